@@ -1,0 +1,1 @@
+"""Where the data sets come from, and how they are read and kept."""
