@@ -1,0 +1,42 @@
+"""Choosing among a trial's weight decays. Test results never enter this module."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from complabel.errors import ComplabelError
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """What validation saw of one run. A diverged run has no step and no score."""
+
+    weight_decay: float
+    best_step: int | None
+    validation: float | None
+
+
+@dataclass(frozen=True)
+class Choice:
+    weight_decay: float
+    best_step: int
+    diverged: int  # candidates that were left out
+
+
+def select(candidates: Iterable[Candidate], source: str) -> Choice:
+    """The lowest validation score, then the earliest step, then the smallest decay.
+
+    `source` names the trial and its record, for the error when every candidate diverged.
+    """
+    usable = []
+    diverged = 0
+    for candidate in candidates:
+        if candidate.validation is None or candidate.best_step is None:
+            diverged += 1
+        else:
+            usable.append((candidate.validation, candidate.best_step, candidate.weight_decay))
+    if not usable:
+        raise ComplabelError(
+            f"every run of {source} diverged. Lower the learning rate, or try other weight decays."
+        )
+    _, best_step, weight_decay = min(usable)
+    return Choice(weight_decay, best_step, diverged)
