@@ -1,0 +1,74 @@
+"""A data set in memory, in the one form that every source is brought into."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
+
+import numpy as np
+
+from complabel.data.catalogue import Facts
+
+_BLOCK = 4096  # rows at a time, so that no temporary array is as large as the data
+
+
+@dataclass(frozen=True)
+class Dataset:
+    features: np.ndarray  # n x d; uint8 where that loses nothing, else float32
+    labels: np.ndarray  # n indices into class_names
+    class_names: tuple[str, ...]
+    n_train: int | None  # the first n_train rows are the official training pool
+
+    @classmethod
+    def from_rows(cls, features: np.ndarray, names: Sequence[str], n_train: int | None) -> "Dataset":
+        """Build one from each row's features and the name of its class."""
+        class_names = _sorted_names(set(names))
+        index = {name: position for position, name in enumerate(class_names)}
+        labels = np.array([index[name] for name in names], dtype=np.int64)
+        return cls(compact(features), labels, class_names, n_train)
+
+    def facts(self) -> Facts:
+        test = None if self.n_train is None else self._counts(self.labels[self.n_train :])
+        return Facts(self.features.shape[1], self._counts(self.labels[: self.n_train]), test)
+
+    def sha256(self) -> str:
+        """A digest of the values, their order, the class names and the split, whatever the dtypes."""
+        features = compact(self.features)
+        header = [features.shape, features.dtype.name, self.class_names, self.n_train]
+        digest = hashlib.sha256(json.dumps(header).encode())
+        for block in _blocks(features):
+            # Adding zero turns -0.0 into 0.0: editions of one file differ in that.
+            digest.update(block if block.dtype == np.uint8 else (block + 0).astype("<f4"))
+        digest.update(self.labels.astype("<i8"))
+        return digest.hexdigest()
+
+    def _counts(self, labels: np.ndarray) -> dict[str, int]:
+        counts = np.bincount(labels, minlength=len(self.class_names))
+        return dict(zip(self.class_names, counts.tolist(), strict=True))
+
+
+def compact(features: np.ndarray) -> np.ndarray:
+    """Return finite features as contiguous uint8 if they are all bytes, else as float32."""
+    if features.dtype != np.uint8:
+        features = features.astype(np.float32, copy=False)
+        if not all(np.array_equal(block, block.clip(0, 255).round()) for block in _blocks(features)):
+            return np.ascontiguousarray(features)
+    return np.ascontiguousarray(features, dtype=np.uint8)
+
+
+def number_name(label: float) -> str:
+    """The class name of a label that was stored as a number: 6.0 is "6"."""
+    return str(int(label)) if label == int(label) else str(label)
+
+
+def _blocks(features: np.ndarray) -> list[np.ndarray]:
+    return [features[start : start + _BLOCK] for start in range(0, len(features), _BLOCK)]
+
+
+def _sorted_names(names: set[str]) -> tuple[str, ...]:
+    """By value if all are numbers, so that "10" follows "9"; otherwise as text."""
+    try:
+        return tuple(sorted(names, key=lambda name: (Decimal(name), name)))
+    except InvalidOperation:
+        return tuple(sorted(names))

@@ -1,0 +1,92 @@
+"""From a publisher's bytes to rows. Anything unexpected is a ComplabelError that gives the cause."""
+
+import gzip
+import io
+import math
+import struct
+import zipfile
+import zlib
+from pathlib import PurePosixPath
+
+import numpy as np
+from unlzw3 import unlzw
+
+from complabel.data.catalogue import File
+from complabel.data.dataset import compact, number_name
+from complabel.errors import ComplabelError
+
+SUFFIXES = ("", ".gz", ".Z")
+_MAX_LAYERS = 3  # a .Z file in a zip that a mirror has gzipped
+
+
+def unpack(content: bytes, name: str) -> bytes:
+    """Undo zip, gzip and compress. The first bytes decide: servers unpack files without renaming them."""
+    try:
+        for _ in range(_MAX_LAYERS):
+            if content.startswith(b"PK\x03\x04"):
+                content = _member(content, name)
+            elif content.startswith(b"\x1f\x8b"):
+                content = gzip.decompress(content)
+            elif content.startswith(b"\x1f\x9d"):
+                content = unlzw(content)
+    except ComplabelError:
+        raise
+    except (OSError, EOFError, ValueError, IndexError, RuntimeError, zlib.error, zipfile.BadZipFile) as error:
+        raise ComplabelError(f"the archive is truncated or damaged ({error})") from error
+    return content
+
+
+def is_web_page(content: bytes) -> bool:
+    start = content[:1024].lower()
+    return b"<html" in start or b"<!doctype html" in start
+
+
+def parse(content: bytes, file: File, dim: int) -> tuple[np.ndarray | None, list[str] | None]:
+    """Return the features and the class names in an unpacked file. An IDX file has only one of the two."""
+    if is_web_page(content):
+        raise ComplabelError("an HTML page came in place of the data")
+    if file.layout == "idx-images":
+        side = math.isqrt(dim)
+        return _idx(content, (file.rows, side, side)).reshape(file.rows, dim), None
+    if file.layout == "idx-labels":
+        return None, [str(label) for label in _idx(content, (file.rows,)).tolist()]
+    return _text(content, file, dim)
+
+
+def _member(content: bytes, name: str) -> bytes:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        for member in archive.namelist():
+            if PurePosixPath(member).name in {name + suffix for suffix in SUFFIXES}:
+                return archive.read(member)
+    raise ComplabelError(f"the zip does not hold {name}")
+
+
+def _idx(content: bytes, shape: tuple[int, ...]) -> np.ndarray:
+    header = struct.pack(f">{1 + len(shape)}I", 0x800 + len(shape), *shape)
+    size = len(header) + math.prod(shape)
+    if not content.startswith(header):
+        raise ComplabelError(f"not an IDX file of {shape[0]} rows")
+    if len(content) != size:
+        raise ComplabelError(f"truncated or damaged: expected {size} bytes, found {len(content)}")
+    return np.frombuffer(content, np.uint8, offset=len(header))
+
+
+def _text(content: bytes, file: File, dim: int) -> tuple[np.ndarray, list[str]]:
+    lines = [line for line in content.replace(b",", b" ").splitlines() if line.strip()]
+    if len(lines) != file.rows:
+        raise ComplabelError(f"truncated or another file: expected {file.rows} rows, found {len(lines)}")
+    features = np.empty((file.rows, dim), np.float32)
+    names = []
+    for row, line in enumerate(lines):
+        cells = line.split()
+        if len(cells) != dim + 1:
+            raise ComplabelError(f"row {row + 1} is damaged: expected {dim + 1} values, found {len(cells)}")
+        label = cells.pop(0 if file.layout == "label-first" else -1)
+        try:
+            features[row] = list(map(float, cells))
+            names.append(label.decode() if label.isalpha() else number_name(float(label)))
+        except (ValueError, OverflowError) as error:
+            raise ComplabelError(
+                f"row {row + 1} is damaged: it holds something other than numbers"
+            ) from error
+    return compact(features), names

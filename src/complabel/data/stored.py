@@ -1,0 +1,43 @@
+"""The file in which a fetched data set is kept: an uncompressed .npz that carries its own digest."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+from complabel.data.dataset import Dataset
+from complabel.errors import ComplabelError
+from complabel.files import atomic_writer
+
+
+def write(path: Path, dataset: Dataset, origin: str) -> None:
+    """`origin` is the identity of the source that the rows came from."""
+    about = {
+        "class_names": dataset.class_names,
+        "n_train": dataset.n_train,
+        "sha256": dataset.sha256(),
+        "origin": origin,
+    }
+    with atomic_writer(path) as file:
+        np.savez(file, features=dataset.features, labels=dataset.labels, about=json.dumps(about))
+
+
+def read(path: Path, pin: str | None) -> tuple[Dataset, str]:
+    """Return the checked data set and its origin."""
+    try:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+            about = json.loads(arrays["about"].item())
+            names = tuple(about["class_names"])
+            dataset = Dataset(arrays["features"], arrays["labels"], names, about["n_train"])
+        found, recorded, origin = dataset.sha256(), about["sha256"], about["origin"]
+    except FileNotFoundError as error:
+        raise ComplabelError(f"{path} is missing") from error
+    except PermissionError as error:
+        raise ComplabelError(f"{path} cannot be read ({error.strerror})") from error
+    except Exception as error:  # zipfile, NumPy and json each fail in several ways on damaged bytes
+        raise ComplabelError(f"{path} is truncated or damaged") from error
+    if found != recorded:
+        raise ComplabelError(f"{path} is damaged: its rows do not match its checksum")
+    if pin and found != pin:
+        raise ComplabelError(f"{path} does not hold the pinned data")
+    return dataset, origin
