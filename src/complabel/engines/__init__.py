@@ -1,0 +1,1 @@
+"""Two engines behind one function: `complabel.engines.dispatch.train`."""

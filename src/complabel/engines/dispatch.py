@@ -1,0 +1,19 @@
+"""The one entrance to both engines. Each is imported only when used: torch alone takes seconds."""
+
+from collections.abc import Sequence
+
+from complabel.engines.interface import Outcome, Problem
+from complabel.recipe import Engine, Recipe, choose_engine
+
+
+def train(
+    recipe: Recipe, problems: Sequence[Problem], engine: Engine = "auto", device: str = "cpu"
+) -> list[list[Outcome | None]]:
+    """For each problem and decay candidate, the step with the best validation score; None if it diverged."""
+    if choose_engine(recipe, engine, device) == "fused":
+        from complabel.engines.fused.engine import train_fused
+
+        return [train_fused(recipe, problem) for problem in problems]
+    from complabel.engines.stacked.engine import train_stacked
+
+    return train_stacked(recipe, problems, device)

@@ -1,0 +1,99 @@
+"""Between the interface's arrays and the padded, stacked arrays that the kernels work on."""
+
+import numpy as np
+
+from complabel.engines.fused.descent import Batch, Layer
+from complabel.engines.fused.layers import LINEAR, Shape
+from complabel.engines.fused.simd import LANES
+from complabel.engines.fused.slopes import SIGN, WEIGHT
+from complabel.engines.interface import Problem
+from complabel.networks import Network
+from complabel.recipe import Recipe
+
+
+def round_up(size: int, multiple: int = LANES) -> int:
+    return -(-size // multiple) * multiple
+
+
+def aligned_zeros(*shape: int) -> np.ndarray:
+    """float32 zeros that start on a cache line, so that no vector straddles two."""
+    size = int(np.prod(shape))
+    spare = np.zeros(size + 16, np.float32)
+    start = -spare.ctypes.data % 64 // 4
+    return spare[start : start + size].reshape(shape)
+
+
+class Packing:
+    """Columns are ordered: features in use, the bias, then features that are zero in every row.
+
+    Products stop before the last kind. Those weights still decay, because test rows may use them.
+    """
+
+    def __init__(self, recipe: Recipe, problem: Problem) -> None:
+        self.recipe, model = recipe, recipe.model
+        in_use = problem.train.x.any(axis=0) | problem.validation.x.any(axis=0)
+        self.features = np.flatnonzero(in_use)
+        self.columns = np.concatenate([self.features, [len(in_use)], np.flatnonzero(~in_use)])
+        stride = LINEAR if not model.hidden else model.hidden * model.per_class
+        self.shape = Shape(len(self.features) + 1, model.first_units(problem.n_classes), problem.n_classes, stride)
+        self.n_candidates = len(recipe.weight_decays)
+        self.first_shape = round_up(self.n_candidates * self.shape.units, 3), round_up(len(self.columns))
+        self.second_shape = self.n_candidates, round_up(4 * problem.n_classes) if model.hidden else 0
+
+    @property
+    def bytes_a_step(self) -> int:
+        return 4 * int(np.prod(self.first_shape) + np.prod(self.second_shape))
+
+    def rows(self, x: np.ndarray) -> np.ndarray:
+        """The features in use and a column of ones; then one row of zeros, for padding."""
+        packed = aligned_zeros(len(x) + 1, round_up(self.shape.depth))
+        packed[:-1, : len(self.features)] = x[:, self.features]
+        packed[:-1, len(self.features)] = 1
+        return packed
+
+    def layers(self, start: Network, steps: int) -> tuple[Layer, Layer]:
+        first, second = _layer(steps, *self.first_shape), _layer(steps, *self.second_shape)
+        used = self.n_candidates * self.shape.units
+        weights = np.column_stack(start.parameters[:2])[:, self.columns]
+        first.history[0, :used, : len(self.columns)] = np.tile(weights, (self.n_candidates, 1))
+        first.decay[:used] = np.repeat(self.recipe.weight_decays, self.shape.units)
+        first.decayed[0, len(self.features)] = self.recipe.decay_biases
+        if self.recipe.model.hidden:
+            second.history[0, :, : 4 * self.shape.n_classes] = np.column_stack(start.parameters[2:]).ravel()
+            second.decay[:] = self.recipe.weight_decays
+            second.decayed[0, 3::4] = self.recipe.decay_biases
+        return first, second
+
+    def units_of(self, candidate: int) -> slice:
+        return slice(candidate * self.shape.units, (candidate + 1) * self.shape.units)
+
+    def network(self, first: Layer, second: Layer, step: int, candidate: int) -> Network:
+        weights = first.history[step, self.units_of(candidate)][:, np.argsort(self.columns)]
+        layers = [weights]
+        if self.recipe.model.hidden:
+            layers.append(second.history[step, candidate, : 4 * self.shape.n_classes].reshape(-1, 4))
+        parts = (part.copy() for layer in layers for part in (layer[:, :-1], layer[:, -1]))
+        return Network(self.recipe.model, tuple(parts))
+
+    def batch(self, problem: Problem) -> Batch:
+        """Work space for a batch. Its padding has no weight in the loss."""
+        size, train = self.recipe.batch_size, problem.train
+        present = np.array([train.n_ordinary, train.n_complementary]) > 0
+        signs = np.repeat(np.array([-1, 1])[present], size)
+        weights = np.repeat(np.array(self.recipe.loss_weights(problem.n_classes))[present] / size, size)
+        width, depth, units = round_up(len(signs)), round_up(self.shape.depth), self.first_shape[0]
+        targets = aligned_zeros(3, width)
+        targets[SIGN, : len(signs)], targets[WEIGHT, : len(signs)] = signs, weights
+        return Batch(
+            aligned_zeros(len(signs), depth),
+            aligned_zeros(depth, width),
+            targets,
+            np.arange(units),
+            *(aligned_zeros(rows, width) for rows in (units, units, problem.n_classes, problem.n_classes)),
+        )
+
+
+def _layer(steps: int, rows: int, columns: int) -> Layer:
+    gradient, mean, variance = (aligned_zeros(rows, columns) for _ in range(3))
+    decayed = np.ones((1, columns), np.float32)
+    return Layer(aligned_zeros(steps + 1, rows, columns), gradient, mean, variance, aligned_zeros(rows), decayed)

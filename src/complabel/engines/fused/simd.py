@@ -1,0 +1,170 @@
+"""A vector of LANES float32 values for numba, with the few operations that the kernels need.
+
+numba's own vectoriser cannot keep a block of sums in registers. With this type a kernel reads as
+scalar code for one row and runs on LANES rows. Lanes never mix, except in `total`, so a row's
+result does not depend on its neighbours. Numbers are accepted wherever a vector is.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, codegen, config, types
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import intrinsic, lower_builtin, models, register_model
+
+LANES = 16 if "+avx512f" in (config.CPU_FEATURES or codegen.get_host_cpu_features()) else 8
+
+Vector = Any  # exists only inside compiled code
+_FLOATS = ir.VectorType(ir.FloatType(), LANES)
+_INT = ir.IntType(32)
+
+
+class _VectorType(types.Type):
+    pass
+
+
+_vector = _VectorType(f"float32x{LANES}")
+
+
+@register_model(_VectorType)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _FLOATS)
+
+
+def _shuffle(builder: Any, a: Any, b: Any, lanes: Any) -> Any:
+    lanes = list(lanes)
+    return builder.shuffle_vector(a, b, ir.Constant(ir.VectorType(_INT, len(lanes)), lanes))
+
+
+def _as_vector(context: Any, builder: Any, value: Any, kind: Any) -> Any:
+    if kind == _vector:
+        return value
+    number = context.cast(builder, value, kind, types.float32)
+    first = builder.insert_element(_FLOATS(ir.Undefined), number, _INT(0))
+    return _shuffle(builder, first, first, [0] * LANES)
+
+
+def _lanewise(emit: Callable[..., Any], overloads: Any = None) -> Callable[..., Vector]:
+    """A function on vectors, or the operator `overloads`, from what `emit(builder, *vectors)` builds."""
+    function = overloads or (lambda *_: None)
+
+    class Typing(AbstractTemplate):
+        key = function
+
+        def generic(self, kinds: Any, _: Any) -> Any:
+            return _vector(*kinds) if overloads is None or _vector in kinds else None
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pairs = zip(values, signature.args, strict=True)
+        return emit(builder, *(_as_vector(context, builder, *pair) for pair in pairs))
+
+    infer_global(function, types.Function(Typing))
+    mixed = [(_VectorType, _VectorType), (_VectorType, types.Number), (types.Number, _VectorType)]
+    for kinds in [*mixed, (_VectorType,)] if overloads else [(types.VarArg(types.Any),)]:
+        lower_builtin(function, *kinds)(lower)
+    return function
+
+
+def _llvm(name: str) -> Callable[..., Any]:
+    def emit(builder: Any, *vectors: Any) -> Any:
+        kind = ir.FunctionType(_FLOATS, [_FLOATS] * len(vectors))
+        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32")
+        return builder.call(function, vectors)
+
+    return emit
+
+
+def _select(comparison: str) -> Callable[..., Any]:
+    return lambda builder, a, b, yes, no: builder.select(builder.fcmp_ordered(comparison, a, b), yes, no)
+
+
+def _shift_into_exponent(builder: Any, a: Any) -> Any:
+    integers = ir.VectorType(_INT, LANES)
+    return builder.bitcast(builder.shl(builder.bitcast(a, integers), integers([23] * LANES)), _FLOATS)
+
+
+_lanewise(ir.IRBuilder.fadd, operator.add)
+_lanewise(ir.IRBuilder.fsub, operator.sub)
+_lanewise(ir.IRBuilder.fmul, operator.mul)
+_lanewise(ir.IRBuilder.fdiv, operator.truediv)
+_lanewise(ir.IRBuilder.fneg, operator.neg)
+splat = _lanewise(lambda _, a: a)
+fma = _lanewise(_llvm("fmuladd"))  # a * b + c
+sqrt = _lanewise(_llvm("sqrt"))
+magnitude = _lanewise(_llvm("fabs"))
+if_less = _lanewise(_select("<"))  # if_less(a, b, yes, no)
+if_equal = _lanewise(_select("=="))
+maximum = _lanewise(lambda builder, a, b: _select("<")(builder, a, b, b, a))  # keeps a NaN in a
+shift_into_exponent = _lanewise(_shift_into_exponent)  # 2 ** (n - 127), from n in the lowest bits
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, indices: Any, pointee: Any) -> Any:
+    view = context.make_array(kind)(context, builder, array)
+    return builder.bitcast(cgutils.get_item_pointer(context, builder, kind, view, indices), pointee.as_pointer())
+
+
+@intrinsic
+def load(_: Any, matrix: Any, i: Any, j: Any) -> Any:
+    """matrix[i, j : j + LANES]"""
+
+    def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, matrix, values[0], values[1:], _FLOATS), align=4)
+
+    return _vector(matrix, types.intp, types.intp), lower
+
+
+@intrinsic
+def store(_: Any, matrix: Any, i: Any, j: Any, vector: Any) -> Any:
+    """matrix[i, j : j + LANES] = vector"""
+
+    def lower(context: Any, builder: Any, _: Any, values: Any) -> None:
+        builder.store(values[3], _address(context, builder, matrix, values[0], values[1:3], _FLOATS), align=4)
+
+    return types.void(matrix, types.intp, types.intp, _vector), lower
+
+
+@intrinsic
+def total(_: Any, vector: Any) -> Any:
+    """The sum of the lanes."""
+
+    def lower(_context: Any, builder: Any, _: Any, values: Any) -> Any:
+        sums = values[0]
+        while half := sums.type.count // 2:
+            sums = builder.fadd(*(_shuffle(builder, sums, sums, range(at, at + half)) for at in (0, half)))
+        return builder.extract_element(sums, _INT(0))
+
+    return types.float32(_vector), lower
+
+
+@intrinsic
+def four_columns(_: Any, matrix: Any, rows: Any, i: Any, j: Any) -> Any:
+    """The columns of matrix[rows[i : i + LANES], j : j + 4], as four vectors."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def quad(lane: int) -> Any:
+            at = builder.add(values[2], values[2].type(lane))
+            row = builder.load(_address(context, builder, rows, values[1], [at], at.type))
+            four = ir.VectorType(ir.FloatType(), 4)
+            return builder.load(_address(context, builder, matrix, values[0], [row, values[3]], four), align=4)
+
+        def join(lanes: range) -> Any:
+            if len(lanes) == 1:
+                return quad(lanes[0])
+            half = len(lanes) // 2
+            return _shuffle(builder, join(lanes[:half]), join(lanes[half:]), range(4 * len(lanes)))
+
+        # Two rounds of interleaving transpose each 4 × 4 block within its 128 bits, which is cheap.
+        vectors = [join(range(first, LANES, 4)) for first in range(4)]
+        low = [block + lane for block in range(0, LANES, 4) for lane in (0, LANES, 1, LANES + 1)]
+        for _ in range(2):
+            vectors = [
+                _shuffle(builder, vectors[pair], vectors[pair + 2], (lane + shift for lane in low))
+                for pair in (0, 1)
+                for shift in (0, 2)
+            ]
+        return context.make_tuple(builder, signature.return_type, vectors)
+
+    return types.UniTuple(_vector, 4)(matrix, rows, types.intp, types.intp), lower

@@ -1,0 +1,79 @@
+"""What an engine is given and what it gives back. All randomness is drawn outside the engines."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from complabel.networks import Network
+from complabel.recipe import UNBIASED_RISKS, Recipe
+from complabel.theorem2 import loss_constants
+
+Scorer = Callable[[np.ndarray], np.ndarray]  # rows [n, d] -> scores [n, K]
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The first `n_ordinary` labels are true classes, and the rest are complementary."""
+
+    x: np.ndarray
+    labels: np.ndarray
+    n_ordinary: int
+
+    @property
+    def n_complementary(self) -> int:
+        return len(self.labels) - self.n_ordinary
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One trial. All decay candidates start from `start` and see the same batches."""
+
+    n_classes: int
+    train: Rows
+    validation: Rows
+    start: Network | int  # for a user's module, the seed of torch's generator
+    # Steps a chunk -> endless chunks of row numbers [steps, batch], the ordinary rows first in a batch.
+    batches: Callable[[int], Iterator[np.ndarray]]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One candidate that did not diverge."""
+
+    best_step: int  # the number of updates made, from 1
+    validation: float
+    best: Scorer
+    last: Scorer
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The validation score as an integer, so that equal scores compare equal on every engine.
+
+    A row's cost is 1 for a hit or an error or, with the zero-one loss, its multi-class loss times `unit`.
+    The tally is the sum of the costs, each times the weight of its kind of label.
+    """
+
+    unit: int
+    ordinary_weight: int
+    complementary_weight: int
+    denominator: int
+    constant: float
+
+    @classmethod
+    def of(cls, recipe: Recipe, rows: Rows, n_classes: int) -> "Tally":
+        form = recipe.validation_form
+        unit = {"hits": 1, "ova": 2 * (n_classes - 1)}.get(form, 2)
+        alpha = Fraction(recipe.alpha).limit_denominator(10_000)
+        m, n = max(rows.n_ordinary, 1), max(rows.n_complementary, 1)
+        factor, constant = 1, 0.0
+        if form in UNBIASED_RISKS:
+            m1, m2 = loss_constants(form, n_classes)
+            factor, constant = n_classes - 1, float((1 - alpha) * (m2 - m1))
+        complementary = (alpha.denominator - alpha.numerator) * factor * m
+        return cls(unit, alpha.numerator * n, complementary, alpha.denominator * m * n * unit, constant)
+
+    def score(self, tally: int) -> float:
+        return tally / self.denominator + self.constant

@@ -1,0 +1,74 @@
+"""How to train, and which engine can. The planner imports this, so it needs no numerical library."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from complabel.errors import ComplabelError
+
+Risk = Literal["ova", "pc", "ml", "pl"]
+Validation = Literal["hits", "zero-one", "zero-one-pc", "zero-one-ova", "zero-one-ml"]
+Engine = Literal["auto", "fused", "torch"]
+
+UNBIASED_RISKS = ("ova", "pc")
+SYMMETRIC_LOSSES = ("sigmoid", "ramp")
+LOSSES = (*SYMMETRIC_LOSSES, "squared-hinge")
+FUSED_HIDDEN_UNITS = 3
+
+
+@dataclass(frozen=True)
+class Architecture:
+    hidden: int = 0  # ReLU units; none gives the linear model
+    per_class: bool = False  # each class has hidden units of its own
+    factory: str | None = None  # "module:function" that builds any torch module instead
+
+    def first_units(self, n_classes: int) -> int:
+        if not self.hidden:
+            return n_classes
+        return self.hidden * (n_classes if self.per_class else 1)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The defaults are the paper's, as printed. config/README.md describes each field."""
+
+    model: Architecture
+    weight_decays: tuple[float, ...]
+    risk: Risk = "pc"
+    loss: str = "sigmoid"
+    alpha: float = 0.0
+    class_factor: bool = True
+    validation: Validation = "zero-one"
+    steps: int = 5000
+    batch_size: int = 100
+    learning_rate: float = 1e-3
+    betas: tuple[float, float] = (0.9, 0.999)
+    epsilon: float = 1e-8
+    decay_biases: bool = True
+    loss_scale: float = 1.0
+    ties: Literal["earliest", "latest"] = "earliest"
+
+    def loss_weights(self, n_classes: int) -> tuple[float, float]:
+        """The weights of the mean ordinary loss and the mean complementary loss (Eq. 16)."""
+        factor = n_classes - 1 if self.class_factor and self.risk in UNBIASED_RISKS else 1
+        return self.loss_scale * self.alpha, self.loss_scale * (1 - self.alpha) * factor
+
+    @property
+    def validation_form(self) -> str:
+        """`hits`, or the multi-class loss that the zero-one loss is put into."""
+        if self.validation == "zero-one":
+            return self.risk if self.risk in UNBIASED_RISKS else "pc"
+        return self.validation.removeprefix("zero-one-")
+
+
+def choose_engine(recipe: Recipe, engine: Engine, device: str) -> Literal["fused", "torch"]:
+    if device != "cpu":
+        lacks = f"the device {device}"
+    elif recipe.model.factory or recipe.model.hidden not in (0, FUSED_HIDDEN_UNITS):
+        lacks = "models other than linear, d-3-1 and d-3-K"
+    elif recipe.loss not in LOSSES:
+        lacks = f"the loss {recipe.loss}"
+    else:
+        return "torch" if engine == "torch" else "fused"
+    if engine == "fused":
+        raise ComplabelError(f"the fused engine does not support {lacks}; use the engine auto or torch")
+    return "torch"

@@ -1,0 +1,53 @@
+"""From labelled rows to an engine's problem: the holdout, the initial weights and the batches."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from complabel.engines.batches import shuffled_batches
+from complabel.engines.interface import Problem, Rows
+from complabel.errors import ComplabelError
+from complabel.networks import Initialiser, initial_network
+from complabel.recipe import Recipe
+
+Streams = Callable[[str], np.random.Generator]  # a purpose -> its generator, started afresh
+
+
+def pose(
+    recipe: Recipe,
+    x: np.ndarray,
+    labels: np.ndarray,
+    is_ordinary: np.ndarray,
+    n_classes: int,
+    streams: Streams,
+    validation_fraction: float = 0.25,
+    initialiser: Initialiser = "normal",
+) -> Problem:
+    """Hold out a share of each kind of label. A kind to which alpha gives no weight is left out."""
+    train, validation = [], []
+    for kind, rows, weight in (
+        ("ordinary", np.flatnonzero(is_ordinary), recipe.alpha),
+        ("complementary", np.flatnonzero(~is_ordinary), 1 - recipe.alpha),
+    ):
+        rows = streams(f"{kind} holdout").permutation(rows if weight else rows[:0])
+        held_out = int(len(rows) * validation_fraction)
+        if weight and not held_out:
+            raise ComplabelError(f"{len(rows)} rows with {kind} labels are too few to hold any out")
+        train.append(rows[held_out:])
+        validation.append(rows[:held_out])
+
+    def take(ordinary: np.ndarray, complementary: np.ndarray) -> Rows:
+        chosen = np.concatenate([ordinary, complementary])
+        return Rows(x[chosen].astype(np.float32, copy=False), labels[chosen].astype(np.int64), len(ordinary))
+
+    rng, train_rows = streams("init"), take(*train)
+    return Problem(
+        n_classes,
+        train_rows,
+        take(*validation),
+        int(rng.integers(2**63))
+        if recipe.model.factory
+        else initial_network(recipe.model, x.shape[1], n_classes, rng, initialiser),
+        partial(shuffled_batches, train_rows, recipe.batch_size, streams),
+    )
