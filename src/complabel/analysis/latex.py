@@ -54,7 +54,7 @@ def _blocks(count: int, most: int) -> list[range]:
 
 
 def _caption(summary: Summary) -> list[str]:
-    title, *rest = map(escape, wording.caption(summary))
+    title, *rest = (escape(sentence).replace(r"\# ", r"\#~") for sentence in wording.caption(summary))
     label = re.sub(r"[^A-Za-z0-9-]", "-", summary.table.name)
     return [f"\\caption[{title}]{{" + "\n".join([title, *rest]) + "}", rf"\label{{tab:{label}}}"]
 

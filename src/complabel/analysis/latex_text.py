@@ -72,7 +72,7 @@ def escape(text: str) -> str:
 def _character(character: str) -> str:
     if _is_known(character):
         return _COMMANDS.get(character, character)
-    base, *rest = parts = unicodedata.normalize("NFKD", character)
+    base, *rest = parts = list(unicodedata.normalize("NFKD", character))
     if base.isascii() and base.isalpha() and len(rest) == 1 and rest[0] in _ACCENTS:
         dotless = base in "ij" and _ACCENTS[rest[0]] not in "dc"
         letter = "\\" + base if dotless else base
