@@ -53,7 +53,17 @@ def _dataset(table: Table, target: str) -> Dataset:
         names.append(cells[label])
     if not names:
         raise ComplabelError(f"there are no rows under the header on line {table.header_line}")
-    return Dataset.from_rows(np.frombuffer(values, np.float32).reshape(len(names), -1), names, None)
+    features = np.frombuffer(values, np.float32).reshape(len(names), -1)
+    if _ends_in_totals(features, names):
+        raise ComplabelError(f"line {line} ({names[-1]!r}) holds the sums of the columns; delete that row")
+    return Dataset.from_rows(features, names, None)
+
+
+def _ends_in_totals(features: np.ndarray, names: list[str]) -> bool:
+    """A spreadsheet's last row of sums would otherwise become a class of its own."""
+    if len(names) < 3 or names.count(names[-1]) > 1:
+        return False
+    return np.allclose(features[:-1].sum(axis=0, dtype=float), features[-1], rtol=1e-4)
 
 
 def _target_column(header: list[str], target: str) -> int:

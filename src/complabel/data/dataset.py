@@ -39,8 +39,8 @@ class Dataset:
         digest = hashlib.sha256(json.dumps(header).encode())
         for block in _blocks(features):
             # Adding zero turns -0.0 into 0.0: editions of one file differ in that.
-            digest.update(block if block.dtype == np.uint8 else (block + 0).astype("<f4"))
-        digest.update(self.labels.astype("<i8"))
+            digest.update((block if block.dtype == np.uint8 else (block + 0).astype("<f4")).tobytes())
+        digest.update(self.labels.astype("<i8").tobytes())
         return digest.hexdigest()
 
     def _counts(self, labels: np.ndarray) -> dict[str, int]:

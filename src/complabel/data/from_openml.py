@@ -75,7 +75,7 @@ def _client() -> Iterator[Any]:
         folders = dict.fromkeys(("HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "OPENML_CACHE_DIR"), scratch)
         with patch.dict(os.environ, folders):
             import openml
-        settings = {
+        settings: dict[str, Any] = {
             "server": catalogue.OPENML_SERVER,
             "connection_n_retries": 1,  # download.get does the retrying
             "_root_cache_directory": Path(scratch),

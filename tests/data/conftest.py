@@ -1,0 +1,70 @@
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import numpy as np
+import pytest
+
+import loopback
+from complabel.data import catalogue, download, store
+from complabel.data.dataset import Dataset
+from complabel.errors import ComplabelError
+
+
+@pytest.fixture(autouse=True)
+def server(monkeypatch):
+    """One loopback server in place of every real address."""
+    with loopback.serve() as server:
+        for name, entry in catalogue.BUILTIN.items():
+            moved = tuple(f"{server.url}/{url.netloc}{url.path}" for url in map(urlsplit, entry.addresses))
+            monkeypatch.setitem(catalogue.BUILTIN, name, replace(entry, addresses=moved))
+        monkeypatch.setattr(catalogue, "OPENML_SERVER", server.url + loopback.OPENML_API)
+        monkeypatch.setattr(download, "PAUSES", (0.0, 0.0))
+        monkeypatch.setenv("no_proxy", "*")
+        yield server
+
+
+@pytest.fixture
+def tiny(monkeypatch, server):
+    """Register a built-in data set of three rows in one file, `tiny.data`; keywords change its entry."""
+    dataset = Dataset(np.array([[1.5, 2], [3, -4], [5, 6]], np.float32), np.array([1, 0, 1]), ("2", "10"), 2)
+
+    def register(**changes):
+        files = (catalogue.File("tiny.data", 3, "label-last"),)
+        entry = catalogue.Builtin("TINY", dataset.sha256(), dataset.facts(), files, (f"{server.url}/first/",))
+        monkeypatch.setitem(catalogue.BUILTIN, "tiny", replace(entry, **changes))
+        return {"source": "builtin", "name": "tiny"}
+
+    return register
+
+
+@pytest.fixture
+def kept(tmp_path) -> Path:
+    return tmp_path / "kept" / "data.npz"
+
+
+@pytest.fixture
+def fetched(kept):
+    """Fetch a source and load it, making sure that loading fetched nothing."""
+
+    def run(source, mirror=None):
+        store.fetch(source, kept, mirror)
+        inode = kept.stat().st_ino
+        dataset = store.load(source, kept, mirror)
+        assert kept.stat().st_ino == inode
+        return dataset
+
+    return run
+
+
+@pytest.fixture
+def refusal(kept):
+    """The message of a fetch that must fail and keep nothing."""
+
+    def run(source, mirror=None):
+        with pytest.raises(ComplabelError) as caught:
+            store.fetch(source, kept, mirror)
+        assert not list(kept.parent.glob("*"))
+        return str(caught.value)
+
+    return run

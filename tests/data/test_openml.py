@@ -1,0 +1,129 @@
+"""The real OpenML client against a stand-in for its server."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from complabel.data import catalogue, download
+from loopback import WEB_PAGE, cut, dead_hosts, openml_xml, redirect, send, stall
+
+ARFF = b"""@relation tiny
+@attribute a numeric
+@attribute b real
+@attribute class {10,2}
+@data
+1.5,2,10
+3,-4,2
+5,6,10
+"""
+ROWS = [[1.5, 2], [3, -4], [5, 6]]
+SOURCE = {"source": "openml", "id": 7, "target": None, "sha256": None}
+DESCRIPTION, FILE = 0, 1
+FAULTS = {
+    "unknown id": (
+        DESCRIPTION,
+        send(openml_xml("error", code="111", message="Unknown dataset"), 412),
+        "Unknown dataset",
+    ),
+    "503": (DESCRIPTION, send(b"<html>Busy</html>", 503), "HTTP 503"),
+    "web page": (DESCRIPTION, send(WEB_PAGE), "HTML page"),
+    "other xml": (DESCRIPTION, send(b"<other/>"), "not a data set's description"),
+    "404": (FILE, send(WEB_PAGE, 404), "rows.arff: HTTP 404"),
+    "cut": (FILE, cut(ARFF), "rows.arff: the connection was cut"),
+    "stall": (FILE, stall(ARFF), "rows.arff: timed out"),
+    "web page as file": (FILE, send(WEB_PAGE), "HTML page"),
+    "wrong bytes": (FILE, send(ARFF.replace(b"1.5", b"1.6")), "md5"),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_fault_is_named_and_does_not_spoil_the_next_try(fault, server, refusal, fetched, monkeypatch):
+    monkeypatch.setattr(download, "STALL_SECONDS", 0.4)
+    which, answer, cause = FAULTS[fault]
+    server.on(server.openml(7, ARFF)[which], answer)
+    message = refusal(SOURCE)
+    assert cause in message and "OpenML data set 7" in message
+    server.openml(7, ARFF)
+    dataset = fetched(SOURCE)
+    assert dataset.features.tolist() == ROWS
+    assert (dataset.labels.tolist(), dataset.class_names, dataset.n_train) == ([1, 0, 1], ("2", "10"), None)
+
+
+def test_passing_faults_and_a_redirect(server, fetched):
+    _, file = server.openml(7, ARFF)
+    server.on(file, send(WEB_PAGE, 503), cut(ARFF), redirect("/moved"))
+    server.on("/moved", send(ARFF))
+    assert fetched(SOURCE).features.tolist() == ROWS
+
+
+def test_a_pin_refuses_other_rows_and_no_cache_brings_them_back(server, refusal, fetched, kept, capsys):
+    server.openml(7, ARFF)
+    pin = fetched(SOURCE).sha256()
+    assert f"sha256: {pin}" in capsys.readouterr().err
+    kept.unlink()
+    server.openml(7, ARFF.replace(b"1.5", b"1.6"))
+    assert "not the pinned data" in refusal({**SOURCE, "sha256": pin})
+    server.openml(7, ARFF)
+    assert fetched({**SOURCE, "sha256": pin.upper()}).features.tolist() == ROWS
+
+
+def test_it_is_the_last_resort_for_a_builtin_and_must_match_its_pin(server, tiny, refusal, fetched):
+    server.openml(7, ARFF.replace(b"1.5", b"1.6"))
+    assert "data/7: the rows are not the pinned data" in refusal(tiny(openml_id=7))
+    assert server.requests[0] == "/first/tiny.data"
+    server.openml(7, ARFF)
+    assert fetched(tiny(openml_id=7)).n_train == 2
+
+
+def test_target_and_ignored_columns(server, fetched, refusal):
+    server.openml(7, ARFF, default_target_attribute="", row_id_attribute="a")
+    assert "no default target; set `target` to one of: a, b, class" in refusal(SOURCE)
+    assert "no column 'label'" in refusal({**SOURCE, "target": "label"})
+    dataset = fetched({**SOURCE, "target": "B"})
+    assert (dataset.features.tolist(), dataset.class_names) == ([[10], [2], [10]], ("-4", "2", "6"))
+
+
+def test_sparse_rows(server, fetched):
+    server.openml(7, ARFF.replace(b"3,-4,2", b"{1 -4,2 2}"), format="Sparse_ARFF")
+    assert fetched(SOURCE).features.tolist() == [[1.5, 2], [0, -4], [5, 6]]
+
+
+@pytest.mark.parametrize(
+    ("arff", "cause"),
+    [
+        (ARFF.replace(b"-4", b"?"), "row 2, column 'b': expected a finite number, found a missing value"),
+        (ARFF.replace(b"b real", b"b string").replace(b"-4", b"red"), "column 'b': expected a finite number"),
+        (ARFF.replace(b"-4,2", b"-4,?"), "row 2 has no value in the target column"),
+        (ARFF.replace(b"-4,2", b"-4"), "ARFF file is damaged"),
+    ],
+    ids=["missing value", "text", "missing class", "short row"],
+)
+def test_unusable_rows(arff, cause, server, refusal):
+    server.openml(7, arff)
+    assert cause in refusal(SOURCE)
+
+
+def test_without_a_network(refusal, monkeypatch):
+    monkeypatch.setattr(download, "CONTACT_SECONDS", 0.2)
+    with dead_hosts(1, silent=True) as [host]:
+        monkeypatch.setattr(catalogue, "OPENML_SERVER", host)
+        message = refusal(SOURCE)
+    assert f"{host}/data/7: no answer" in message and "make demo" in message
+
+
+@pytest.mark.slow
+def test_a_fresh_process_leaves_nothing_at_home_or_in_the_temporary_folder(server, tmp_path, kept):
+    server.openml(7, ARFF)
+    home = tmp_path / "home"
+    home.mkdir()
+    code = f"""
+from pathlib import Path
+from complabel.data import catalogue, store
+catalogue.OPENML_SERVER = {catalogue.OPENML_SERVER!r}
+store.fetch({SOURCE!r}, Path({str(kept)!r}), None)
+"""
+    env = {"HOME": str(home), "TMPDIR": str(home), "PYTHONPATH": os.pathsep.join(sys.path)}
+    subprocess.run([sys.executable, "-c", code], env=env, check=True)
+    assert kept.exists() and not list(home.iterdir())

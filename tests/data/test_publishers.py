@@ -1,0 +1,179 @@
+"""The download code against stand-ins for the publishers and for a mirror."""
+
+import gzip
+import io
+import struct
+import sys
+import time
+import zipfile
+
+import numpy as np
+import pytest
+
+from complabel.data import catalogue, download
+from complabel.data.catalogue import File
+from complabel.data.dataset import Dataset
+from loopback import WEB_PAGE, cut, dead_hosts, redirect, send, stall
+
+TEXT = b"1.5,2,10\n3,-4,2\n5,6,10\n"
+COMPRESSED = bytes.fromhex("1f9d90315cd4602183450c180a66b0684183a08281360c2204")  # TEXT after `compress`
+ROWS = [[1.5, 2], [3, -4], [5, 6]]
+
+
+def zipped(members):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+PACKINGS = {
+    "plain": TEXT,
+    "gzip": gzip.compress(TEXT),
+    "compress": COMPRESSED,
+    "zip": zipped({"tiny.data.names": b"about", "tiny.data": TEXT}),
+    "compress in zip": zipped({"folder/tiny.data.Z": COMPRESSED}),
+    "windows line ends": TEXT.replace(b"\n", b"\r\n"),
+}
+PASSING_FAULTS = {
+    "503": (send(WEB_PAGE, 503), "HTTP 503"),
+    "cut": (cut(TEXT), "connection was cut"),
+    "stall": (stall(TEXT), "timed out"),
+}
+FAULTS = {
+    **PASSING_FAULTS,
+    "404": (send(WEB_PAGE, 404), "HTTP 404"),
+    "web page": (send(WEB_PAGE), "HTML page"),
+    "empty": (send(b""), "expected 3 rows, found 0"),
+    "row missing": (send(TEXT[:16]), "expected 3 rows, found 2"),
+    "row cut": (send(TEXT[:19]), "row 3 is damaged"),
+    "last byte cut": (send(TEXT[:-2]), "not the pinned data"),
+    "other value": (send(TEXT.replace(b"1.5", b"1.6")), "not the pinned data"),
+    "not a number": (send(TEXT.replace(b"1.5", b"\xff")), "row 1 is damaged"),
+    "gzip cut": (send(PACKINGS["gzip"][:-9]), "truncated"),
+    "zip cut": (send(PACKINGS["zip"][:-30]), "truncated"),
+    "compress cut": (send(COMPRESSED[:12]), "truncated"),
+    "other zip": (send(zipped({"other": TEXT})), "does not hold tiny.data"),
+    "endless redirect": (redirect("/first/tiny.data"), "redirects"),
+}
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr(download, "STALL_SECONDS", 0.4)
+
+
+@pytest.mark.parametrize("packing", PACKINGS)
+def test_every_packing_gives_the_same_rows(packing, server, tiny, fetched):
+    server.on("/first/tiny.data", send(PACKINGS[packing]))
+    dataset = fetched(tiny())
+    assert dataset.features.tolist() == ROWS
+    assert (dataset.labels.tolist(), dataset.class_names, dataset.n_train) == ([1, 0, 1], ("2", "10"), 2)
+
+
+def test_a_zip_of_two_files_is_downloaded_once(server, tiny, fetched):
+    server.on("/both.zip", send(zipped({"a.tes": TEXT[16:], "a.tra": TEXT[:16]})))
+    files = (File("a.tra", 2, "label-last"), File("a.tes", 1, "label-last"))
+    assert fetched(tiny(files=files, addresses=(f"{server.url}/both.zip",))).features.tolist() == ROWS
+    assert server.requests == ["/both.zip"]
+
+
+def test_idx_files(server, tiny, fetched, refusal, kept):
+    dataset = Dataset(np.arange(8, dtype=np.uint8).reshape(2, 4), np.array([1, 0]), ("3", "7"), None)
+    files = (File("images", 2, "idx-images"), File("labels", 2, "idx-labels"))
+    source = tiny(files=files, facts=dataset.facts(), sha256=dataset.sha256())
+    images = struct.pack(">4I", 2051, 2, 2, 2) + bytes(range(8))
+    server.on("/first/images", send(images[:-1]), send(images[1:]), send(images))
+    server.on("/first/labels", send(struct.pack(">2I", 2049, 2) + bytes([7, 3])))
+    assert "images: truncated" in refusal(source)
+    assert "images: not an IDX file" in refusal(source)
+    assert fetched(source).features.tolist() == [[0, 1, 2, 3], [4, 5, 6, 7]]
+
+
+def test_a_redirect_is_followed(server, tiny, fetched):
+    server.on("/first/tiny.data", redirect("/moved"))
+    server.on("/moved", send(TEXT))
+    assert fetched(tiny()).features.tolist() == ROWS
+
+
+@pytest.mark.parametrize("fault", PASSING_FAULTS)
+def test_a_passing_fault_is_retried(fault, server, tiny, fetched, impatient):
+    server.on("/first/tiny.data", FAULTS[fault][0], send(TEXT))
+    assert fetched(tiny()).features.tolist() == ROWS
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_lasting_fault_is_named_and_nothing_is_kept(fault, server, tiny, refusal, impatient):
+    answer, cause = FAULTS[fault]
+    server.on("/first/tiny.data", answer)
+    message = refusal(tiny())
+    assert cause in message
+    assert "tiny.data" in message and f"{server.url}/first/" in message
+
+
+@pytest.mark.parametrize("fault", ["404", "503", "web page", "other value"])
+def test_the_next_address_is_tried(fault, server, tiny, fetched):
+    server.on("/first/tiny.data", FAULTS[fault][0])
+    server.on("/second/tiny.data", send(TEXT))
+    source = tiny(addresses=(f"{server.url}/first/", f"{server.url}/second/"))
+    assert fetched(source).features.tolist() == ROWS
+
+
+@pytest.mark.parametrize(("silent", "cause"), [(True, "no answer in 0.5 s"), (False, "refused")])
+def test_without_a_network_all_hosts_share_one_wait(silent, cause, tiny, refusal, monkeypatch):
+    monkeypatch.setattr(download, "CONTACT_SECONDS", 0.5)
+    with dead_hosts(9, silent=silent) as hosts:
+        monkeypatch.setattr(catalogue, "OPENML_SERVER", hosts[0])
+        start = time.monotonic()
+        message = refusal(tiny(addresses=tuple(f"{host}/" for host in hosts[1:]), openml_id=7))
+        assert time.monotonic() - start < 3  # one after another would take 4.5 s
+    for expected in (*hosts, cause, "tiny.data", "--config mirror=", "make demo"):
+        assert expected in message
+
+
+def test_a_silent_host_does_not_hide_the_next(server, tiny, fetched, monkeypatch):
+    monkeypatch.setattr(download, "CONTACT_SECONDS", 1.0)
+    server.on("/second/tiny.data", send(TEXT))
+    with dead_hosts(1, silent=True) as [host]:
+        assert fetched(tiny(addresses=(f"{host}/", f"{server.url}/second/"))).features.tolist() == ROWS
+
+
+@pytest.mark.parametrize("terminal", [True, False])
+def test_progress_is_a_bar_only_on_a_terminal(terminal, server, capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
+    server.on("/tiny.data", send(TEXT))
+    download.get(f"{server.url}/tiny.data")
+    out, err = capsys.readouterr()
+    assert (out, "tiny.data" in err, "100%" in err, "\r" in err) == ("", True, terminal, terminal)
+
+
+@pytest.mark.parametrize("form", ["folder", "file", "http"])
+@pytest.mark.parametrize(
+    ("name", "packing"),
+    [("tiny.data", "plain"), ("tiny.data.gz", "gzip"), ("tiny.data.Z", "compress"), ("all.zip", "zip")],
+)
+def test_a_mirror_may_hold_any_packing(form, name, packing, server, tiny, fetched, tmp_path):
+    folder = tmp_path / "données à moi"
+    folder.mkdir()
+    (folder / name).write_bytes(PACKINGS[packing])
+    server.mirror(folder)
+    mirror = {"folder": str(folder), "file": folder.as_uri(), "http": server.url}[form]
+    assert fetched(tiny(addresses=(f"{server.url}/first/all.zip",)), mirror).features.tolist() == ROWS
+
+
+def test_with_a_mirror_no_publisher_is_asked(server, tiny, refusal, tmp_path):
+    server.on("/first/tiny.data", send(TEXT))
+    source = tiny(openml_id=7)
+    assert "tiny.data: no such file" in refusal(source, str(tmp_path))
+    assert "no such folder" in refusal(source, str(tmp_path / "misspelt"))
+    (tmp_path / "tiny.data.gz").write_bytes(WEB_PAGE)
+    assert "tiny.data.gz: an HTML page" in refusal(source, str(tmp_path))
+    assert server.requests == []
+
+
+def test_a_mirrors_password_is_not_shown(server, tiny, refusal, capsys):
+    server.on("/tiny.data", cut(TEXT))
+    message = refusal(tiny(), server.url.replace("//", "//me:secret@"))
+    assert server.url in message
+    assert "secret" not in message + capsys.readouterr().err
