@@ -33,7 +33,9 @@ class NetworkModule(nn.Module):
         return nn.functional.linear(first.relu(), weights[2], weights[3])
 
 
-def make_model(name: str, dim: int, n_classes: int, rng: np.random.Generator | int | None = None) -> nn.Module:
+def make_model(
+    name: str, dim: int, n_classes: int, rng: np.random.Generator | int | None = None
+) -> nn.Module:
     """`linear`, `d-3-1` (one network a class) or `d-3-K` (shared hidden units), initialised as in Chainer."""
     if name not in ARCHITECTURES:
         raise ComplabelError(f"unknown model {name!r}; valid: {', '.join(ARCHITECTURES)}")

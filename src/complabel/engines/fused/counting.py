@@ -16,7 +16,19 @@ from complabel.engines.fused.layers import (
     score_of_label,
     transpose,
 )
-from complabel.engines.fused.simd import LANES, Vector, fma, if_equal, if_less, load, magnitude, maximum, splat, store, total
+from complabel.engines.fused.simd import (
+    LANES,
+    Vector,
+    fma,
+    if_equal,
+    if_less,
+    load,
+    magnitude,
+    maximum,
+    splat,
+    store,
+    total,
+)
 from complabel.engines.fused.slopes import HITS, LABEL, OVA, PC, SIGN
 
 GROUP = 3  # steps a product: three networks of any width have a multiple of three units
@@ -65,13 +77,23 @@ def _row_costs(form: int, n_classes: int, scores: ndarray, j: int, label: Vector
 
 @inlined
 def _tile_tally(
-    form: int, n_classes: int, scores: ndarray, tile: Tile, holdout: Holdout, costs: ndarray, at: int, start: int
+    form: int,
+    n_classes: int,
+    scores: ndarray,
+    tile: Tile,
+    holdout: Holdout,
+    costs: ndarray,
+    at: int,
+    start: int,
 ) -> int:
     ordinary = complementary = splat(0)
     for j in range(0, TILE, LANES):
         sign = load(tile.targets, SIGN, j)
         cost = _row_costs(form, n_classes, scores, j, load(tile.targets, LABEL, j), sign)
-        ordinary, complementary = ordinary + if_less(sign, 0, cost, 0), complementary + if_less(0, sign, cost, 0)
+        ordinary, complementary = (
+            ordinary + if_less(sign, 0, cost, 0),
+            complementary + if_less(0, sign, cost, 0),
+        )
         if len(costs):
             store(costs, at, start + j, cost)
     tally = holdout.complementary_weight * int(total(complementary))

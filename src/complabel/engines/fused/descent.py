@@ -7,7 +7,18 @@ from numpy import ndarray
 
 from complabel.engines.fused.compiling import inlined, kernel
 from complabel.engines.fused.layers import LINEAR, Shape, activation_floor, multiply, output_layer, transpose
-from complabel.engines.fused.simd import LANES, Vector, fma, if_less, load, magnitude, splat, sqrt, store, total
+from complabel.engines.fused.simd import (
+    LANES,
+    Vector,
+    fma,
+    if_less,
+    load,
+    magnitude,
+    splat,
+    sqrt,
+    store,
+    total,
+)
 from complabel.engines.fused.slopes import LABEL, loss_slopes
 
 
@@ -46,9 +57,13 @@ def _adam(layer: Layer, step: int, rate: float, beta1: float, beta2: float, epsi
         decay = layer.decay[i]
         for j in range(0, before.shape[1], LANES):
             weight = load(before, i, j)
-            gradient = _flush(fma(decay * load(layer.decayed, 0, j), weight, load(layer.gradient, i, j)), 1e-16)
+            gradient = _flush(
+                fma(decay * load(layer.decayed, 0, j), weight, load(layer.gradient, i, j)), 1e-16
+            )
             mean = _flush(fma(beta1, load(layer.mean, i, j), (1 - beta1) * gradient), 1e-20)
-            variance = _flush(fma(beta2, load(layer.variance, i, j), (1 - beta2) * gradient * gradient), 1e-36)
+            variance = _flush(
+                fma(beta2, load(layer.variance, i, j), (1 - beta2) * gradient * gradient), 1e-36
+            )
             store(layer.mean, i, j, mean)
             store(layer.variance, i, j, variance)
             store(after, i, j, _flush(fma(-rate, mean / (sqrt(variance) + epsilon), weight), 1e-12))
@@ -114,9 +129,14 @@ def descend(
     floor, n_classes = activation_floor(shape), shape.n_classes
     for step in range(len(batches)):
         _gather(x, labels, batches[step], shape.depth, batch)
-        multiply(first.history[step], batch.units, batch.transposed, shape.depth, lanes_used, floor, batch.first)
+        multiply(
+            first.history[step], batch.units, batch.transposed, shape.depth, lanes_used, floor, batch.first
+        )
         for candidate in range(len(second.decay)):
-            hidden, slopes = batch.first[candidate * shape.units :], batch.first_slopes[candidate * shape.units :]
+            hidden, slopes = (
+                batch.first[candidate * shape.units :],
+                batch.first_slopes[candidate * shape.units :],
+            )
             if shape.stride == LINEAR:
                 loss_slopes(form, loss, n_classes, hidden, batch.targets, slopes)
                 continue

@@ -31,7 +31,9 @@ def train_fused(
 ) -> list[Outcome | None]:
     assert isinstance(problem.start, Network)
     packing = Packing(recipe, problem)
-    chunk = min(recipe.steps, LONGEST_CHUNK, max(CHUNK_BYTES // packing.bytes_a_step // PROBE_EVERY, 1) * PROBE_EVERY)
+    chunk = min(
+        recipe.steps, LONGEST_CHUNK, max(CHUNK_BYTES // packing.bytes_a_step // PROBE_EVERY, 1) * PROBE_EVERY
+    )
     first, second = packing.layers(problem.start, chunk)
     search, batch = StepSearch(packing, problem, first, second), packing.batch(problem)
     x, labels = packing.rows(problem.train.x), np.append(problem.train.labels, 0).astype(np.float32)
@@ -58,7 +60,9 @@ def train_fused(
         work.rows_scored += search.rows_scored
         work.rows_in_full += steps * len(search.all_rows)
     return [
-        Outcome(best.step, search.tally.score(best.tally), winner, packing.network(first, second, 0, candidate))
+        Outcome(
+            best.step, search.tally.score(best.tally), winner, packing.network(first, second, 0, candidate)
+        )
         if _is_finite(first, packing.units_of(candidate)) and _is_finite(second, candidate)
         else None
         for candidate, (best, winner) in enumerate(zip(bests, winners, strict=True))

@@ -6,7 +6,17 @@ import numpy as np
 from numpy import ndarray
 
 from complabel.engines.fused.compiling import inlined
-from complabel.engines.fused.simd import LANES, Vector, fma, four_columns, if_equal, load, maximum, splat, store
+from complabel.engines.fused.simd import (
+    LANES,
+    Vector,
+    fma,
+    four_columns,
+    if_equal,
+    load,
+    maximum,
+    splat,
+    store,
+)
 
 TILE = 4 * LANES  # three units by four vectors of sums fill the registers of AVX2
 LINEAR = -1
@@ -33,7 +43,11 @@ def transpose(x: ndarray, rows: ndarray, start: int, depth: int, out: ndarray) -
 
 @inlined
 def _add_products(sums: tuple, factors: tuple, vector: Vector) -> tuple:
-    return fma(factors[0], vector, sums[0]), fma(factors[1], vector, sums[1]), fma(factors[2], vector, sums[2])
+    return (
+        fma(factors[0], vector, sums[0]),
+        fma(factors[1], vector, sums[1]),
+        fma(factors[2], vector, sums[2]),
+    )
 
 
 @inlined
@@ -44,7 +58,9 @@ def _store_three(out: ndarray, i: int, j: int, sums: tuple, floor: float) -> Non
 
 
 @inlined
-def multiply(a: ndarray, rows: ndarray, b: ndarray, depth: int, width: int, floor: float, out: ndarray) -> None:
+def multiply(
+    a: ndarray, rows: ndarray, b: ndarray, depth: int, width: int, floor: float, out: ndarray
+) -> None:
     """out[:, :width] = max(a[rows, :depth] @ b[:depth, :width], floor), for a multiple of three rows.
 
     Each sum runs over the depth in order, so it is the same in whichever block it is computed.

@@ -35,7 +35,9 @@ class Packing:
         self.features = np.flatnonzero(in_use)
         self.columns = np.concatenate([self.features, [len(in_use)], np.flatnonzero(~in_use)])
         stride = LINEAR if not model.hidden else model.hidden * model.per_class
-        self.shape = Shape(len(self.features) + 1, model.first_units(problem.n_classes), problem.n_classes, stride)
+        self.shape = Shape(
+            len(self.features) + 1, model.first_units(problem.n_classes), problem.n_classes, stride
+        )
         self.n_candidates = len(recipe.weight_decays)
         self.first_shape = round_up(self.n_candidates * self.shape.units, 3), round_up(len(self.columns))
         self.second_shape = self.n_candidates, round_up(4 * problem.n_classes) if model.hidden else 0
@@ -96,4 +98,6 @@ class Packing:
 def _layer(steps: int, rows: int, columns: int) -> Layer:
     gradient, mean, variance = (aligned_zeros(rows, columns) for _ in range(3))
     decayed = np.ones((1, columns), np.float32)
-    return Layer(aligned_zeros(steps + 1, rows, columns), gradient, mean, variance, aligned_zeros(rows), decayed)
+    return Layer(
+        aligned_zeros(steps + 1, rows, columns), gradient, mean, variance, aligned_zeros(rows), decayed
+    )

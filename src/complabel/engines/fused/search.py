@@ -68,7 +68,9 @@ class StepSearch:
 
     def _costliest_first(self, costs: np.ndarray) -> np.ndarray:
         expected = costs.sum(axis=0)[: self.n_rows] * self.row_weights
-        ranks = (255 - expected * (255 / max(expected.max(), 1))).astype(np.uint8)  # bytes sort in linear time
+        ranks = (255 - expected * (255 / max(expected.max(), 1))).astype(
+            np.uint8
+        )  # bytes sort in linear time
         return np.concatenate([np.argsort(ranks, kind="stable"), self.all_rows[self.n_rows :]])
 
     def _score(

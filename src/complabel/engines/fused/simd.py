@@ -103,7 +103,9 @@ shift_into_exponent = _lanewise(_shift_into_exponent)  # 2 ** (n - 127), from n 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, indices: Any, pointee: Any) -> Any:
     view = context.make_array(kind)(context, builder, array)
-    return builder.bitcast(cgutils.get_item_pointer(context, builder, kind, view, indices), pointee.as_pointer())
+    return builder.bitcast(
+        cgutils.get_item_pointer(context, builder, kind, view, indices), pointee.as_pointer()
+    )
 
 
 @intrinsic
@@ -148,7 +150,9 @@ def four_columns(_: Any, matrix: Any, rows: Any, i: Any, j: Any) -> Any:
             at = builder.add(values[2], values[2].type(lane))
             row = builder.load(_address(context, builder, rows, values[1], [at], at.type))
             four = ir.VectorType(ir.FloatType(), 4)
-            return builder.load(_address(context, builder, matrix, values[0], [row, values[3]], four), align=4)
+            return builder.load(
+                _address(context, builder, matrix, values[0], [row, values[3]], four), align=4
+            )
 
         def join(lanes: range) -> Any:
             if len(lanes) == 1:

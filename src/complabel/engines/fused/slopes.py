@@ -31,7 +31,9 @@ FORM_CODES = {"ova": OVA, "pc": PC, "ml": ML, "pl": PL, "hits": HITS}
 LABEL, SIGN, WEIGHT = range(3)  # the rows of a `targets` matrix
 
 _LN2 = log(2)
-_ROUNDER = 1.5 * 2**23 + 127  # adding it rounds to a whole number, and leaves that plus 127 in the lowest bits
+_ROUNDER = (
+    1.5 * 2**23 + 127
+)  # adding it rounds to a whole number, and leaves that plus 127 in the lowest bits
 
 
 @inlined
@@ -93,7 +95,9 @@ def _pl_slopes(loss: int, n_classes: int, scores: ndarray, j: int, targets: ndar
 
 
 @inlined
-def loss_slopes(form: int, loss: int, n_classes: int, scores: ndarray, targets: ndarray, out: ndarray) -> None:
+def loss_slopes(
+    form: int, loss: int, n_classes: int, scores: ndarray, targets: ndarray, out: ndarray
+) -> None:
     for j in range(0, targets.shape[1], LANES):
         if form == PC:
             _pc_slopes(loss, n_classes, scores, j, targets, out)

@@ -1,0 +1,2 @@
+# Snakemake applies this to every run. Its default scheduler solves an integer program for each job.
+scheduler: greedy

@@ -1,0 +1,24 @@
+"""The processor and libraries that produced a record. Equal ones give equal numbers."""
+
+import platform
+import sys
+from pathlib import Path
+
+
+def describe_environment(engine: str) -> dict[str, str]:
+    """Call it after training, when the engine's libraries are loaded."""
+    libraries = ["numpy", *(["numba", "llvmlite"] if engine == "fused" else ["torch"])]
+    versions = {name: str(sys.modules[name].__version__) for name in libraries}
+    return {"processor": processor(), "python": platform.python_version(), **versions}
+
+
+def processor() -> str:
+    try:
+        lines = Path("/proc/cpuinfo").read_text().partition("\n\n")[0].splitlines()
+    except OSError:
+        return f"{platform.processor()} ({platform.machine()})"
+    info = {key.strip(): value.strip() for key, _, value in (line.partition(":") for line in lines)}
+    # Virtual machines often give one name to several generations.
+    details = [f"{key} {info[key]}" for key in ("cpu family", "model", "CPU part") if key in info]
+    details += [flag for flag in ("avx2", "avx512f") if flag in info.get("flags", "").split()]
+    return f"{info.get('model name', platform.machine())} ({', '.join(details)})"

@@ -1,0 +1,154 @@
+"""Checking a configuration, with one short message that gives the faulty key's path."""
+
+import difflib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, get_args
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from complabel.data.catalogue import BUILTIN
+from complabel.errors import ComplabelError
+from complabel.experiments.schema import NAME_PATTERN, Config, Method, Model, Overrides, Source
+from complabel.recipe import LOSSES, SYMMETRIC_LOSSES, UNBIASED_RISKS
+
+# An experiment's name is also a Snakemake target, and a file in results/tables.
+RESERVED_NAMES = frozenset(
+    {"all", "data", "download", "split", "draw_labels", "compile_kernels", "train", "aggregate"}
+    | {"write_tables", "collect", "pdf", "reference_tables", "save_reference", "cells", "trials"}
+    | {"report", "write_report", "reference_report", "theory"}
+)
+_SOURCE_KEYS = {
+    "openml": ({"id"}, {"target", "sha256"}),
+    "csv": ({"path", "target"}, set()),
+    "npz": ({"path"}, set()),
+}
+_MODEL_KEYS = {"linear": (set(), set()), "mlp": ({"hidden"}, {"per_class"}), "module": ({"factory"}, set())}
+
+
+class ConfigError(ComplabelError):
+    def __init__(self, path: str, problem: str) -> None:
+        super().__init__(f"configuration, {path}: {problem}")
+
+
+def load_config(path: Path, **overrides: Any) -> Config:
+    """Read one file, for use outside Snakemake. `overrides` replace its top-level keys."""
+    return check_config({**yaml.safe_load(path.read_text(encoding="utf-8")), **overrides})
+
+
+def check_config(raw: Mapping[str, Any]) -> Config:
+    try:
+        config = Config.model_validate(raw)
+    except ValidationError as error:
+        # A misspelt key is both unknown and missing, and the first says more.
+        raise _explain(min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")) from None
+    _check_names(config)
+    for name, source in config.datasets.items():
+        if name in BUILTIN:
+            raise ConfigError(f"datasets.{name}", "a built-in data set has this name; choose another")
+        _check_keys(f"datasets.{name}", source, source.source, _SOURCE_KEYS, {"source", "title"})
+    for name, model in config.models.items():
+        _check_keys(f"models.{name}", model, model.kind, _MODEL_KEYS, {"kind"})
+    for name, method in config.methods.items():
+        _check_method(f"methods.{name}", method)
+    return config
+
+
+def require(path: str, kind: str, value: str | None, valid: Iterable[str]) -> None:
+    valid = list(valid)
+    if value is not None and value not in valid:
+        close = difflib.get_close_matches(value, valid, n=1)
+        hint = f" (did you mean {close[0]}?)" if close else ""
+        raise ConfigError(path, f"unknown {kind} {value!r}{hint}; valid: {', '.join(valid)}")
+
+
+def require_distinct(path: str, kind: str, values: Iterable[object]) -> None:
+    seen = set()
+    for value in values:
+        if value in seen:
+            raise ConfigError(path, f"{kind} {value} appears twice")
+        seen.add(value)
+
+
+def _check_names(config: Config) -> None:
+    require("reading", "reading", config.reading, config.readings)
+    require_distinct("run", "the experiment", config.run)
+    for name in config.run:
+        require("run", "experiment", name, config.experiments)
+    sections: dict[str, Mapping[str, Overrides]] = {
+        "readings": config.readings,
+        "methods": config.methods,
+        "experiments": config.experiments,
+    }
+    for section, entries in sections.items():
+        for name, entry in entries.items():
+            require(f"{section}.{name}.model", "model", entry.model, config.models)
+    for name, experiment in config.experiments.items():
+        path = f"experiments.{name}"
+        if name in RESERVED_NAMES:
+            raise ConfigError(path, "the workflow itself uses this name; choose another")
+        require(f"{path}.reading", "reading", experiment.reading, config.readings)
+        for key in ("methods", "headings"):
+            for method in getattr(experiment, key):
+                require(f"{path}.{key}", "method", method, config.methods)
+        require_distinct(
+            f"{path}.methods", "the label", (config.methods[m].label or m for m in experiment.methods)
+        )
+        for index, setting in enumerate(experiment.settings):
+            require(
+                f"{path}.settings[{index}].dataset", "data set", setting.dataset, [*BUILTIN, *config.datasets]
+            )
+
+
+def _check_keys(
+    path: str, entry: Source | Model, kind: str, keys: dict[str, tuple[set[str], set[str]]], always: set[str]
+) -> None:
+    needed, optional = keys[kind]
+    given = set(entry.model_dump(exclude_defaults=True))
+    if missing := sorted(needed - given):
+        raise ConfigError(f"{path}.{missing[0]}", f"{kind} needs this key")
+    for key in sorted(given):
+        require(f"{path}.{key}", f"key for {kind}", key, sorted(needed | optional | always))
+
+
+def _check_method(path: str, method: Method) -> None:
+    require(f"{path}.loss", "loss", method.loss, LOSSES)
+    if method.risk in UNBIASED_RISKS and method.loss not in SYMMETRIC_LOSSES:
+        problem = (
+            f"the risk {method.risk} (Eq. 8) needs a symmetric loss; valid: {', '.join(SYMMETRIC_LOSSES)}"
+        )
+        raise ConfigError(f"{path}.loss", problem)
+    if method.risk not in UNBIASED_RISKS and method.alpha:
+        raise ConfigError(f"{path}.alpha", f"the risk {method.risk} cannot use ordinary labels; valid: 0")
+
+
+def _explain(fault: Mapping[str, Any]) -> ConfigError:
+    location = [part for part in fault["loc"] if part != "[key]"]
+    path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).removeprefix(
+        "."
+    )
+    if fault["type"] == "extra_forbidden":
+        try:
+            require(path, "key", str(location[-1]), _section_at(location[:-1]).model_fields)
+        except ConfigError as error:
+            return error
+    if fault["type"] == "missing":
+        return ConfigError(path, "this key is required")
+    if fault.get("ctx", {}).get("pattern") == NAME_PATTERN:
+        return ConfigError(
+            path, f"{fault['input']!r} is not a valid name; use up to 64 letters, digits, - and _"
+        )
+    expected = "expected keys and values" if fault["type"] == "model_type" else fault["msg"]
+    return ConfigError(path, f"{expected.removeprefix('Value error, ')}, got {fault['input']!r:.80}")
+
+
+def _section_at(location: list[Any]) -> type[BaseModel]:
+    section: type[BaseModel] = Config
+    parts = iter(location)
+    for part in parts:
+        kind: Any = section.model_fields[part].annotation
+        if getattr(kind, "__origin__", None) in (dict, list):
+            next(parts)  # the entry's name or position
+        section = next(k for k in (kind, *get_args(kind)) if isinstance(k, type) and issubclass(k, BaseModel))
+    return section

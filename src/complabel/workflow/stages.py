@@ -1,0 +1,44 @@
+"""Running one stage from the file of arguments that the Snakefile wrote for it."""
+
+import importlib
+import json
+import os
+import sys
+import time
+import traceback
+from contextlib import suppress
+from pathlib import Path
+
+from complabel.errors import ComplabelError
+
+_MODULES = {
+    **dict.fromkeys(["download", "split", "draw_labels", "compile_kernels", "train"], "training_stages"),
+    **dict.fromkeys(["aggregate", "write_tables", "collect", "compile_pdf"], "table_stages"),
+    **dict.fromkeys(["reference_tables", "save_reference"], "table_stages"),
+}
+
+
+def run_stage(stage: str, arguments: str, log: str) -> int:
+    """Returns the exit status. An error goes to both the terminal and the log."""
+    # Snakemake supplies the parallelism, and a sum's rounding must not depend on the core count.
+    for library in ("OMP", "MKL", "OPENBLAS", "NUMBA"):
+        os.environ[f"{library}_NUM_THREADS"] = "1"
+    started, failure = time.perf_counter(), ""
+    try:
+        module = importlib.import_module(f"complabel.workflow.{_MODULES[stage]}")
+        getattr(module, stage)(**json.loads(Path(arguments).read_text(encoding="utf-8")))
+    except (ComplabelError, OSError) as error:
+        failure = f"error: {error}\n"
+    except Exception:
+        failure = traceback.format_exc()
+    sys.stderr.write(failure)
+    with suppress(OSError):  # on a full disk, the message above matters more
+        Path(log).write_text(failure + _usage(time.perf_counter() - started), encoding="utf-8")
+    return 1 if failure else 0
+
+
+def _usage(seconds: float) -> str:
+    import resource
+
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return f"{seconds:.2f} s, peak memory {peak:.0f} MB\n"

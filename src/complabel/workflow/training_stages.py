@@ -1,0 +1,90 @@
+"""The stages from download to run records. Each imports only what it needs, because hundreds of them start."""
+
+from pathlib import Path
+from typing import Any
+
+from complabel.cells.specs import CellSpec, SplitSpec
+from complabel.digests import TRAINING_CODE, code_digest, factory_digest
+from complabel.errors import ComplabelError
+from complabel.files import write_text
+from complabel.records import Header, Record, read_record, write_record
+from complabel.workflow.arrays import load_arrays, save_arrays
+from complabel.workflow.recovery import spare_of
+
+
+def download(output: str, source: dict[str, Any], mirror: str | None) -> None:
+    from complabel.data import store
+
+    store.fetch(source, Path(output), mirror)
+
+
+def split(
+    output: str, truth: str, data: str, spec: dict[str, Any], source: dict[str, Any], mirror: str | None
+) -> None:
+    from complabel.cells.splits import split_rows
+    from complabel.data import store
+
+    rows, classes = split_rows(_current(SplitSpec.from_json(spec)), store.load(source, Path(data), mirror))
+    save_arrays(truth, {"classes": classes})
+    save_arrays(output, vars(rows))
+
+
+def draw_labels(output: str, truth: str, spec: dict[str, Any], ordinary: int) -> None:
+    from complabel.cells import labelling
+
+    labels = labelling.draw_labels(
+        _current(SplitSpec.from_json(spec)), ordinary, load_arrays(truth)["classes"]
+    )
+    save_arrays(output, vars(labels))
+
+
+def compile_kernels(output: str) -> None:
+    from complabel.workflow.warm_up import warm_up
+
+    warm_up()
+    write_text(Path(output), "")
+
+
+def train(output: str, split: str, labels: str, key: str, spec: dict[str, Any]) -> None:
+    spare = spare_of(Path(output))
+    try:
+        record = read_record(spare, key)
+    except ComplabelError:
+        record = _train(split, labels, key, spec)
+        write_record(spare, record)
+    write_record(Path(output), record)
+
+
+def _train(split_path: str, labels_path: str, key: str, stored: dict[str, Any]) -> Record:
+    from complabel.cells.labelling import Labels
+    from complabel.cells.runs import train_cell
+    from complabel.cells.splits import Split
+    from complabel.environment import describe_environment
+
+    spec = CellSpec.from_json(stored)
+    _current(spec.split)
+    if (factory := spec.recipe.model.factory) and factory_digest(factory) != spec.model_code:
+        raise ComplabelError(f"{factory} changed during this run; run the same command again")
+    rows = Split(**load_arrays(split_path))
+    runs = train_cell(spec, rows, Labels(**load_arrays(labels_path)))
+    header = Header(
+        key=key,
+        spec=stored,
+        trials=list(spec.split.trials),
+        weight_decays=list(spec.recipe.weight_decays),
+        dim=rows.pool.shape[1],
+        n_classes=rows.train_rows.shape[1] // spec.split.train,
+        train_per_class=spec.split.train,
+        ordinary_per_class=spec.ordinary,
+        test_per_class=spec.split.test,
+        engine=spec.engine,
+        environment=describe_environment(spec.engine),
+    )
+    return Record(header, runs)
+
+
+def _current(spec: SplitSpec) -> SplitSpec:
+    """New code must not write under the key of the old."""
+    if spec.code != code_digest(TRAINING_CODE):
+        raise ComplabelError("the training code changed during this run; run the same command again")
+    return spec

@@ -1,0 +1,109 @@
+"""What the rules ask of the plan: their inputs, their resources and their commands."""
+
+import json
+import math
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from complabel.digests import KEY_LENGTH, PACKAGE, key_of
+from complabel.errors import ComplabelError
+from complabel.experiments.config import check_config
+from complabel.experiments.plan import RESULTS, Job, Plan
+from complabel.files import write_text
+
+STATE = Path(".snakemake")
+KEY_PATTERN = f"[0-9a-f]{{{KEY_LENGTH}}}"
+
+
+@contextmanager
+def short_errors() -> Iterator[None]:
+    """Snakemake would bury the message in a traceback."""
+    try:
+        yield
+    except ComplabelError as error:
+        print(f"error: {error}", file=sys.stderr, flush=True)
+        raise SystemExit(1) from None
+
+
+class Wiring:
+    def __init__(self, raw_config: Mapping[str, Any], root: Path, in_conda: bool) -> None:
+        self.config = check_config(raw_config)
+        self.plan = Plan(self.config)
+        self.root = root
+        self.python = "python" if in_conda else sys.executable
+        self.summaries = [self.plan.summary(name) for name in self.config.run]
+        self.stamp = f"{RESULTS}/stamps/collected/{key_of(self.summaries)}.stamp"
+
+    def unfinished_keys(self) -> str:
+        """The keys that the train rule may take. With no rule, a finished record cannot be rebuilt.
+
+        Otherwise fetching deleted data for one new cell would retrain every cell on that data.
+        """
+        finished = sorted(path.stem[-KEY_LENGTH:] for path in Path(RESULTS).glob("runs/*/*.jsonl"))
+        return "".join(f"(?!{key})" for key in finished if key.isalnum()) + KEY_PATTERN
+
+    def job(self, wildcards: Any) -> Job:
+        with short_errors():
+            return self.plan.job(wildcards.key)
+
+    def inputs(self, wildcards: Any) -> dict[str, Any]:
+        return self.job(wildcards).inputs
+
+    def summary(self, name: str, reading: str | None = None) -> str:
+        with short_errors():
+            return self.plan.summary(name, reading)
+
+    def results_of(self, *names: str) -> list[str]:
+        """The records too, or a deleted one would go unnoticed while its table is current."""
+        with short_errors():
+            records = [record for name in names for record in self.plan.records(name)]
+        return [
+            f"{RESULTS}/tables/{name}.{kind}" for name in names for kind in ("tex", "md", "csv")
+        ] + records
+
+    def checked_for_latex(self, files: list[str]) -> list[str]:
+        """Say what to install before the tables are trained, not after."""
+        from complabel.analysis.pdf import require_latex
+
+        with short_errors():
+            require_latex()
+        return files
+
+    def downloads(self) -> list[str]:
+        settings = (setting for name in self.config.run for setting in self.config.experiments[name].settings)
+        return sorted({self.plan.download(setting.dataset) for setting in settings})
+
+    def reference_folder(self) -> str:
+        """The paper's tables are filed under their reading, and any other run under its experiments."""
+        is_paper = self.config.run == ["table1", "table2", "table3"]
+        return f"{RESULTS}/reference/{self.config.reading if is_paper else '-'.join(self.config.run)}"
+
+    def memory_mb(self, wildcards: Any, attempt: int) -> int:
+        return self.job(wildcards).memory_mb * attempt
+
+    def minutes(self, wildcards: Any, attempt: int) -> int:
+        """Twice the estimate, and time to start on a busy file system."""
+        return math.ceil(2 * self.job(wildcards).seconds / 60 + 2) * attempt
+
+    def longest_first(self, wildcards: Any) -> int:
+        return min(round(self.job(wildcards).seconds), 10**6)
+
+    def command(self, stage: str, **arguments: Any) -> list[str]:
+        """Arguments travel in a file, so that nothing a user wrote reaches a shell."""
+        path = STATE / "arguments" / f"{stage}-{key_of(arguments)}.json"
+        text = json.dumps(arguments)
+        with short_errors():
+            if not path.exists() or path.read_text(encoding="utf-8") != text:
+                write_text(path, text)
+        return [self.python, str(self.root / "workflow/scripts/stage.py"), str(PACKAGE), stage, str(path)]
+
+    def planned_command(self, stage: str) -> Callable[[Any], list[str]]:
+        def command(wildcards: Any) -> list[str]:
+            job = self.job(wildcards)
+            files = {name: path for name, path in job.inputs.items() if name not in ("records", "kernels")}
+            return self.command(stage, output=job.output, **files, **job.arguments)
+
+        return command

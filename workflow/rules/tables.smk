@@ -1,0 +1,125 @@
+CSV_FILES = {"cells": "results/tables/cells.csv", "trials": "results/tables/trials.csv"}
+TEX_FILES = [f"results/tables/{name}.tex" for name in wiring.config.run]
+PDF = "results/tables/tables.pdf"
+
+
+rule aggregate:
+    """Select each trial's candidate by validation, and compare the methods."""
+    input:
+        unpack(wiring.inputs),
+    output:
+        plan.SUMMARY,
+    log:
+        LOGS + "/aggregate/{experiment}-{key}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        command=wiring.planned_command("aggregate"),
+    shell:
+        "{params.command:q} {log:q}"
+
+
+rule write_tables:
+    input:
+        lambda wildcards: wiring.summary(wildcards.experiment),
+    output:
+        multiext("results/tables/{experiment}", ".tex", ".md", ".csv"),
+    log:
+        LOGS + "/write_tables/{experiment}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        command=lambda wildcards, input, output: wiring.command(
+            "write_tables", summary=input[0], folder=str(Path(output[0]).parent)
+        ),
+    shell:
+        "{params.command:q} {log:q}"
+
+
+rule collect:
+    """All cells and all trials of the experiments in `run`."""
+    input:
+        wiring.summaries,
+    output:
+        **CSV_FILES,
+        stamp=wiring.stamp,
+    log:
+        LOGS + "/collect.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        command=lambda wildcards, input, output: wiring.command(
+            "collect", summaries=list(input), **dict(output.items())
+        ),
+    shell:
+        "{params.command:q} {log:q}"
+
+
+for name in wiring.config.experiments:
+
+    rule:
+        name:
+            name
+        input:
+            lambda wildcards, name=name: wiring.results_of(name),
+        localrule: True
+
+
+rule pdf:
+    """Compile the tables of the experiments in `run`."""
+    input:
+        lambda wildcards: wiring.checked_for_latex(TEX_FILES),
+        wiring.stamp,
+    output:
+        PDF,
+    log:
+        LOGS + "/pdf.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        command=lambda wildcards, output: wiring.command(
+            "compile_pdf", tex=TEX_FILES, output=output[0]
+        ),
+    shell:
+        "{params.command:q} {log:q}"
+
+
+rule reference_tables:
+    """Write the committed runs' tables again from their records. With no output, it always runs."""
+    log:
+        LOGS + "/reference_tables.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        command=lambda wildcards: wiring.command(
+            "reference_tables",
+            source=str(ROOT / "results/reference"),
+            destination="results/reference",
+        ),
+    shell:
+        "{params.command:q} {log:q}"
+
+
+rule save_reference:
+    """For maintainers: make the experiments in `run` a committed reference run."""
+    input:
+        wiring.summaries,
+    log:
+        LOGS + "/save_reference.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        command=lambda wildcards, input: wiring.command(
+            "save_reference",
+            summaries=list(input),
+            results=plan.RESULTS,
+            folder=wiring.reference_folder(),
+        ),
+    shell:
+        "{params.command:q} {log:q}"

@@ -1,0 +1,37 @@
+rule compile_kernels:
+    """Compile the fused engine once for all training jobs."""
+    output:
+        plan.KERNELS,
+    log:
+        LOGS + "/compile_kernels/{key}.log",
+    priority: 10**6 + 2
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        command=wiring.planned_command("compile_kernels"),
+    shell:
+        "{params.command:q} {log:q}"
+
+
+rule train:
+    """One table cell, or one block of its trials, with every decay candidate."""
+    input:
+        unpack(wiring.inputs),
+    output:
+        plan.RECORD,
+    log:
+        LOGS + "/train/{dataset}/{method}-{key}.log",
+    wildcard_constraints:
+        # A cluster job was told what to make, and must find this rule in any case.
+        key=wiring.unfinished_keys() if workflow.is_main_process else KEY_PATTERN,
+    priority: wiring.longest_first
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=wiring.memory_mb,
+        runtime=wiring.minutes,
+    params:
+        command=wiring.planned_command("train"),
+    shell:
+        "{params.command:q} {log:q}"
