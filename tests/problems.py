@@ -1,0 +1,27 @@
+"""Small synthetic problems for the engines."""
+
+from functools import partial
+
+import numpy as np
+
+from complabel.labels import uniform_complementary_labels
+from complabel.recipe import Architecture
+from complabel.seeds import stream
+from complabel.training import pose
+
+MODELS = {"linear": Architecture(), "d-3-1": Architecture(3, per_class=True), "d-3-K": Architecture(3)}
+
+
+def blobs(n_classes, dim, n, seed=0, spread=1.5):
+    rng = np.random.default_rng(seed)
+    classes = np.arange(n) % n_classes
+    centres = spread * np.random.default_rng(0).normal(size=(n_classes, dim))
+    return (centres[classes] + rng.normal(size=(n, dim))).astype(np.float32), classes
+
+
+def make_problem(recipe, n_classes=4, dim=11, n=600, seed=0, dead_columns=(), spread=1.5):
+    x, classes = blobs(n_classes, dim, n, seed, spread)
+    x[:, list(dead_columns)] = 0
+    is_ordinary = np.arange(n) < n // 4
+    labels = np.where(is_ordinary, classes, uniform_complementary_labels(classes, n_classes, seed))
+    return pose(recipe, x, labels, is_ordinary, n_classes, partial(stream, seed))
