@@ -24,5 +24,13 @@ wildcard_constraints:
     experiment="|".join(wiring.config.experiments),
 
 
+onstart:
+    # Snakemake's rate limiter starts one more endless timer for every finished job, and soon takes most of
+    # a core. Its default of 100 jobs a second limits nothing here; any other limit is the user's, and stays.
+    limiter = getattr(workflow.scheduler, "job_rate_limiter", None)
+    if limiter and (limiter.max_jobs, limiter.timespan) == (100, 1):
+        workflow.scheduler.job_rate_limiter = None
+
+
 onsuccess:
     recovery.remove_leftovers(Path(plan.RESULTS))
