@@ -63,4 +63,6 @@ def _check(scores: Tensor, labels: Tensor, form: str, loss: BinaryLoss) -> None:
         raise ComplabelError(
             f"expected scores [n, K] and labels [n] with n > 0, got {list(scores.shape)} and {list(labels.shape)}"
         )
+    if labels.dtype != torch.int64 or labels.min() < 0 or labels.max() >= scores.shape[-1]:
+        raise ComplabelError(f"labels must be int64 integers from 0 to {scores.shape[-1] - 1}")
     require_symmetric(loss)

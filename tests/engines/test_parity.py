@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import torch
 from problems import MODELS, make_problem
 
 from benchmarks.plain_loop import train_plainly
@@ -38,11 +37,6 @@ def assert_parity(recipe, **shape):
             if expected_step == 1 + np.argmin(history):  # the plain loop breaks ties by rounding error
                 for actual, expected in zip(outcome.best.parameters, best.values(), strict=True):
                     np.testing.assert_allclose(actual, expected, atol=2e-4, err_msg=engine)
-
-
-@pytest.fixture(autouse=True)
-def one_thread():
-    torch.set_num_threads(1)
 
 
 @pytest.mark.parametrize("model", MODELS)

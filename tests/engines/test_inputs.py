@@ -1,0 +1,112 @@
+"""What the engines are given: batches, holdouts and users' modules."""
+
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from problems import MODELS, blobs, make_problem
+
+from complabel.engines.dispatch import train
+from complabel.errors import ComplabelError
+from complabel.recipe import Architecture, Recipe, choose_engine
+
+RECIPE = Recipe(MODELS["linear"], (1e-4,), alpha=0.5)
+USER_MODELS = """
+from torch import nn
+
+def network(dim, n_classes):
+    return nn.Sequential(nn.Linear(dim, 16), nn.BatchNorm1d(16), nn.ReLU(), nn.Dropout(0.1), nn.Linear(16, n_classes))
+
+def too_wide(dim, n_classes):
+    return nn.Linear(dim, n_classes + 1)
+"""
+
+
+@pytest.mark.parametrize(
+    ("alpha", "train", "held"),
+    [(0.5, (113, 339), (37, 113)), (1, (113, 0), (37, 0)), (0, (0, 339), (0, 113))],
+)
+def test_a_quarter_of_each_kind_in_use_is_held_out(alpha, train, held):
+    problem = make_problem(replace(RECIPE, alpha=alpha), n=602)
+    assert (problem.train.n_ordinary, problem.train.n_complementary) == train
+    assert (problem.validation.n_ordinary, problem.validation.n_complementary) == held
+    assert not {*map(bytes, problem.train.x)} & {*map(bytes, problem.validation.x)}
+
+
+def test_batches_are_reshuffled_passes_whatever_the_chunk():
+    problem = make_problem(RECIPE, n=602)
+    whole, chunks = next(problem.batches(21)), problem.batches(7)
+    assert np.array_equal(whole, np.vstack([next(chunks) for _ in range(3)]))
+    for rows, expected in ((whole[:, :100], np.arange(113)), (whole[:, 100:], np.arange(113, 452))):
+        first, second = rows.ravel()[: 2 * len(expected)].reshape(2, -1)
+        assert sorted(first) == sorted(second) == list(expected)
+        assert list(first) != list(second)
+
+
+def test_memory_does_not_grow_with_the_steps():
+    def peak(steps):
+        tracemalloc.start()
+        train(replace(RECIPE, steps=steps), [problem], "fused")
+        try:
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    problem = make_problem(RECIPE)
+    peak(1)
+    assert peak(30_000) < 1.1 * peak(3000)
+
+
+def test_auto_falls_back_to_torch_and_fused_refuses():
+    wide = replace(RECIPE, model=Architecture(hidden=20))
+    assert choose_engine(RECIPE, "auto", "cpu") == "fused"
+    assert choose_engine(wide, "auto", "cpu") == choose_engine(RECIPE, "auto", "cuda") == "torch"
+    with pytest.raises(ComplabelError, match="does not support models other than"):
+        choose_engine(wide, "fused", "cpu")
+
+
+def test_a_missing_device_is_named():
+    with pytest.raises(ComplabelError, match="cannot use the device cuda:99"):
+        train(RECIPE, [make_problem(RECIPE)], device="cuda:99")
+
+
+def test_the_torch_engine_reads_nothing_back_before_the_last_step(monkeypatch):
+    """The meta device has no values: the first attempt to read one fails, and shows how far training got."""
+    from complabel.engines.stacked import engine
+
+    steps, update = [], engine._Adam.update
+    monkeypatch.setattr(
+        engine._Adam, "update", lambda self, *args: (steps.append(args[0]), update(self, *args))
+    )
+    recipe = replace(RECIPE, model=MODELS["d-3-1"], steps=3)
+    with pytest.raises(RuntimeError, match="meta"):
+        train(recipe, [make_problem(recipe)], device="meta")
+    assert steps == [1, 2, 3]
+
+
+@pytest.fixture
+def user_models(tmp_path, monkeypatch):
+    (tmp_path / "user_models.py").write_text(USER_MODELS)
+    monkeypatch.chdir(tmp_path)
+
+
+def test_any_module_learns_repeatably_and_leaves_the_global_generator_alone(user_models):
+    recipe = replace(RECIPE, model=Architecture(factory="user_models:network"), steps=60, learning_rate=0.02)
+    problem, (x, classes), before = make_problem(recipe), blobs(4, 11, 400, seed=5), torch.get_rng_state()
+    ((first,),), ((again,),) = train(recipe, [problem]), train(recipe, [problem])
+    assert np.mean(first.best(x).argmax(1) == classes) > 0.9
+    assert np.array_equal(first.best(x), again.best(x))
+    assert first.best_step < 60
+    assert not np.array_equal(first.best(x), first.last(x))
+    assert torch.equal(before, torch.get_rng_state())
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("too_wide", r"\[200, 5\], not \[200, 4\]"), ("absent", "cannot load")]
+)
+def test_a_bad_module_is_named(user_models, name, message):
+    recipe = replace(RECIPE, model=Architecture(factory=f"user_models:{name}"), steps=1)
+    with pytest.raises(ComplabelError, match=message):
+        train(recipe, [make_problem(recipe)])

@@ -1,0 +1,97 @@
+"""Which step an engine selects."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from problems import MODELS, make_problem
+
+from complabel.engines.dispatch import train
+from complabel.engines.fused import engine as fused
+from complabel.engines.fused.engine import Work, train_fused
+from complabel.networks import Network
+from complabel.recipe import Recipe
+
+ENGINES = ["fused", "torch"]
+
+
+def same(a, b):
+    pairs = zip(a.best.parameters + a.last.parameters, b.best.parameters + b.last.parameters, strict=True)
+    return (a.best_step, a.validation) == (b.best_step, b.validation) and all(
+        np.array_equal(*p) for p in pairs
+    )
+
+
+@settings(max_examples=120)
+@given(
+    model=st.sampled_from(list(MODELS.values())),
+    method=st.sampled_from(
+        [("pc", "sigmoid", 0), ("pc", "ramp", 0.3), ("ova", "sigmoid", 1), ("pl", "squared-hinge", 0)]
+    ),
+    validation=st.sampled_from(["hits", "zero-one"]),
+    ties=st.sampled_from(["earliest", "latest"]),
+    steps=st.integers(1, 400),
+    chunk=st.sampled_from([1, 33, 160, 1024]),
+    learning_rate=st.sampled_from([1e-4, 1e-2, 0.3]),
+    shape=st.tuples(st.integers(2, 7), st.integers(1, 20), st.integers(20, 900), st.integers(0, 99)),
+)
+def test_shortcuts_select_the_step_that_scoring_everything_selects(
+    model, method, validation, ties, steps, chunk, learning_rate, shape
+):
+    options = {"validation": validation, "ties": ties, "steps": steps, "learning_rate": learning_rate}
+    recipe = Recipe(model, (0.0, 1e-2, 100.0), *method, **options)
+    problem, work = make_problem(recipe, *shape), Work()
+    everything = train_fused(recipe, problem, shortcuts=False, work=work)
+    assert work.rows_scored == work.rows_in_full
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(fused, "LONGEST_CHUNK", chunk)
+        assert all(map(same, train_fused(recipe, problem), everything))
+
+
+def test_shortcuts_skip_most_rows():
+    recipe, work = Recipe(MODELS["linear"], (1e-4,), validation="hits", steps=1500), Work()
+    train_fused(recipe, make_problem(recipe, n=6000, spread=0.5), work=work)
+    assert work.rows_scored < work.rows_in_full / 3
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_candidate_does_not_depend_on_its_neighbours(model):
+    recipe = Recipe(MODELS[model], (1e-7, 1e-4, 0.1), steps=300)
+    problem = make_problem(recipe)
+    (alone,) = train_fused(replace(recipe, weight_decays=(1e-4,)), problem)
+    assert same(alone, train_fused(recipe, problem)[1])
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize(("risk", "validation"), [("pc", "zero-one"), ("ova", "zero-one"), ("pc", "hits")])
+def test_a_constant_model_does_not_win_validation(engine, risk, validation):
+    recipe = Recipe(MODELS["d-3-K"], (0.0,), risk, validation=validation, steps=150, learning_rate=0.02)
+    problem = make_problem(recipe, n_classes=5, n=2000)
+    zeros = Network(recipe.model, tuple(np.zeros_like(each) for each in problem.start.parameters))
+    ((constant,),) = train(
+        replace(recipe, steps=2, learning_rate=0.0), [replace(problem, start=zeros)], engine
+    )
+    ((trained,),) = train(recipe, [problem], engine)
+    guessing = {"pc": 2, "ova": 1}[risk] if validation != "hits" else np.mean(problem.validation.labels == 0)
+    assert constant.validation == pytest.approx(guessing)
+    assert trained.validation < constant.validation / 2
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize(("ties", "step"), [("earliest", 1), ("latest", 70)])
+def test_equal_scores(engine, ties, step):
+    recipe = Recipe(MODELS["linear"], (0.0,), steps=70, learning_rate=0.0, ties=ties)
+    assert train(recipe, [make_problem(recipe)], engine)[0][0].best_step == step
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("model", MODELS)
+def test_a_diverged_candidate_leaves_the_others_alone(engine, model):
+    recipe = Recipe(MODELS[model], (1e-4, 1e38), steps=20)
+    problem = make_problem(recipe)
+    ((healthy, diverged),) = train(recipe, [problem], engine)
+    ((alone,),) = train(replace(recipe, weight_decays=(1e-4,)), [problem], engine)
+    assert diverged is None
+    np.testing.assert_allclose(healthy.last.parameters[0], alone.last.parameters[0], atol=1e-5)

@@ -1,0 +1,110 @@
+"""Splits, labels and runs of one cell, on the digits."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from complabel.cells.labelling import draw_labels
+from complabel.cells.runs import train_cell
+from complabel.cells.specs import CellSpec, SplitSpec
+from complabel.cells.splits import split_rows
+from complabel.data import store
+from complabel.data.dataset import Dataset
+from complabel.recipe import Architecture, Recipe
+
+SPLIT = SplitSpec(2017, "digits", "", ("7", "1", "4"), 60, 30, "features", (0, 1, 2), "")
+RECIPE = Recipe(Architecture(3), (1e-4, 0.1), alpha=0.5, steps=300, learning_rate=0.01)
+CELL = CellSpec(SPLIT, 15, RECIPE, 0.25, "normal", "fused", "cpu", None)
+
+
+@pytest.fixture(scope="module")
+def digits(tmp_path_factory):
+    source, path = {"source": "builtin", "name": "digits"}, tmp_path_factory.mktemp("data") / "digits.npz"
+    store.fetch(source, path, None)
+    return store.load(source, path, None)
+
+
+def run(spec, dataset, change=lambda split, labels: (split, labels)):
+    split, truth = split_rows(spec.split, dataset)
+    runs = train_cell(spec, *change(split, draw_labels(spec.split, spec.ordinary, truth)))
+    return [replace(each, seconds=0) for each in runs]
+
+
+@pytest.mark.parametrize("n_train", [None, 900])
+def test_rows_are_balanced_disjoint_and_from_their_pool(n_train):
+    rows = np.arange(1500)
+    dataset = Dataset(rows[:, None].astype(np.float32), rows % 10, tuple("0123456789"), n_train)
+    split, truth = split_rows(SPLIT, dataset)
+    for position in range(3):
+        train, test = (
+            split.pool[each[position], 0].astype(int) for each in (split.train_rows, split.test_rows)
+        )
+        assert len({*train, *test}) == 3 * 90
+        assert np.array_equal(np.array([7, 1, 4])[truth[position]], train % 10)
+        assert np.array_equal(np.array([7, 1, 4])[split.test_classes[position]], test % 10)
+        assert np.bincount(truth[position]).tolist() == [60] * 3
+        assert n_train is None or train.max() < n_train <= test.min()
+    assert set(split.train_rows[0]) != set(split.train_rows[1])
+
+
+def test_features_are_standardised_with_the_training_rows_alone(digits):
+    split, _ = split_rows(SPLIT, digits)
+    raw, raw_test = split.pool[split.train_rows[1]], split.pool[split.test_rows[1]]
+    spread = raw.std(0)
+    assert (spread == 0).any()
+    expected = (raw_test - raw.mean(0)) / np.where(spread == 0, 1, spread)
+    np.testing.assert_allclose(split.features(SPLIT, 1, split.test_rows), expected, atol=1e-4)
+    by_row = split.features(replace(SPLIT, standardise="rows"), 1, split.test_rows)
+    np.testing.assert_allclose([by_row.mean(1), by_row.std(1) - 1], 0, atol=1e-5)
+
+
+def test_training_inputs_hold_no_true_class_of_a_complementary_row(digits):
+    in_order = np.argsort(digits.labels, kind="stable")
+    split, truth = split_rows(
+        SPLIT, replace(digits, features=digits.features[in_order], labels=digits.labels[in_order])
+    )
+    labels = draw_labels(SPLIT, 15, truth)
+    assert np.array_equal(labels.labels == truth, labels.is_ordinary)
+    assert np.bincount(truth[0][labels.is_ordinary[0]]).tolist() == [15] * 3
+    assert set(vars(split)) == {"pool", "train_rows", "test_rows", "test_classes", "centre", "scale"}
+    for order in (np.arange(180), np.argsort(split.train_rows[0])):
+        assert np.mean(np.diff(truth[0][order]) == 0) < 0.5  # a sorted order would give 0.99
+
+
+def test_scrambling_the_test_rows_changes_no_selection(digits):
+    def scramble(split, labels):
+        return replace(
+            split, test_classes=np.random.default_rng(0).permuted(split.test_classes, axis=1)
+        ), labels
+
+    for honest, scrambled in zip(run(CELL, digits), run(CELL, digits, scramble), strict=True):
+        assert (honest.best_step, honest.validation) == (scrambled.best_step, scrambled.validation)
+        assert honest.test_correct > 70 > 45 > scrambled.test_correct
+
+
+def test_labels_that_ignore_the_class_give_chance(digits):
+    def randomise(split, labels):
+        return split, replace(labels, labels=np.random.default_rng(0).integers(3, size=labels.labels.shape))
+
+    assert np.mean([each.test_correct / each.test_count for each in run(CELL, digits, randomise)]) < 0.5
+
+
+def test_a_trial_alone_gives_the_same_runs(digits):
+    assert run(replace(CELL, split=replace(SPLIT, trials=(2,))), digits) == run(CELL, digits)[4:]
+
+
+def test_methods_and_engines_are_paired_and_the_draws_are_pinned(digits):
+    short = replace(RECIPE, steps=5)
+    other = replace(CELL, engine="torch", recipe=replace(short, risk="ova", alpha=0))
+    digests = [[each.digest for each in run(spec, digits)] for spec in (replace(CELL, recipe=short), other)]
+    assert digests[0] == digests[1]
+    assert len(set(digests[0])) == 3
+    assert digests[0][0] == "5c43ff828b36"  # NumPy may change its sampling methods
+
+
+def test_overflowing_scores_are_recorded_as_diverged(digits):
+    runs = run(
+        replace(CELL, recipe=replace(RECIPE, weight_decays=(0.0,), learning_rate=1e25, steps=3)), digits
+    )
+    assert {(each.status, each.test_correct) for each in runs} == {("diverged", None)}

@@ -1,0 +1,56 @@
+"""Imports run one way, and the code digest covers all code that training uses."""
+
+import ast
+import subprocess
+import sys
+
+from pipeline import ROOT
+
+from complabel.digests import PACKAGE, TABLE_CODE, TRAINING_CODE, source_files
+
+# A module may import only from the layers before its own.
+LAYERS = [
+    {"errors", "environment", "theorem2", "seeds", "layout", "losses"},
+    {"files", "digests", "recipe", "labels", "risks"},
+    {"records", "networks", "data"},
+    {"models", "engines", "analysis"},
+    {"training"},
+    {"cells", "theory"},
+    {"experiments", "report"},
+    {"workflow"},
+]
+
+
+def imported_parts(path):
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.ImportFrom) and node.module == "complabel":
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and (node.module or "").startswith("complabel."):
+            yield node.module.split(".")[1]
+
+
+def test_imports_run_one_way():
+    for depth, layer in enumerate(LAYERS):
+        for part in layer:
+            files = source_files((part if (PACKAGE / part).is_dir() else f"{part}.py",))
+            used = {name for path in files for name in imported_parts(path)}
+            assert used <= {part}.union(*LAYERS[:depth]), part
+
+
+def test_the_digests_cover_what_their_code_imports():
+    # Data has an identity of its own, and records have a format version.
+    for code, harmless in ((TRAINING_CODE, {"errors", "data", "records"}), (TABLE_CODE, {"errors", "files"})):
+        used = {name for path in source_files(code) for name in imported_parts(path)}
+        assert used - {part.removesuffix(".py") for part in code} <= harmless
+
+
+def test_planning_and_fused_jobs_stay_light():
+    script = """
+import sys
+import complabel.workflow.wiring
+assert not {"torch", "numba", "numpy"} & set(sys.modules), "planning"
+import complabel.cells.runs, complabel.engines.fused.engine, complabel.workflow.training_stages
+assert not {"torch", "pandas"} & set(sys.modules), "training"
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=ROOT / "src", capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
