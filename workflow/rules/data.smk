@@ -13,9 +13,9 @@ rule download:
     output:
         plan.DATA,
     log:
-        LOGS + "/download/{dataset}-{key}.log",
-    retries: 0  # it retries by itself
+        "results/logs/download/{dataset}-{key}.log",
     priority: 10**6 + 3
+    retries: 0  # it retries by itself
     localrule: True
     conda:
         ENVIRONMENT
@@ -33,7 +33,7 @@ rule split:
         rows=plan.SPLIT,
         truth=plan.TRUTH,
     log:
-        LOGS + "/split/{dataset}-{key}.log",
+        "results/logs/split/{dataset}-{key}.log",
     priority: 10**6 + 1
     localrule: True
     conda:
@@ -51,7 +51,7 @@ rule draw_labels:
     output:
         plan.LABELS,
     log:
-        LOGS + "/draw_labels/{dataset}-{key}.log",
+        "results/logs/draw_labels/{dataset}-{key}.log",
     priority: 10**6 + 1
     localrule: True
     conda:

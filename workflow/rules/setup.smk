@@ -2,6 +2,7 @@ from snakemake.settings.types import DeploymentMethod
 
 from complabel.experiments import plan
 from complabel.workflow import progress, recovery
+from complabel.workflow.submissions import Submissions, gpus_a_job
 from complabel.workflow.wiring import KEY_PATTERN, STATE, Wiring, short_errors
 
 ENVIRONMENT = str(ROOT / "envs/environment.yaml")
@@ -10,11 +11,19 @@ LOGS = "results/logs"
 with short_errors():
     in_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
     wiring = Wiring(config, ROOT, in_conda)
+    submissions = Submissions(workflow, wiring.training_jobs())
+    gpus = gpus_a_job(wiring.config.device, workflow.global_resources.get("gpu").value)
     shown = workflow.output_settings
     if workflow.is_main_process and not shown.dryrun:
         recovery.claim_folder(STATE)
         if not (shown.verbose or shown.printshellcmds):
             progress.show_progress(logger)
+
+workflow.register_resource("turn", 1)
+
+
+resource_scopes:
+    turn="local",
 
 
 wildcard_constraints:

@@ -3,7 +3,7 @@ rule compile_kernels:
     output:
         plan.KERNELS,
     log:
-        LOGS + "/compile_kernels/{key}.log",
+        "results/logs/compile_kernels/{key}.log",
     priority: 10**6 + 2
     localrule: True
     conda:
@@ -21,16 +21,20 @@ rule train:
     output:
         plan.RECORD,
     log:
-        LOGS + "/train/{dataset}/{method}-{key}.log",
+        "results/logs/train/{dataset}/{method}-{key}.log",
     wildcard_constraints:
         # A cluster job was told what to make, and must find this rule in any case.
         key=wiring.unfinished_keys() if workflow.is_main_process else KEY_PATTERN,
     priority: wiring.longest_first
+    group:
+        lambda wildcards: submissions.group(wiring.job(wildcards))
     conda:
         ENVIRONMENT
     resources:
         mem_mb=wiring.memory_mb,
         runtime=wiring.minutes,
+        turn=submissions.turn,
+        gpu=lambda wildcards: gpus,
     params:
         command=wiring.planned_command("train"),
     shell:

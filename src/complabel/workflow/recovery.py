@@ -24,6 +24,9 @@ def claim_folder(state: Path) -> None:
         return  # this file system has no such locks, so Snakemake's own must do
     for stale in ("locks", "incomplete"):  # every output is written atomically, so none is incomplete
         shutil.rmtree(state / stale, ignore_errors=True)
+    # A cluster job starts only if its launcher's folder exists, so those still queued will now give up.
+    for folder in state.glob("tmp.*"):
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def spare_of(record: Path) -> Path:

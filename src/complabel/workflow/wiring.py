@@ -16,6 +16,7 @@ from complabel.files import write_text
 
 STATE = Path(".snakemake")
 KEY_PATTERN = f"[0-9a-f]{{{KEY_LENGTH}}}"
+SNAKEMAKE_MB = 400  # a cluster job holds up to two Snakemake processes beside the stage
 
 
 @contextmanager
@@ -81,8 +82,12 @@ class Wiring:
         is_paper = self.config.run == ["table1", "table2", "table3"]
         return f"{RESULTS}/reference/{self.config.reading if is_paper else '-'.join(self.config.run)}"
 
+    def training_jobs(self) -> list[Job]:
+        records = {record for name in self.config.run for record in self.plan.records(name)}
+        return [job for job in self.plan.jobs.values() if job.output in records]
+
     def memory_mb(self, wildcards: Any, attempt: int) -> int:
-        return self.job(wildcards).memory_mb * attempt
+        return (self.job(wildcards).memory_mb + SNAKEMAKE_MB) * attempt
 
     def minutes(self, wildcards: Any, attempt: int) -> int:
         """Twice the estimate, and time to start on a busy file system."""

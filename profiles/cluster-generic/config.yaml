@@ -1,0 +1,16 @@
+# For any scheduler: copy this folder, and replace the three commands, which are written for Slurm.
+executor: cluster-generic
+# It gets the job script as its last argument, and must print only the job's id.
+cluster-generic-submit-cmd: >-
+  mkdir -p .snakemake/cluster_logs &&
+  sbatch --parsable --job-name=complabel --output=.snakemake/cluster_logs/%j.log
+  --cpus-per-task={threads} --mem={resources.mem_mb} --time={resources.runtime}
+cluster-generic-status-cmd: status.sh
+cluster-generic-cancel-cmd: scancel
+jobs: 50
+local-cores: 2 # for the short rules that run on the launching node
+max-status-checks-per-second: 2
+retries: 2
+keep-going: true
+latency-wait: 60 # shared file systems show new files late
+ignore-incomplete: true # outputs are atomic, and jobs of a killed launcher may still be writing them
