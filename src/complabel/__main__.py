@@ -1,0 +1,5 @@
+import sys
+
+from complabel.cli import main
+
+sys.exit(main())
