@@ -1,2 +1,24 @@
-channels: [conda-forge]
-dependencies: [python=3.11]
+# What the jobs import, for `--software-deployment-method conda`. Snakemake and complabel stay outside.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - charset-normalizer=3
+  - jinja2=3.1
+  - liac-arff=2.5.0
+  - matplotlib-base=3.11
+  - numba=0.68
+  - numpy=2.4
+  - pandas=3
+  - pydantic=2
+  - pytorch-cpu=2.13
+  - pyyaml=6
+  - requests=2
+  - scikit-learn=1.9
+  - scipy=1.17
+  - threadpoolctl=3
+  - tqdm=4
+  - pip
+  - pip:
+      - openml==0.15.1 # conda-forge's build excludes NumPy 2
+      - unlzw3==0.2.3 # conda-forge does not have it

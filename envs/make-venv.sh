@@ -1,0 +1,32 @@
+#!/bin/sh
+# usage, in the clone: make-venv.sh PYTHON FOLDER
+# Makes FOLDER a virtual environment with the pins and an editable complabel, unless it is one already.
+set -eu
+python=$1 venv=$2
+
+# The path counts too, because an editable install does not survive a move.
+wanted=$({ cat envs/requirements.txt pyproject.toml && pwd -P; } | cksum)
+if [ -x "$venv/bin/python" ] && [ "$(cat "$venv/.finished" 2>/dev/null)" = "$wanted" ]; then
+    exit 0
+fi
+
+if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+    found=$("$python" --version 2>&1) || found="not usable"
+    echo "error: complabel needs Python 3.11 or newer, and $python is $found." >&2
+    echo "Name another, as in: make demo PYTHON=python3.11" >&2
+    exit 1
+fi
+
+# pip takes a package whose installation was cut short for a whole one, so start afresh then.
+if [ -e "$venv/.unfinished" ] || { [ -e "$venv/.finished" ] && [ ! -x "$venv/bin/python" ]; }; then
+    rm -rf "$venv/bin" "$venv/lib" "$venv/lib64"
+fi
+mkdir -p "$venv"
+rm -f "$venv/.finished"
+touch "$venv/.unfinished"
+echo "Installing the pinned packages into $venv. This takes a few minutes, once."
+[ -x "$venv/bin/python" ] || "$python" -m venv "$venv"
+"$venv/bin/python" -m pip install --disable-pip-version-check --quiet --requirement envs/requirements.txt
+"$venv/bin/python" -m pip install --disable-pip-version-check --quiet --no-deps --no-build-isolation --editable .
+echo "$wanted" >"$venv/.finished"
+rm "$venv/.unfinished"
