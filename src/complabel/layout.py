@@ -22,6 +22,7 @@ class Column:
     label: str  # in the CSV files: "OL&CL"
     heading: str  # as printed: "OL & CL"
     subheading: str = ""  # a second line: "(α = 1/2)"
+    varies: str = ""  # the method of this table that it changes one choice of
 
 
 @dataclass(frozen=True)

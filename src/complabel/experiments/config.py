@@ -76,6 +76,12 @@ def _check_names(config: Config) -> None:
     require_distinct("run", "the experiment", config.run)
     for name in config.run:
         require("run", "experiment", name, config.experiments)
+    for role, names in config.report:
+        for name in names:
+            require(f"report.{role}", "experiment", name, config.experiments)
+    for name, variant in config.methods.items():
+        others = (other for other in config.methods if other != name)
+        require(f"methods.{name}.varies", "method", variant.varies, others)
     sections: dict[str, Mapping[str, Overrides]] = {
         "readings": config.readings,
         "methods": config.methods,

@@ -94,7 +94,8 @@ class Plan:
             method = config.methods[key]
             heading = experiment.headings.get(key) or method.heading or method.label or key
             subheading = "" if key in experiment.headings else method.subheading
-            columns.append(Column(key, method.label or key, heading, subheading))
+            varies = method.varies if method.varies in experiment.methods else None
+            columns.append(Column(key, method.label or key, heading, subheading, varies or ""))
         for row, setting in enumerate(experiment.settings):
             for column, key in enumerate(experiment.methods):
                 specs = list(cell_specs(config, name, reading, row, key, self._describe(setting.dataset)))

@@ -66,6 +66,7 @@ class Method(Overrides):
     label: str | None = None
     heading: str | None = None
     subheading: str = ""
+    varies: Name | None = None
 
 
 class Model(Section):
@@ -111,6 +112,15 @@ class Statistics(Section):
     level: Annotated[Share, Field(gt=0)]
 
 
+class Report(Section):
+    """The experiments that the report on the paper's tables draws on."""
+
+    sensitivity: list[Name] = []
+    alpha: list[Name] = []
+    search: list[Name] = []
+    confirmation: list[Name] = []
+
+
 class Config(Section):
     run: Names
     reading: Name
@@ -127,3 +137,4 @@ class Config(Section):
     models: dict[Name, Model]
     methods: dict[Name, Method]
     experiments: dict[Name, Experiment]
+    report: Report = Report()
