@@ -1,6 +1,7 @@
 """The processor and libraries that produced a record. Equal ones give equal numbers."""
 
 import platform
+import resource
 import sys
 from pathlib import Path
 
@@ -22,3 +23,11 @@ def processor() -> str:
     details = [f"{key} {info[key]}" for key in ("cpu family", "model", "CPU part") if key in info]
     details += [flag for flag in ("avx2", "avx512f") if flag in info.get("flags", "").split()]
     return f"{info.get('model name', platform.machine())} ({', '.join(details)})"
+
+
+def peak_memory_mb() -> float:
+    """Of this process. On Linux, getrusage would count the parent's memory too."""
+    try:
+        return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 2**10
+    except (OSError, IndexError):
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20  # in bytes on macOS

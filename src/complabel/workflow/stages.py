@@ -9,6 +9,7 @@ import traceback
 from contextlib import suppress
 from pathlib import Path
 
+from complabel.environment import peak_memory_mb
 from complabel.errors import ComplabelError
 
 _MODULES = {
@@ -33,12 +34,6 @@ def run_stage(stage: str, arguments: str, log: str) -> int:
         failure = traceback.format_exc()
     sys.stderr.write(failure)
     with suppress(OSError):  # on a full disk, the message above matters more
-        Path(log).write_text(failure + _usage(time.perf_counter() - started), encoding="utf-8")
+        usage = f"{time.perf_counter() - started:.2f} s, peak memory {peak_memory_mb():.0f} MB\n"
+        Path(log).write_text(failure + usage, encoding="utf-8")
     return 1 if failure else 0
-
-
-def _usage(seconds: float) -> str:
-    import resource
-
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return f"{seconds:.2f} s, peak memory {peak:.0f} MB\n"

@@ -1,5 +1,7 @@
 """The stages from download to run records. Each imports only what it needs, because hundreds of them start."""
 
+import sys
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -39,9 +41,7 @@ def draw_labels(output: str, truth: str, spec: dict[str, Any], ordinary: int) ->
 
 
 def compile_kernels(output: str) -> None:
-    from complabel.workflow.warm_up import warm_up
-
-    warm_up()
+    _load_engine("fused")
     write_text(Path(output), "")
 
 
@@ -65,6 +65,7 @@ def _train(split_path: str, labels_path: str, key: str, stored: dict[str, Any]) 
     _current(spec.split)
     if (factory := spec.recipe.model.factory) and factory_digest(factory) != spec.model_code:
         raise ComplabelError(f"{factory} changed during this run; run the same command again")
+    _load_engine(spec.engine)
     rows = Split(**load_arrays(split_path))
     runs = train_cell(spec, rows, Labels(**load_arrays(labels_path)))
     header = Header(
@@ -81,6 +82,16 @@ def _train(split_path: str, labels_path: str, key: str, stored: dict[str, Any]) 
         environment=describe_environment(spec.engine),
     )
     return Record(header, runs)
+
+
+def _load_engine(engine: str) -> None:
+    """Beforehand, so that a record's seconds are training alone."""
+    if engine == "torch":
+        import_module("complabel.engines.stacked.engine")
+        return
+    # numba would spend a quarter of a job's start looking for a BLAS that the kernels do not use.
+    sys.modules.setdefault("scipy.linalg.cython_blas", None)  # type: ignore[arg-type]
+    import_module("complabel.workflow.warm_up").warm_up()
 
 
 def _current(spec: SplitSpec) -> SplitSpec:

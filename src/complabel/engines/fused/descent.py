@@ -14,6 +14,7 @@ from complabel.engines.fused.simd import (
     if_less,
     load,
     magnitude,
+    prefetch,
     splat,
     sqrt,
     store,
@@ -104,9 +105,11 @@ def _hidden_slopes(shape: Shape, hidden: ndarray, second: ndarray, slopes: ndarr
 @inlined
 def _gather(x: ndarray, labels: ndarray, rows: ndarray, depth: int, batch: Batch) -> None:
     for i in range(batch.x.shape[0]):
-        batch.targets[LABEL, i] = labels[rows[i]]
+        row, coming = rows[i], rows[min(i + 1 + 256 // depth, len(rows) - 1)]  # about a kilobyte ahead
+        batch.targets[LABEL, i] = labels[row]
         for j in range(0, depth, LANES):
-            store(batch.x, i, j, load(x, rows[i], j))
+            prefetch(x, coming, j)
+            store(batch.x, i, j, load(x, row, j))
     transpose(x, rows, 0, depth, batch.transposed)
 
 

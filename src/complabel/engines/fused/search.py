@@ -16,8 +16,8 @@ from complabel.engines.fused.packing import Packing, aligned_zeros, round_up
 from complabel.engines.fused.slopes import FORM_CODES, LABEL, SIGN
 from complabel.engines.interface import Problem, Tally
 
-PROBE_EVERY = 32
-PROBES_A_BLOCK = 4  # the steps of a block share one order of the rows
+PROBE_EVERY = 64
+PROBES_A_BLOCK = 2  # the steps of a block share one order of the rows
 NO_LIMIT = np.iinfo(np.int64).max
 _NO_COSTS = aligned_zeros(0, 0)
 

@@ -129,6 +129,19 @@ def store(_: Any, matrix: Any, i: Any, j: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, matrix: Any, i: Any, j: Any) -> Any:
+    """Start to bring matrix[i, j] into the cache."""
+
+    def lower(context: Any, builder: Any, _: Any, values: Any) -> None:
+        address = _address(context, builder, matrix, values[0], values[1:], ir.IntType(8))
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, _INT(0), _INT(3), _INT(1)])  # read, keep close, data
+
+    return types.void(matrix, types.intp, types.intp), lower
+
+
+@intrinsic
 def total(_: Any, vector: Any) -> Any:
     """The sum of the lanes."""
 

@@ -1,0 +1,64 @@
+"""The paper's cells, planned from the shipped configuration and loaded without Snakemake."""
+
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from complabel.cells.labelling import Labels, draw_labels
+from complabel.cells.specs import CellSpec
+from complabel.cells.splits import Split, split_rows
+from complabel.data import store
+from complabel.data.dataset import Dataset
+from complabel.experiments.config import load_config
+from complabel.experiments.plan import Plan
+from complabel.layout import Cell, Table
+
+ROOT = Path(__file__).parents[1]
+
+
+class Name(NamedTuple):
+    table: str
+    dataset: str
+    classes: str
+    method: str
+
+    @classmethod
+    def of(cls, table: Table, cell: Cell) -> "Name":
+        row = table.rows[cell.row]
+        return cls(table.name, row.dataset, row.classes, table.columns[cell.column].method)
+
+    def __str__(self) -> str:
+        return " ".join(self)
+
+
+@cache
+def paper_plan(reading: str) -> Plan:
+    return Plan(load_config(ROOT / "config/config.yaml", reading=reading))
+
+
+def paper_specs(reading: str) -> dict[Name, CellSpec]:
+    plan = paper_plan(reading)
+    return {
+        Name.of(table, cell): CellSpec.from_json(plan.jobs[key].arguments["spec"])
+        for table in map(plan.table, plan.config.run)
+        for cell in table.cells
+        for key in cell.records.values()
+    }
+
+
+def with_trials(spec: CellSpec, trials: int) -> CellSpec:
+    return replace(spec, split=replace(spec.split, trials=tuple(range(trials))))
+
+
+def load_dataset(name: str, mirror: str | None) -> Dataset:
+    """From where the workflow keeps it, under the working folder."""
+    source, path = {"source": "builtin", "name": name}, Path(paper_plan("matched").download(name))
+    if not path.exists():
+        store.fetch(source, path, mirror)
+    return store.load(source, path, mirror)
+
+
+def load_rows(spec: CellSpec, mirror: str | None) -> tuple[Split, Labels]:
+    split, truth = split_rows(spec.split, load_dataset(spec.split.dataset, mirror))
+    return split, draw_labels(spec.split, spec.ordinary, truth)

@@ -1,0 +1,70 @@
+"""Train three cells again and compare them with the committed run: `make verify`."""
+
+import argparse
+import sys
+from dataclasses import replace
+
+from scipy import stats
+from threadpoolctl import threadpool_limits
+
+from benchmarks.paper_cells import ROOT, Name, load_rows, paper_specs
+from complabel.analysis.reference import read_tables
+from complabel.analysis.selection import Candidate, select
+from complabel.cells.runs import train_cell
+from complabel.environment import describe_environment
+from complabel.errors import ComplabelError
+from complabel.records import Record, Run, read_record
+
+CELLS = [
+    Name("table1", "mnist", "3", "ova-ramp"),
+    Name("table2", "pendigits", "1-5", "pl"),
+    Name("table3", "letter", "6-10", "ol-cl"),
+]
+LEVEL = 0.01 / len(CELLS)
+
+
+def verify(reading: str, mirror: str | None) -> bool:
+    folder, specs = ROOT / "results/reference" / reading, paper_specs(reading)
+    paths = {Name.of(table, cell): cell.records for table in read_tables(folder) for cell in table.cells}
+    verdicts = []
+    for name in CELLS:
+        ((path, key),) = paths[name].items()
+        with threadpool_limits(1):
+            runs = train_cell(specs[name], *load_rows(specs[name], mirror))
+        agrees, account = compare(read_record(folder / path, key), runs, describe_environment("fused"))
+        print(f"{'ok' if agrees else 'DIFFERS'}: {name}: {account}", flush=True)
+        verdicts.append(agrees)
+    return all(verdicts)
+
+
+def compare(committed: Record, runs: list[Run], environment: dict[str, str]) -> tuple[bool, str]:
+    timeless = [{replace(run, seconds=0) for run in each} for each in (committed.runs, runs)]
+    if timeless[0] == timeless[1]:
+        return True, f"all {len(runs)} runs are identical"
+    if environment == committed.header.environment:
+        return False, f"{len(timeless[0] ^ timeless[1]) // 2} runs differ on the same processor and libraries"
+    old, new = _accuracies(committed.runs), _accuracies(runs)
+    p_value = 1.0 if old == new else stats.ttest_ind(old, new, equal_var=False).pvalue
+    means = f"mean {stats.tmean(new):.1f} against {stats.tmean(old):.1f}"
+    return bool(p_value >= LEVEL), f"another processor or library version; {means}, Welch p = {p_value:.2g}"
+
+
+def _accuracies(runs: list[Run]) -> list[float]:
+    accuracies = []
+    for trial in sorted({run.trial for run in runs}):
+        own = {run.weight_decay: run for run in runs if run.trial == trial}
+        choice = select(
+            (Candidate(run.weight_decay, run.best_step, run.validation) for run in own.values()), "a trial"
+        )
+        accuracies.append(100 * own[choice.weight_decay].test_correct / own[choice.weight_decay].test_count)
+    return accuracies
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--mirror", help="a folder or URL with the publishers' files")
+    parser.add_argument("--reading", choices=["matched", "printed"], default="matched")
+    try:
+        sys.exit(0 if verify(**vars(parser.parse_args())) else 1)
+    except ComplabelError as error:
+        sys.exit(f"error: {error}")
