@@ -1,0 +1,96 @@
+"""After any interruption, the same command gives the tables of an unbroken run."""
+
+import os
+import shutil
+import signal
+import subprocess
+import time
+
+import pytest
+from pipeline import command, snakemake, tables
+
+# The first sign of each stage. A log's folder is made just before its job starts.
+MOMENTS = [
+    ".snakemake/alive",
+    ".snakemake/locks/*",
+    "results/logs/download",
+    "results/data/*.npz",
+    "results/splits/*/*.truth.npz",
+    "results/labels/*/*.npz",
+    "results/logs/train",
+    "results/runs/*/*.jsonl",
+    "results/summaries/*/*.json",
+    "results/tables/*.tex",
+]
+
+
+def start_until(folder, moment):
+    silent = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    run = subprocess.Popen(command(folder), cwd=folder, start_new_session=True, **silent)
+    deadline = time.monotonic() + 300
+    while not any(folder.glob(moment)):
+        assert run.poll() is None
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+    return run
+
+
+def kill(run, whole_group=True):
+    (os.killpg if whole_group else os.kill)(run.pid, signal.SIGKILL)
+    assert run.wait() == -signal.SIGKILL
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("moment", MOMENTS)
+def test_sigkill_at_any_moment(unbroken, tmp_path, moment):
+    # Every other time only the launcher dies, and its jobs run on beside the new run's.
+    kill(start_until(tmp_path, moment), whole_group=MOMENTS.index(moment) % 2 == 1)
+    snakemake(tmp_path)
+    assert tables(tmp_path) == tables(unbroken)
+
+
+def test_a_second_run_is_refused_and_a_killed_one_resumes(unbroken, tmp_path):
+    run = start_until(tmp_path, "results/runs/*/*.jsonl")
+    os.killpg(run.pid, signal.SIGSTOP)
+    try:
+        second = snakemake(tmp_path, "data", check=False)
+    finally:
+        kill(run)
+    assert second.returncode
+    assert "another run is using" in second.stdout
+    kept = {path: path.stat().st_mtime_ns for path in tmp_path.glob("results/runs/*/*.jsonl")}
+    snakemake(tmp_path)
+    assert tables(tmp_path) == tables(unbroken)
+    assert kept == {path: path.stat().st_mtime_ns for path in kept}
+
+
+@pytest.mark.slow
+def test_a_damaged_intermediate_file_is_named_and_made_again(unbroken, finished):
+    for record in finished.glob("results/runs/*/*"):
+        record.unlink()
+    labels = next(finished.glob("results/labels/*/*.npz"))
+    labels.write_bytes(labels.read_bytes()[:-40])
+    assert f"{labels.name} was damaged" in snakemake(finished, check=False).stdout
+    snakemake(finished)
+    assert tables(finished) == tables(unbroken)
+
+
+@pytest.mark.slow
+def test_a_full_disk_loses_nothing(unbroken, tmp_path):
+    if subprocess.run(
+        ["mount", "-t", "tmpfs", "-o", "size=8m", "tmpfs", tmp_path], capture_output=True
+    ).returncode:
+        pytest.skip("mounting a small file system needs root")
+    try:
+        ballast, stopped = tmp_path / "ballast", 0
+        for free_kb in (8, 100, 160, 120, 100):  # each try gets a little further
+            ballast.write_bytes(bytes(max(shutil.disk_usage(tmp_path).free - 1024 * free_kb, 0)))
+            done = snakemake(tmp_path, check=False)
+            ballast.unlink()
+            assert done.returncode == 0 or "No space left on device" in done.stdout, done.stdout
+            stopped += done.returncode != 0
+        assert stopped >= 3
+        snakemake(tmp_path)
+        assert tables(tmp_path) == tables(unbroken)
+    finally:
+        subprocess.run(["umount", "--lazy", tmp_path], check=True)

@@ -1,0 +1,130 @@
+"""Whole runs of the workflow."""
+
+import csv
+import os
+import pty
+import re
+import shutil
+import subprocess
+from dataclasses import replace
+
+import pytest
+from loopback import serve
+from pipeline import ROOT, command, planned_jobs, snakemake, tables, tiny_config
+
+from complabel.records import read_record
+
+
+def runs_in(folder):
+    records = {path.name: read_record(path) for path in folder.glob("results/runs/*/*.jsonl")}
+    return {name: [replace(run, seconds=0) for run in record.runs] for name, record in records.items()}
+
+
+def test_a_second_call_does_nothing(unbroken):
+    assert planned_jobs(unbroken) == {}
+    assert not [path for path in (unbroken / "results").rglob(".*")]
+
+
+def test_a_pipe_gets_short_progress_lines(unbroken):
+    output = (unbroken / "console.txt").read_text(encoding="utf-8")
+    assert re.search(r"^\[\d+:\d\d\] (\d+) of \1 jobs done \(100%\)$", output, re.MULTILINE)
+    assert "wildcards:" not in output
+    assert "\r" not in output
+
+
+def test_one_core_on_a_terminal_gives_the_same_numbers_and_a_bar(unbroken, tmp_path):
+    reader, terminal = pty.openpty()
+    arguments = command(tmp_path, "tiny", "--cores", "1")
+    shown = b""
+    with subprocess.Popen(
+        arguments, cwd=tmp_path, stderr=terminal, env={**os.environ, "TQDM_NCOLS": "80", "TQDM_NROWS": "24"}
+    ) as run:
+        os.close(terminal)
+        try:
+            while chunk := os.read(reader, 4096):
+                shown += chunk
+        except OSError:  # how Linux reports that the other end has closed
+            pass
+    assert run.returncode == 0, shown.decode()
+    assert b"100%|" in shown
+    assert len(runs_in(tmp_path)) == 4
+    assert runs_in(tmp_path) == runs_in(unbroken)
+    assert tables(tmp_path) == {
+        name: text for name, text in tables(unbroken).items() if name.startswith("tiny")
+    }
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+def test_the_demo_end_to_end(tmp_path):
+    arguments = command(tmp_path, "pdf", "all")
+    subprocess.run([*arguments[:-1], ROOT / "config/demo.yaml"], cwd=tmp_path, check=True)
+    assert tables(tmp_path)["tables.pdf"].startswith(b"%PDF")
+    cells = list(csv.DictReader((tmp_path / "results/tables/cells.csv").read_text().splitlines()))
+    assert len(cells) == 20
+    assert min(float(cell["mean"]) for cell in cells if cell["method"] != "ML") > 50  # chance is 33 or less
+
+
+def test_pdf_without_latex_says_what_to_install_before_training(tmp_path):
+    (tmp_path / "bash").symlink_to(shutil.which("bash"))
+    done = snakemake(tmp_path, "pdf", check=False, env={**os.environ, "PATH": str(tmp_path)})
+    assert done.returncode
+    assert "texlive-latex-recommended" in done.stdout
+    assert not (tmp_path / "results/runs").exists()
+
+
+def test_a_faulty_key_stops_the_run_with_one_line(tmp_path):
+    done = snakemake(tmp_path, "--config", "miror=here", check=False)
+    assert done.returncode
+    assert "error: configuration, miror: unknown key 'miror' (did you mean mirror?)" in done.stdout
+    assert "Traceback" not in done.stdout
+    assert not (tmp_path / "results").exists()
+
+
+def test_a_failed_download_names_the_file_and_keeps_nothing(tmp_path):
+    config = tiny_config()
+    config["experiments"]["tiny"]["settings"] = [
+        {"dataset": "pendigits", "train": 40, "ordinary": 10, "test": 20}
+    ]
+    with serve() as server:
+        done = snakemake(tmp_path, "data", "--config", f"mirror={server.url}", config=config, check=False)
+    assert done.returncode
+    assert "pendigits.tra" in done.stdout
+    assert "404" in done.stdout
+    assert not list(tmp_path.glob("results/data/*"))
+
+
+def test_a_users_file_model_and_text_go_through_untouched(tmp_path):
+    """The torch engine, a CSV whose name a shell would act on, and labels that LaTeX would."""
+    name = 'it\'s "$(touch pwned)" {x}.csv'
+    rows = [f"{k + i % 7 / 20};{(k == 1) + i % 5 / 20};{'abc'[k]}" for k in range(3) for i in range(60)]
+    (tmp_path / name).write_text("\n".join(["x;y;kind", *rows]))
+    (tmp_path / "mine.py").write_text(
+        "from torch.nn import Linear\n\ndef build(d, k):\n    return Linear(d, k)\n"
+    )
+    config = {
+        "run": "own",
+        "datasets": {
+            "my_data": {"source": "csv", "path": name, "target": "kind", "title": "`touch pwned` 5%"}
+        },
+        "models": {"mine": {"kind": "module", "factory": "mine:build"}},
+        "experiments": {
+            "own": {
+                "model": "mine",
+                "methods": ["cl"],
+                "trials": 2,
+                "training": {"steps": 60, "learning_rate": 0.05},
+                "search": {"weight_decay": [1e-4, 1e38]},
+                "settings": [{"dataset": "my_data", "train": 40, "test": 20}],
+            }
+        },
+    }
+    snakemake(tmp_path, config=config)
+    (cell,) = csv.DictReader(tables(tmp_path)["own.csv"].decode().splitlines())
+    assert (float(cell["mean"]) > 90, cell["diverged"]) == (True, "2")
+    assert rb"5\%" in tables(tmp_path)["own.tex"]
+    assert not list(tmp_path.rglob("pwned"))
+
+    (tmp_path / "mine.py").write_text(
+        "from torch.nn import Linear\n\ndef build(d, k):\n    return Linear(d, k, False)\n"
+    )
+    assert planned_jobs(tmp_path, config=config)["train"] == 1
