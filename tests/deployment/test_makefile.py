@@ -1,0 +1,73 @@
+"""The Makefile and its set-up script, with a stand-in for Python that records its calls."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+import pipeline
+
+PYTHON = """\
+#!/bin/sh
+printf '[%s]' "$@" >>calls && echo >>calls
+case "$*" in
+--version) echo Python 3.9.2 ;;
+-c*) [ ! -e too-old ] ;;
+"-m venv"*) mkdir -p "$3/bin" "$3/lib" && cp "$0" "$3/bin/python" ;;
+*--requirement*) [ ! -e interrupted ] ;;
+esac
+"""
+
+
+@pytest.fixture
+def clone(tmp_path):
+    folder = tmp_path / "mon dépôt"
+    shutil.copytree(pipeline.ROOT / "envs", folder / "envs")
+    for name in ("Makefile", "pyproject.toml"):
+        shutil.copy(pipeline.ROOT / name, folder)
+    (folder / "python").write_text(PYTHON)
+    (folder / "python").chmod(0o755)
+    return folder
+
+
+def make(clone, *arguments):
+    """The result, and the calls of Python. The make that runs these tests must not pass on its variables."""
+    (clone / "calls").write_text("")
+    command = ["make", f"PYTHON={clone / 'python'}", *arguments]
+    done = subprocess.run(
+        command, cwd=clone, env={"PATH": os.environ["PATH"]}, capture_output=True, text=True
+    )
+    return done, (clone / "calls").read_text()
+
+
+def test_the_environment_is_installed_once_and_again_when_the_pins_change(clone):
+    assert "[--editable]" in make(clone, "demo")[1]
+    assert make(clone, "demo")[1] == "[-m][complabel][reproduce][--cores][all][--demo]\n"
+    (clone / "envs/requirements.txt").write_text("numpy==2.0\n")
+    assert "[--requirement]" in make(clone, "demo")[1]
+
+
+def test_an_interrupted_installation_starts_afresh(clone):
+    (clone / "interrupted").touch()
+    done, calls = make(clone, "demo")
+    assert done.returncode != 0
+    assert "reproduce" not in calls
+    (clone / "interrupted").unlink()
+    (clone / ".venv/lib/half-written").touch()
+    assert "[--editable]" in make(clone, "demo")[1]
+    assert not (clone / ".venv/lib/half-written").exists()
+
+
+def test_an_old_python_is_named(clone):
+    (clone / "too-old").touch()
+    done, _ = make(clone, "test")
+    assert "needs Python 3.11 or newer" in done.stderr
+    assert "3.9.2" in done.stderr
+    assert not (clone / ".venv").exists()
+
+
+def test_a_mirror_arrives_as_one_argument(clone):
+    assert "[--config][mirror=l'été 2017]\n" in make(clone, "tables", "MIRROR=l'été 2017")[1]
+    assert "[--mirror][l'été 2017]\n" in make(clone, "verify", "MIRROR=l'été 2017")[1]
+    assert "mirror" not in make(clone, "tables", "verify")[1]
