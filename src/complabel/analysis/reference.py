@@ -1,4 +1,4 @@
-"""Reference runs: folders that hold their records and table layouts, and so outlive the code that made them."""
+"""Reference runs: folders that hold their records and table layouts, and so outlive their code."""
 
 import json
 import shutil
@@ -13,10 +13,11 @@ from complabel.layout import Table
 
 FORMAT = 1
 MANIFEST = "manifest.json"
+THEORY = "theory"  # the one folder that holds no tables
 
 
 def folders(root: Path) -> list[Path]:
-    found = sorted(path for path in root.glob("*") if path.is_dir())
+    found = sorted(path for path in root.glob("*") if path.is_dir() and path.name != THEORY)
     if not found:
         raise ComplabelError(f"there are no reference runs in {root}")
     return found
