@@ -17,7 +17,7 @@ from complabel.recipe import LOSSES, SYMMETRIC_LOSSES, UNBIASED_RISKS
 RESERVED_NAMES = frozenset(
     {"all", "data", "download", "split", "draw_labels", "compile_kernels", "train", "aggregate"}
     | {"write_tables", "collect", "pdf", "reference_tables", "save_reference", "cells", "trials"}
-    | {"report", "write_report", "reference_report", "theory"}
+    | {"report", "reference_report", "reference_docs", "theory"}
 )
 _SOURCE_KEYS = {
     "openml": ({"id"}, {"target", "sha256"}),

@@ -39,7 +39,7 @@ def describe_data(config: Config, name: str) -> Data:
 def cell_specs(
     config: Config, name: str, reading: str, row: int, method_name: str, data: Data
 ) -> Iterator[CellSpec]:
-    """One spec for each block of trials. Blocks have fixed boundaries, so more trials keep the finished ones."""
+    """One spec a block of trials. The boundaries are fixed, so more trials keep the finished ones."""
     experiment, method = config.experiments[name], config.methods[method_name]
     setting, path = experiment.settings[row], f"experiments.{name}.settings[{row}]"
     model, decays, training = _merge(config, name, [config.readings[reading], experiment, method])

@@ -1,4 +1,4 @@
-"""The configuration's keys and types. config/README.md describes them, and config/config.yaml has the defaults."""
+"""The configuration's keys and types. config/README.md describes them; config.yaml has the defaults."""
 
 from typing import Annotated, Any, Literal
 

@@ -1,0 +1,90 @@
+"""Judging candidate explanations of a published column, from the search and its confirmation."""
+
+from dataclasses import dataclass
+
+from complabel.errors import ComplabelError
+from complabel.report.effects import variants
+from complabel.report.evidence import Evidence, Result
+from complabel.report.gaps import Pair, candidate_verdict
+from complabel.report.scores import Scores, score_of
+
+
+@dataclass(frozen=True)
+class Candidate:
+    label: str
+    searched: list[Pair]
+    fresh: list[Pair]
+    verdict: str
+
+
+@dataclass(frozen=True)
+class Search:
+    method: str  # the label of the published column
+    result: Result
+    confirmation: Result | None
+    unchanged: list[Pair]
+    unchanged_fresh: list[Pair]
+    candidates: list[Candidate]
+
+    def labels(self, verdict: str) -> list[str]:
+        return [candidate.label for candidate in self.candidates if candidate.verdict == verdict]
+
+
+def searches(evidence: Evidence) -> list[Search]:
+    return [
+        _search(result, base, evidence)
+        for result in evidence.studies.get("search", [])
+        for base in dict.fromkeys(variants(result).values())
+    ]
+
+
+def _search(result: Result, base: int, evidence: Evidence) -> Search:
+    method, published = result.table.columns[base], evidence.published
+    others = [item for item in evidence.studies.get("confirmation", []) if method.method in _methods(item)]
+    if len(others) > 1:
+        raise ComplabelError(f"report.confirmation names more than one experiment with {method.method}")
+    confirmation = others[0] if others else None
+    if confirmation:
+        _require_fresh(confirmation, result)
+
+    def pairs(source: Result | None, name: str) -> list[Pair]:
+        if source is None or name not in _methods(source):
+            return []
+        return _pairs(source, _methods(source).index(name), method.label, published)
+
+    unchanged_fresh, candidates = pairs(confirmation, method.method), []
+    for column in result.table.columns:
+        if column.varies == method.method:
+            searched, fresh = pairs(result, column.method), pairs(confirmation, column.method)
+            verdict = candidate_verdict(searched, fresh, unchanged_fresh)
+            candidates.append(Candidate(column.label, searched, fresh, verdict))
+    return Search(
+        method.label, result, confirmation, pairs(result, method.method), unchanged_fresh, candidates
+    )
+
+
+def _methods(result: Result) -> list[str]:
+    return [column.method for column in result.table.columns]
+
+
+def _pairs(result: Result, column: int, label: str, published: Scores) -> list[Pair]:
+    scores = {
+        (place.dataset, place.classes): score for place, score in published.items() if place.method == label
+    }
+    pairs = []
+    for row, cell in zip(result.table.rows, result.column(column), strict=True):
+        if (row.dataset, row.classes) not in scores:
+            raise ComplabelError(
+                f"{result.table.name}: the paper has no {label} for {row.dataset} {row.classes}"
+            )
+        pairs.append((score_of(cell), scores[row.dataset, row.classes]))
+    return pairs
+
+
+def _require_fresh(confirmation: Result, search: Result) -> None:
+    same_seed = confirmation.spec(0)["split"]["seed"] == search.spec(0)["split"]["seed"]
+    if same_seed or set(confirmation.row_names) & set(search.row_names):
+        raise ComplabelError(
+            f"{confirmation.table.name} cannot confirm {search.table.name}: it needs another seed and other "
+            "rows"
+        )

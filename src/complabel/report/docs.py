@@ -1,0 +1,59 @@
+"""The generated documents: docs/reproduction.md, its figures, and the findings in the README."""
+
+from pathlib import Path
+
+from complabel.digests import key_of
+from complabel.errors import ComplabelError
+from complabel.files import atomic_writer, write_text
+from complabel.report.blocks import Picture
+from complabel.report.evidence import Evidence
+from complabel.report.figures.style import save
+from complabel.report.outline import PAPER_TITLE, paper_report
+from complabel.report.sections import findings
+from complabel.report.short_form import render_markdown
+
+README, SHORT_FORM, FIGURES = "README.md", "docs/reproduction.md", "docs/figures"
+OPEN, CLOSE = "<!-- findings -->", "<!-- /findings -->"
+_NOTICE = (
+    "<!-- Generated from results/reference/ by `snakemake --cores 1 reference_docs`. Edit "
+    "src/complabel/report/. -->"
+)
+
+
+def texts(evidence: Evidence, root: Path) -> dict[Path, str]:
+    """What the two documents under `root` should hold."""
+    return {root / SHORT_FORM: _short_form(evidence), root / README: _readme(evidence, root / README)}
+
+
+def figures(evidence: Evidence, root: Path) -> dict[Path, Picture]:
+    shown = (block for block in paper_report(evidence, every_cell=False) if isinstance(block, Picture))
+    return {root / FIGURES / f"{picture.name}.png": picture for picture in shown}
+
+
+def fingerprint(evidence: Evidence) -> str:
+    """Noted in each PNG to show that it is current, since its pixels depend on matplotlib's version."""
+    numbers = [[cell.accuracies for cell in result.summary.cells] for result in evidence.results]
+    return key_of([numbers, repr(evidence.published), repr(evidence.theory)])
+
+
+def write_docs(evidence: Evidence, root: Path) -> None:
+    documents = texts(evidence, root)
+    for path, picture in figures(evidence, root).items():
+        with atomic_writer(path) as file:
+            file.write(save(picture.draw, ("png",), fingerprint(evidence))["png"])
+    for path, text in documents.items():
+        write_text(path, text)
+
+
+def _short_form(evidence: Evidence) -> str:
+    body = render_markdown(paper_report(evidence, every_cell=False), "figures")
+    manual = Path(__file__).with_name("manual.md").read_text(encoding="utf-8")
+    return f"{_NOTICE}\n\n# {PAPER_TITLE}\n\n{body}\n{manual}"
+
+
+def _readme(evidence: Evidence, path: Path) -> str:
+    before, _, rest = path.read_text(encoding="utf-8").partition(OPEN + "\n")
+    _, found, after = rest.partition(CLOSE)
+    if not found:
+        raise ComplabelError(f"{path} needs the line {OPEN} and, after it, the line {CLOSE}")
+    return f"{before}{OPEN}\n{render_markdown(findings.blocks(evidence), FIGURES)}{CLOSE}{after}"

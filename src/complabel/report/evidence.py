@@ -1,0 +1,89 @@
+"""Reading all that a report rests on. A missing or damaged file is an error that names it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from complabel.analysis import reference
+from complabel.analysis.summary import CellSummary, Summary, summarise
+from complabel.errors import ComplabelError
+from complabel.layout import Table
+from complabel.records import Header, read_record
+from complabel.report.contents import PUBLISHED, READINGS, Contents
+from complabel.report.scores import Scores, covers, read_published, scores_of
+from complabel.theory.record import Theory, read_theory
+
+REFERENCE = "results/reference"
+
+
+@dataclass(frozen=True)
+class Result:
+    summary: Summary
+    headers: dict[tuple[int, int], list[Header]]  # by row and column
+
+    @property
+    def table(self) -> Table:
+        return self.summary.table
+
+    @property
+    def row_names(self) -> list[str]:
+        return [f"{row.title} {row.classes}" for row in self.table.rows]
+
+    def column(self, index: int) -> list[CellSummary]:
+        return [cell for cell in self.summary.cells if cell.column == index]
+
+    def spec(self, column: int) -> dict:
+        """A column's rows differ only in their data."""
+        return self.headers[0, column][0].spec
+
+
+@dataclass(frozen=True)
+class Evidence:
+    published: Scores
+    readings: dict[str, list[Result]]  # only those that have been run
+    studies: dict[str, list[Result]]  # by role
+    theory: Theory
+
+    @cached_property
+    def scores(self) -> dict[str, Scores]:
+        return {name: scores_of(item.summary for item in results) for name, results in self.readings.items()}
+
+    @property
+    def results(self) -> list[Result]:
+        return [item for results in (*self.readings.values(), *self.studies.values()) for item in results]
+
+
+def read_result(table: Table, folder: Path) -> Result:
+    headers = {
+        (cell.row, cell.column): [
+            read_record(folder / name, key).header for name, key in cell.records.items()
+        ]
+        for cell in table.cells
+    }
+    return Result(summarise(table, folder), headers)
+
+
+def read_run(contents: Contents, results: Path, theory: Path, root: Path) -> Evidence:
+    parts = {
+        part: [read_result(table, results) for table in tables] for part, tables in contents.parts.items()
+    }
+    readings = {name: parts.pop(name) for name in READINGS}
+    return Evidence(read_published(root / PUBLISHED), readings, parts, read_theory(theory))
+
+
+def read_reference(root: Path, studies: Mapping[str, list[str]]) -> Evidence:
+    """Only a whole reading may be absent, and the report then says so."""
+    published, folder = read_published(root / PUBLISHED), root / REFERENCE
+
+    def read(name: str) -> list[Result]:
+        return [read_result(table, folder / name) for table in reference.read_tables(folder / name)]
+
+    readings = {name: read(name) for name in READINGS if (folder / name).exists()}
+    for name, results in readings.items():
+        if not covers([item.table for item in results], published):
+            raise ComplabelError(
+                f"{folder / name / reference.MANIFEST} does not list the {len(published)} published cells"
+            )
+    found = {role: [item for name in names for item in read(name)] for role, names in studies.items()}
+    return Evidence(published, readings, found, read_theory(folder / reference.THEORY / "theory.json"))

@@ -1,0 +1,1 @@
+"""One function a figure. Each returns a matplotlib figure, and touches no file."""

@@ -1,0 +1,90 @@
+"""Figures of test accuracy: gaps to the paper, single trials, effects and α."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from complabel.report.effects import Effect
+from complabel.report.figures.style import BLUE, GREY, VERMILION, WIDTH, label, legend, look, name_rows
+from complabel.report.gaps import MARGIN
+from complabel.report.intervals import Interval
+
+ACCURACY = "Test accuracy (%)"
+
+
+def gaps_figure(readings: Mapping[str, Mapping[str, Sequence[Interval]]]) -> Figure:
+    """Reading -> column -> the gaps of its cells."""
+    figure = Figure((WIDTH, 5.4))
+    panels = figure.subplots(1, len(readings), sharex=True, sharey=True, squeeze=False)[0]
+    for axes, (reading, columns) in zip(panels, readings.items(), strict=True):
+        name_rows(axes, list(columns))
+        band = axes.axvspan(-MARGIN, MARGIN, color="#d9d9d9", linewidth=0, zorder=0.5)
+        axes.axvline(0, color=GREY, linewidth=0.8)
+        for row, gaps in enumerate(columns.values()):
+            values = np.array([gap.value for gap in gaps])
+            differs = np.array([bool(gap.sign) for gap in gaps])
+            heights = row + np.linspace(-0.33, 0.33, len(gaps))
+            agrees = axes.plot(values[~differs], heights[~differs], "o", color=BLUE, fillstyle="none", ms=4)
+            misses = axes.plot(values[differs], heights[differs], "D", color=VERMILION, ms=3)
+            mean = axes.plot(values.mean(), row, "|", color="black", ms=17, markeredgewidth=2)
+        cells = [gap for gaps in columns.values() for gap in gaps]
+        axes.set_title(
+            f"“{reading}” reading\n{sum(not gap.sign for gap in cells)} of {len(cells)} cells agree"
+        )
+        axes.set_xlabel("Reproduced − published (points)")
+    names = ["Cell agrees", "Cell differs", "Mean", f"±{MARGIN:g} points"]
+    legend(figure, list(zip([*agrees, *misses, *mean, band], names, strict=True)), 4)
+    return figure
+
+
+def trials_figure(rows: list[str], series: Sequence[tuple[str, Sequence[Sequence[float]]]]) -> Figure:
+    """Each series has a name and, for each row, its trials."""
+    figure = Figure((WIDTH, 1 + 0.4 * -(-len(series) // 3) + len(rows) * max(0.36, 0.11 * len(series))))
+    axes, entries = figure.subplots(), []
+    name_rows(axes, rows)
+    for index, (name, trials) in enumerate(series):
+        offset = 0.8 * ((index + 0.5) / len(series) - 0.5)
+        points = np.array([(value, row + offset) for row, values in enumerate(trials) for value in values])
+        entries.append(
+            (axes.plot(*points.T, linestyle="", markersize=4, alpha=0.65, **look(index))[0], label(name))
+        )
+    axes.set_xlabel(ACCURACY)
+    legend(figure, entries, 3)
+    return figure
+
+
+def effects_figure(rows: list[str], effects: Sequence[Effect]) -> Figure:
+    figure = Figure((WIDTH, 1.2 + 0.2 * len(rows) + max(0.42, 0.1 * len(rows)) * len(effects)))
+    axes, entries, heights = figure.subplots(), [], np.arange(len(effects))
+    name_rows(axes, [effect.label for effect in effects])
+    axes.axvline(0, color=GREY, linewidth=0.8)
+    series = [(name, [effect.rows[row] for effect in effects], look(row)) for row, name in enumerate(rows)]
+    series.append(
+        ("Mean of the rows", [effect.mean for effect in effects], {"color": "black", "marker": "*"})
+    )
+    for index, (name, intervals, style) in enumerate(series):
+        drawn = axes.errorbar(
+            [interval.value for interval in intervals],
+            heights + 0.85 * ((index + 0.5) / len(series) - 0.5),
+            xerr=[interval.radius for interval in intervals],
+            linestyle="",
+            markersize=7 if index == len(rows) else 3.5,
+            elinewidth=1,
+            **style,
+        )
+        entries.append((drawn, label(name)))
+    axes.set_xlabel("Change in test accuracy (points)")
+    legend(figure, entries, 2)
+    return figure
+
+
+def alpha_figure(alphas: Sequence[float], curves: Mapping[str, Sequence[Interval]]) -> Figure:
+    figure = Figure((WIDTH, 3.8))
+    axes, entries = figure.subplots(), []
+    for index, (name, means) in enumerate(curves.items()):
+        values, radii = [mean.value for mean in means], [mean.radius for mean in means]
+        entries.append((axes.errorbar(alphas, values, radii, capsize=3, **look(index)), label(name)))
+    axes.set(xlabel="α, the weight of the ordinary labels", ylabel=ACCURACY, xticks=alphas)
+    legend(figure, entries, 3)
+    return figure

@@ -1,0 +1,66 @@
+"""Made-up records for the real plan, so that whole reports are built without training."""
+
+import json
+import shutil
+from dataclasses import asdict
+from functools import cache
+
+import numpy as np
+
+from complabel.experiments.config import load_config
+from complabel.experiments.plan import Plan
+from complabel.records import FORMAT, Header, Run
+from complabel.report.contents import PAPER, PUBLISHED
+from complabel.report.scores import place_of, read_published
+from pipeline import ROOT
+
+CONFIG = load_config(ROOT / "config/config.yaml")
+STUDIES = CONFIG.report.model_dump()
+SCORES = read_published(ROOT / PUBLISHED)
+THEORY = "results/reference/theory/theory.json"
+_BY_ROW = {place[1:]: score for place, score in SCORES.items()}
+
+
+@cache
+def paper_plan():
+    return Plan(CONFIG)
+
+
+def write_records(plan, table, folder, shift=lambda column: 0):
+    """Each cell gets its published mean and deviation, or 70 (3), and is moved by `shift(column)`."""
+    labels = {column.method: column.label for column in table.columns}
+    for cell in table.cells:
+        column, place = table.columns[cell.column], place_of(table, cell.row, cell.column)
+        score = _BY_ROW.get((place.dataset, place.classes, labels.get(column.varies, column.label)))
+        mean, std = (score.mean, score.std) if score else (70, 3)
+        noise = np.linspace(-1, 1, table.trials)
+        noise /= noise.std(ddof=1) if table.trials > 1 else 1
+        correct = np.clip(np.rint(100 * (mean + shift(column) + std * noise)), 0, 10_000)
+        ((name, key),) = cell.records.items()
+        spec = plan.jobs[key].arguments["spec"]
+        sizes = 16, len(spec["split"]["classes"]), spec["split"]["train"], spec["ordinary"], 100
+        header = Header(key, spec, list(range(table.trials)), [0.1], *sizes, "fused", {"numpy": "2"})
+        runs = [Run(i, 0.1, "", "ok", 1, 0.5, int(count), 0, 10_000, 0.1) for i, count in enumerate(correct)]
+        lines = [{"format": FORMAT, **vars(header)}, *map(vars, runs)]
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text("".join(json.dumps(line) + "\n" for line in lines))
+
+
+def write_reference(root, name, shift=lambda column: 0):
+    """A reading or a study, as `save_reference` files it."""
+    plan, folder = paper_plan(), root / "results/reference" / name
+    tables = [plan.table(table, name) for table in PAPER] if name in CONFIG.readings else [plan.table(name)]
+    for table in tables:
+        write_records(plan, table, folder, shift)
+    (folder / "manifest.json").write_text(json.dumps({"format": 1, "tables": list(map(asdict, tables))}))
+
+
+def write_repository(root):
+    """`matched` equals the paper. `printed` does too, but for an OL that is 4 points higher."""
+    for name in (PUBLISHED, THEORY):
+        (root / name).parent.mkdir(parents=True)
+        shutil.copy(ROOT / name, root / name)
+    for name in ["matched", *(name for names in STUDIES.values() for name in names)]:
+        write_reference(root, name)
+    write_reference(root, "printed", lambda column: 4 * (column.method == "ol"))
+    (root / "README.md").write_text("Before.\n<!-- findings -->\nOld.\n<!-- /findings -->\nAfter.\n")
