@@ -1,4 +1,4 @@
-"""Tables 1-3 of "Learning from Complementary Labels" (Ishida, Niu, Hu, Sugiyama, NeurIPS 2017)."""
+# Tables 1-3 of "Learning from Complementary Labels" (Ishida, Niu, Hu, Sugiyama, NeurIPS 2017).
 
 import sys
 from pathlib import Path

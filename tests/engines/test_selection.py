@@ -11,6 +11,7 @@ from problems import MODELS, make_problem
 from complabel.engines.dispatch import train
 from complabel.engines.fused import engine as fused
 from complabel.engines.fused.engine import Work, train_fused
+from complabel.engines.fused.search import Best, StepSearch
 from complabel.networks import Network
 from complabel.recipe import Recipe
 
@@ -50,8 +51,9 @@ def test_shortcuts_select_the_step_that_scoring_everything_selects(
         assert all(map(same, train_fused(recipe, problem), everything))
 
 
-def test_shortcuts_skip_most_rows():
-    recipe, work = Recipe(MODELS["linear"], (1e-4,), validation="hits", steps=1500), Work()
+@pytest.mark.parametrize("validation", ["hits", "zero-one"])
+def test_shortcuts_skip_most_rows(validation):
+    recipe, work = Recipe(MODELS["linear"], (1e-4,), validation=validation, steps=1500), Work()
     train_fused(recipe, make_problem(recipe, n=6000, spread=0.5), work=work)
     assert work.rows_scored < work.rows_in_full / 3
 
@@ -95,3 +97,28 @@ def test_a_diverged_candidate_leaves_the_others_alone(engine, model):
     ((alone,),) = train(replace(recipe, weight_decays=(1e-4,)), [problem], engine)
     assert diverged is None
     np.testing.assert_allclose(healthy.last.parameters[0], alone.last.parameters[0], atol=1e-5)
+
+
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("risk", ["ova", "pc"])
+@pytest.mark.parametrize("dim", [1, 9])  # with one feature the bounds are nearly tight
+def test_no_row_ever_costs_less_than_its_floor(model, risk, dim, monkeypatch):
+    bracket, floors_checked = StepSearch.bracket, []
+
+    def checked(search, candidate, windows):
+        bounds = bracket(search, candidate, windows)
+        for (start, middle, stop), (low, at_middle, high) in zip(windows, bounds, strict=True):
+            costs = np.zeros((stop - start, len(low)), np.float32)
+            search._score(
+                Best(candidate), np.arange(start, stop), search.all_rows, limited=False, costs=costs
+            )
+            assert (low <= costs).all()
+            assert (costs <= high).all()
+            assert np.array_equal(costs[middle - start], at_middle)
+            floors_checked.append(low.sum() / at_middle.sum())
+        return bounds
+
+    monkeypatch.setattr(StepSearch, "bracket", checked)
+    recipe = Recipe(MODELS[model], (0.0, 0.1), risk, alpha=0.5, steps=600, learning_rate=3e-3)
+    train_fused(recipe, make_problem(recipe, dim=dim, n=2000))
+    assert np.median(floors_checked) > 0.7  # a floor of zero would be true, but useless

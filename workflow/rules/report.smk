@@ -25,7 +25,7 @@ rule theory:
     output:
         THEORY,
     log:
-        LOGS + "/theory.log",
+        "results/logs/theory.log",
     localrule: True
     conda:
         ENVIRONMENT
@@ -45,7 +45,7 @@ rule report:
     input:
         report_inputs,
     log:
-        LOGS + "/report.log",
+        "results/logs/report.log",
     localrule: True
     conda:
         ENVIRONMENT
@@ -65,7 +65,7 @@ rule report:
 rule reference_report:
     """The report on the paper's tables, from the committed records."""
     log:
-        LOGS + "/reference_report.log",
+        "results/logs/reference_report.log",
     localrule: True
     conda:
         ENVIRONMENT
@@ -83,7 +83,7 @@ rule reference_report:
 rule reference_docs:
     """For maintainers: write the committed records' findings into the docs and the README."""
     log:
-        LOGS + "/reference_docs.log",
+        "results/logs/reference_docs.log",
     localrule: True
     conda:
         ENVIRONMENT

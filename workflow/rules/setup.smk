@@ -6,7 +6,6 @@ from complabel.workflow.submissions import Submissions, gpus_a_job
 from complabel.workflow.wiring import KEY_PATTERN, STATE, Wiring, short_errors
 
 ENVIRONMENT = str(ROOT / "envs/environment.yaml")
-LOGS = "results/logs"
 
 with short_errors():
     in_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method

@@ -10,7 +10,7 @@ rule aggregate:
     output:
         plan.SUMMARY,
     log:
-        LOGS + "/aggregate/{experiment}-{key}.log",
+        "results/logs/aggregate/{experiment}-{key}.log",
     localrule: True
     conda:
         ENVIRONMENT
@@ -26,7 +26,7 @@ rule write_tables:
     output:
         multiext("results/tables/{experiment}", ".tex", ".md", ".csv"),
     log:
-        LOGS + "/write_tables/{experiment}.log",
+        "results/logs/write_tables/{experiment}.log",
     localrule: True
     conda:
         ENVIRONMENT
@@ -46,7 +46,7 @@ rule collect:
         **CSV_FILES,
         stamp=wiring.stamp,
     log:
-        LOGS + "/collect.log",
+        "results/logs/collect.log",
     localrule: True
     conda:
         ENVIRONMENT
@@ -76,7 +76,7 @@ rule pdf:
     output:
         PDF,
     log:
-        LOGS + "/pdf.log",
+        "results/logs/pdf.log",
     localrule: True
     conda:
         ENVIRONMENT
@@ -91,7 +91,7 @@ rule pdf:
 rule reference_tables:
     """Write the committed runs' tables again from their records. With no output, it always runs."""
     log:
-        LOGS + "/reference_tables.log",
+        "results/logs/reference_tables.log",
     localrule: True
     conda:
         ENVIRONMENT
@@ -110,7 +110,7 @@ rule save_reference:
     input:
         wiring.summaries,
     log:
-        LOGS + "/save_reference.log",
+        "results/logs/save_reference.log",
     localrule: True
     conda:
         ENVIRONMENT

@@ -18,7 +18,7 @@ def estimate(spec: CellSpec, facts: Facts | None) -> tuple[float, int]:
     uses = recipe.alpha > 0, recipe.alpha < 1
     rows = n_classes * (uses[0] * spec.ordinary + uses[1] * (split.train - spec.ordinary))
     fused = spec.engine == "fused"
-    share_scored = 1 if not fused else 0.15 if recipe.validation == "hits" else 0.75
+    share_scored = 1 if not fused else 0.15 if recipe.validation == "hits" else 0.4
     rows_a_step = 2 * sum(uses) * recipe.batch_size + share_scored * rows * spec.validation_fraction
     runs = len(split.trials) * len(recipe.weight_decays)
     seconds = runs * recipe.steps * rows_a_step * (dim * units + 60 * n_classes) / (10e9 if fused else 3e9)

@@ -31,12 +31,13 @@ from complabel.engines.fused.simd import (
 )
 from complabel.engines.fused.slopes import HITS, LABEL, OVA, PC, SIGN
 
+LENGTH = 2  # beside LABEL and SIGN in a holdout's targets
 GROUP = 3  # steps a product: three networks of any width have a multiple of three units
 
 
 class Holdout(NamedTuple):
     x: ndarray  # its last row pads the last tile
-    targets: ndarray  # [row, 4]: label, sign (0 for the padding)
+    targets: ndarray  # [row, 4]: label, sign (0 for the padding), Euclidean length
     ordinary_weight: int
     complementary_weight: int
 
@@ -56,7 +57,7 @@ def _twice_zero_one(z: Vector) -> Vector:
 
 
 @inlined
-def _row_costs(form: int, n_classes: int, scores: ndarray, j: int, label: Vector, sign: Vector) -> Vector:
+def row_costs(form: int, n_classes: int, scores: ndarray, j: int, label: Vector, sign: Vector) -> Vector:
     """The costs that interface.Tally defines, all whole numbers."""
     if form == HITS:
         highest, prediction, k = load(scores, 0, j), splat(0), splat(0)
@@ -89,7 +90,7 @@ def _tile_tally(
     ordinary = complementary = splat(0)
     for j in range(0, TILE, LANES):
         sign = load(tile.targets, SIGN, j)
-        cost = _row_costs(form, n_classes, scores, j, load(tile.targets, LABEL, j), sign)
+        cost = row_costs(form, n_classes, scores, j, load(tile.targets, LABEL, j), sign)
         ordinary, complementary = (
             ordinary + if_less(sign, 0, cost, 0),
             complementary + if_less(0, sign, cost, 0),
@@ -113,12 +114,14 @@ def count(
     holdout: Holdout,
     tile: Tile,
     tallies: ndarray,
+    floors: ndarray,
     costs: ndarray,
 ) -> int:
     """Add to `tallies` the costs of `steps`, taking rows in `order` and leaving a step once it exceeds its limit.
 
     `first` is the first layer's history as one matrix. Unless `costs` is empty, it receives each step's
-    cost for each row. Returns the number of rows scored.
+    cost for each row. Unless `floors` is empty, it holds a lower bound of each row's cost, which `tallies`
+    already includes. Returns the number of rows scored.
     """
     units_a_step = len(first) // len(second)
     n_alive, scored = len(steps), 0
@@ -128,7 +131,10 @@ def count(
         transpose(holdout.x, order, start, shape.depth, tile.transposed)
         transpose(holdout.targets, order, start, 4, tile.targets)
         scored += n_alive * TILE
-        survivors = 0
+        survivors = included = 0
+        for i in range(TILE if len(floors) else 0):
+            weight = holdout.ordinary_weight if tile.targets[SIGN, i] < 0 else holdout.complementary_weight
+            included += weight * int(floors[order[start + i]])
         for group in range(0, n_alive, GROUP):
             members = min(GROUP, n_alive - group)
             for member in range(members):
@@ -143,6 +149,7 @@ def count(
                     output_layer(shape, scores, second[steps[at], candidate], tile.scores)
                     scores = tile.scores
                 tallies[at] += _tile_tally(form, shape.n_classes, scores, tile, holdout, costs, at, start)
+                tallies[at] -= included
                 tile.alive[survivors] = at
                 survivors += np.intp(tallies[at] <= limits[at])
         n_alive = survivors

@@ -39,7 +39,7 @@ def train_fused(
     x, labels = packing.rows(problem.train.x), np.append(problem.train.labels, 0).astype(np.float32)
     codes = FORM_CODES[recipe.risk], LOSS_CODES[recipe.loss]
     rows = np.full((chunk, batch.targets.shape[1]), len(x) - 1)
-    bests = [Best() for _ in recipe.weight_decays]
+    bests = [Best(candidate) for candidate in range(len(recipe.weight_decays))]
     winners = [problem.start] * len(bests)
 
     for done, drawn in zip(range(0, recipe.steps, chunk), problem.batches(chunk), strict=False):
@@ -48,7 +48,7 @@ def train_fused(
         schedule = _adam_schedule(recipe, done, length)
         descend(packing.shape, *codes, x, labels, rows[:length], schedule, first, second, batch)
         for candidate, best in enumerate(bests):
-            search.improve(best, candidate, done, length, shortcuts)
+            search.improve(best, done, length, shortcuts)
             if best.step > done:
                 winners[candidate] = packing.network(first, second, best.step - done, candidate)
         first.history[0], second.history[0] = first.history[length], second.history[length]
