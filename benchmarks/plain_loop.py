@@ -25,7 +25,7 @@ def train_plainly(
     recipe: Recipe, problem: Problem, decay: float
 ) -> tuple[list[float], torch.nn.Module, dict]:
     """Every step's validation score (Eq. 16 without constants), the last model and the best weights."""
-    model = NetworkModule(problem.start)
+    model = NetworkModule(problem.starts[decay])
     groups = [
         {"params": list(model.weights)[0::2], "weight_decay": decay},
         {"params": list(model.weights)[1::2], "weight_decay": decay * recipe.decay_biases},

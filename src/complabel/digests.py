@@ -30,6 +30,12 @@ def code_digest(parts: tuple[str, ...]) -> str:
     return key_of([_structure(ast.parse(path.read_bytes())) for path in source_files(parts)])
 
 
+@cache
+def text_digest(parts: tuple[str, ...]) -> str:
+    """Of the same files' bytes: a quick way to see that nothing at all was edited."""
+    return hashlib.sha256(b"".join(path.read_bytes() for path in source_files(parts))).hexdigest()
+
+
 def source_files(parts: tuple[str, ...]) -> list[Path]:
     paths = (PACKAGE / part for part in parts)
     return [file for path in paths for file in (sorted(path.rglob("*.py")) if path.is_dir() else [path])]

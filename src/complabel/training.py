@@ -8,7 +8,7 @@ import numpy as np
 from complabel.engines.batches import shuffled_batches
 from complabel.engines.interface import Problem, Rows
 from complabel.errors import ComplabelError
-from complabel.networks import Initialiser, initial_network
+from complabel.networks import Initialiser, Network, initial_network
 from complabel.recipe import Recipe
 
 Streams = Callable[[str], np.random.Generator]  # a purpose -> its generator, started afresh
@@ -41,13 +41,13 @@ def pose(
         chosen = np.concatenate([ordinary, complementary])
         return Rows(x[chosen].astype(np.float32, copy=False), labels[chosen].astype(np.int64), len(ordinary))
 
-    rng, train_rows = streams("init"), take(*train)
-    return Problem(
-        n_classes,
-        train_rows,
-        take(*validation),
-        int(rng.integers(2**63))
-        if recipe.model.factory
-        else initial_network(recipe.model, x.shape[1], n_classes, rng, initialiser),
-        partial(shuffled_batches, train_rows, recipe.batch_size, streams),
-    )
+    def start(decay: float) -> Network | int:
+        # A candidate is a training run of its own. Named by its decay, it does not depend on the others.
+        rng = streams(f"init for decay {float(decay)!r}")
+        if recipe.model.factory:
+            return int(rng.integers(2**63))
+        return initial_network(recipe.model, x.shape[1], n_classes, rng, initialiser)
+
+    train_rows, starts = take(*train), {decay: start(decay) for decay in recipe.weight_decays}
+    batches = partial(shuffled_batches, train_rows, recipe.batch_size, streams)
+    return Problem(n_classes, train_rows, take(*validation), starts, batches)

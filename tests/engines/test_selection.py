@@ -62,7 +62,9 @@ def test_shortcuts_skip_most_rows(validation):
 def test_a_candidate_does_not_depend_on_its_neighbours(model):
     recipe = Recipe(MODELS[model], (1e-7, 1e-4, 0.1), steps=300)
     problem = make_problem(recipe)
-    (alone,) = train_fused(replace(recipe, weight_decays=(1e-4,)), problem)
+    single = replace(recipe, weight_decays=(1e-4,))
+    (alone,) = train_fused(single, make_problem(single))
+    assert len({start.parameters[0].tobytes() for start in problem.networks(recipe)}) == 3
     assert same(alone, train_fused(recipe, problem)[1])
 
 
@@ -71,9 +73,9 @@ def test_a_candidate_does_not_depend_on_its_neighbours(model):
 def test_a_constant_model_does_not_win_validation(engine, risk, validation):
     recipe = Recipe(MODELS["d-3-K"], (0.0,), risk, validation=validation, steps=150, learning_rate=0.02)
     problem = make_problem(recipe, n_classes=5, n=2000)
-    zeros = Network(recipe.model, tuple(np.zeros_like(each) for each in problem.start.parameters))
+    zeros = Network(recipe.model, tuple(np.zeros_like(each) for each in problem.starts[0].parameters))
     ((constant,),) = train(
-        replace(recipe, steps=2, learning_rate=0.0), [replace(problem, start=zeros)], engine
+        replace(recipe, steps=2, learning_rate=0.0), [replace(problem, starts={0: zeros})], engine
     )
     ((trained,),) = train(recipe, [problem], engine)
     guessing = {"pc": 2, "ova": 1}[risk] if validation != "hits" else np.mean(problem.validation.labels == 0)

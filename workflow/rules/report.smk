@@ -1,29 +1,12 @@
-from dataclasses import asdict
+from complabel.workflow.report_wiring import ReportWiring
 
-from complabel.digests import code_digest, key_of
-from complabel.report.contents import choose_contents
-from complabel.theory.record import CODE as THEORY_CODE
-
-STUDIES = wiring.config.report.model_dump()
-THEORY = f"{plan.RESULTS}/theory/{key_of([wiring.config.seed, code_digest(THEORY_CODE)])}.json"
-
-
-def report_contents():
-    with short_errors():
-        return choose_contents(wiring.plan.table, wiring.config.run, STUDIES, ROOT)
-
-
-def report_inputs(wildcards):
-    """Records, not summaries: an experiment keeps the summary of only one reading at a time."""
-    contents = report_contents()
-    records = [f"{plan.RESULTS}/{name}" for name in contents.records()]
-    return [*records, THEORY] if contents.compares else records
+reporting = ReportWiring(wiring)
 
 
 rule theory:
     """Measure the estimator's bias and errors on a known distribution."""
     output:
-        THEORY,
+        reporting.theory,
     log:
         "results/logs/theory.log",
     localrule: True
@@ -43,7 +26,7 @@ rule theory:
 rule report:
     """Report on the experiments in `run`; for the paper's tables, on both readings and all studies."""
     input:
-        report_inputs,
+        reporting.inputs,
     log:
         "results/logs/report.log",
     localrule: True
@@ -52,9 +35,9 @@ rule report:
     params:
         command=lambda wildcards: wiring.command(
             "report",
-            contents=asdict(report_contents()),
+            contents=reporting.contents_as_json(),
             results=plan.RESULTS,
-            theory=THEORY,
+            theory=reporting.theory,
             root=str(ROOT),
             folder="results/report",
         ),
@@ -73,7 +56,7 @@ rule reference_report:
         command=lambda wildcards: wiring.command(
             "reference_report",
             root=str(ROOT),
-            studies=STUDIES,
+            studies=reporting.studies,
             folder="results/reference_report",
         ),
     shell:
@@ -89,7 +72,7 @@ rule reference_docs:
         ENVIRONMENT
     params:
         command=lambda wildcards: wiring.command(
-            "reference_docs", root=str(ROOT), studies=STUDIES
+            "reference_docs", root=str(ROOT), studies=reporting.studies
         ),
     shell:
         "{params.command:q} {log:q}"

@@ -1,8 +1,9 @@
 """What an engine is given and what it gives back. All randomness is drawn outside the engines."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import cast
 
 import numpy as np
 
@@ -28,14 +29,18 @@ class Rows:
 
 @dataclass(frozen=True)
 class Problem:
-    """One trial. All decay candidates start from `start` and see the same batches."""
+    """One trial. Each decay candidate has its own start, and all see the same batches."""
 
     n_classes: int
     train: Rows
     validation: Rows
-    start: Network | int  # for a user's module, the seed of torch's generator
+    starts: Mapping[float, Network | int]  # by decay; for a user's module, a seed of torch's generator
     # Steps a chunk -> endless chunks of row numbers [steps, batch], the ordinary rows first in a batch.
     batches: Callable[[int], Iterator[np.ndarray]]
+
+    def networks(self, recipe: Recipe) -> list[Network]:
+        """The starts of a built-in model, in the order of the recipe's candidates."""
+        return [cast(Network, self.starts[decay]) for decay in recipe.weight_decays]
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import traceback
 from contextlib import suppress
 from pathlib import Path
 
+from complabel.digests import TRAINING_CODE, code_digest, text_digest
 from complabel.environment import peak_memory_mb
 from complabel.errors import ComplabelError
 
@@ -28,7 +29,10 @@ def run_stage(stage: str, arguments: str, log: str) -> int:
     started, failure = time.perf_counter(), ""
     try:
         module = importlib.import_module(f"complabel.workflow.{_MODULES[stage]}")
-        getattr(module, stage)(**json.loads(Path(arguments).read_text(encoding="utf-8")))
+        keywords = json.loads(Path(arguments).read_text(encoding="utf-8"))
+        if "planned_code" in keywords:
+            _require_code(*keywords.pop("planned_code"))
+        getattr(module, stage)(**keywords)
     except (ComplabelError, OSError) as error:
         failure = f"error: {error}\n"
     except Exception:
@@ -38,3 +42,9 @@ def run_stage(stage: str, arguments: str, log: str) -> int:
         usage = f"{time.perf_counter() - started:.2f} s, peak memory {peak_memory_mb():.0f} MB\n"
         Path(log).write_text(failure + usage, encoding="utf-8")
     return 1 if failure else 0
+
+
+def _require_code(text: str, code: str) -> None:
+    """New training code must not write under the keys of the old."""
+    if text != text_digest(TRAINING_CODE) and code != code_digest(TRAINING_CODE):
+        raise ComplabelError("the training code changed during this run; run the same command again")

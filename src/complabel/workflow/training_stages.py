@@ -1,12 +1,11 @@
 """The stages from download to run records. Each imports only what it needs, because hundreds of them start."""
 
-import sys
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from complabel.cells.specs import CellSpec, SplitSpec
-from complabel.digests import TRAINING_CODE, code_digest, factory_digest
+from complabel.digests import factory_digest
 from complabel.errors import ComplabelError
 from complabel.files import write_text
 from complabel.records import Header, Record, read_record, write_record
@@ -26,7 +25,7 @@ def split(
     from complabel.cells.splits import split_rows
     from complabel.data import store
 
-    rows, classes = split_rows(_current(SplitSpec.from_json(spec)), store.load(source, Path(data), mirror))
+    rows, classes = split_rows(SplitSpec.from_json(spec), store.load(source, Path(data), mirror))
     save_arrays(truth, {"classes": classes})
     save_arrays(output, vars(rows))
 
@@ -34,9 +33,7 @@ def split(
 def draw_labels(output: str, truth: str, spec: dict[str, Any], ordinary: int) -> None:
     from complabel.cells import labelling
 
-    labels = labelling.draw_labels(
-        _current(SplitSpec.from_json(spec)), ordinary, load_arrays(truth)["classes"]
-    )
+    labels = labelling.draw_labels(SplitSpec.from_json(spec), ordinary, load_arrays(truth)["classes"])
     save_arrays(output, vars(labels))
 
 
@@ -62,7 +59,6 @@ def _train(split_path: str, labels_path: str, key: str, stored: dict[str, Any]) 
     from complabel.environment import describe_environment
 
     spec = CellSpec.from_json(stored)
-    _current(spec.split)
     if (factory := spec.recipe.model.factory) and factory_digest(factory) != spec.model_code:
         raise ComplabelError(f"{factory} changed during this run; run the same command again")
     _load_engine(spec.engine)
@@ -88,14 +84,5 @@ def _load_engine(engine: str) -> None:
     """Beforehand, so that a record's seconds are training alone."""
     if engine == "torch":
         import_module("complabel.engines.stacked.engine")
-        return
-    # numba would spend a quarter of a job's start looking for a BLAS that the kernels do not use.
-    sys.modules.setdefault("scipy.linalg.cython_blas", None)  # type: ignore[arg-type]
-    import_module("complabel.workflow.warm_up").warm_up()
-
-
-def _current(spec: SplitSpec) -> SplitSpec:
-    """New code must not write under the key of the old."""
-    if spec.code != code_digest(TRAINING_CODE):
-        raise ComplabelError("the training code changed during this run; run the same command again")
-    return spec
+    else:
+        import_module("complabel.workflow.warm_up").warm_up()

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from complabel.digests import KEY_LENGTH, PACKAGE, key_of
+from complabel.digests import KEY_LENGTH, PACKAGE, TRAINING_CODE, code_digest, key_of, text_digest
 from complabel.errors import ComplabelError
 from complabel.experiments.config import check_config
 from complabel.experiments.plan import RESULTS, Job, Plan
@@ -34,6 +34,7 @@ class Wiring:
         self.config = check_config(raw_config)
         self.plan = Plan(self.config)
         self.root = root
+        self.code = [text_digest(TRAINING_CODE), code_digest(TRAINING_CODE)]
         self.python = "python" if in_conda else sys.executable
         self.summaries = [self.plan.summary(name) for name in self.config.run]
         self.stamp = f"{RESULTS}/stamps/collected/{key_of(self.summaries)}.stamp"
@@ -109,6 +110,7 @@ class Wiring:
         def command(wildcards: Any) -> list[str]:
             job = self.job(wildcards)
             files = {name: path for name, path in job.inputs.items() if name not in ("records", "kernels")}
-            return self.command(stage, output=job.output, **files, **job.arguments)
+            guard = {"planned_code": self.code} if "spec" in job.arguments else {}
+            return self.command(stage, output=job.output, **files, **job.arguments, **guard)
 
         return command

@@ -9,7 +9,6 @@ from complabel.engines.fused.packing import Packing
 from complabel.engines.fused.search import PROBE_EVERY, Best, StepSearch
 from complabel.engines.fused.slopes import FORM_CODES, LOSS_CODES
 from complabel.engines.interface import Outcome, Problem
-from complabel.networks import Network
 from complabel.recipe import Recipe
 
 # A longer chunk finds a tighter limit sooner. Its length never changes a result.
@@ -29,18 +28,17 @@ class Work:
 def train_fused(
     recipe: Recipe, problem: Problem, shortcuts: bool = True, work: Work | None = None
 ) -> list[Outcome | None]:
-    assert isinstance(problem.start, Network)
     packing = Packing(recipe, problem)
     chunk = min(
         recipe.steps, LONGEST_CHUNK, max(CHUNK_BYTES // packing.bytes_a_step // PROBE_EVERY, 1) * PROBE_EVERY
     )
-    first, second = packing.layers(problem.start, chunk)
+    winners = problem.networks(recipe)
+    first, second = packing.layers(winners, chunk)
     search, batch = StepSearch(packing, problem, first, second), packing.batch(problem)
     x, labels = packing.rows(problem.train.x), np.append(problem.train.labels, 0).astype(np.float32)
     codes = FORM_CODES[recipe.risk], LOSS_CODES[recipe.loss]
     rows = np.full((chunk, batch.targets.shape[1]), len(x) - 1)
     bests = [Best(candidate) for candidate in range(len(recipe.weight_decays))]
-    winners = [problem.start] * len(bests)
 
     for done, drawn in zip(range(0, recipe.steps, chunk), problem.batches(chunk), strict=False):
         length = min(chunk, recipe.steps - done)

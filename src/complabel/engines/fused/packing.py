@@ -53,17 +53,16 @@ class Packing:
         packed[:-1, len(self.features)] = 1
         return packed
 
-    def layers(self, start: Network, steps: int) -> tuple[Layer, Layer]:
+    def layers(self, starts: list[Network], steps: int) -> tuple[Layer, Layer]:
         first, second = _layer(steps, *self.first_shape), _layer(steps, *self.second_shape)
-        used = self.n_candidates * self.shape.units
-        weights = np.column_stack(start.parameters[:2])[:, self.columns]
-        first.history[0, :used, : len(self.columns)] = np.tile(weights, (self.n_candidates, 1))
-        first.decay[:used] = np.repeat(self.recipe.weight_decays, self.shape.units)
-        first.decayed[0, len(self.features)] = self.recipe.decay_biases
-        if self.recipe.model.hidden:
-            second.history[0, :, : 4 * self.shape.n_classes] = np.column_stack(start.parameters[2:]).ravel()
-            second.decay[:] = self.recipe.weight_decays
-            second.decayed[0, 3::4] = self.recipe.decay_biases
+        for candidate, (start, decay) in enumerate(zip(starts, self.recipe.weight_decays, strict=True)):
+            units, weights = self.units_of(candidate), np.column_stack(start.parameters[:2])
+            first.history[0, units, : len(self.columns)] = weights[:, self.columns]
+            first.decay[units] = second.decay[candidate] = decay
+            if self.recipe.model.hidden:
+                weights = np.column_stack(start.parameters[2:])
+                second.history[0, candidate, : weights.size] = weights.ravel()
+        first.decayed[0, len(self.features)] = second.decayed[0, 3::4] = self.recipe.decay_biases
         return first, second
 
     def units_of(self, candidate: int) -> slice:

@@ -34,7 +34,7 @@ def train_stacked(recipe: Recipe, problems: Sequence[Problem], device: str) -> l
 def _train_module(recipe: Recipe, problem: Problem, decay: float, device: str) -> Outcome | None:
     recipe = replace(recipe, weight_decays=(decay,))
     with torch.random.fork_rng([device] if device.startswith("cuda") else []):
-        torch.manual_seed(problem.start)
+        torch.manual_seed(problem.starts[decay])
         return _train(recipe, [problem], ModuleStack(recipe, problem, device), device)[0][0]
 
 

@@ -21,12 +21,9 @@ class NetworkStack:
 
     def __init__(self, recipe: Recipe, problems: Sequence[Problem], device: str) -> None:
         self.architecture = recipe.model
-        starts = [problem.start.parameters for problem in problems if isinstance(problem.start, Network)]
+        starts = [start.parameters for problem in problems for start in problem.networks(recipe)]
         layers = (torch.tensor(np.stack(arrays), device=device) for arrays in zip(*starts, strict=True))
-        n_candidates = len(recipe.weight_decays)
-        self.parameters = [
-            layer[:, None].repeat_interleave(n_candidates, 1).requires_grad_() for layer in layers
-        ]
+        self.parameters = [layer.unflatten(0, (len(problems), -1)).requires_grad_() for layer in layers]
         self.state = self.parameters
         decays = torch.tensor(recipe.weight_decays, device=device)
         self.decays = [
