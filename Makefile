@@ -16,7 +16,7 @@ help:
 	@echo "make test-cluster            the cluster profiles, on a throw-away Slurm (needs root)"
 	@echo "make test-slow               the tests that take minutes (needs root for those on Slurm)"
 	@echo "make lint                    ruff, mypy, snakemake --lint and snakefmt"
-	@echo "make bench [ARGS=...]        the speed benchmark"
+	@echo "make bench [MIRROR=FOLDER]   the speed benchmark; ARGS=--json for JSON"
 	@echo "make verify [MIRROR=FOLDER]  check the committed results"
 
 environment:
@@ -48,7 +48,7 @@ lint: environment
 	folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && $(RUN) snakemake --lint --directory "$$folder"
 
 bench: environment
-	$(RUN) benchmarks.speed $(ARGS)
+	@$(RUN) benchmarks.speed $(if $(MIRROR),--mirror "$$MIRROR") $(ARGS)
 
 verify: environment
 	$(RUN) benchmarks.verify $(if $(MIRROR),--mirror "$$MIRROR")

@@ -22,6 +22,7 @@ training:
   betas: [0.9, 0.999]
   epsilon: 1e-8
   initialiser: normal
+  shared_start: false
   decay_biases: true
   loss_scale: 1
   standardise: features
@@ -58,6 +59,7 @@ methods:
   pc-betas: {varies: pc-sigmoid, risk: pc, loss: sigmoid, training: {betas: [0.5, 0.99]}, label: Betas 0.5 and 0.99}
   pc-epsilon: {varies: pc-sigmoid, risk: pc, loss: sigmoid, training: {epsilon: 1e-4}, label: Epsilon 0.0001}
   pc-uniform: {varies: pc-sigmoid, risk: pc, loss: sigmoid, training: {initialiser: uniform}, label: Uniform initial weights}
+  pc-shared: {varies: pc-sigmoid, risk: pc, loss: sigmoid, training: {shared_start: true}, label: One start for all decays}
   pc-free-biases: {varies: pc-sigmoid, risk: pc, loss: sigmoid, training: {decay_biases: false}, label: No decay on biases}
   pc-summed: {varies: pc-sigmoid, risk: pc, loss: sigmoid, training: {loss_scale: 100}, label: Loss summed over the batch}
   pc-by-row: {varies: pc-sigmoid, risk: pc, loss: sigmoid, training: {standardise: rows}, label: Standardised by row}
@@ -185,7 +187,7 @@ experiments:
     reading: matched
     layout: methods-down
     methods: [pc-sigmoid, pc-rate, pc-betas, pc-epsilon, pc-uniform, pc-free-biases, pc-summed, pc-by-row, pc-latest,
-              pc-per-class, pc-zero-one, pc-factor]
+              pc-shared, pc-per-class, pc-zero-one, pc-factor]
     headings: {pc-sigmoid: PC/S}
     trials: 10
     settings: &rows-of-table2

@@ -4,9 +4,8 @@ import ast
 import subprocess
 import sys
 
-from pipeline import ROOT
-
 from complabel.digests import PACKAGE, TABLE_CODE, TRAINING_CODE, source_files
+from pipeline import ROOT
 
 # A module may import only from the layers before its own.
 LAYERS = [

@@ -45,6 +45,7 @@ class Recipe:
     epsilon: float = 1e-8
     decay_biases: bool = True
     loss_scale: float = 1.0
+    shared_start: bool = False
     ties: Literal["earliest", "latest"] = "earliest"
 
     def loss_weights(self, n_classes: int) -> tuple[float, float]:

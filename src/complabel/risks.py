@@ -34,7 +34,7 @@ def combined_risk(
     form: Form = "pc",
     loss: BinaryLoss = sigmoid_loss,
 ) -> Tensor:
-    """Eq. 16, which leaves out the constant (1 - α)(M2 - M1) of Eq. 15. A kind with no weight may be empty."""
+    """Eq. 16, without the constant (1 - α)(M2 - M1) of Eq. 15. A kind with no weight may be empty."""
     if not 0 <= alpha <= 1:
         raise ComplabelError(f"alpha must lie between 0 and 1, not {alpha}")
     risk = ordinary_scores.new_zeros(())
@@ -61,7 +61,8 @@ def _check(scores: Tensor, labels: Tensor, form: str, loss: BinaryLoss) -> None:
         raise ComplabelError(f"unknown form {form!r}; valid: {', '.join(ORDINARY)}")
     if scores.ndim < 2 or labels.shape[-1:] != scores.shape[-2:-1] or not labels.numel():
         raise ComplabelError(
-            f"expected scores [n, K] and labels [n] with n > 0, got {list(scores.shape)} and {list(labels.shape)}"
+            f"expected scores [n, K] and labels [n] with n > 0, "
+            f"got {list(scores.shape)} and {list(labels.shape)}"
         )
     if labels.dtype != torch.int64 or labels.min() < 0 or labels.max() >= scores.shape[-1]:
         raise ComplabelError(f"labels must be int64 integers from 0 to {scores.shape[-1] - 1}")

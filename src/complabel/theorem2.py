@@ -2,6 +2,6 @@
 
 
 def loss_constants(form: str, n_classes: int) -> tuple[int, int]:
-    """M1, the complementary loss summed over all labels, and M2, a label's ordinary plus complementary loss."""
+    """M1 sums the complementary loss over all labels; M2 is a label's ordinary plus complementary loss."""
     k = n_classes
     return {"ova": (k, 2), "pc": (k * (k - 1) // 2, k - 1)}[form]

@@ -43,7 +43,7 @@ def pose(
 
     def start(decay: float) -> Network | int:
         # A candidate is a training run of its own. Named by its decay, it does not depend on the others.
-        rng = streams(f"init for decay {float(decay)!r}")
+        rng = streams("init" if recipe.shared_start else f"init for decay {float(decay)!r}")
         if recipe.model.factory:
             return int(rng.integers(2**63))
         return initial_network(recipe.model, x.shape[1], n_classes, rng, initialiser)

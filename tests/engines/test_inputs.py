@@ -6,18 +6,19 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from problems import MODELS, blobs, make_problem
 
 from complabel.engines.dispatch import train
 from complabel.errors import ComplabelError
 from complabel.recipe import Architecture, Recipe, choose_engine
+from problems import MODELS, blobs, make_problem
 
 RECIPE = Recipe(MODELS["linear"], (1e-4,), alpha=0.5)
 USER_MODELS = """
 from torch import nn
 
 def network(dim, n_classes):
-    return nn.Sequential(nn.Linear(dim, 16), nn.BatchNorm1d(16), nn.ReLU(), nn.Dropout(0.1), nn.Linear(16, n_classes))
+    hidden = nn.Linear(dim, 16), nn.BatchNorm1d(16), nn.ReLU(), nn.Dropout(0.1)
+    return nn.Sequential(*hidden, nn.Linear(16, n_classes))
 
 def too_wide(dim, n_classes):
     return nn.Linear(dim, n_classes + 1)
@@ -43,6 +44,12 @@ def test_batches_are_reshuffled_passes_whatever_the_chunk():
         first, second = rows.ravel()[: 2 * len(expected)].reshape(2, -1)
         assert sorted(first) == sorted(second) == list(expected)
         assert list(first) != list(second)
+
+
+@pytest.mark.parametrize(("shared", "distinct"), [(True, 1), (False, 2)])
+def test_candidates_start_apart_unless_told_otherwise(shared, distinct):
+    recipe = replace(RECIPE, weight_decays=(0.0, 0.1), shared_start=shared)
+    assert len({start.parameters[0].tobytes() for start in make_problem(recipe).networks(recipe)}) == distinct
 
 
 def test_memory_does_not_grow_with_the_steps():

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from problems import MODELS, make_problem
-
 from benchmarks.plain_loop import train_plainly
+
 from complabel.engines.dispatch import train
 from complabel.engines.interface import Tally
 from complabel.recipe import Recipe
+from problems import MODELS, make_problem
 
 METHODS = [
     ("ova", "sigmoid", 0),

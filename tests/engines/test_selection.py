@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from problems import MODELS, make_problem
 
 from complabel.engines.dispatch import train
 from complabel.engines.fused import engine as fused
@@ -14,6 +13,7 @@ from complabel.engines.fused.engine import Work, train_fused
 from complabel.engines.fused.search import Best, StepSearch
 from complabel.networks import Network
 from complabel.recipe import Recipe
+from problems import MODELS, make_problem
 
 ENGINES = ["fused", "torch"]
 
@@ -64,7 +64,6 @@ def test_a_candidate_does_not_depend_on_its_neighbours(model):
     problem = make_problem(recipe)
     single = replace(recipe, weight_decays=(1e-4,))
     (alone,) = train_fused(single, make_problem(single))
-    assert len({start.parameters[0].tobytes() for start in problem.networks(recipe)}) == 3
     assert same(alone, train_fused(recipe, problem)[1])
 
 

@@ -4,12 +4,12 @@ import csv
 
 import pytest
 import yaml
-from pipeline import ROOT, TINY
 from snakemake.utils import update_config
 
 from complabel.errors import ComplabelError
 from complabel.experiments.config import check_config
 from complabel.experiments.plan import Plan
+from pipeline import ROOT, TINY
 
 DEFAULTS = (ROOT / "config/config.yaml").read_text(encoding="utf-8")
 

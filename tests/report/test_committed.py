@@ -28,7 +28,6 @@ def test_a_reading_has_every_cell_at_the_papers_trial_count(evidence, reading):
     assert {result.table.reading for result in evidence.readings[reading]} == {reading}
 
 
-@needs_both_readings
 def test_the_documents_are_what_the_records_give(evidence):
     cure = "is out of date; run `snakemake --cores 1 reference_docs`"
     for path, text in docs.texts(evidence, ROOT).items():

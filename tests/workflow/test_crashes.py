@@ -7,6 +7,7 @@ import subprocess
 import time
 
 import pytest
+
 from pipeline import command, snakemake, tables
 
 # The first sign of each stage. A log's folder is made just before its job starts.

@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+
 from pipeline import ROOT, planned_jobs, snakemake, tables, tiny_config
 
 RETABULATE = {"aggregate": 1, "write_tables": 1, "collect": 1, "all": 1}

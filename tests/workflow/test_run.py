@@ -9,10 +9,10 @@ import subprocess
 from dataclasses import replace
 
 import pytest
-from loopback import serve
-from pipeline import ROOT, command, planned_jobs, snakemake, tables, tiny_config
 
 from complabel.records import read_record
+from loopback import serve
+from pipeline import ROOT, command, planned_jobs, snakemake, tables, tiny_config
 
 
 def runs_in(folder):
@@ -22,7 +22,7 @@ def runs_in(folder):
 
 def test_a_second_call_does_nothing(unbroken):
     assert planned_jobs(unbroken) == {}
-    assert not [path for path in (unbroken / "results").rglob(".*")]
+    assert not list((unbroken / "results").rglob(".*"))
 
 
 def test_a_pipe_gets_short_progress_lines(unbroken):

@@ -62,7 +62,8 @@ def check_rows(spec: SplitSpec, train_counts: dict[str, int], test_counts: dict[
         available, name = min((counts.get(name, 0), name) for name in spec.classes or train_counts)
         if wanted > available:
             raise ComplabelError(
-                f"{key}: class {name} of {spec.dataset} has {available} {kind}, not {wanted}; valid: up to {available}"
+                f"{key}: class {name} of {spec.dataset} has {available} {kind}, not {wanted}; "
+                f"valid: up to {available}"
             )
 
 

@@ -43,6 +43,7 @@ class Training(Section):
     loss_scale: Positive | None = None
     class_factor: bool | None = None
     initialiser: Literal["normal", "uniform"] | None = None
+    shared_start: bool | None = None
     standardise: Literal["features", "rows", "none"] | None = None
     validation: Validation | None = None
     validation_fraction: Annotated[Share, Field(gt=0)] | None = None

@@ -1,4 +1,4 @@
-"""The stages from download to run records. Each imports only what it needs, because hundreds of them start."""
+"""The stages from download to run records. Each imports only what it needs, as hundreds start."""
 
 from importlib import import_module
 from pathlib import Path

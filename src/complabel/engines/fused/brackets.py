@@ -88,7 +88,7 @@ def bracket(
     reach: ndarray,
     costs: ndarray,
 ) -> None:
-    """For each window (start, middle, stop), each row's lowest, middle and highest cost: costs[window, which]."""
+    """Fill costs[window, LOW or MIDDLE or HIGH, row]. A window is a start, a middle and a stop."""
     units_a_step, n_classes = len(first) // len(second), shape.n_classes
     units = tile.units[: (shape.units + 2) // 3 * 3]
     for at in range(len(windows)):

@@ -117,7 +117,7 @@ def count(
     floors: ndarray,
     costs: ndarray,
 ) -> int:
-    """Add to `tallies` the costs of `steps`, taking rows in `order` and leaving a step once it exceeds its limit.
+    """Add the costs of `steps` to `tallies`, taking rows in `order`. A step over its limit is left.
 
     `first` is the first layer's history as one matrix. Unless `costs` is empty, it receives each step's
     cost for each row. Unless `floors` is empty, it holds a lower bound of each row's cost, which `tallies`

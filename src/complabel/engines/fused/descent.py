@@ -1,4 +1,4 @@
-"""The training kernel: Adam steps for all decay candidates of a trial at once, keeping every step's weights."""
+"""The training kernel: Adam steps for all candidates of a trial at once, keeping each step's weights."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""The forward pass, shared by training and validation. Activations are [units, rows]: lanes run along rows."""
+"""The forward pass of training and validation. Activations are [units, rows]: lanes run along rows."""
 
 from typing import NamedTuple
 

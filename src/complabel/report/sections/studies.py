@@ -23,7 +23,8 @@ def sensitivity(evidence: Evidence) -> list[Block]:
         Heading("Sensitivity"),
         "The paper leaves several choices open. Both readings take the default of Chainer, the paper's "
         "framework, where it has one. Variants named “Printed” each undo one departure of the “matched” "
-        "reading.",
+        "reading. Each decay candidate starts from weights of its own; that choice was settled after a run "
+        "with one shared start had come out below the paper.",
         *blocks,
         "The configuration cannot vary these open choices, so their effect is unmeasured: decay added to "
         "the gradient; biases that start at zero; batches from reshuffled passes; a full batch of each "
@@ -101,7 +102,8 @@ def explanations(evidence: Evidence) -> list[Block]:
         "row's gap is significant at 5%, the rows with Bonferroni's correction. It explains a column only "
         "if it fits the searched rows, and also fits other rows under a fresh seed where the unchanged "
         "method does not. “Ruled out” applies to that value, changed alone. No candidate alters either "
-        "reading.",
+        "reading. Each decay candidate starts from weights of its own; that choice was settled after a run "
+        "with one shared start had come out below the paper.",
         *blocks,
     ]
 

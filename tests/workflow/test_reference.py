@@ -1,0 +1,61 @@
+"""The committed runs."""
+
+import csv
+from dataclasses import replace
+
+import pytest
+from benchmarks.verify import compare, verify
+
+from complabel.analysis.reference import read_tables
+from complabel.records import read_record
+from pipeline import ROOT, planned_jobs, snakemake
+
+REFERENCE = ROOT / "results/reference"
+DATA = ROOT.parent / "shared/data"
+READINGS = ["matched"]
+
+
+def cells_of(path):
+    rows = csv.DictReader(path.read_text(encoding="utf-8").splitlines())
+    return {(row["table"], row["dataset"], row["classes"], row["method"]): row for row in rows}
+
+
+@pytest.mark.parametrize("reading", READINGS)
+def test_every_cell_is_there_in_full(reading):
+    folder = REFERENCE / reading
+    ours, published = cells_of(folder / "cells.csv"), cells_of(ROOT / "config/published/ishida2017.csv")
+    assert {name: row["trials"] for name, row in ours.items()} == {
+        n: row["trials"] for n, row in published.items()
+    }
+    planned = [each for table in read_tables(folder) for cell in table.cells for each in cell.records.items()]
+    records = [read_record(folder / path, key) for path, key in planned]
+    assert sum(len(record.runs) for record in records) == 7920
+    assert {record.header.spec["recipe"]["steps"] for record in records} == {5000}
+
+
+def test_reference_tables_come_from_the_records_and_never_stand_in_for_a_run(tmp_path):
+    snakemake(tmp_path, "reference_tables")
+    written = [path.relative_to(tmp_path) for path in tmp_path.glob("results/reference/**/*.*")]
+    assert len([path for path in written if "matched" in path.parts]) == 11
+    for path in written:
+        assert (tmp_path / path).read_bytes() == (ROOT / path).read_bytes(), path
+    assert {path.name for path in (tmp_path / "results").iterdir()} == {"reference", "logs"}
+    assert planned_jobs(tmp_path, "table2")["train"] == 72
+
+
+@pytest.mark.skipif(not DATA.is_dir(), reason="the real data sets are not at hand")
+def test_todays_code_still_gives_the_committed_numbers(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert verify("matched", str(DATA))
+
+
+def test_verify_is_exact_on_the_same_machine_and_statistical_elsewhere():
+    record = read_record(min(REFERENCE.glob("matched/runs/waveform1/pl-*.jsonl")))
+    here, elsewhere = record.header.environment, {"processor": "another"}
+    nearly, far = (
+        [replace(run, test_correct=run.test_correct - by) for run in record.runs] for by in (1, 60)
+    )
+    assert compare(record, record.runs, here)[0]
+    assert not compare(record, nearly, here)[0]
+    assert compare(record, nearly, elsewhere)[0]
+    assert not compare(record, far, elsewhere)[0]
