@@ -63,8 +63,7 @@ def _accuracies(runs: list[Run]) -> list[float]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mirror", help="a folder or URL with the publishers' files")
-    parser.add_argument("--reading", choices=["matched", "printed"], default="matched")
     try:
-        sys.exit(0 if verify(**vars(parser.parse_args())) else 1)
+        sys.exit(0 if verify("matched", parser.parse_args().mirror) else 1)
     except ComplabelError as error:
         sys.exit(f"error: {error}")

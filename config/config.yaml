@@ -222,13 +222,13 @@ experiments:
     trials: 20
     settings: *rows-of-table2
 
-  # The candidates that fitted the searched rows, on other rows and another seed.
+  # The one candidate that fitted the searched rows, on other rows and another seed. None fitted for ML.
   confirm-ol:
-    title: The candidates for OL that fitted, on four other rows of Table 3.
+    title: The candidate for OL that fitted, on four other rows of Table 3.
     reading: matched
     seed: 2018
     layout: methods-down
-    methods: [ol, ol-batch, ol-holdout]
+    methods: [ol, ol-holdout]
     trials: 10
     settings:
       - {dataset: waveform1, label: "1-3", train: 1239, ordinary: 413, test: 408, classes: [0, 1, 2]}
@@ -236,21 +236,8 @@ experiments:
       - {dataset: letter, label: "6-10", train: 550, ordinary: 110, test: 178, classes: [F, G, H, I, J]}
       - {dataset: usps, label: "1-5", train: 652, ordinary: 130, test: 166, classes: [0, 1, 2, 3, 4]}
 
-  confirm-ml:
-    title: The candidate for ML that fitted, on four other rows of Table 2.
-    reading: matched
-    seed: 2018
-    layout: methods-down
-    methods: [ml, ml-steps]
-    trials: 20
-    settings:
-      - {dataset: waveform1, label: "1-3", train: 1226, test: 398, classes: [0, 1, 2]}
-      - {dataset: pendigits, label: "1-10", train: 719, test: 335, classes: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]}
-      - {dataset: letter, label: "6-10", train: 550, test: 178, classes: [F, G, H, I, J]}
-      - {dataset: usps, label: "1-5", train: 652, test: 166, classes: [0, 1, 2, 3, 4]}
-
 report:
   sensitivity: [sensitivity]
   alpha: [alpha]
   search: [search-ol, search-ml]
-  confirmation: [confirm-ol, confirm-ml]
+  confirmation: [confirm-ol]

@@ -10,19 +10,16 @@ from complabel.report.evidence import REFERENCE, read_reference
 from pipeline import ROOT
 from report.made_up import STUDIES, paper_plan
 
-needs_both_readings = pytest.mark.skipif(
-    not (ROOT / REFERENCE / "printed").exists(), reason="results/reference/printed has not been committed"
-)
-
 
 @pytest.fixture(scope="module")
 def evidence():
     return read_reference(ROOT, STUDIES)
 
 
-@needs_both_readings
 @pytest.mark.parametrize("reading", READINGS)
 def test_a_reading_has_every_cell_at_the_papers_trial_count(evidence, reading):
+    if reading == "printed" and reading not in evidence.readings:
+        pytest.skip("results/reference/printed has not been committed")
     trials = {place: score.trials for place, score in evidence.scores[reading].items()}
     assert trials == {place: score.trials for place, score in evidence.published.items()}
     assert {result.table.reading for result in evidence.readings[reading]} == {reading}

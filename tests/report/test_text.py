@@ -97,13 +97,13 @@ def test_effects_are_paired(root):
 @pytest.mark.parametrize(
     ("fresh_shift", "sentence"),
     [
-        (0, "The ML gap is explained by “1000 steps”"),
-        (-9, "The ML gap is unexplained after 6 candidates (5 ruled out, 1 fitted"),
+        (0, "The OL gap is explained by “Three quarters held out”"),
+        (-9, "The OL gap is unexplained after 6 candidates (5 ruled out, 1 fitted"),
     ],
 )
 def test_an_explanation_needs_its_confirmation(root, fresh_shift, sentence):
-    write_reference(root, "search-ml", lambda column: 0 if column.method == "ml-steps" else 9)
-    write_reference(root, "confirm-ml", lambda column: fresh_shift if column.method == "ml-steps" else 9)
+    write_reference(root, "search-ol", lambda column: 0 if column.method == "ol-holdout" else -9)
+    write_reference(root, "confirm-ol", lambda column: fresh_shift if column.method == "ol-holdout" else -9)
     assert sentence in text_of(root)
 
 

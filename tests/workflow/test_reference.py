@@ -12,7 +12,7 @@ from pipeline import ROOT, planned_jobs, snakemake
 
 REFERENCE = ROOT / "results/reference"
 DATA = ROOT.parent / "shared/data"
-READINGS = ["matched"]
+READINGS = ["matched", *(path.name for path in REFERENCE.glob("printed"))]
 
 
 def cells_of(path):

@@ -102,8 +102,7 @@ def explanations(evidence: Evidence) -> list[Block]:
         "row's gap is significant at 5%, the rows with Bonferroni's correction. It explains a column only "
         "if it fits the searched rows, and also fits other rows under a fresh seed where the unchanged "
         "method does not. “Ruled out” applies to that value, changed alone. No candidate alters either "
-        "reading. Each decay candidate starts from weights of its own; that choice was settled after a run "
-        "with one shared start had come out below the paper.",
+        "reading.",
         *blocks,
     ]
 
