@@ -65,7 +65,8 @@ def test_the_demo_end_to_end(tmp_path):
 
 
 def test_pdf_without_latex_says_what_to_install_before_training(tmp_path):
-    (tmp_path / "bash").symlink_to(shutil.which("bash"))
+    for program in ("bash", "which"):  # all that Snakemake itself needs
+        (tmp_path / program).symlink_to(shutil.which(program))
     done = snakemake(tmp_path, "pdf", check=False, env={**os.environ, "PATH": str(tmp_path)})
     assert done.returncode
     assert "texlive-latex-recommended" in done.stdout

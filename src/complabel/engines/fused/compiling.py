@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import numba
 from numba.core.caching import FunctionCache
 
 # Kernels allocate nothing, so they need no reference counts, which would dominate their small loops.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_jit: Any = partial(numba.njit, _nrt=False, error_model="numpy", no_cfunc_wrapper=True)
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 
 
@@ -27,7 +28,7 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """A function that Python calls, cached on disk."""
     # numba notices edits only to a function's own file, but names the cache after the function.
     function.__qualname__ += "_" + hashlib.sha256(_SOURCES).hexdigest()[:12]
-    compiled = numba.njit(**_OPTIONS)(function)
+    compiled = _jit(function)
     with suppress(RuntimeError):  # no folder is writable: compile in each process
         compiled._cache = _QuickCache(function)
     return compiled
@@ -35,4 +36,4 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
     """A function that only kernels call."""
-    return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    return _jit(function, forceinline=True, no_cpython_wrapper=True)

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
 from numpy import ndarray
 
 from complabel.engines.fused.compiling import inlined, kernel
@@ -151,7 +150,7 @@ def count(
                 tallies[at] += _tile_tally(form, shape.n_classes, scores, tile, holdout, costs, at, start)
                 tallies[at] -= included
                 tile.alive[survivors] = at
-                survivors += np.intp(tallies[at] <= limits[at])
+                survivors += int(tallies[at] <= limits[at])
         n_alive = survivors
         if not n_alive:
             break

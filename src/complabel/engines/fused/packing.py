@@ -31,7 +31,7 @@ class Packing:
 
     def __init__(self, recipe: Recipe, problem: Problem) -> None:
         self.recipe, model = recipe, recipe.model
-        in_use = problem.train.x.any(axis=0) | problem.validation.x.any(axis=0)
+        in_use = np.asarray(problem.train.x.any(axis=0) | problem.validation.x.any(axis=0))
         self.features = np.flatnonzero(in_use)
         self.columns = np.concatenate([self.features, [len(in_use)], np.flatnonzero(~in_use)])
         stride = LINEAR if not model.hidden else model.hidden * model.per_class

@@ -10,15 +10,18 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
+from numba import extending
 from numba.core import cgutils, codegen, config, types
 from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import intrinsic, lower_builtin, models, register_model
+from numba.extending import lower_builtin, models, register_model
 
-LANES = 16 if "+avx512f" in (config.CPU_FEATURES or codegen.get_host_cpu_features()) else 8
+_FEATURES = getattr(config, "CPU_FEATURES", None) or codegen.get_host_cpu_features()
+LANES = 16 if "+avx512f" in _FEATURES else 8
 
 Vector = Any  # exists only inside compiled code
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INT = ir.IntType(32)
+_intrinsic: Any = extending.intrinsic  # its annotations count the typing context as an argument
 
 
 class _VectorType(types.Type):
@@ -108,7 +111,7 @@ def _address(context: Any, builder: Any, kind: Any, array: Any, indices: Any, po
     )
 
 
-@intrinsic
+@_intrinsic
 def load(_: Any, matrix: Any, i: Any, j: Any) -> Any:
     """matrix[i, j : j + LANES]"""
 
@@ -118,7 +121,7 @@ def load(_: Any, matrix: Any, i: Any, j: Any) -> Any:
     return _vector(matrix, types.intp, types.intp), lower
 
 
-@intrinsic
+@_intrinsic
 def store(_: Any, matrix: Any, i: Any, j: Any, vector: Any) -> Any:
     """matrix[i, j : j + LANES] = vector"""
 
@@ -128,7 +131,7 @@ def store(_: Any, matrix: Any, i: Any, j: Any, vector: Any) -> Any:
     return types.void(matrix, types.intp, types.intp, _vector), lower
 
 
-@intrinsic
+@_intrinsic
 def prefetch(_: Any, matrix: Any, i: Any, j: Any) -> Any:
     """Start to bring matrix[i, j] into the cache."""
 
@@ -141,7 +144,7 @@ def prefetch(_: Any, matrix: Any, i: Any, j: Any) -> Any:
     return types.void(matrix, types.intp, types.intp), lower
 
 
-@intrinsic
+@_intrinsic
 def total(_: Any, vector: Any) -> Any:
     """The sum of the lanes."""
 
@@ -154,7 +157,7 @@ def total(_: Any, vector: Any) -> Any:
     return types.float32(_vector), lower
 
 
-@intrinsic
+@_intrinsic
 def four_columns(_: Any, matrix: Any, rows: Any, i: Any, j: Any) -> Any:
     """The columns of matrix[rows[i : i + LANES], j : j + 4], as four vectors."""
 
