@@ -14,7 +14,7 @@ LAYERS = [
     {"records", "networks", "data"},
     {"models", "engines", "analysis"},
     {"training"},
-    {"cells", "theory"},
+    {"cells", "theory", "estimator"},
     {"experiments", "report"},
     {"workflow"},
 ]
@@ -50,6 +50,24 @@ import complabel.workflow.wiring
 assert not {"torch", "numba", "numpy"} & set(sys.modules), "planning"
 import complabel.cells.runs, complabel.engines.fused.engine, complabel.workflow.training_stages
 assert not {"torch", "pandas"} & set(sys.modules), "training"
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=ROOT / "src", capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def test_the_classifier_predicts_without_torch():
+    script = """
+import sys
+import complabel.estimator.choices
+assert "numpy" not in sys.modules, "choices"
+import numpy as np
+from complabel import ComplementaryClassifier
+from complabel.networks import Architecture, initial_network
+model = ComplementaryClassifier()
+model.classes_, model.centre_, model.scale_ = np.arange(3), np.zeros(2), np.ones(2)
+model.network_ = initial_network(Architecture(), 2, 3, np.random.default_rng(0))
+model.score(np.eye(2), model.predict(np.eye(2)))
+assert not {"torch", "numba"} & set(sys.modules), "predicting"
 """
     done = subprocess.run([sys.executable, "-c", script], cwd=ROOT / "src", capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

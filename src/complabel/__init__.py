@@ -11,6 +11,7 @@ _HOMES = {
     "ComplabelError": "errors",
     "uniform_complementary_labels": "labels",
     "make_model": "models",
+    "ComplementaryClassifier": "estimator.classifier",
     **dict.fromkeys(["unbiased_risk", "combined_risk"], "risks"),
     **dict.fromkeys(["zero_one_loss", "sigmoid_loss", "ramp_loss", "squared_hinge_loss"], "losses"),
     **dict.fromkeys(["ova_loss", "pc_loss", "complementary_ova_loss", "complementary_pc_loss"], "losses"),

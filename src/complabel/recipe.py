@@ -33,11 +33,11 @@ class Recipe:
 
     model: Architecture
     weight_decays: tuple[float, ...]
-    risk: Risk = "pc"
+    risk: Risk | Literal["scl-nl"] = "pc"
     loss: str = "sigmoid"
     alpha: float = 0.0
     class_factor: bool = True
-    validation: Validation = "zero-one"
+    validation: Validation | Literal["loss"] = "zero-one"
     steps: int = 5000
     batch_size: int = 100
     learning_rate: float = 1e-3
@@ -47,6 +47,9 @@ class Recipe:
     loss_scale: float = 1.0
     shared_start: bool = False
     ties: Literal["earliest", "latest"] = "earliest"
+    # These two, the risk scl-nl and validation by the training loss serve the classifier, not the tables.
+    validate_every: int = 1  # steps; the last step is always validated
+    anneal_over: int | None = None  # steps over which the learning rate falls linearly to 0
 
     def loss_weights(self, n_classes: int) -> tuple[float, float]:
         """The weights of the mean ordinary loss and the mean complementary loss (Eq. 16)."""
@@ -68,6 +71,10 @@ def choose_engine(recipe: Recipe, engine: Engine, device: str) -> Literal["fused
         lacks = "models other than linear, d-3-1 and d-3-K"
     elif recipe.loss not in LOSSES:
         lacks = f"the loss {recipe.loss}"
+    elif recipe.risk == "scl-nl" or recipe.validation == "loss":
+        lacks = "scl-nl or validation by the loss"
+    elif recipe.validate_every != 1 or recipe.anneal_over:
+        lacks = "validation at intervals or a falling learning rate"
     else:
         return "torch" if engine == "torch" else "fused"
     if engine == "fused":

@@ -23,23 +23,30 @@ def pose(
     streams: Streams,
     validation_fraction: float = 0.25,
     initialiser: Initialiser = "normal",
+    held_out_range: tuple[int, int | None] = (1, None),
 ) -> Problem:
-    """Hold out a share of each kind of label. A kind to which alpha gives no weight is left out."""
+    """Hold out a share of each kind of label. A kind to which alpha gives no weight is left out.
+
+    Fewer held-out rows of a kind than `held_out_range` allows are an error, and more go to training.
+    """
+    fewest, most = held_out_range
+    if labels.dtype != bool:
+        labels = labels.astype(np.int64)
     train, validation = [], []
     for kind, rows, weight in (
         ("ordinary", np.flatnonzero(is_ordinary), recipe.alpha),
         ("complementary", np.flatnonzero(~is_ordinary), 1 - recipe.alpha),
     ):
         rows = streams(f"{kind} holdout").permutation(rows if weight else rows[:0])
-        held_out = int(len(rows) * validation_fraction)
-        if weight and not held_out:
+        held_out = min(int(len(rows) * validation_fraction), most or len(rows))
+        if weight and held_out < fewest:
             raise ComplabelError(f"{len(rows)} rows with {kind} labels are too few to hold any out")
         train.append(rows[held_out:])
         validation.append(rows[:held_out])
 
     def take(ordinary: np.ndarray, complementary: np.ndarray) -> Rows:
         chosen = np.concatenate([ordinary, complementary])
-        return Rows(x[chosen].astype(np.float32, copy=False), labels[chosen].astype(np.int64), len(ordinary))
+        return Rows(x[chosen].astype(np.float32, copy=False), labels[chosen], len(ordinary))
 
     def start(decay: float) -> Network | int:
         # A candidate is a training run of its own. Named by its decay, it does not depend on the others.

@@ -2,18 +2,25 @@
 
 from collections.abc import Sequence
 
-from complabel.engines.interface import Outcome, Problem
+from complabel.engines.interface import Outcome, Problem, StepsDone
 from complabel.recipe import Engine, Recipe, choose_engine
 
 
 def train(
-    recipe: Recipe, problems: Sequence[Problem], engine: Engine = "auto", device: str = "cpu"
+    recipe: Recipe,
+    problems: Sequence[Problem],
+    engine: Engine = "auto",
+    device: str = "cpu",
+    progress: StepsDone | None = None,
 ) -> list[list[Outcome | None]]:
-    """For each problem and decay candidate, the step with the best validation score; None if it diverged."""
+    """For each problem and decay candidate, the step with the best validation score; None if it diverged.
+
+    Only a stack of built-in models on the torch engine reports its `progress`.
+    """
     if choose_engine(recipe, engine, device) == "fused":
         from complabel.engines.fused.engine import train_fused
 
         return [train_fused(recipe, problem) for problem in problems]
     from complabel.engines.stacked.engine import train_stacked
 
-    return train_stacked(recipe, problems, device)
+    return train_stacked(recipe, problems, device, progress)

@@ -12,11 +12,15 @@ from complabel.recipe import UNBIASED_RISKS, Recipe
 from complabel.theorem2 import loss_constants
 
 Scorer = Callable[[np.ndarray], np.ndarray]  # rows [n, d] -> scores [n, K]
+StepsDone = Callable[[int], None]
 
 
 @dataclass(frozen=True)
 class Rows:
-    """The first `n_ordinary` labels are true classes, and the rest are complementary."""
+    """The first `n_ordinary` labels are true classes, and the rest are complementary.
+
+    Labels are classes [n] or, for a recipe that validates by the loss, masks [n, K] of ruled-out classes.
+    """
 
     x: np.ndarray
     labels: np.ndarray
@@ -37,6 +41,7 @@ class Problem:
     starts: Mapping[float, Network | int]  # by decay; for a user's module, a seed of torch's generator
     # Steps a chunk -> endless chunks of row numbers [steps, batch], the ordinary rows first in a batch.
     batches: Callable[[int], Iterator[np.ndarray]]
+    transition: np.ndarray | None = None  # P(label b | class y) at [y, b], for scl-nl; None is uniform
 
     def networks(self, recipe: Recipe) -> list[Network]:
         """The starts of a built-in model, in the order of the recipe's candidates."""

@@ -13,14 +13,14 @@ BINARY_LOSSES = {
     "ramp": losses.ramp_loss,
     "squared-hinge": losses.squared_hinge_loss,
 }
-_COMPLEMENTARY = {**COMPLEMENTARY, "ml": losses.multi_label_loss, "pl": losses.partial_label_loss}
+COMPLEMENTARY_LOSSES = {**COMPLEMENTARY, "ml": losses.multi_label_loss, "pl": losses.partial_label_loss}
 
 
 def training_loss(recipe: Recipe, scores: Tensor, labels: Tensor, n_ordinary: int) -> Tensor:
     """One value a run, from scores [..., rows, K] whose first `n_ordinary` rows have true labels."""
     loss, (ordinary, complementary) = BINARY_LOSSES[recipe.loss], recipe.loss_weights(scores.shape[-1])
     if not n_ordinary:
-        return complementary * _COMPLEMENTARY[recipe.risk](scores, labels, loss).mean(-1)
+        return complementary * COMPLEMENTARY_LOSSES[recipe.risk](scores, labels, loss).mean(-1)
     risk = ordinary * ORDINARY[recipe.risk](scores[..., :n_ordinary, :], labels[..., :n_ordinary], loss).mean(
         -1
     )
@@ -41,7 +41,7 @@ def validation_tally(form: str, tally: Tally, scores: Tensor, labels: Tensor, n_
         if form == "hits":
             costs = _is_predicted(scores[..., rows, :], labels[..., rows]) != ordinary
         else:
-            loss = (ORDINARY if ordinary else _COMPLEMENTARY)[form]
+            loss = (ORDINARY if ordinary else COMPLEMENTARY_LOSSES)[form]
             costs = (
                 loss(scores[..., rows, :], labels[..., rows], losses.zero_one_loss) * tally.unit
             ).round_()

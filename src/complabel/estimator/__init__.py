@@ -1,0 +1,1 @@
+"""A classifier for the user's own labels, and its accuracy without true labels (docs/classifier.md)."""

@@ -1,0 +1,81 @@
+"""Choosing the weight decay and the step on held-out rows, then training on all rows with that choice."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import cast
+
+import numpy as np
+
+from complabel.engines.dispatch import train
+from complabel.engines.interface import Outcome
+from complabel.errors import ComplabelError
+from complabel.networks import Network
+from complabel.recipe import Recipe
+from complabel.seeds import stream
+from complabel.training import pose
+
+MOST_HELD_OUT = 10_000  # of each kind of label, so that validation costs no more on a larger file
+Progress = Callable[[int, int], None]  # steps done, total
+
+
+@dataclass(frozen=True)
+class Task:
+    x: np.ndarray  # not yet standardised
+    centre: np.ndarray
+    scale: np.ndarray
+    ruled_out: np.ndarray
+    is_true: np.ndarray
+    transition: np.ndarray | None  # None is uniform and free of noise
+    seed: int
+
+
+def fit_network(
+    recipe: Recipe, task: Task, validation_fraction: float, progress: Progress | None
+) -> tuple[Network, float]:
+    """The network, and the weight decay that was chosen."""
+    total = 2 * recipe.steps
+
+    def report(before: int, done: int) -> None:
+        if progress:
+            progress(before + done, total)
+
+    fraction = _usable_fraction(validation_fraction, recipe.alpha, task.is_true)
+    outcomes = _train(recipe, task, fraction, partial(report, 0))
+    decay = min(outcomes, key=lambda each: outcomes[each].validation)
+    # The learning rate keeps its schedule, so this run stops at the same point of it.
+    steps = outcomes[decay].best_step
+    final = replace(recipe, weight_decays=(decay,), steps=steps, validate_every=steps)
+    network = _train(final, task, 0, partial(report, total - steps))[decay].last
+    return cast(Network, network), decay
+
+
+def _usable_fraction(fraction: float, alpha: float, is_true: np.ndarray) -> float:
+    """Large enough to hold out a row of the commoner kind of label."""
+    rows = max(is_true.sum() * (alpha > 0), (~is_true).sum() * (alpha < 1))
+    if rows < 2:
+        raise ComplabelError(f"alpha = {alpha:g} leaves only one row to learn from")
+    return max(fraction, 1.5 / rows)
+
+
+def _train(
+    recipe: Recipe, task: Task, fraction: float, report: Callable[[int], None]
+) -> dict[float, Outcome]:
+    problem = pose(
+        recipe,
+        task.x,
+        task.ruled_out,
+        task.is_true,
+        task.ruled_out.shape[1],
+        partial(stream, task.seed),
+        fraction,
+        held_out_range=(0, MOST_HELD_OUT),
+    )
+    for rows in (problem.train, problem.validation):
+        # These are copies already, and another would be as large as the user's data.
+        np.divide(np.subtract(rows.x, task.centre, out=rows.x), task.scale, out=rows.x)
+    (outcomes,) = train(recipe, [replace(problem, transition=task.transition)], "torch", progress=report)
+    finite = {decay: each for decay, each in zip(recipe.weight_decays, outcomes, strict=True) if each}
+    if not finite:
+        raise ComplabelError("training diverged; check weight_decay, and X for extreme values")
+    return finite

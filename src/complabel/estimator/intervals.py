@@ -1,0 +1,84 @@
+"""A confidence interval for a weighted mean of bounded values, which holds in small samples.
+
+It is Gaffke's bound: add one row with the most extreme value possible, weigh all rows at random by a flat
+Dirichlet law, and take a quantile of the mean. For two possible values that is the Clopper-Pearson interval.
+"""
+
+from dataclasses import dataclass, replace
+from math import ceil, log, sqrt
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import betaincinv, ndtri
+
+CERTAIN = 40.0  # a normal score that stands for infinity
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Distinct outcomes, with their rows. The extremes that could have occurred are listed even with none."""
+
+    values: np.ndarray
+    weights: np.ndarray
+    counts: np.ndarray
+
+    @classmethod
+    def of(cls, values: np.ndarray, extremes: tuple[float, float], weight: float) -> "Sample":
+        distinct, counts = np.unique(np.append(values, extremes).round(10), return_counts=True)
+        counts[0] -= 1
+        counts[-1] -= 1
+        return cls(distinct, np.full(len(distinct), weight), counts)
+
+    @classmethod
+    def joined(cls, samples: list["Sample"]) -> "Sample":
+        return cls(
+            *map(np.concatenate, zip(*((s.values, s.weights, s.counts) for s in samples), strict=True))
+        )
+
+    def mean(self) -> float:
+        return float(np.average(self.values, weights=self.weights * self.counts))
+
+    def interval(self, level: float) -> tuple[float, float]:
+        quantile = (1 + level) / 2
+        return -_upper_bound(replace(self, values=-self.values), quantile), _upper_bound(self, quantile)
+
+    def rows_for(self, half_width: float, level: float) -> int:
+        """About how many rows like these give an interval of this half-width."""
+        rows = self.counts.sum()
+        terms = self.weights * (self.values - self.mean()) * rows / (self.weights @ self.counts)
+        # The extremes count once more, or a small sample without an error would claim to have no spread.
+        spread = sqrt((self.counts @ terms**2 + terms.min() ** 2 + terms.max() ** 2) / (rows + 2))
+        # half_width = normal / sqrt(n) + padding / n, where the padding is the added row's share.
+        normal, padding = ndtri((1 + level) / 2) * spread, np.ptp(terms) / 2
+        return ceil(((normal + sqrt(normal**2 + 4 * half_width * padding)) / (2 * half_width)) ** 2)
+
+
+def _upper_bound(sample: Sample, quantile: float) -> float:
+    mean, top = sample.mean(), float(sample.values.max())
+    if top - mean < 1e-9:
+        return top
+    if len(sample.values) == 2:
+        at_bottom, at_top = sample.counts[sample.values.argsort()]
+        return top - float(np.ptp(sample.values) * betaincinv(at_bottom, at_top + 1, 1 - quantile))
+
+    def excess(bound: float) -> float:
+        terms, counts = sample.weights * (sample.values - bound), sample.counts.copy()
+        counts[terms.argmax()] += 1
+        return _score_of_negative_sum(terms[counts > 0], counts[counts > 0]) - ndtri(quantile)
+
+    return brentq(excess, mean, top, xtol=1e-7)
+
+
+def _score_of_negative_sum(terms: np.ndarray, counts: np.ndarray) -> float:
+    """The normal score of P(sum of terms × Gamma(counts) < 0), by the saddlepoint formula r*."""
+    terms = terms / np.abs(terms).max()
+    if terms.max() < 1e-12 or terms.min() > -1e-12:
+        return CERTAIN if terms.max() < 1e-12 else -CERTAIN
+    edge = 1 - 0.5 / counts.sum()
+    saddle = brentq(
+        lambda t: counts @ (terms / (1 - t * terms)), edge / terms.min(), edge / terms.max(), maxiter=500
+    )
+    root = np.sign(saddle) * sqrt(max(2 * counts @ np.log1p(-saddle * terms), 0))
+    if abs(root) < 1e-3:  # the correction is 0/0 here, far from any quantile of interest
+        return root
+    return root + log(saddle * sqrt(counts @ (terms / (1 - saddle * terms)) ** 2) / root) / root

@@ -1,0 +1,108 @@
+"""From the `y` that a user passes to the classes and a ruled-out mask [n, K]."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import issparse
+from sklearn.utils.validation import column_or_1d
+
+from complabel.errors import ComplabelError
+from complabel.estimator.choices import MAX_CLASSES
+from complabel.estimator.label_model import check_ruled_out
+
+
+def read_targets(y: Any, classes: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """Stated classes keep their order. Otherwise they are the sorted labels, or the mask's columns."""
+    if y is None:
+        raise ComplabelError("the classifier requires y to be passed, but the target y is None")
+    values = _as_array(y)
+    if values.ndim not in (1, 2) or len(values) != n_rows:
+        raise ComplabelError(
+            f"y must be {n_rows} labels or a mask of {n_rows} rows, as X has; got the shape {values.shape}"
+        )
+    stated = None if classes is None else _checked_classes(classes)
+    if values.ndim == 2 and values.shape[1] != 1:
+        is_named = isinstance(y, pd.DataFrame) and not isinstance(y.columns, pd.RangeIndex)
+        return _from_mask(values, y.columns if is_named else None, stated)
+    return _from_labels(column_or_1d(values, warn=True) if values.ndim == 2 else values, stated)
+
+
+def _as_array(y: Any) -> np.ndarray:
+    try:
+        values = y.toarray() if issparse(y) else np.asarray(y)
+    except ValueError as error:
+        raise ComplabelError(
+            "the rows of y differ in length; give several labels a row as a boolean mask [n, K]"
+        ) from error
+    # NumPy would turn a NaN in a list of text into the class "nan".
+    if isinstance(y, list | tuple) and values.dtype.kind == "U" and pd.isna(np.array(y, object)).any():
+        return np.array(y, object)
+    return values
+
+
+def _from_labels(labels: np.ndarray, classes: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    if (missing := pd.isna(labels)).any():
+        raise ComplabelError(f"row {missing.argmax()} of y has no label; leave such rows out")
+    if classes is None:
+        classes = _checked_classes(_named_classes(labels))
+    columns = pd.Index(classes).get_indexer(labels)
+    if (unknown := columns < 0).any():
+        row = unknown.argmax()
+        raise ComplabelError(
+            f"row {row} of y has the label {labels[row : row + 1].tolist()[0]!r}, "
+            f"which is not among the classes {_listed(classes)}"
+        )
+    return classes, columns[:, None] == np.arange(len(classes))
+
+
+def _named_classes(labels: np.ndarray) -> np.ndarray:
+    if labels.dtype.kind == "f" and (odd := ~np.isfinite(labels) | (labels != labels.round())).any():
+        raise ComplabelError(
+            f"row {odd.argmax()} of y is {labels[odd.argmax()]}: y must name classes, not be continuous"
+        )
+    try:
+        return np.sort(pd.unique(labels))
+    except TypeError as error:
+        raise ComplabelError(
+            "the labels in y must be all text or all numbers; give several a row as a boolean mask [n, K]"
+        ) from error
+
+
+def _from_mask(
+    values: np.ndarray, names: pd.Index | None, classes: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    if values.dtype != bool:
+        known = np.where(pd.isna(values), np.nan, values) if values.dtype == object else values
+        if (odd := ((known != 0) & (known != 1)).any(1)).any():
+            raise ComplabelError(f"row {odd.argmax()} of the mask y holds other values than True and False")
+        values = values.astype(bool)
+    if classes is None:
+        classes = _checked_classes(range(values.shape[1]) if names is None else names)
+    if values.shape[1] != len(classes):
+        raise ComplabelError(f"the mask y has {values.shape[1]} columns for {len(classes)} classes")
+    if names is not None:
+        if set(names) != set(classes.tolist()):
+            raise ComplabelError(
+                f"the columns of the mask y, {_listed(names)}, are not the classes {_listed(classes)}"
+            )
+        values = values[:, names.get_indexer(classes)]
+    check_ruled_out(values)
+    return classes, values
+
+
+def _checked_classes(classes: Any) -> np.ndarray:
+    array = np.array(classes)
+    if array.ndim != 1:
+        raise ComplabelError(f"classes must be a list of class names, not {classes!r}")
+    if not 2 <= len(array) <= MAX_CLASSES:
+        raise ComplabelError(
+            f"expected 2 to {MAX_CLASSES} classes, got {len(array)} class(es): {_listed(array)}"
+        )
+    if (repeated := pd.Index(array).duplicated()).any():
+        raise ComplabelError(f"the class {_listed(array[repeated][:1])} is listed twice")
+    return array
+
+
+def _listed(names: Any) -> str:
+    return ", ".join(map(repr, names[:12].tolist())) + (", ..." if len(names) > 12 else "")

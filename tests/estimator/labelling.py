@@ -1,0 +1,32 @@
+"""Made-up labels and predictions whose truth is known."""
+
+import numpy as np
+
+
+def noisy(n_classes, rate=0.0):
+    return np.where(np.eye(n_classes, dtype=bool), rate, (1 - rate) / (n_classes - 1))
+
+
+def strongly_biased(rng):
+    """Ten classes: of a class's wrong labels, three share 75%, three 24% and three 1%."""
+    levels = np.repeat([0.75, 0.24, 0.01], 3) / 3
+    return np.array([np.insert(rng.permutation(levels), own, 0) for own in range(10)])
+
+
+def predictions_at(accuracy, truth, n_classes, rng):
+    wrong = (truth + rng.integers(1, n_classes, len(truth))) % n_classes
+    return np.where(rng.random(len(truth)) < accuracy, truth, wrong)
+
+
+def draw_mask(truth, transition, rng, true_share=0.0):
+    """One label a row from the matrix, but the true label in a share of the rows."""
+    one_hot = np.eye(len(transition), dtype=bool)
+    labels = (rng.random((len(truth), 1)) > transition.cumsum(1)[truth, :-1]).sum(1)
+    return np.where(rng.random((len(truth), 1)) < true_share, ~one_hot[truth], one_hot[labels])
+
+
+def several_labels(truth, n_classes, rng):
+    """From 1 to K-1 uniform labels a row."""
+    keys = rng.random((len(truth), n_classes))
+    keys[np.arange(len(truth)), truth] = 2
+    return keys.argsort(1).argsort(1) < rng.integers(1, n_classes, (len(truth), 1))
