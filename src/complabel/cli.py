@@ -1,13 +1,26 @@
-"""The `complabel` command. It imports Snakemake only to run it, so that help is quick."""
+"""The `complabel` command. It imports a command's code only to run it, so that help is quick."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 
 from complabel.bundle import workflow_root
+from complabel.commands.options import add_commands
 from complabel.errors import ComplabelError
 
+_OVERVIEW = """\
+examples:
+  complabel simulate iris.csv --is species --out weak.csv
+  complabel fit weak.csv --not not --out iris.model
+  complabel predict iris.model new.csv --out predictions.csv
+  complabel evaluate iris.model later.csv --not not --json
+  complabel reproduce --cores 2 --demo
+
+`complabel COMMAND --help` has more.
+"""
 _EXAMPLES = """\
 examples:
   complabel reproduce --cores 2 --demo         three small tables, with no download
@@ -27,12 +40,34 @@ _DEMO_TABLES = ("demo1", "demo2", "demo3")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    options, rest = _parser().parse_known_args(argv)
+    parser = _parser()
+    options, rest = parser.parse_known_args(argv)
     try:
-        return _reproduce(snakemake_arguments(rest, options.demo), options.demo)
+        if options.command == "reproduce":
+            return _reproduce(snakemake_arguments(rest, options.demo), options.demo)
+        if rest:
+            parser.error(
+                f"unrecognized arguments: {' '.join(rest)}; see `complabel {options.command} --help`"
+            )
+        return _run(options)
     except ComplabelError as error:
         print(f"error: {error}", file=sys.stderr)
         return 1
+
+
+def _run(options: argparse.Namespace) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack the letters of a class name
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        import_module(f"complabel.commands.{options.command}").run(options)
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        return 130
+    except MemoryError as error:
+        raise ComplabelError("not enough memory; use fewer rows or columns") from error
+    except OSError as error:
+        raise ComplabelError(str(error)) from error
+    return 0
 
 
 def snakemake_arguments(given: Sequence[str], demo: bool) -> list[str]:
@@ -81,12 +116,14 @@ def _reproduce(arguments: list[str], demo: bool) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="complabel",
-        description='Reproduce "Learning from Complementary Labels" (Ishida, Niu, Hu and Sugiyama, 2017).',
-        epilog=_EXAMPLES,
+        description='Learn from "not this class" labels, or reproduce Ishida et al. (2017).',
+        epilog=_OVERVIEW,
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    reproduce = parser.add_subparsers(dest="command", metavar="COMMAND", required=True).add_parser(
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    add_commands(commands)
+    reproduce = commands.add_parser(
         "reproduce",
         help="train the paper's experiments and write its tables",
         usage="%(prog)s [TARGET ...] --cores N [--demo] [SNAKEMAKE OPTION ...]",

@@ -3,6 +3,9 @@
 import math
 import re
 
+from complabel.data.cells import Table
+from complabel.errors import ComplabelError
+
 _NUMBER = {
     mark: re.compile(rf"[+-]?([1-9]\d{{0,2}}([{other}'’\s]\d{{3}})+|\d*)([{mark}]\d*)?([eE][+-]?\d+)?")
     for mark, other in (".,", ",.")
@@ -31,6 +34,35 @@ def parse_all(cells: list[str], mark: str) -> list[float | None]:
         except ValueError:
             pass
         else:
-            if math.hypot(*values) <= _LARGEST:
+            if len(values) == len(cells) and math.hypot(*values) <= _LARGEST:
                 return list(values)
     return [parse(cell, mark) for cell in cells]
+
+
+def complaint(cell: str, mark: str) -> str:
+    """What to say of a cell that `parse` has refused."""
+    found = repr(cell[:40]) if cell else "an empty cell"
+    if parse(cell, "," if mark == "." else ".") is not None:
+        found += f" (other numbers in the file have the decimal mark {mark!r})"
+    return f"expected a finite number, found {found}"
+
+
+def mark_of(table: Table, kept: list[int]) -> str:
+    """The first number that can be read in only one way decides for the whole file."""
+    doubt = None
+    for line, cells in table.rows():
+        joined = "".join(cells)
+        if "." not in joined and "," not in joined:
+            continue
+        for index in kept:
+            cell = cells[index] if index < len(cells) else ""
+            point, comma = parse(cell, "."), parse(cell, ",")
+            if (point is None) != (comma is None):
+                return "," if point is None else "."
+            if point != comma and "," not in cell and table.separator != ";":
+                return "."  # only in a file with semicolons is 1.234 likely to mean a thousand
+            if point != comma and doubt is None:
+                doubt = f"{table.where(line, index)}: {cell!r} could be {point:g} or {comma:g}"
+    if doubt:
+        raise ComplabelError(f"{doubt}; save the file with commas between cells and numbers such as 1234.5")
+    return "."

@@ -1,0 +1,129 @@
+"""The options and help of the commands. Nothing here imports a numerical library."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from complabel.estimator.choices import DEFAULTS, METHODS, MODELS
+
+_FILE = "a CSV, TSV, Parquet or xlsx file with a header row"
+_FIT = """\
+Train on a file whose labels say which class a row is not. All other columns are features.
+
+A fifth of the labelled rows is held out to estimate the accuracy of the model that is saved.
+
+examples:
+  complabel fit pets.csv --not ruled_out --out pets.model
+  complabel fit pets.xlsx --not ruled_out --is species --ignore id,remarks --out pets.model
+  complabel fit crowd.csv --asked question --answer reply --classes cat,dog,fox --out pets.model
+"""
+_PREDICT = """\
+Write one row for each row of FILE, in order: the columns that the model does not read, then `prediction`.
+
+example:
+  complabel predict pets.model new.csv --out predictions.csv
+"""
+_EVALUATE = """\
+Estimate a model's accuracy, with a 95% interval, from the labels in FILE.
+
+Rows that the model was trained on are left out.
+
+examples:
+  complabel evaluate pets.model later.csv --not ruled_out
+  complabel evaluate pets.model later.csv --not ruled_out --noise-rate 0.04 --json
+  complabel evaluate pets.model checked.csv --is species
+"""
+_SIMULATE = """\
+Replace the true classes in FILE with weaker labels, to try `complabel fit` on data that you know.
+
+examples:
+  complabel simulate iris.csv --is species --out weak.csv            a column `not`
+  complabel simulate iris.csv --is species --yes-no --out crowd.csv  columns `asked` and `answer`
+"""
+
+
+def add_commands(commands: Any) -> None:
+    """Add them to the result of `add_subparsers`."""
+
+    def command(name: str, summary: str, text: str) -> argparse.ArgumentParser:
+        description, _, examples = text.rpartition("\n\n")
+        return commands.add_parser(
+            name,
+            help=summary,
+            description=description,
+            epilog=examples,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+
+    _fit(command("fit", 'train on your own "not this class" labels', _FIT))
+    _predict(command("predict", "write a model's class for each row of a file", _PREDICT))
+    _evaluate(command("evaluate", "estimate a model's accuracy without true labels", _EVALUATE))
+    _simulate(command("simulate", "turn true labels into complementary labels or yes/no answers", _SIMULATE))
+
+
+def _fit(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", type=Path, help=_FILE)
+    parser.add_argument("--out", metavar="MODEL", type=Path, required=True, help="where to save the model")
+    _labels(parser)
+    add = parser.add_argument_group("training").add_argument
+    add("--method", choices=list(METHODS), default=DEFAULTS["method"], help="the loss (default: %(default)s)")
+    add("--model", choices=list(MODELS), default=DEFAULTS["model"], help="the network (default: %(default)s)")
+    steps = DEFAULTS["steps"]
+    add("--steps", metavar="N", type=_whole(1), default=steps, help="training steps (default: %(default)s)")
+    add("--seed", metavar="N", type=_whole(0), default=0, help="for the split and training (default: 0)")
+
+
+def _predict(parser: argparse.ArgumentParser) -> None:
+    _model_and_file(parser)
+    parser.add_argument("--out", metavar="CSV", type=Path, required=True, help="where to write the rows")
+
+
+def _evaluate(parser: argparse.ArgumentParser) -> None:
+    _model_and_file(parser)
+    parser.add_argument("--json", action="store_true", help="print JSON: accuracy, low, high and more")
+    _labels(parser)
+
+
+def _simulate(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", metavar="FILE", type=Path, help=_FILE)
+    add("--is", dest="true", metavar="COLUMN", required=True, help="the true class; the output lacks it")
+    add("--out", metavar="CSV", type=Path, required=True, help="where to write the rows")
+    add("--yes-no", action="store_true", help="ask each row about one random class, and answer truthfully")
+    add("--seed", metavar="N", type=_whole(0), default=0, help="for drawing the labels (default: 0)")
+
+
+def _model_and_file(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", type=Path, help="a file written by `complabel fit`")
+    parser.add_argument("file", metavar="FILE", type=Path, help=f"{_FILE}; columns are matched by name")
+
+
+def _labels(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("labels")
+    add = group.add_argument
+    many: dict[str, Any] = {"action": "append", "default": []}
+    add("--not", dest="ruled_out", metavar="COLUMN", help="a class that the row is not; repeatable", **many)
+    add("--is", dest="true", metavar="COLUMN", help="the true class, in the rows where it is known")
+    add("--asked", metavar="COLUMN", help='the class in the question "is this class k?"')
+    add("--answer", metavar="COLUMN", help="the answer to that question: yes or no")
+    add("--classes", metavar="A,B,C", help="all the classes; any other label is refused")
+    add("--ignore", metavar="COLUMNS", help="columns that are not features, separated by commas", **many)
+    add = group.add_mutually_exclusive_group().add_argument
+    wrong = 'the known share of "not" labels that name the true class, such as 0.04'
+    add("--noise-rate", metavar="RATE", type=float, default=0.0, help=wrong)
+    add(
+        "--transition", metavar="CSV", type=Path, help="the known P(label | class), with a row for each class"
+    )
+
+
+def _whole(least: int) -> Callable[[str], int]:
+    def convert(text: str) -> int:
+        if not text.isdecimal() or not least <= int(text) < 2**32:
+            raise argparse.ArgumentTypeError(
+                f"expected a whole number from {least} to 2^32 - 1, not {text!r}"
+            )
+        return int(text)
+
+    return convert
