@@ -54,7 +54,7 @@ def accuracy(name: str, data: Dataset, kind: str, parameters: dict, seed: int) -
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mirror", help="a folder or URL with the publishers' files")
-    parser.add_argument("--seeds", type=int, default=2)
+    parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--studies", nargs="+", choices=STUDIES, default=list(STUDIES))
     parser.add_argument("--datasets", nargs="+", default=DATASETS)
     options = parser.parse_args()

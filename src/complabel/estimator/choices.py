@@ -12,7 +12,7 @@ DEFAULTS: dict[str, Any] = {
     "alpha": None,
     "weight_decay": None,
     "steps": 1000,
-    "batch_size": 256,
+    "batch_size": 512,
     "validation_fraction": 0.2,
     "random_state": None,
     "noise_rate": 0.0,

@@ -8,8 +8,9 @@ from typing import cast
 import numpy as np
 
 from complabel.engines.dispatch import train
-from complabel.engines.interface import Outcome
+from complabel.engines.interface import Outcome, Rows
 from complabel.errors import ComplabelError
+from complabel.estimator.accuracy import estimate_accuracy
 from complabel.networks import Network
 from complabel.recipe import Recipe
 from complabel.seeds import stream
@@ -41,13 +42,20 @@ def fit_network(
             progress(before + done, total)
 
     fraction = _usable_fraction(validation_fraction, recipe.alpha, task.is_true)
-    outcomes = _train(recipe, task, fraction, partial(report, 0))
-    decay = min(outcomes, key=lambda each: outcomes[each].validation)
+    outcomes, held_out = _train(recipe, task, fraction, partial(report, 0))
+    decay = max(outcomes, key=lambda each: _merit(outcomes[each], held_out, task))
     # The learning rate keeps its schedule, so this run stops at the same point of it.
     steps = outcomes[decay].best_step
     final = replace(recipe, weight_decays=(decay,), steps=steps, validate_every=steps)
-    network = _train(final, task, 0, partial(report, total - steps))[decay].last
-    return cast(Network, network), decay
+    outcomes, _ = _train(final, task, 0, partial(report, total - steps))
+    return cast(Network, outcomes[decay].last), decay
+
+
+def _merit(outcome: Outcome, held_out: Rows, task: Task) -> tuple[float, float]:
+    """The loss only breaks ties: a few confident errors rule a log loss, which then prefers a timid model."""
+    predictions = outcome.best(held_out.x).argmax(1)
+    estimate = estimate_accuracy(predictions, held_out.labels, transition=task.transition)
+    return estimate.accuracy, -outcome.validation
 
 
 def _usable_fraction(fraction: float, alpha: float, is_true: np.ndarray) -> float:
@@ -60,7 +68,7 @@ def _usable_fraction(fraction: float, alpha: float, is_true: np.ndarray) -> floa
 
 def _train(
     recipe: Recipe, task: Task, fraction: float, report: Callable[[int], None]
-) -> dict[float, Outcome]:
+) -> tuple[dict[float, Outcome], Rows]:
     problem = pose(
         recipe,
         task.x,
@@ -78,4 +86,4 @@ def _train(
     finite = {decay: each for decay, each in zip(recipe.weight_decays, outcomes, strict=True) if each}
     if not finite:
         raise ComplabelError("training diverged; check weight_decay, and X for extreme values")
-    return finite
+    return finite, problem.validation

@@ -16,7 +16,7 @@ BASELINE_LOSSES = {"pl": "squared-hinge", "ml": "sigmoid"}
 PAPER_DECAYS = (1e-7, 1e-4, 1e-1)
 # For scl-nl, whose loss is a likelihood: a prior on the weights. Its precision over the rows is the decay.
 PRECISIONS = (1.0, 3.0, 10.0)
-LEARNING_RATE = 0.02
+LEARNING_RATE = 0.01  # above this, scl-nl often gives up whole classes
 VALIDATIONS = 20
 
 
@@ -69,7 +69,8 @@ def make_recipe(given: Mapping[str, Any], is_true: np.ndarray, n_classes: int) -
         learning_rate=LEARNING_RATE,
         decay_biases=False,
         shared_start=True,
-        validate_every=max(steps // VALIDATIONS, 1),
+        # The paper's risks overfit and need early stopping. Under scl-nl the decay does that job better.
+        validate_every=steps if method == "scl-nl" else max(steps // VALIDATIONS, 1),
         anneal_over=steps,
     )
 
