@@ -15,8 +15,8 @@ LAYERS = [
     {"models", "engines", "analysis"},
     {"training"},
     {"cells", "theory", "estimator"},
-    {"experiments", "report"},
-    {"workflow"},
+    {"experiments", "report", "tabular"},
+    {"workflow", "commands"},
 ]
 
 

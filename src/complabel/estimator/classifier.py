@@ -94,7 +94,7 @@ class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
 
     def _fit(self, X: Any, y: Any, progress: Progress | None) -> Self:
         # A refit that fails must not leave the old network behind the new columns.
-        vars(self).pop("network_", None)
+        self.__dict__.pop("network_", None)
         parameters = self.get_params(deep=False)
         check_parameters(parameters)
         x = read_features(self, X, reset=True)
