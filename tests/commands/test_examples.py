@@ -27,7 +27,8 @@ def test_help_has_valid_examples_and_the_page_has_every_option(command, capsys):
     assert [flag for flag in re.findall(r"--[a-z][a-z-]+", text) if f"`{flag}" not in PAGE] == []
 
 
-def test_the_first_example(shell):
+@pytest.mark.parametrize("shortcut", [["--steps", "100"], pytest.param([], marks=pytest.mark.slow)])
+def test_the_first_example(shell, shortcut):
     for line in re.search("```sh\n(.*?)```", PAGE, re.DOTALL)[1].splitlines():
         program, *arguments = shlex.split(line)
         if program == "python":
@@ -35,7 +36,7 @@ def test_the_first_example(shell):
             exec(arguments[1], {})
         else:
             assert program == "complabel"
-            printed = shell(shlex.join(arguments))
+            printed = shell(shlex.join(arguments + shortcut * (arguments[0] == "fit")))
     assert float(re.search(r"accuracy: ([\d.]+)%", printed)[1]) > 40  # chance is 10
     assert len(shell.read("predictions.csv")) == 1797
 

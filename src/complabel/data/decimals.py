@@ -43,7 +43,7 @@ def complaint(cell: str, mark: str) -> str:
     """What to say of a cell that `parse` has refused."""
     found = repr(cell[:40]) if cell else "an empty cell"
     if parse(cell, "," if mark == "." else ".") is not None:
-        found += f" (other numbers in the file have the decimal mark {mark!r})"
+        found += f" (this file is read with the decimal mark {mark!r})"
     return f"expected a finite number, found {found}"
 
 
