@@ -28,6 +28,13 @@ def test_the_library_example_learns():
     assert names["accuracy"] > 0.4  # chance is 0.1
 
 
+@pytest.mark.parametrize(
+    ("page", "language"), [("docs/own-labels.md", "sh"), ("docs/classifier.md", "python")]
+)
+def test_the_readme_shows_the_examples_that_other_tests_run(page, language):
+    assert example(page, language) in text_of("README.md")
+
+
 def test_the_configuration_example_plans():
     defaults, own = (
         yaml.safe_load(text_of("config/config.yaml")),
