@@ -145,7 +145,12 @@ def _encoding(path: Path) -> str:
                     break
     except OSError as error:
         raise ComplabelError(f"cannot read it: {error.strerror}") from error
-    decoded = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    # Any UTF-8 is valid Windows-1252 too, and a guess by language can prefer that; the reverse is rare.
+    decoded = (
+        from_bytes(sample, cp_isolation=["utf_8"], threshold=1.0).best() if b"\0" not in sample else None
+    )
+    if decoded is None:
+        decoded = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0).best()
     if decoded is None or "\0" in str(decoded):
         raise ComplabelError("it is not a text file; save it as CSV in UTF-8")
     return "utf-8-sig" if decoded.encoding == "utf_8" else decoded.encoding
