@@ -1,4 +1,4 @@
-"""Writing files so that a crash leaves the old content or the new, never a part."""
+"""Our own files: a crash leaves the old content or the new, and a damaged one is named."""
 
 import os
 import secrets
@@ -33,3 +33,15 @@ def atomic_writer(path: Path) -> Iterator[BinaryIO]:
 def write_text(path: Path, text: str) -> None:
     with atomic_writer(path) as file:
         file.write(text.encode())
+
+
+@contextmanager
+def read_errors(what: str, fault: str, cure: str) -> Iterator[None]:
+    """Turn a failure to read or parse one of our JSON files into a message that names `what`."""
+    try:
+        yield
+    except OSError as error:
+        raise ComplabelError(f"cannot read {what}: {error.strerror}") from error
+    except (ValueError, KeyError, TypeError) as error:
+        cause = f"no field {error}" if isinstance(error, KeyError) else str(error)
+        raise ComplabelError(f"{what} is {fault} ({cause}). {cure}") from error

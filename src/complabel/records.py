@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from complabel.errors import ComplabelError
-from complabel.files import write_text
+from complabel.files import read_errors, write_text
 
 FORMAT = 1
 
@@ -58,19 +58,12 @@ def write_record(path: Path, record: Record) -> None:
 
 def read_record(path: Path, key: str | None = None) -> Record:
     """Read a whole record, or fail with the file's name. With `key`, it must be that job's."""
-    try:
+    with read_errors(f"the record {path}", "damaged", "Restore it, or delete it to train it again."):
         first, *rest = map(json.loads, path.read_text(encoding="utf-8").splitlines())
         newer = first["format"] > FORMAT
         if not newer:
             record = Record(_build(Header, first), [_build(Run, line) for line in rest])
             _check(record, key)
-    except OSError as error:
-        raise ComplabelError(f"cannot read the record {path}: {error.strerror}") from error
-    except (ValueError, KeyError, TypeError) as error:
-        cause = f"no field {error}" if isinstance(error, KeyError) else str(error)
-        raise ComplabelError(
-            f"the record {path} is damaged ({cause}). Restore it, or delete it to train it again."
-        ) from error
     if newer:
         raise ComplabelError(
             f"the record {path} has format {first['format']}, but this version of complabel reads "

@@ -9,7 +9,7 @@ from statistics import mean, stdev
 from complabel.analysis.selection import Candidate, Choice, select
 from complabel.analysis.significance import Sample, compare
 from complabel.errors import ComplabelError
-from complabel.files import write_text
+from complabel.files import read_errors, write_text
 from complabel.layout import Cell, Table
 from complabel.records import Header, Record, Run, read_record
 
@@ -77,7 +77,7 @@ def write_summary(path: Path, summary: Summary) -> None:
 
 
 def read_summary(path: Path) -> Summary:
-    try:
+    with read_errors(f"the summary {path}", "unusable", "Delete it to build it again from the records."):
         stored = json.loads(path.read_text(encoding="utf-8"))
         if stored["format"] != FORMAT:
             raise ValueError(f"its format is {stored['format']}, not {FORMAT}")
@@ -86,13 +86,6 @@ def read_summary(path: Path) -> Summary:
             [RowFacts(**row) for row in stored["rows"]],
             [CellSummary(**cell) for cell in stored["cells"]],
         )
-    except OSError as error:
-        raise ComplabelError(f"cannot read the summary {path}: {error.strerror}") from error
-    except (ValueError, KeyError, TypeError) as error:
-        cause = f"no field {error}" if isinstance(error, KeyError) else str(error)
-        raise ComplabelError(
-            f"the summary {path} is unusable ({cause}). Delete it to build it again from the records."
-        ) from error
 
 
 def _row_facts(headers: dict[Path, Header]) -> RowFacts:

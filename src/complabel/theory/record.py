@@ -5,8 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from complabel.digests import key_of
-from complabel.errors import ComplabelError
-from complabel.files import write_text
+from complabel.files import read_errors, write_text
 
 FORMAT = 1
 # All code that the measurements depend on.
@@ -64,7 +63,7 @@ def write_theory(path: Path, theory: Theory) -> None:
 
 
 def read_theory(path: Path) -> Theory:
-    try:
+    with read_errors(f"the record {path}", "damaged", "Restore it, or delete it to measure it again."):
         stored = json.loads(path.read_text(encoding="utf-8"))
         if stored["format"] > FORMAT:
             raise ValueError(f"its format {stored['format']} needs a newer complabel")
@@ -77,10 +76,3 @@ def read_theory(path: Path) -> Theory:
             "convergence": [Convergence(**item) for item in content["convergence"]],
         }
         return Theory(**{**content, **parts})
-    except OSError as error:
-        raise ComplabelError(f"cannot read the record {path}: {error.strerror}") from error
-    except (ValueError, KeyError, TypeError) as error:
-        cause = f"no field {error}" if isinstance(error, KeyError) else str(error)
-        raise ComplabelError(
-            f"the record {path} is damaged ({cause}). Restore it, or delete it to measure it again."
-        ) from error

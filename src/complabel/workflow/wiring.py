@@ -13,6 +13,7 @@ from complabel.errors import ComplabelError
 from complabel.experiments.config import check_config
 from complabel.experiments.plan import RESULTS, Job, Plan
 from complabel.files import write_text
+from complabel.report.contents import PAPER
 
 STATE = Path(".snakemake")
 KEY_PATTERN = f"[0-9a-f]{{{KEY_LENGTH}}}"
@@ -54,9 +55,9 @@ class Wiring:
     def inputs(self, wildcards: Any) -> dict[str, Any]:
         return self.job(wildcards).inputs
 
-    def summary(self, name: str, reading: str | None = None) -> str:
+    def summary(self, name: str) -> str:
         with short_errors():
-            return self.plan.summary(name, reading)
+            return self.plan.summary(name)
 
     def results_of(self, *names: str) -> list[str]:
         """The records too, or a deleted one would go unnoticed while its table is current."""
@@ -80,7 +81,7 @@ class Wiring:
 
     def reference_folder(self) -> str:
         """The paper's tables are filed under their reading, and any other run under its experiments."""
-        is_paper = self.config.run == ["table1", "table2", "table3"]
+        is_paper = self.config.run == PAPER
         return f"{RESULTS}/reference/{self.config.reading if is_paper else '-'.join(self.config.run)}"
 
     def training_jobs(self) -> list[Job]:
