@@ -10,12 +10,14 @@ from pipeline import ROOT
 # A module may import only from the layers before its own.
 LAYERS = [
     {"errors", "environment", "theorem2", "seeds", "layout", "losses"},
-    {"files", "digests", "recipe", "labels", "risks"},
-    {"records", "networks", "data"},
-    {"models", "engines", "analysis"},
+    {"files", "digests", "recipe", "transitions", "risks", "user_code"},
+    {"records", "networks", "data", "labels"},
+    {"models", "methods", "analysis"},
+    {"engines"},
     {"training"},
     {"cells", "theory", "estimator"},
-    {"experiments", "report", "tabular"},
+    {"report", "tabular"},
+    {"experiments"},
     {"workflow", "commands"},
 ]
 

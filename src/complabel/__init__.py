@@ -9,7 +9,10 @@ from typing import Any
 # Loaded on first use: the workflow starts hundreds of processes that never need torch.
 _HOMES = {
     "ComplabelError": "errors",
-    "uniform_complementary_labels": "labels",
+    **dict.fromkeys(["uniform_complementary_labels", "draw_complementary_labels"], "labels"),
+    "transition_matrix": "transitions",
+    "METHODS": "methods.catalogue",
+    "make_method": "methods.method",
     "make_model": "models",
     "ComplementaryClassifier": "estimator.classifier",
     **dict.fromkeys(["unbiased_risk", "combined_risk"], "risks"),

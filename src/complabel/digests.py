@@ -14,8 +14,8 @@ PACKAGE = Path(__file__).parent
 KEY_LENGTH = 12
 # All code that a record's numbers depend on. A test checks that it imports no other.
 TRAINING_CODE = (
-    *("engines", "cells", "labels.py", "losses.py", "models.py", "networks.py"),
-    *("recipe.py", "risks.py", "seeds.py", "theorem2.py", "training.py"),
+    *("engines", "cells", "labels.py", "losses.py", "methods", "models.py", "networks.py", "recipe.py"),
+    *("risks.py", "seeds.py", "theorem2.py", "training.py", "transitions.py", "user_code.py"),
 )
 TABLE_CODE = ("analysis", "layout.py", "records.py")
 
@@ -41,15 +41,19 @@ def source_files(parts: tuple[str, ...]) -> list[Path]:
     return [file for path in paths for file in (sorted(path.rglob("*.py")) if path.is_dir() else [path])]
 
 
-def factory_digest(factory: str) -> str:
-    """Of the file that holds a user's `module:function`, found without importing it."""
+def user_code_digest(names: list[str]) -> str | None:
+    """Of the files that hold a user's `module:function` names, found without importing them."""
+    return key_of([_file_digest(name) for name in names]) if names else None
+
+
+def _file_digest(name: str) -> str:
     search, origin = [str(Path.cwd()), *sys.path], None
-    for part in factory.partition(":")[0].split("."):
+    for part in name.partition(":")[0].split("."):
         found = importlib.machinery.PathFinder.find_spec(part, search)
         search, origin = (list(found.submodule_search_locations or []), found.origin) if found else ([], None)
     if origin is None or not origin.endswith(".py"):
         raise ComplabelError(
-            f"no Python file for {factory} in the working folder or among the installed packages"
+            f"no Python file for {name} in the working folder or among the installed packages"
         )
     try:
         return key_of(_structure(ast.parse(Path(origin).read_bytes())))

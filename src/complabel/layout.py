@@ -12,6 +12,8 @@ class Row:
     title: str  # as printed: "PENDIGITS"
     classes: str  # "3", "1-5", "even"
     note: str = ""  # a footnote
+    model: str = ""  # if the setting names its own
+    trials: int = 0  # likewise
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,14 @@ class Table:
     rows: list[Row]
     columns: list[Column]
     cells: list[Cell]
+
+    def trials_of(self, row: int) -> int:
+        return self.rows[row].trials or self.trials
+
+    @property
+    def trial_counts(self) -> list[int]:
+        """The distinct ones, fewest first."""
+        return sorted(set(map(self.trials_of, range(len(self.rows)))))
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Table":

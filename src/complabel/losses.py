@@ -64,14 +64,13 @@ def partial_label_loss(scores: Tensor, labels: Tensor, loss: BinaryLoss = square
     return loss(candidates_mean) + loss(-_at(scores, labels))
 
 
-def scl_nl_loss(scores: Tensor, likelihoods: Tensor) -> Tensor:
-    """-log of the labels' chance under the softmax, from their likelihood [..., K] under each class.
+def softmax(scores: Tensor) -> Tensor:
+    """Over the classes. The engine keeps rows as the fastest axis in memory, and this order vectorises."""
+    return scores.mT.softmax(-2).mT
 
-    With 0 for a ruled-out class and 1 elsewhere this is SCL-NL (Chou et al. 2020), or the cross-entropy if
-    one class is left. With a column of a transition matrix it is the forward correction (Yu et al. 2018).
-    """
-    # The engine keeps rows as the fastest axis in memory, and a softmax along that layout vectorises.
-    return -(scores.mT.softmax(-2) * likelihoods.mT).sum(-2).clamp(min=1e-30).log()
+
+def log_softmax(scores: Tensor) -> Tensor:
+    return scores.mT.log_softmax(-2).mT
 
 
 def _at(values: Tensor, labels: Tensor) -> Tensor:

@@ -6,13 +6,7 @@ from torch import Tensor, nn
 
 from complabel.errors import ComplabelError
 from complabel.networks import Network, initial_network
-from complabel.recipe import Architecture
-
-ARCHITECTURES = {
-    "linear": Architecture(),
-    "d-3-1": Architecture(hidden=3, per_class=True),
-    "d-3-K": Architecture(hidden=3),
-}
+from complabel.recipe import ARCHITECTURES
 
 
 class NetworkModule(nn.Module):

@@ -9,27 +9,33 @@ import torch
 
 from complabel import ComplabelError
 from complabel.engines.dispatch import train
-from complabel.engines.stacked.masks import MaskLoss
-from complabel.engines.stacked.objective import training_loss
+from complabel.engines.interface import Problem, Rows
+from complabel.engines.stacked.objective import Objective
 from complabel.recipe import Architecture, Recipe, choose_engine
 from complabel.seeds import stream
 from complabel.training import pose
-from estimator.labelling import noisy, several_labels, strongly_biased
+from estimator.labelling import several_labels, strongly_biased
 from problems import blobs
 
 RECIPE = Recipe(Architecture(), (0.0,), validation="loss")
-SCL_NL = replace(RECIPE, risk="scl-nl")
+SCL_NL = replace(RECIPE, risk="scl-nl", loss="")
 SCORES = torch.tensor(np.random.default_rng(0).normal(size=(12, 10)), dtype=torch.float32)
 LABELS = torch.arange(12) % 10
 ONE_HOT = torch.eye(10, dtype=torch.bool)[LABELS]
 FOUR_TRUE = torch.cat([~ONE_HOT[:4], ONE_HOT[4:]])
 
 
+def training_loss(recipe, scores, labels, n_ordinary, transition=None):
+    rows = Rows(scores.detach().numpy(), labels.numpy(), n_ordinary)
+    objective = Objective(recipe, [Problem(scores.shape[1], rows, rows, {}, None, transition)], "cpu")
+    return objective(scores[None, None], labels[None, None], n_ordinary)[0, 0]
+
+
 @pytest.mark.parametrize("risk", ["pc", "ova"])
 def test_masks_give_the_loss_of_the_labels(risk):
     recipe = replace(RECIPE, risk=risk, alpha=0.3)
     expected = training_loss(recipe, SCORES, LABELS, 4)
-    torch.testing.assert_close(MaskLoss(recipe, None, "cpu")(SCORES, FOUR_TRUE, 4), expected)
+    torch.testing.assert_close(training_loss(recipe, SCORES, FOUR_TRUE, 4), expected)
 
 
 @pytest.mark.parametrize("risk", ["pc", "ova", "ml", "pl"])
@@ -40,21 +46,21 @@ def test_several_labels_are_averaged_within_a_row(risk):
         training_loss(recipe, scores.expand(int(row.sum()), -1), row.nonzero()[:, 0], 0)
         for scores, row in zip(SCORES, mask, strict=True)
     ]
-    torch.testing.assert_close(MaskLoss(recipe, None, "cpu")(SCORES, mask, 0), torch.stack(rows).mean())
+    torch.testing.assert_close(training_loss(recipe, SCORES, mask, 0), torch.stack(rows).mean())
 
 
-@pytest.mark.parametrize("transition", [None, noisy(10)])
-def test_scl_nl_is_cross_entropy_and_negative_learning(transition):
+@pytest.mark.parametrize(("risk", "constant"), [("scl-nl", 0), ("fwd", np.log(9))])
+def test_scl_nl_is_cross_entropy_and_negative_learning(risk, constant):
     true = torch.nn.functional.cross_entropy(SCORES[:4], LABELS[:4])
     negative = -(1 - SCORES.softmax(1)[ONE_HOT][4:]).log().mean()
-    found = MaskLoss(replace(SCL_NL, alpha=0.3), transition, "cpu")(SCORES, FOUR_TRUE, 4)
-    torch.testing.assert_close(found, 0.3 * true + 0.7 * negative)
+    found = training_loss(replace(SCL_NL, risk=risk, alpha=0.3), SCORES, FOUR_TRUE, 4)
+    torch.testing.assert_close(found, 0.3 * true + 0.7 * (negative + constant))
 
 
 def test_a_matrix_gives_the_forward_correction():
     matrix, scores = strongly_biased(np.random.default_rng(0)), SCORES.clone().requires_grad_()
     forward = -(scores.softmax(1) @ torch.tensor(matrix).float())[ONE_HOT].log().mean()
-    found = MaskLoss(SCL_NL, matrix, "cpu")(scores, ONE_HOT, 0)
+    found = training_loss(replace(SCL_NL, risk="fwd"), scores, ONE_HOT, 0, matrix)
     torch.testing.assert_close(*(torch.autograd.grad(each, scores) for each in (found, forward)))
 
 
@@ -76,7 +82,7 @@ def test_the_kept_step_is_a_validated_one_with_its_loss():
     held_out = torch.tensor(outcome.best(problem.validation.x)), torch.tensor(problem.validation.labels)
     assert seen == list(range(1, 26))
     assert outcome.best_step == 25  # the loss is still falling, and the last step always counts
-    assert outcome.validation == pytest.approx(MaskLoss(recipe, None, "cpu")(*held_out, 0).item())
+    assert outcome.validation == pytest.approx(training_loss(recipe, *held_out, 0).item())
 
 
 def test_training_stands_still_once_the_rate_has_fallen():
@@ -85,9 +91,7 @@ def test_training_stands_still_once_the_rate_has_fallen():
     assert np.array_equal(end, later) and not np.array_equal(early, end)
 
 
-@pytest.mark.parametrize(
-    "change", [{"risk": "scl-nl"}, {"validation": "loss"}, {"validate_every": 2}, {"anneal_over": 5}]
-)
+@pytest.mark.parametrize("change", [{"risk": "op"}, {"validation": "loss"}, {"anneal_over": 5}])
 def test_the_fused_engine_refuses_what_it_would_ignore(change):
     with pytest.raises(ComplabelError, match="fused engine does not support"):
         choose_engine(Recipe(Architecture(), (0.0,), **change), "fused", "cpu")

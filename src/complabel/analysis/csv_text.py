@@ -9,6 +9,7 @@ from complabel.analysis.summary import CellSummary, Summary
 _NAME_COLUMNS = ["table", "dataset", "classes", "method"]
 CELL_COLUMNS = [*_NAME_COLUMNS, "mean", "std", "trials", "bold"]
 TABLE_COLUMNS = [*CELL_COLUMNS, "p_value", "holm_p_value", "diverged"]
+MODEL_COLUMNS = ["model", "method", "mean", "std", "trials"]
 TRIAL_COLUMNS = [*_NAME_COLUMNS, "trial", "accuracy"]
 
 
@@ -27,6 +28,19 @@ def render(summary: Summary) -> str:
 
 def render_cells(summaries: Iterable[Summary]) -> str:
     return _csv(CELL_COLUMNS, (_cell(summary, cell) for summary in summaries for cell in summary.cells))
+
+
+def render_by_model(summary: Summary) -> str:
+    """For a table whose settings differ only in their model, which their labels name."""
+    rows, columns = summary.table.rows, summary.table.columns
+    lines = (
+        [
+            *map(escape, (rows[cell.row].classes, columns[cell.column].heading)),
+            *(_number(cell.mean), _number(cell.std), str(len(cell.accuracies))),
+        ]
+        for cell in summary.cells
+    )
+    return _csv(MODEL_COLUMNS, lines)
 
 
 def render_trials(summaries: Iterable[Summary]) -> str:

@@ -5,7 +5,7 @@ import shutil
 from dataclasses import asdict
 from pathlib import Path
 
-from complabel.analysis import tables
+from complabel.analysis import csv_text, tables
 from complabel.analysis.summary import Summary, summarise
 from complabel.errors import ComplabelError
 from complabel.files import write_text
@@ -43,8 +43,17 @@ def write_outputs(folder: Path, destination: Path) -> None:
     summaries = read_summaries(folder)
     for summary in summaries:
         tables.write_tables(summary, destination / "tables")
-    tables.write_cells(summaries, destination / "cells.csv")
+    if len(summaries) == 1 and compares_models(summaries[0].table):
+        write_text(destination / "cells.csv", csv_text.render_by_model(summaries[0]))
+    else:
+        tables.write_cells(summaries, destination / "cells.csv")
     tables.write_trials(summaries, destination / "trials.csv")
+
+
+def compares_models(table: Table) -> bool:
+    """Whether each setting is one data set under a model of its own."""
+    models = {row.model for row in table.rows} - {""}
+    return len(models) == len(table.rows) and len({row.dataset for row in table.rows}) == 1
 
 
 def save(layouts: list[Table], results: Path, folder: Path) -> None:

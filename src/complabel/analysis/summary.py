@@ -102,7 +102,7 @@ def _row_facts(headers: dict[Path, Header]) -> RowFacts:
 
 
 def _summarise_row(table: Table, cells: list[Cell], records: list[dict[Path, Record]]) -> list[CellSummary]:
-    selected = [_selected_trials(of_cell, table.trials) for of_cell in records]
+    selected = [_selected_trials(of_cell, table.trials_of(cells[0].row)) for of_cell in records]
     samples = [
         Sample(_names(of_cell), [trial.accuracy for trial in trials], [trial.digest for trial in trials])
         for of_cell, trials in zip(records, selected, strict=True)

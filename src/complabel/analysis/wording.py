@@ -77,13 +77,15 @@ def footnotes(table: Table) -> dict[str, str]:
 
 
 def _statistics(table: Table) -> list[str]:
-    if table.trials == 1:
+    if table.trial_counts == [1]:
         return [
             "Test accuracy in per cent, from 1 trial.",
             "Bold marks the highest accuracy; one trial allows no t-test.",
         ]
+    others = [f"{row.trials} for {row.classes}" for row in table.rows if row.trials not in (0, table.trials)]
+    exceptions = f" ({'; '.join(dict.fromkeys(others))})" if others else ""
     return [
-        f"Test accuracy in per cent: mean (standard deviation) of {table.trials} trials.",
+        f"Test accuracy in per cent: mean (standard deviation) of {table.trials} trials{exceptions}.",
         "Bold marks the best mean, and those that a two-sided "
         f"{TEST_NAMES[table.test]} at the {100 * table.level:g}% level does not separate from it.",
     ]

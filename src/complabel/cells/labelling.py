@@ -4,29 +4,60 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from complabel.cells.specs import SplitSpec
-from complabel.labels import uniform_complementary_labels
+from complabel.cells.specs import LabelModel, SplitSpec
+from complabel.errors import ComplabelError
+from complabel.labels import check_per_row, draw_complementary_labels, uniform_complementary_labels
 from complabel.seeds import stream
+from complabel.transitions import check_transition, transition_matrix
+
+UNIFORM = LabelModel()
 
 
 @dataclass(frozen=True)
 class Labels:
-    """[trial, training row]. A label is the true class where `is_ordinary`, and a wrong class elsewhere."""
+    """One entry a trial. A label is the true class where `is_ordinary`, and a ruled-out class elsewhere."""
 
-    labels: np.ndarray
+    labels: np.ndarray  # [trial, row]; with several a row, masks [trial, row, K] of the ruled-out classes
     is_ordinary: np.ndarray
+    transitions: np.ndarray  # the very matrices that the labels were drawn from
 
 
-def draw_labels(spec: SplitSpec, ordinary_per_class: int, true_classes: np.ndarray) -> Labels:
+def draw_labels(
+    spec: SplitSpec, ordinary_per_class: int, true_classes: np.ndarray, model: LabelModel = UNIFORM
+) -> Labels:
     n_classes = int(true_classes.max()) + 1
-    labels, is_ordinary = np.empty_like(true_classes), np.zeros(true_classes.shape, bool)
-    for position, (trial, true) in enumerate(zip(spec.trials, true_classes, strict=True)):
+    trials = []
+    for trial, true in zip(spec.trials, true_classes, strict=True):
         names = spec.stream_names(trial)
-        rng = stream(*names, "label_kind")
-        for k in range(n_classes):
-            is_ordinary[
-                position, rng.choice(np.flatnonzero(true == k), ordinary_per_class, replace=False)
-            ] = True
-        wrong = uniform_complementary_labels(true, n_classes, stream(*names, "complementary"))
-        labels[position] = np.where(is_ordinary[position], true, wrong)
-    return Labels(labels, is_ordinary)
+        is_ordinary = _choose_ordinary(true, n_classes, ordinary_per_class, stream(*names, "label_kind"))
+        matrix, rng = matrix_of(model, n_classes, stream(*names, "bias")), stream(*names, "complementary")
+        if model == UNIFORM:
+            labels = uniform_complementary_labels(true, n_classes, rng)
+        else:
+            labels = draw_complementary_labels(true, matrix, rng, model.per_row)
+        known = true if labels.ndim == 1 else true[:, None] != np.arange(n_classes)
+        labels[is_ordinary] = known[is_ordinary]
+        trials.append((labels.astype(known.dtype), is_ordinary, matrix))
+    return Labels(*map(np.stack, zip(*trials, strict=True)))
+
+
+def matrix_of(model: LabelModel, n_classes: int, rng: np.random.Generator | int) -> np.ndarray:
+    """Refuses a label model that does not fit the classes."""
+    if model.matrix is None:
+        matrix = transition_matrix(n_classes, model.bias, model.noise, rng)
+    else:
+        matrix = check_transition(model.matrix, n_classes)
+    check_per_row(model.per_row, matrix)
+    return matrix
+
+
+def _choose_ordinary(
+    true: np.ndarray, n_classes: int, per_class: int, rng: np.random.Generator
+) -> np.ndarray:
+    is_ordinary = np.zeros(len(true), bool)
+    for k in range(n_classes):
+        rows = np.flatnonzero(true == k)
+        if per_class > len(rows):
+            raise ComplabelError(f"ordinary: a class has only {len(rows)} training rows, not {per_class}")
+        is_ordinary[rng.choice(rows, per_class, replace=False)] = True
+    return is_ordinary

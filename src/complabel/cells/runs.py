@@ -2,6 +2,7 @@
 
 import hashlib
 import time
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -17,16 +18,17 @@ from complabel.training import pose
 
 
 def pose_trial(spec: CellSpec, split: Split, labels: Labels, position: int) -> Problem:
-    return pose(
+    problem = pose(
         spec.recipe,
         split.features(spec.split, position, split.train_rows),
         labels.labels[position],
         labels.is_ordinary[position],
-        split.train_rows.shape[1] // spec.split.train,
+        split.n_classes,
         partial(stream, *spec.split.stream_names(spec.split.trials[position])),
         spec.validation_fraction,
         spec.initialiser,
     )
+    return replace(problem, transition=labels.transitions[position], priors=spec.priors)
 
 
 def train_cell(spec: CellSpec, split: Split, labels: Labels) -> list[Run]:

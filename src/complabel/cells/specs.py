@@ -13,8 +13,8 @@ class SplitSpec:
     dataset: str
     data: str  # the identity of its content
     classes: tuple[str, ...] | None  # None is all of them
-    train: int  # rows a class, with the validation rows
-    test: int
+    train: int | None  # rows a class, with the validation rows; None is all that there are
+    test: int | None
     standardise: str
     trials: tuple[int, ...]
     code: str
@@ -29,6 +29,20 @@ class SplitSpec:
 
 
 @dataclass(frozen=True)
+class LabelModel:
+    """config/README.md describes the fields."""
+
+    bias: str = "uniform"
+    noise: float = 0.0
+    matrix: tuple[tuple[float, ...], ...] | None = None
+    per_row: int = 1
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "LabelModel":
+        return cls(**_with_tuples(stored))
+
+
+@dataclass(frozen=True)
 class CellSpec:
     split: SplitSpec
     ordinary: int  # training rows a class that keep their true label
@@ -37,12 +51,19 @@ class CellSpec:
     initialiser: Literal["normal", "uniform"]
     engine: Literal["fused", "torch"]
     device: str
-    model_code: str | None  # the digest of a user's module
+    model_code: str | None  # the digest of a user's model, method and loss
+    label_model: LabelModel = LabelModel()
+    priors: tuple[float, ...] | None = None
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "CellSpec":
         recipe = {**_with_tuples(stored["recipe"]), "model": Architecture(**stored["recipe"]["model"])}
-        return cls(**{**stored, "split": SplitSpec.from_json(stored["split"]), "recipe": Recipe(**recipe)})
+        parts = {
+            "split": SplitSpec.from_json(stored["split"]),
+            "recipe": Recipe(**recipe),
+            "label_model": LabelModel.from_json(stored.get("label_model", {})),
+        }
+        return cls(**{**_with_tuples(stored), **parts})
 
 
 def check_rows(spec: SplitSpec, train_counts: dict[str, int], test_counts: dict[str, int] | None) -> None:
@@ -52,12 +73,14 @@ def check_rows(spec: SplitSpec, train_counts: dict[str, int], test_counts: dict[
             raise ComplabelError(
                 f"classes: {spec.dataset} has no class {name!r}; valid: {', '.join(train_counts)}"
             )
-    pools = [("train", spec.train + spec.test, train_counts, "rows for training and test together")]
+    if test_counts is None and not spec.train and not spec.test:
+        raise ComplabelError(
+            f"test: {spec.dataset} has no official split, so train and test cannot both be all"
+        )
+    train, test = spec.train or 1, spec.test or 1
+    pools = [("train", train + test, train_counts, "rows for training and test together")]
     if test_counts is not None:
-        pools = [
-            ("train", spec.train, train_counts, "training rows"),
-            ("test", spec.test, test_counts, "test rows"),
-        ]
+        pools = [("train", train, train_counts, "training rows"), ("test", test, test_counts, "test rows")]
     for key, wanted, counts, kind in pools:
         available, name = min((counts.get(name, 0), name) for name in spec.classes or train_counts)
         if wanted > available:
@@ -68,4 +91,8 @@ def check_rows(spec: SplitSpec, train_counts: dict[str, int], test_counts: dict[
 
 
 def _with_tuples(stored: dict[str, Any]) -> dict[str, Any]:
-    return {key: tuple(value) if isinstance(value, list) else value for key, value in stored.items()}
+    return {key: _frozen(value) for key, value in stored.items()}
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value

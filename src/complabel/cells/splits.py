@@ -23,6 +23,10 @@ class Split:
     centre: np.ndarray
     scale: np.ndarray
 
+    @property
+    def n_classes(self) -> int:
+        return int(self.test_classes.max()) + 1
+
     def features(self, spec: SplitSpec, position: int, rows: np.ndarray) -> np.ndarray:
         x = self.pool[rows[position]].astype(np.float32)
         centre, scale = self.centre[position], self.scale[position]
@@ -54,6 +58,9 @@ def split_rows(spec: SplitSpec, dataset: Dataset) -> tuple[Split, np.ndarray]:
     moments = np.array([[np.zeros(facts.dim), np.ones(facts.dim)]] * len(train), np.float32)
     if spec.standardise == "features":
         moments = np.array([_moments(dataset.features[rows]) for rows in train])
+    elif spec.standardise == "unit":
+        for moment, rows in zip(moments, train, strict=True):
+            moment[1] = np.abs(dataset.features[rows]).max() or 1
     split = Split(
         dataset.features[used], place[train], place[test], class_of[test], moments[:, 0], moments[:, 1]
     )
@@ -67,9 +74,10 @@ def _sample(
     train, test = [], []
     for rows in members:
         rows = rng.permutation(rows)
-        pools = (
-            (rows, rows[spec.train :]) if n_train is None else (rows[rows < n_train], rows[rows >= n_train])
-        )
+        if n_train is None:
+            pools = np.split(rows, [spec.train or len(rows) - (spec.test or 0)])
+        else:
+            pools = [rows[rows < n_train], rows[rows >= n_train]]
         train.append(pools[0][: spec.train])
         test.append(pools[1][: spec.test])
     return rng.permutation(np.concatenate(train)), np.concatenate(test)

@@ -17,7 +17,9 @@ def train(
 
     Only a stack of built-in models on the torch engine reports its `progress`.
     """
-    if choose_engine(recipe, engine, device) == "fused":
+    rows = problems[0].train
+    recipe = recipe.in_steps(max(rows.n_ordinary, rows.n_complementary))
+    if choose_engine(recipe, engine, device, masks=rows.labels.ndim == 2) == "fused":
         from complabel.engines.fused.engine import train_fused
 
         return [train_fused(recipe, problem) for problem in problems]

@@ -1,6 +1,6 @@
 """What an engine is given and what it gives back. All randomness is drawn outside the engines."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import cast
@@ -19,7 +19,7 @@ StepsDone = Callable[[int], None]
 class Rows:
     """The first `n_ordinary` labels are true classes, and the rest are complementary.
 
-    Labels are classes [n] or, for a recipe that validates by the loss, masks [n, K] of ruled-out classes.
+    Labels are classes [n] or, where a row can have several, masks [n, K] of ruled-out classes.
     """
 
     x: np.ndarray
@@ -41,7 +41,8 @@ class Problem:
     starts: Mapping[float, Network | int]  # by decay; for a user's module, a seed of torch's generator
     # Steps a chunk -> endless chunks of row numbers [steps, batch], the ordinary rows first in a batch.
     batches: Callable[[int], Iterator[np.ndarray]]
-    transition: np.ndarray | None = None  # P(label b | class y) at [y, b], for scl-nl; None is uniform
+    transition: np.ndarray | None = None  # P(label b | class y) at [y, b]; None is uniform
+    priors: Sequence[float] | None = None  # of the classes; None is equal
 
     def networks(self, recipe: Recipe) -> list[Network]:
         """The starts of a built-in model, in the order of the recipe's candidates."""

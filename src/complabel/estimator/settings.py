@@ -9,10 +9,10 @@ import numpy as np
 
 from complabel.errors import ComplabelError
 from complabel.estimator.choices import METHODS, MODELS
-from complabel.recipe import Architecture, Recipe
+from complabel.methods.catalogue import TRAITS
+from complabel.recipe import ARCHITECTURES, Architecture, Recipe
 
 MLP = Architecture(hidden=128)
-BASELINE_LOSSES = {"pl": "squared-hinge", "ml": "sigmoid"}
 PAPER_DECAYS = (1e-7, 1e-4, 1e-1)
 # For scl-nl, whose loss is a likelihood: a prior on the weights. Its precision over the rows is the decay.
 PRECISIONS = (1.0, 3.0, 10.0)
@@ -46,15 +46,13 @@ def check_parameters(given: Mapping[str, Any]) -> None:
 
 
 def make_recipe(given: Mapping[str, Any], is_true: np.ndarray, n_classes: int) -> Recipe:
-    from complabel.models import ARCHITECTURES  # it imports torch, which predicting does without
-
     method, steps = given["method"], int(given["steps"])
     if method == "scl-nl":
-        # A likelihood has no binary loss, so that field is not read.
-        risk, loss, decays = method, "sigmoid", tuple(each / len(is_true) for each in PRECISIONS)
+        risk = "fwd" if given["noise_rate"] or given["transition"] is not None else method
+        loss, decays = "", tuple(each / len(is_true) for each in PRECISIONS)
     else:
         risk, _, loss = method.partition("-")
-        loss, decays = loss or BASELINE_LOSSES[method], PAPER_DECAYS
+        loss, decays = loss or TRAITS[method].losses[0], PAPER_DECAYS
     if given["weight_decay"] is not None:
         decays = tuple(sorted(set(map(float, np.atleast_1d(given["weight_decay"])))))
     return Recipe(

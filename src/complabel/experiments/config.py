@@ -1,6 +1,7 @@
 """Checking a configuration, with one short message that gives the faulty key's path."""
 
 import difflib
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, get_args
@@ -10,8 +11,17 @@ from pydantic import BaseModel, ValidationError
 
 from complabel.data.catalogue import BUILTIN
 from complabel.errors import ComplabelError
-from complabel.experiments.schema import NAME_PATTERN, Config, Method, Model, Overrides, Source
-from complabel.recipe import LOSSES, SYMMETRIC_LOSSES, UNBIASED_RISKS
+from complabel.experiments.schema import (
+    FUNCTION_PATTERN,
+    NAME_PATTERN,
+    Config,
+    Method,
+    Model,
+    Overrides,
+    Source,
+)
+from complabel.methods.catalogue import TRAITS
+from complabel.recipe import LOSSES, UNBIASED_RISKS
 
 # An experiment's name is also a Snakemake target, and a file in results/tables.
 RESERVED_NAMES = frozenset(
@@ -102,9 +112,9 @@ def _check_names(config: Config) -> None:
             f"{path}.methods", "the label", (config.methods[m].label or m for m in experiment.methods)
         )
         for index, setting in enumerate(experiment.settings):
-            require(
-                f"{path}.settings[{index}].dataset", "data set", setting.dataset, [*BUILTIN, *config.datasets]
-            )
+            at = f"{path}.settings[{index}]"
+            require(f"{at}.dataset", "data set", setting.dataset, [*BUILTIN, *config.datasets])
+            require(f"{at}.model", "model", setting.model, config.models)
 
 
 def _check_keys(
@@ -119,14 +129,25 @@ def _check_keys(
 
 
 def _check_method(path: str, method: Method) -> None:
-    require(f"{path}.loss", "loss", method.loss, LOSSES)
-    if method.risk in UNBIASED_RISKS and method.loss not in SYMMETRIC_LOSSES:
-        problem = (
-            f"the risk {method.risk} (Eq. 8) needs a symmetric loss; valid: {', '.join(SYMMETRIC_LOSSES)}"
-        )
+    is_own = _is_function(method.risk)
+    if not is_own:
+        require(f"{path}.risk", "risk", method.risk, [*TRAITS, "MODULE:FUNCTION"])
+    losses = () if is_own else TRAITS[method.risk].losses
+    if method.loss is not None and not losses:
+        raise ConfigError(f"{path}.loss", f"the risk {method.risk} is a loss itself; leave this key out")
+    if method.risk in UNBIASED_RISKS and method.loss in set(LOSSES) - set(losses):
+        problem = f"the risk {method.risk} (Eq. 8) needs a symmetric loss; valid: {', '.join(losses)}"
         raise ConfigError(f"{path}.loss", problem)
+    if not _is_function(method.loss):
+        require(f"{path}.loss", "loss", method.loss, [*losses, "MODULE:FUNCTION"])
     if method.risk not in UNBIASED_RISKS and method.alpha:
         raise ConfigError(f"{path}.alpha", f"the risk {method.risk} cannot use ordinary labels; valid: 0")
+    if method.takes_masks and not is_own:
+        raise ConfigError(f"{path}.takes_masks", "this key is for a risk of your own, named module:function")
+
+
+def _is_function(name: str | None) -> bool:
+    return bool(re.fullmatch(FUNCTION_PATTERN, name or ""))
 
 
 def _explain(fault: Mapping[str, Any]) -> ConfigError:

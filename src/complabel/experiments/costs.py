@@ -3,29 +3,50 @@
 They are fitted to the paper's cells on the slow processor of docs/performance.md.
 """
 
-from complabel.cells.specs import CellSpec
+from complabel.cells.specs import CellSpec, SplitSpec
 from complabel.data.catalogue import Facts
 
-_UNKNOWN_DIM, _UNKNOWN_CLASSES, _UNKNOWN_UNITS = 1000, 10, 500
+_UNKNOWN_DIM, _UNKNOWN_CLASSES, _UNKNOWN_UNITS, _UNKNOWN_ROWS = 1000, 10, 500, 5000
 
 
 def estimate(spec: CellSpec, facts: Facts | None) -> tuple[float, int]:
     """Seconds on one core, and megabytes."""
-    recipe, split = spec.recipe, spec.split
+    split, (train, test) = spec.split, rows_a_class(spec.split, facts)
     dim = facts.dim if facts else _UNKNOWN_DIM
     n_classes = len(split.classes or (facts.train_counts if facts else range(_UNKNOWN_CLASSES)))
+    uses = spec.recipe.alpha > 0, spec.recipe.alpha < 1
+    rows = n_classes * (uses[0] * spec.ordinary + uses[1] * (train - spec.ordinary))
+    recipe, held_out = (
+        spec.recipe.in_steps(round(rows * (1 - spec.validation_fraction)) or 1),
+        rows * spec.validation_fraction,
+    )
     units = _UNKNOWN_UNITS if recipe.model.factory else recipe.model.first_units(n_classes)
-    uses = recipe.alpha > 0, recipe.alpha < 1
-    rows = n_classes * (uses[0] * spec.ordinary + uses[1] * (split.train - spec.ordinary))
-    fused = spec.engine == "fused"
-    share_scored = 1 if not fused else 0.15 if recipe.validation == "hits" else 0.4
-    rows_a_step = 2 * sum(uses) * recipe.batch_size + share_scored * rows * spec.validation_fraction
+    fused, interval = spec.engine == "fused", int(recipe.validate_every)
+    share_scored = 1 / interval if not fused or interval > 1 else 0.15 if recipe.validation == "hits" else 0.4
+    rows_a_step = 2 * sum(uses) * recipe.batch_size + share_scored * held_out
     runs = len(split.trials) * len(recipe.weight_decays)
-    seconds = runs * recipe.steps * rows_a_step * (dim * units + 60 * n_classes) / (10e9 if fused else 3e9)
-    data_mb = 4 * n_classes * (split.train + split.test) * dim / 2**20
+    speed = 10e9 if fused or units >= 100 else 3e9
+    seconds = runs * recipe.steps * rows_a_step * (dim * units + 60 * n_classes) / speed
+    data_mb = 4 * n_classes * (train + test) * dim / 2**20
     if fused:
         return seconds + 2, int(350 + 6 * data_mb)
-    activations_mb = 4 * runs * units * (rows * spec.validation_fraction + 2 * dim) / 2**20
-    return seconds + 10 + recipe.steps * 2e-3, int(
+    activations_mb = 4 * runs * units * (held_out + 2 * dim) / 2**20
+    calls = runs if recipe.is_own or recipe.model.factory else 1
+    return seconds + 10 + calls * recipe.steps * 2e-3, int(
         900 + (6 + 2 * len(split.trials)) * data_mb + 4 * activations_mb
     )
+
+
+def rows_a_class(split: SplitSpec, facts: Facts | None) -> tuple[int, int]:
+    """Training and test rows; for `all`, their mean over the classes."""
+    if facts is None:
+        return split.train or _UNKNOWN_ROWS, split.test or _UNKNOWN_ROWS
+
+    def mean(counts: dict[str, int]) -> int:
+        classes = split.classes or facts.train_counts
+        return sum(counts.get(name, 0) for name in classes) // len(classes)
+
+    if facts.test_counts is not None:
+        return split.train or mean(facts.train_counts), split.test or mean(facts.test_counts)
+    rest = mean(facts.train_counts) - (split.train or split.test or 0)
+    return split.train or rest, split.test or rest

@@ -1,15 +1,17 @@
 """The jobs that a configuration asks for. The Snakefile imports this, so it loads neither torch nor numba."""
 
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from complabel.cells.specs import CellSpec
 from complabel.digests import TABLE_CODE, code_digest, key_of
-from complabel.experiments import costs
+from complabel.errors import ComplabelError
+from complabel.experiments import costs, label_models
 from complabel.experiments.captions import departures
 from complabel.experiments.config import require_distinct
 from complabel.experiments.resolve import Data, cell_specs, describe_data
-from complabel.experiments.schema import Config, Setting
+from complabel.experiments.schema import Config, Experiment, Setting
 from complabel.layout import Cell, Column, Row, Table
 from complabel.records import FORMAT
 
@@ -49,7 +51,8 @@ class Plan:
             for name in dict.fromkeys([*self.config.run, *self.config.experiments]):
                 if key in self.jobs:
                     return self.jobs[key]
-                self.summary(name, reading)
+                with suppress(ComplabelError):  # an experiment that this run does not use may not suit it
+                    self.summary(name, reading)
         return self.jobs[key]
 
     def table(self, name: str, reading: str | None = None) -> Table:
@@ -85,7 +88,7 @@ class Plan:
 
     def _plan_table(self, name: str, reading: str) -> Table:
         config, experiment = self.config, self.config.experiments[name]
-        rows = [self._row(setting) for setting in experiment.settings]
+        rows = [self._row(experiment, setting) for setting in experiment.settings]
         require_distinct(
             f"experiments.{name}.settings", "the label", (f"{r.classes} of {r.dataset}" for r in rows)
         )
@@ -119,25 +122,36 @@ class Plan:
             cells=cells,
         )
 
-    def _row(self, setting: Setting) -> Row:
-        classes = setting.label or " ".join(setting.classes or ["all"])
-        return Row(setting.dataset, self._describe(setting.dataset).title, classes, setting.note)
+    def _row(self, experiment: Experiment, setting: Setting) -> Row:
+        labels = label_models.describe(setting.label_model or experiment.label_model)
+        default = ", ".join(filter(None, [" ".join(setting.classes or ["all"]), setting.model, *labels]))
+        title = self._describe(setting.dataset).title
+        return Row(
+            setting.dataset,
+            title,
+            setting.label or default,
+            setting.note,
+            setting.model or "",
+            setting.trials or 0,
+        )
 
     def _train(self, spec: CellSpec) -> Job:
         stored, dataset = asdict(spec), spec.split.dataset
         data, split = self._describe(dataset), stored["split"]
-        split_key, labels_key = key_of(split), key_of([split, spec.ordinary])
+        split_key, labels_key = key_of(split), key_of([split, spec.ordinary, stored["label_model"]])
         rows, truth = (pattern.format(dataset=dataset, key=split_key) for pattern in (SPLIT, TRUTH))
         labels = LABELS.format(dataset=dataset, key=labels_key)
         arguments = {"spec": split, "source": data.source, "mirror": self.config.mirror, "truth": truth}
         self._add(Job(split_key, {"data": self.download(dataset)}, rows, arguments))
-        self._add(Job(labels_key, {"truth": truth}, labels, {"spec": split, "ordinary": spec.ordinary}))
+        arguments = {"spec": split, "ordinary": spec.ordinary, "model": stored["label_model"]}
+        self._add(Job(labels_key, {"truth": truth}, labels, arguments))
         inputs = {"split": rows, "labels": labels}
         if spec.engine == "fused":
             inputs["kernels"] = self._add(
                 Job(spec.split.code, {}, KERNELS.format(key=spec.split.code), {}, 30)
             )
         key = key_of([stored, FORMAT])
-        output = RECORD.format(dataset=dataset, method=f"{spec.recipe.risk}-{spec.recipe.loss}", key=key)
+        words = ("own" if ":" in word else word for word in (spec.recipe.risk, spec.recipe.loss) if word)
+        output = RECORD.format(dataset=dataset, method="-".join(words), key=key)
         self._add(Job(key, inputs, output, {"key": key, "spec": stored}, *costs.estimate(spec, data.facts)))
         return self.jobs[key]

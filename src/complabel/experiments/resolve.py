@@ -7,10 +7,13 @@ from typing import Any
 from complabel.cells.specs import CellSpec, SplitSpec, check_rows
 from complabel.data import store
 from complabel.data.catalogue import BUILTIN, Facts
-from complabel.digests import TRAINING_CODE, code_digest, factory_digest, key_of
+from complabel.digests import TRAINING_CODE, code_digest, key_of, user_code_digest
 from complabel.errors import ComplabelError
 from complabel.experiments.config import ConfigError, require_distinct
-from complabel.experiments.schema import Config, Overrides
+from complabel.experiments.costs import rows_a_class
+from complabel.experiments.label_models import check_method, resolve_label_model, resolve_priors
+from complabel.experiments.schema import Config, Method, Overrides, Training
+from complabel.methods.catalogue import TRAITS
 from complabel.recipe import Architecture, Recipe, choose_engine
 
 
@@ -42,10 +45,19 @@ def cell_specs(
     """One spec a block of trials. The boundaries are fixed, so more trials keep the finished ones."""
     experiment, method = config.experiments[name], config.methods[method_name]
     setting, path = experiment.settings[row], f"experiments.{name}.settings[{row}]"
-    model, decays, training = _merge(config, name, [config.readings[reading], experiment, method])
+    layers = [config.readings[reading], experiment, Overrides(model=setting.model), method]
+    model, decays, training = _merge(config, name, layers)
     own = {field.name: training[field.name] for field in fields(Recipe) if field.name in training}
-    recipe = Recipe(model, decays, method.risk, method.loss, method.alpha, **own)
+    recipe = Recipe(
+        model, decays, method.risk, _loss(method), method.alpha, takes_masks=method.takes_masks, **own
+    )
     require_distinct(f"{path}.classes", "the class", setting.classes or ())
+    classes = setting.classes or list(data.facts.train_counts if data.facts else ())
+    owner = path if setting.label_model else f"experiments.{name}"
+    labels = resolve_label_model(
+        f"{owner}.label_model", setting.label_model or experiment.label_model, classes
+    )
+    check_method(f"{path}, method {method_name}", labels, recipe)
     split = SplitSpec(
         config.seed if experiment.seed is None else experiment.seed,
         setting.dataset,
@@ -58,27 +70,44 @@ def cell_specs(
         code_digest(TRAINING_CODE),
     )
     try:
-        engine = choose_engine(recipe, config.engine, config.device)
-        model_code = factory_digest(model.factory) if model.factory else None
+        engine = choose_engine(recipe, config.engine, config.device, masks=labels.per_row > 1)
+        model_code = user_code_digest(recipe.user_code)
     except ComplabelError as error:
         raise ConfigError(f"experiments.{name}, method {method_name}", str(error)) from error
     options = training["validation_fraction"], training["initialiser"], engine, config.device, model_code
-    spec = CellSpec(split, setting.ordinary, recipe, *options)
+    spec = CellSpec(
+        split,
+        setting.ordinary,
+        recipe,
+        *options,
+        labels,
+        resolve_priors(f"{path}.priors", setting.priors, classes),
+    )
     _check_setting(path, spec, method_name, data.facts)
-    block = config.trials_per_job or experiment.trials
-    for first in range(0, experiment.trials, block):
-        trials = tuple(range(first, min(first + block, experiment.trials)))
+    count = setting.trials or experiment.trials
+    block = config.trials_per_job or count
+    for first in range(0, count, block):
+        trials = tuple(range(first, min(first + block, count)))
         yield replace(spec, split=replace(split, trials=trials))
+
+
+def _loss(method: Method) -> str:
+    defaults = TRAITS[method.risk].losses if method.risk in TRAITS else ()
+    return method.loss or next(iter(defaults), "")
 
 
 def _merge(
     config: Config, name: str, layers: list[Overrides]
 ) -> tuple[Architecture, tuple[float, ...], dict[str, Any]]:
-    model_name, search, training = None, config.search, config.training.model_dump()
+    model_name, search, training = None, config.search, config.training.model_dump(exclude_none=True)
     for layer in layers:
         model_name, search = layer.model or model_name, layer.search or search
+        if layer.training.steps:  # a later length wins, in either unit
+            training.pop("epochs", None)
         training |= layer.training.model_dump(exclude_none=True)
-    if missing := [key for key, value in training.items() if value is None]:
+    if missing := [
+        key for key in Training.model_fields if key not in {*training, "epochs", "validate_every"}
+    ]:
         raise ConfigError(f"training.{missing[0]}", "this key is required")
     if model_name is None:
         raise ConfigError(
@@ -91,7 +120,7 @@ def _merge(
 
 def _check_setting(path: str, spec: CellSpec, method: str, facts: Facts | None) -> None:
     split = spec.split
-    if spec.ordinary > split.train:
+    if split.train and spec.ordinary > split.train:
         raise ConfigError(
             f"{path}.ordinary", f"it counts rows among the {split.train} of train; valid: up to that"
         )
@@ -102,11 +131,12 @@ def _check_setting(path: str, spec: CellSpec, method: str, facts: Facts | None) 
             key, _, problem = str(error).partition(": ")
             raise ConfigError(f"{path}.{key}", problem) from error
     n_classes = len(split.classes or (facts.train_counts if facts else ()))
+    train = rows_a_class(split, facts)[0]
     for key, kind, rows, weight in (
         ("ordinary", "ordinary", spec.ordinary, spec.recipe.alpha),
-        ("train", "complementary", split.train - spec.ordinary, 1 - spec.recipe.alpha),
+        ("train", "complementary", train - spec.ordinary, 1 - spec.recipe.alpha),
     ):
-        if weight and (not rows or 0 < rows * n_classes * spec.validation_fraction < 1):
+        if weight and (rows <= 0 or 0 < rows * n_classes * spec.validation_fraction < 1):
             problem = (
                 f"{rows} {kind} labels a class are too few for the method {method} to train and validate on"
             )

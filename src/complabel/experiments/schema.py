@@ -1,10 +1,19 @@
 """The configuration's keys and types. config/README.md describes them; config.yaml has the defaults."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    WrapValidator,
+)
 
-from complabel.recipe import Engine, Risk, Validation
+from complabel.recipe import Engine, Validation
 
 
 def _listed(value: Any) -> Any:
@@ -17,6 +26,27 @@ def _not_boolean(value: Any) -> Any:
     return value
 
 
+def _all_as_none(value: Any) -> Any:
+    if value is None:
+        raise ValueError("expected a number of rows, or all")
+    return None if isinstance(value, str) and value.lower() == "all" else value
+
+
+def _interval(value: Any, as_declared: Callable[[Any], Any]) -> Any:
+    try:
+        return as_declared(value)
+    except ValidationError:
+        raise ValueError("expected a number of steps from 1, or epoch") from None
+
+
+def _matrix(value: Any, as_declared: Callable[[Any], Any]) -> Any:
+    try:
+        return as_declared(value)
+    except ValidationError:
+        raise ValueError("expected a file name, or a list of rows of numbers") from None
+
+
+FUNCTION_PATTERN = r"^[\w.]+:\w+$"
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$"  # names become file names and shell words
 Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
 Names = Annotated[list[Name], BeforeValidator(_listed), Field(min_length=1)]
@@ -25,6 +55,7 @@ Count = Annotated[Whole, Field(ge=1)]
 Number = Annotated[float, BeforeValidator(_not_boolean), Field(ge=0, allow_inf_nan=False)]
 Positive = Annotated[Number, Field(gt=0)]
 Share = Annotated[Number, Field(lt=1)]
+RowsOrAll = Annotated[Count | None, BeforeValidator(_all_as_none)]
 
 
 class Section(BaseModel):
@@ -36,6 +67,8 @@ class Training(Section):
 
     steps: Count | None = None
     batch_size: Count | None = None
+    epochs: Count | None = None
+    validate_every: Annotated[Count | Literal["epoch"] | None, WrapValidator(_interval)] = None
     learning_rate: Positive | None = None
     betas: tuple[Share, Share] | None = None
     epsilon: Positive | None = None
@@ -44,7 +77,7 @@ class Training(Section):
     class_factor: bool | None = None
     initialiser: Literal["normal", "uniform"] | None = None
     shared_start: bool | None = None
-    standardise: Literal["features", "rows", "none"] | None = None
+    standardise: Literal["features", "rows", "unit", "none"] | None = None
     validation: Validation | None = None
     validation_fraction: Annotated[Share, Field(gt=0)] | None = None
     ties: Literal["earliest", "latest"] | None = None
@@ -61,8 +94,9 @@ class Overrides(Section):
 
 
 class Method(Overrides):
-    risk: Risk
-    loss: str
+    risk: str
+    loss: str | None = None
+    takes_masks: bool = False
     alpha: Annotated[Number, Field(le=1)] = 0.0
     label: str | None = None
     heading: str | None = None
@@ -74,7 +108,7 @@ class Model(Section):
     kind: Literal["linear", "mlp", "module"]
     hidden: Count | None = None
     per_class: bool = False
-    factory: Annotated[str, StringConstraints(pattern=r"^[\w.]+:\w+$")] | None = None
+    factory: Annotated[str, StringConstraints(pattern=FUNCTION_PATTERN)] | None = None
 
 
 class Source(Section):
@@ -86,14 +120,27 @@ class Source(Section):
     target: str | None = None
 
 
+class LabelModel(Section):
+    model_config = ConfigDict(coerce_numbers_to_str=False)
+
+    bias: Literal["uniform", "weak", "strong"] = "uniform"
+    noise: Share = 0.0
+    matrix: Annotated[str | list[list[float]] | None, WrapValidator(_matrix)] = None
+    per_row: Count = 1
+
+
 class Setting(Section):
     dataset: Name
-    train: Count
-    test: Count
+    train: RowsOrAll
+    test: RowsOrAll
     ordinary: Whole = 0
     classes: Annotated[list[str], Field(min_length=2)] | None = None
     label: str | None = None
     note: str = ""
+    label_model: LabelModel | None = None
+    priors: list[Number] | None = None
+    model: Name | None = None
+    trials: Count | None = None
 
 
 class Experiment(Overrides):
@@ -106,6 +153,8 @@ class Experiment(Overrides):
     title: str | None = None
     layout: Literal["methods-across", "methods-down"] = "methods-across"
     headings: dict[Name, str] = {}
+    label_model: LabelModel | None = None
+    figure: bool = False
 
 
 class Statistics(Section):

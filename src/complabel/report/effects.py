@@ -32,7 +32,7 @@ def effects(result: Result) -> list[Effect]:
 
 def effect(result: Result, column: int, base: int) -> Effect:
     table = result.table
-    if table.trials < 2:
+    if table.trial_counts[0] < 2:
         raise ComplabelError(f"the experiment {table.name} needs at least 2 trials to measure an effect")
     scores = []
     for changed, unchanged in zip(result.column(column), result.column(base), strict=True):

@@ -4,8 +4,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from complabel.cells.specs import CellSpec, SplitSpec
-from complabel.digests import factory_digest
+from complabel.cells.specs import CellSpec, LabelModel, SplitSpec
+from complabel.digests import user_code_digest
 from complabel.errors import ComplabelError
 from complabel.files import write_text
 from complabel.records import Header, Record, read_record, write_record
@@ -30,10 +30,11 @@ def split(
     save_arrays(output, vars(rows))
 
 
-def draw_labels(output: str, truth: str, spec: dict[str, Any], ordinary: int) -> None:
+def draw_labels(output: str, truth: str, spec: dict[str, Any], ordinary: int, model: dict[str, Any]) -> None:
     from complabel.cells import labelling
 
-    labels = labelling.draw_labels(SplitSpec.from_json(spec), ordinary, load_arrays(truth)["classes"])
+    classes = load_arrays(truth)["classes"]
+    labels = labelling.draw_labels(SplitSpec.from_json(spec), ordinary, classes, LabelModel.from_json(model))
     save_arrays(output, vars(labels))
 
 
@@ -59,8 +60,9 @@ def _train(split_path: str, labels_path: str, key: str, stored: dict[str, Any]) 
     from complabel.environment import describe_environment
 
     spec = CellSpec.from_json(stored)
-    if (factory := spec.recipe.model.factory) and factory_digest(factory) != spec.model_code:
-        raise ComplabelError(f"{factory} changed during this run; run the same command again")
+    if user_code_digest(spec.recipe.user_code) != spec.model_code:
+        changed = " or ".join(spec.recipe.user_code)
+        raise ComplabelError(f"{changed} changed during this run; run the same command again")
     _load_engine(spec.engine)
     rows = Split(**load_arrays(split_path))
     runs = train_cell(spec, rows, Labels(**load_arrays(labels_path)))
@@ -70,10 +72,10 @@ def _train(split_path: str, labels_path: str, key: str, stored: dict[str, Any]) 
         trials=list(spec.split.trials),
         weight_decays=list(spec.recipe.weight_decays),
         dim=rows.pool.shape[1],
-        n_classes=rows.train_rows.shape[1] // spec.split.train,
-        train_per_class=spec.split.train,
+        n_classes=rows.n_classes,
+        train_per_class=rows.train_rows.shape[1] // rows.n_classes,
         ordinary_per_class=spec.ordinary,
-        test_per_class=spec.split.test,
+        test_per_class=rows.test_rows.shape[1] // rows.n_classes,
         engine=spec.engine,
         environment=describe_environment(spec.engine),
     )

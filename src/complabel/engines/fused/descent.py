@@ -20,7 +20,7 @@ from complabel.engines.fused.simd import (
     store,
     total,
 )
-from complabel.engines.fused.slopes import LABEL, loss_slopes
+from complabel.engines.fused.slopes import LABEL, LOG_LIKELIHOODS, loss_slopes
 
 
 class Layer(NamedTuple):
@@ -38,6 +38,7 @@ class Batch(NamedTuple):
     x: ndarray  # [row, feature]
     transposed: ndarray
     targets: ndarray
+    log_likelihoods: ndarray  # [class, label]; with no rows unless the loss needs them
     units: ndarray  # 0, 1, 2, ...: all rows of the first layer
     first: ndarray  # [unit, row]
     first_slopes: ndarray
@@ -52,22 +53,36 @@ def _flush(value: Vector, smallest: float) -> Vector:
 
 
 @inlined
-def _adam(layer: Layer, step: int, rate: float, beta1: float, beta2: float, epsilon: float) -> None:
+def adam_step(
+    weight: Vector,
+    decay: Vector,
+    gradients: ndarray,
+    means: ndarray,
+    variances: ndarray,
+    i: int,
+    j: int,
+    adam: tuple,
+) -> Vector:
+    """The new weights at [i, j]. `adam` is the rate, both betas and epsilon."""
+    rate, beta1, beta2, epsilon = adam
+    gradient = _flush(fma(decay, weight, load(gradients, i, j)), 1e-16)
+    mean = _flush(fma(beta1, load(means, i, j), (1 - beta1) * gradient), 1e-20)
+    variance = _flush(fma(beta2, load(variances, i, j), (1 - beta2) * gradient * gradient), 1e-36)
+    store(means, i, j, mean)
+    store(variances, i, j, variance)
+    return _flush(fma(-rate, mean / (sqrt(variance) + epsilon), weight), 1e-12)
+
+
+@inlined
+def _adam(layer: Layer, step: int, adam: tuple) -> None:
     before, after = layer.history[step], layer.history[step + 1]
     for i in range(before.shape[0]):
         decay = layer.decay[i]
         for j in range(0, before.shape[1], LANES):
-            weight = load(before, i, j)
-            gradient = _flush(
-                fma(decay * load(layer.decayed, 0, j), weight, load(layer.gradient, i, j)), 1e-16
+            weight, decays = load(before, i, j), decay * load(layer.decayed, 0, j)
+            store(
+                after, i, j, adam_step(weight, decays, layer.gradient, layer.mean, layer.variance, i, j, adam)
             )
-            mean = _flush(fma(beta1, load(layer.mean, i, j), (1 - beta1) * gradient), 1e-20)
-            variance = _flush(
-                fma(beta2, load(layer.variance, i, j), (1 - beta2) * gradient * gradient), 1e-36
-            )
-            store(layer.mean, i, j, mean)
-            store(layer.variance, i, j, variance)
-            store(after, i, j, _flush(fma(-rate, mean / (sqrt(variance) + epsilon), weight), 1e-12))
 
 
 @inlined
@@ -107,6 +122,8 @@ def _gather(x: ndarray, labels: ndarray, rows: ndarray, depth: int, batch: Batch
     for i in range(batch.x.shape[0]):
         row, coming = rows[i], rows[min(i + 1 + 256 // depth, len(rows) - 1)]  # about a kilobyte ahead
         batch.targets[LABEL, i] = labels[row]
+        for k in range(len(batch.log_likelihoods)):
+            batch.targets[LOG_LIKELIHOODS + k, i] = batch.log_likelihoods[k, np.uintp(labels[row])]
         for j in range(0, depth, LANES):
             prefetch(x, coming, j)
             store(batch.x, i, j, load(x, row, j))
@@ -150,4 +167,4 @@ def descend(
             _hidden_slopes(shape, hidden, weights, batch.score_slopes, slopes)
         multiply(batch.first_slopes, batch.units, batch.x, size, padded_depth, -np.inf, first.gradient)
         for layer in (first, second):
-            _adam(layer, step, adam[step, 0], adam[step, 1], adam[step, 2], adam[step, 3])
+            _adam(layer, step, (adam[step, 0], adam[step, 1], adam[step, 2], adam[step, 3]))

@@ -5,10 +5,11 @@ import numpy as np
 from complabel.engines.fused.descent import Batch, Layer
 from complabel.engines.fused.layers import LINEAR, Shape
 from complabel.engines.fused.simd import LANES
-from complabel.engines.fused.slopes import SIGN, WEIGHT
+from complabel.engines.fused.slopes import FORM_CODES, FORWARD, LOG_LIKELIHOODS, SIGN, WEIGHT
 from complabel.engines.interface import Problem
 from complabel.networks import Network
 from complabel.recipe import Recipe
+from complabel.transitions import LOG_OF_ZERO, transition_matrix
 
 
 def round_up(size: int, multiple: int = LANES) -> int:
@@ -83,15 +84,27 @@ class Packing:
         signs = np.repeat(np.array([-1, 1])[present], size)
         weights = np.repeat(np.array(self.recipe.loss_weights(problem.n_classes))[present] / size, size)
         width, depth, units = round_up(len(signs)), round_up(self.shape.depth), self.first_shape[0]
-        targets = aligned_zeros(3, width)
+        log_likelihoods = _log_likelihoods(self.recipe, problem)
+        targets = aligned_zeros(LOG_LIKELIHOODS + len(log_likelihoods), width)
         targets[SIGN, : len(signs)], targets[WEIGHT, : len(signs)] = signs, weights
         return Batch(
             aligned_zeros(len(signs), depth),
             aligned_zeros(depth, width),
             targets,
+            log_likelihoods,
             np.arange(units),
             *(aligned_zeros(rows, width) for rows in (units, units, problem.n_classes, problem.n_classes)),
         )
+
+
+def _log_likelihoods(recipe: Recipe, problem: Problem) -> np.ndarray:
+    """SCL-NL has the slopes of FWD with the uniform matrix."""
+    if FORM_CODES[recipe.risk] != FORWARD:
+        return aligned_zeros(0, 0)
+    matrix = problem.transition if recipe.risk == "fwd" else None
+    chances = transition_matrix(problem.n_classes) if matrix is None else matrix
+    with np.errstate(divide="ignore"):
+        return np.log(chances).clip(min=LOG_OF_ZERO).astype(np.float32, order="C")
 
 
 def _layer(steps: int, rows: int, columns: int) -> Layer:

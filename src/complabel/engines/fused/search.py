@@ -42,6 +42,7 @@ class StepSearch:
         rows, shape = problem.validation, packing.shape
         self.shape, form = shape, FORM_CODES[packing.recipe.validation_form]
         self.counts_hits, self.latest_wins = form == HITS, packing.recipe.ties == "latest"
+        self.interval, self.last_step = int(packing.recipe.validate_every), packing.recipe.steps
         self.history = shape, form, first.history.reshape(-1, first.history.shape[2]), second.history
         self.tally = Tally.of(packing.recipe, rows, problem.n_classes)
         self.n_rows, self.n_ordinary = len(rows.x), rows.n_ordinary
@@ -66,7 +67,11 @@ class StepSearch:
     def improve(self, best: Best, done: int, length: int, shortcuts: bool) -> None:
         """Update `best` with the chunk of `length` steps that follows the first `done`."""
         self.done, steps = done, np.arange(1, length + 1)
-        if not shortcuts:
+        if self.interval > 1:
+            due = steps[((done + steps) % self.interval == 0) | (done + steps == self.last_step)]
+            if len(due):
+                self._score(best, due, self.all_rows, limited=False)
+        elif not shortcuts:
             self._score(best, steps, self.all_rows, limited=False)
         elif self.counts_hits or best.window < SHORTEST_WINDOW:
             self._by_recent_costs(best, steps)

@@ -1,10 +1,10 @@
-"""The derivatives of the losses in complabel.losses with respect to the scores.
+"""The derivatives of the losses in complabel.losses, and of SCL-NL and FWD, with respect to the scores.
 
 An ordinary loss is the complementary one with the scores negated (compare Eqs. 3 and 9, 4 and 10),
 so one formula serves both kinds of label, with a sign of -1 or +1 a row.
 """
 
-from math import log
+from math import inf, log
 
 from numpy import ndarray
 
@@ -25,15 +25,15 @@ from complabel.engines.fused.simd import (
 )
 
 SIGMOID, RAMP, SQUARED_HINGE = range(3)
-OVA, PC, ML, PL, HITS = range(5)
-LOSS_CODES = {"sigmoid": SIGMOID, "ramp": RAMP, "squared-hinge": SQUARED_HINGE}
-FORM_CODES = {"ova": OVA, "pc": PC, "ml": ML, "pl": PL, "hits": HITS}
-LABEL, SIGN, WEIGHT = range(3)  # the rows of a `targets` matrix
+OVA, PC, ML, PL, HITS, FORWARD = range(6)
+LOSS_CODES = {"sigmoid": SIGMOID, "ramp": RAMP, "squared-hinge": SQUARED_HINGE, "": SIGMOID}
+FORM_CODES = {"ova": OVA, "pc": PC, "ml": ML, "pl": PL, "hits": HITS, "scl-nl": FORWARD, "fwd": FORWARD}
+# The rows of a `targets` matrix. FORWARD adds one a class: the log chance of the label under that class.
+LABEL, SIGN, WEIGHT, LOG_LIKELIHOODS = range(4)
 
 _LN2 = log(2)
-_ROUNDER = (
-    1.5 * 2**23 + 127
-)  # adding it rounds to a whole number, and leaves that plus 127 in the lowest bits
+# Adding this rounds to a whole number, and leaves that plus 127 in the lowest bits.
+_ROUNDER = 1.5 * 2**23 + 127
 
 
 @inlined
@@ -95,6 +95,23 @@ def _pl_slopes(loss: int, n_classes: int, scores: ndarray, j: int, targets: ndar
 
 
 @inlined
+def _forward_slopes(n_classes: int, scores: ndarray, j: int, targets: ndarray, out: ndarray) -> None:
+    """The softmax, minus the softmax that has seen the label."""
+    top = seen_top = splat(-inf)
+    for k in range(n_classes):
+        score = load(scores, k, j)
+        top, seen_top = maximum(score, top), maximum(score + load(targets, LOG_LIKELIHOODS + k, j), seen_top)
+    mass = seen_mass = splat(0)
+    for k in range(n_classes):
+        score = load(scores, k, j)
+        store(out, k, j, _exp(score + load(targets, LOG_LIKELIHOODS + k, j) - seen_top))
+        mass, seen_mass = mass + _exp(score - top), seen_mass + load(out, k, j)
+    share, seen_share = load(targets, WEIGHT, j) / mass, load(targets, WEIGHT, j) / seen_mass
+    for k in range(n_classes):
+        store(out, k, j, share * _exp(load(scores, k, j) - top) - seen_share * load(out, k, j))
+
+
+@inlined
 def loss_slopes(
     form: int, loss: int, n_classes: int, scores: ndarray, targets: ndarray, out: ndarray
 ) -> None:
@@ -103,5 +120,7 @@ def loss_slopes(
             _pc_slopes(loss, n_classes, scores, j, targets, out)
         elif form == PL:
             _pl_slopes(loss, n_classes, scores, j, targets, out)
+        elif form == FORWARD:
+            _forward_slopes(n_classes, scores, j, targets, out)
         else:
             _one_sided_slopes(form, loss, n_classes, scores, j, targets, out)

@@ -8,75 +8,74 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from complabel.engines.interface import Outcome, Problem, Rows, StepsDone, Tally
-from complabel.engines.stacked.masks import MaskLoss
-from complabel.engines.stacked.objective import training_loss, validation_tally
-from complabel.engines.stacked.stacks import ModuleStack, NetworkStack
+from complabel.engines.interface import Outcome, Problem, Rows, Scorer, StepsDone, Tally
+from complabel.engines.stacked.objective import Objective
+from complabel.engines.stacked.stacks import ModuleStack, NetworkStack, Stack
+from complabel.engines.stacked.validation import one_label_a_row, validation_tally
 from complabel.errors import ComplabelError
+from complabel.methods.context import converted, of_trial
+from complabel.methods.functions import DECODERS
 from complabel.recipe import Recipe
 
 CHUNK = 250  # steps whose batches are sent to the device together
-SMALLEST_WEIGHT, SMALLEST_MEAN = 1e-12, 1e-20  # below these lie subnormal products, which slow a CPU badly
-Stack = NetworkStack | ModuleStack
+WIDE, SPARSE = (
+    100_000,
+    0.25,
+)  # first-layer weights, and the share of entries in use, at which skipping zeros pays
 Measure = Callable[[Tensor, Tensor, int], Tensor]  # scores, labels, ordinary rows -> one value a run
 
 
 def train_stacked(
     recipe: Recipe, problems: Sequence[Problem], device: str, progress: StepsDone | None = None
 ) -> list[list[Outcome | None]]:
-    """The problems must be of one size and share any transition matrix, as the trials of a cell do."""
+    """The problems must be of one size, as the trials of a cell do."""
     try:
         torch.empty(0, device=device)
     except (RuntimeError, AssertionError) as error:
         raise ComplabelError(f"torch cannot use the device {device}: {error}") from error
-    if not recipe.model.factory:
+    train_alone: Callable[[Recipe, Problem], Outcome | None]
+    if recipe.model.factory:
+        train_alone = partial(_train_module, device=device)
+    # Runs that follow each other could not report one count of steps.
+    elif device == "cpu" and not progress and all(_is_wide_and_sparse(recipe, each) for each in problems):
+        train_alone = _train_sparse
+    else:
         return _train(recipe, problems, NetworkStack(recipe, problems, device), device, progress)
-    return [
-        [_train_module(recipe, each, decay, device) for decay in recipe.weight_decays] for each in problems
-    ]
+    candidates = [replace(recipe, weight_decays=(decay,)) for decay in recipe.weight_decays]
+    return [[train_alone(candidate, problem) for candidate in candidates] for problem in problems]
 
 
-def _train_module(recipe: Recipe, problem: Problem, decay: float, device: str) -> Outcome | None:
-    recipe = replace(recipe, weight_decays=(decay,))
+def _is_wide_and_sparse(recipe: Recipe, problem: Problem) -> bool:
+    model, x = recipe.model, problem.train.x
+    is_wide = not model.per_class and model.hidden >= 128 and model.hidden * x.shape[1] >= WIDE
+    return is_wide and np.count_nonzero(x) <= SPARSE * x.size
+
+
+def _train_sparse(recipe: Recipe, problem: Problem) -> Outcome | None:
+    from complabel.engines.stacked.sparse import SparseStack  # it loads numba
+
+    return _train(recipe, [problem], SparseStack(recipe, problem), "cpu")[0][0]
+
+
+def _train_module(recipe: Recipe, problem: Problem, device: str) -> Outcome | None:
     with torch.random.fork_rng([device] if device.startswith("cuda") else []):
-        torch.manual_seed(problem.starts[decay])
+        torch.manual_seed(problem.starts[recipe.weight_decays[0]])
         return _train(recipe, [problem], ModuleStack(recipe, problem, device), device)[0][0]
-
-
-class _Adam:
-    """As torch.optim.Adam, which cannot give each run of a stacked tensor its own decay."""
-
-    def __init__(self, recipe: Recipe, stack: Stack) -> None:
-        self.recipe, self.stack = recipe, stack
-        self.means = [torch.zeros_like(each) for each in stack.parameters]
-        self.variances = [torch.zeros_like(each) for each in stack.parameters]
-
-    def update(self, step: int, gradients: Sequence[Tensor]) -> None:
-        beta1, beta2 = self.recipe.betas
-        root = (1 - beta2**step) ** 0.5
-        rate = self.recipe.learning_rate * root / (1 - beta1**step)
-        if self.recipe.anneal_over:
-            rate *= max(1 - (step - 1) / self.recipe.anneal_over, 0)
-        tensors = self.stack.parameters, gradients, self.stack.decays, self.means, self.variances
-        for parameter, gradient, decay, mean, variance in zip(*tensors, strict=True):
-            gradient = torch.addcmul(gradient, decay, parameter)
-            torch.hardshrink(mean.lerp_(gradient, 1 - beta1), SMALLEST_MEAN, out=mean)
-            variance.mul_(beta2).addcmul_(gradient, gradient, value=1 - beta2)
-            parameter.addcdiv_(mean, variance.sqrt().add_(self.recipe.epsilon * root), value=-rate)
-            torch.hardshrink(parameter, SMALLEST_WEIGHT, out=parameter)
 
 
 def _train(
     recipe: Recipe, problems: Sequence[Problem], stack: Stack, device: str, progress: StepsDone | None = None
 ) -> list[list[Outcome | None]]:
-    first = problems[0]
-    tally, adam = Tally.of(recipe, first.validation, first.n_classes), _Adam(recipe, stack)
-    has_masks, by_loss = first.train.labels.ndim == 2, recipe.validation == "loss"
-    objective: Measure = (
-        MaskLoss(recipe, first.transition, device) if has_masks else partial(training_loss, recipe)
+    first, by_loss = problems[0], recipe.validation == "loss"
+    objective, adam, decode = (
+        Objective(recipe, problems, device),
+        stack.optimiser(recipe),
+        DECODERS.get(recipe.risk),
     )
+    held_out = [each.validation if by_loss else one_label_a_row(each.validation) for each in problems]
+    tally = Tally.of(recipe, held_out[0], first.n_classes)
     validate: Measure = objective if by_loss else partial(validation_tally, recipe.validation_form, tally)
-    held_x, held_labels = _on_device([problem.validation for problem in problems], device)
+    held_x, held_labels = _on_device(held_out, device)
     held_x = held_x.mT.contiguous().mT
     n_ordinary = recipe.batch_size if first.train.n_ordinary else 0
     runs = len(problems), len(recipe.weight_decays)
@@ -94,9 +93,10 @@ def _train(
             adam.update(step, gradients)
             if progress:
                 progress(step)
-            if step % recipe.validate_every and step < recipe.steps:
+            if step % int(recipe.validate_every) and step < recipe.steps:
                 continue
             scores = stack.scores(held_x, training=False)
+            scores = decode(scores, objective.context) if decode else scores
             now = validate(scores, held_labels[:, None], first.validation.n_ordinary)
             better = now <= best_tally if recipe.ties == "latest" else now < best_tally
             best_tally = torch.where(better, now, best_tally)
@@ -108,13 +108,21 @@ def _train(
         [stack.per_run(each).isfinite().all(-1) for each in stack.parameters + adam.variances]
     ).all(0) & (best_step > 0)
     score: Callable[..., float] = float if by_loss else tally.score
+
+    def scorer(state: list[Tensor], trial: int, candidate: int) -> Scorer:
+        model = stack.scorer(state, trial, candidate)
+        if not decode:
+            return model
+        context = converted(of_trial(objective.context, trial), "cpu", torch.float32)
+        return lambda x: decode(torch.as_tensor(model(x)), context).numpy()
+
     return [
         [
             Outcome(
                 int(best_step[trial, candidate]),
                 score(best_tally[trial, candidate].item()),
-                stack.scorer(best_state, trial, candidate),
-                stack.scorer(stack.state, trial, candidate),
+                scorer(best_state, trial, candidate),
+                scorer(stack.state, trial, candidate),
             )
             if finite[trial, candidate]
             else None

@@ -1,58 +1,54 @@
-"""A recipe's training loss and validation tally, from the paper's equations in complabel.losses."""
+"""A recipe's training loss: Eq. 16 around any method."""
+
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 
-from complabel import losses
-from complabel.engines.interface import Tally
-from complabel.recipe import Recipe
-from complabel.risks import COMPLEMENTARY, ORDINARY
-
-BINARY_LOSSES = {
-    "sigmoid": losses.sigmoid_loss,
-    "ramp": losses.ramp_loss,
-    "squared-hinge": losses.squared_hinge_loss,
-}
-COMPLEMENTARY_LOSSES = {**COMPLEMENTARY, "ml": losses.multi_label_loss, "pl": losses.partial_label_loss}
+from complabel.engines.interface import Problem
+from complabel.losses import log_softmax
+from complabel.methods.context import converted, make_context, stacked
+from complabel.methods.functions import batch_risk, binary_loss
+from complabel.methods.own import OwnRisk
+from complabel.recipe import UNBIASED_RISKS, Recipe
+from complabel.risks import ORDINARY
 
 
-def training_loss(recipe: Recipe, scores: Tensor, labels: Tensor, n_ordinary: int) -> Tensor:
-    """One value a run, from scores [..., rows, K] whose first `n_ordinary` rows have true labels."""
-    loss, (ordinary, complementary) = BINARY_LOSSES[recipe.loss], recipe.loss_weights(scores.shape[-1])
-    if not n_ordinary:
-        return complementary * COMPLEMENTARY_LOSSES[recipe.risk](scores, labels, loss).mean(-1)
-    risk = ordinary * ORDINARY[recipe.risk](scores[..., :n_ordinary, :], labels[..., :n_ordinary], loss).mean(
-        -1
-    )
-    if n_ordinary < labels.shape[-1]:
-        risk = risk + training_loss(recipe, scores[..., n_ordinary:, :], labels[..., n_ordinary:], 0)
-    return risk
+class Objective:
+    """One value a run, from scores [trial, candidate, row, K] and labels or masks [trial, 1, row, ...]."""
 
+    def __init__(self, recipe: Recipe, problems: Sequence[Problem], device: str) -> None:
+        contexts = [
+            make_context(
+                each.train.labels[each.train.n_ordinary :], each.n_classes, each.transition, each.priors
+            )
+            for each in problems
+        ]
+        self.recipe, self.context = recipe, converted(stacked(contexts), device, torch.float32)
+        self.complementary = (
+            OwnRisk(recipe.risk, recipe.takes_masks)
+            if recipe.is_own
+            else batch_risk(recipe.risk, recipe.loss)
+        )
+        if recipe.risk in UNBIASED_RISKS:
+            self.binary_loss = binary_loss(recipe.risk, recipe.loss)
 
-def validation_tally(form: str, tally: Tally, scores: Tensor, labels: Tensor, n_ordinary: int) -> Tensor:
-    """One integer a run."""
-    total = torch.zeros((), dtype=torch.int64, device=scores.device)
-    for ordinary, weight, rows in (
-        (True, tally.ordinary_weight, slice(n_ordinary)),
-        (False, tally.complementary_weight, slice(n_ordinary, None)),
-    ):
-        if not weight:
-            continue
-        if form == "hits":
-            costs = _is_predicted(scores[..., rows, :], labels[..., rows]) != ordinary
-        else:
-            loss = (ORDINARY if ordinary else COMPLEMENTARY_LOSSES)[form]
-            costs = (
-                loss(scores[..., rows, :], labels[..., rows], losses.zero_one_loss) * tally.unit
-            ).round_()
-        total = total + weight * costs.sum(-1, dtype=torch.int64)
-    return total
+    def __call__(self, scores: Tensor, labels: Tensor, n_ordinary: int) -> Tensor:
+        """The first `n_ordinary` rows have true labels."""
+        ordinary, complementary = self.recipe.loss_weights(scores.shape[-1])
+        if not n_ordinary:
+            return complementary * self.complementary(scores, labels, self.context)
+        risk = ordinary * self._ordinary(scores[:, :, :n_ordinary], labels[:, :, :n_ordinary])
+        if n_ordinary < labels.shape[2]:
+            risk = risk + self(scores[:, :, n_ordinary:], labels[:, :, n_ordinary:], 0)
+        return risk
 
-
-def _is_predicted(scores: Tensor, labels: Tensor) -> Tensor:
-    """argmax == labels, with the first of equal scores winning. argmax itself is not vectorised on a CPU."""
-    n_classes = scores.shape[-1]
-    by_class = scores.mT
-    ranks = torch.arange(n_classes, 0, -1, device=scores.device, dtype=scores.dtype)[:, None]
-    is_highest = (by_class - by_class.amax(-2, keepdim=True)).sign_().add_(1)
-    return is_highest.mul_(ranks).amax(-2) == n_classes - labels
+    def _ordinary(self, scores: Tensor, labels: Tensor) -> Tensor:
+        if self.recipe.risk in UNBIASED_RISKS:
+            classes = labels.byte().argmin(-1) if labels.dtype == torch.bool else labels
+            return ORDINARY[self.recipe.risk](scores, classes, self.binary_loss).mean(-1)
+        # Only the classifier gets here, with masks.
+        if self.recipe.risk in ("scl-nl", "fwd"):
+            return -(log_softmax(scores) * ~labels).sum(-1).mean(-1)
+        # The baselines have no loss for true labels, so to them this is a row with K-1 complementary ones.
+        return self.complementary(scores, labels, self.context)

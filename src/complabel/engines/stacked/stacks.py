@@ -1,22 +1,42 @@
 """Many runs as one model. Scores are [trial, candidate, row, class]; runs never share a parameter."""
 
 import copy
-import importlib
-import sys
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from complabel.engines.interface import Problem, Scorer
+from complabel.engines.stacked.adam import Adam
 from complabel.errors import ComplabelError
 from complabel.networks import Network
 from complabel.recipe import Recipe
+from complabel.user_code import load
 
 
-class NetworkStack:
+class Stack(ABC):
+    parameters: list[Tensor]
+    decays: list[Tensor]  # one for each parameter, broadcasting against it
+    state: list[Tensor]  # all that a step's model consists of
+
+    @abstractmethod
+    def scores(self, x: Tensor, training: bool) -> Tensor:
+        """From rows [trial, row, d]."""
+
+    @abstractmethod
+    def per_run(self, tensor: Tensor) -> Tensor:
+        """A view of one of `state` as [trial, candidate, value]."""
+
+    @abstractmethod
+    def scorer(self, state: list[Tensor], trial: int, candidate: int) -> Scorer: ...
+
+    def optimiser(self, recipe: Recipe) -> Adam:
+        return Adam(recipe, self.parameters, self.decays)
+
+
+class NetworkStack(Stack):
     """Every tensor starts with [trial, candidate]. A trial's candidates share one matrix product."""
 
     def __init__(self, recipe: Recipe, problems: Sequence[Problem], device: str) -> None:
@@ -44,7 +64,6 @@ class NetworkStack:
         return (second[0] @ first.relu() + second[1][..., None]).mT
 
     def per_run(self, tensor: Tensor) -> Tensor:
-        """A view of one of `state` as [trial, candidate, value]."""
         return tensor.flatten(2)
 
     def scorer(self, state: list[Tensor], trial: int, candidate: int) -> Scorer:
@@ -52,14 +71,21 @@ class NetworkStack:
         return Network(self.architecture, tuple(arrays))
 
 
-class ModuleStack:
-    """A user's module, as a stack of one run."""
+class SingleRun(Stack):
+    """A stack of one run, whose tensors have no axes for the trial and the candidate."""
+
+    def per_run(self, tensor: Tensor) -> Tensor:
+        return tensor.reshape(1, 1, -1)
+
+
+class ModuleStack(SingleRun):
+    """A user's module."""
 
     def __init__(self, recipe: Recipe, problem: Problem, device: str) -> None:
         self.device, self.n_classes = device, problem.n_classes
         self.factory = str(recipe.model.factory)
         self.module = _build(self.factory, problem.train.x.shape[1], problem.n_classes).to(device)
-        self.parameters: list[Tensor] = [each for each in self.module.parameters() if each.requires_grad]
+        self.parameters = [each for each in self.module.parameters() if each.requires_grad]
         self.state = [*self.module.parameters(), *self.module.buffers()]
         (decay,) = recipe.weight_decays
         self.decays = [
@@ -76,9 +102,6 @@ class ModuleStack:
             )
         return scores[None, None]
 
-    def per_run(self, tensor: Tensor) -> Tensor:
-        return tensor.reshape(1, 1, -1)
-
     def scorer(self, state: list[Tensor], trial: int, candidate: int) -> Scorer:
         module = copy.deepcopy(self.module).eval().requires_grad_(False)
         for own, kept in zip([*module.parameters(), *module.buffers()], state, strict=True):
@@ -87,15 +110,7 @@ class ModuleStack:
 
 
 def _build(factory: str, dim: int, n_classes: int) -> nn.Module:
-    name, _, function = factory.partition(":")
-    sys.path.insert(0, str(Path.cwd()))
-    try:
-        build = getattr(importlib.import_module(name), function)
-    except (ImportError, AttributeError) as error:
-        raise ComplabelError(f"cannot load the model {factory}: {error}") from error
-    finally:
-        sys.path.pop(0)
-    module = build(dim, n_classes)
+    module = load(factory, "model")(dim, n_classes)
     if not isinstance(module, nn.Module):
         raise ComplabelError(f"{factory} must return a torch module, not {type(module).__name__}")
     return module

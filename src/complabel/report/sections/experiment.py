@@ -23,5 +23,5 @@ def blocks(result: Result) -> list[Block]:
         Grid([*wording.FACT_HEADINGS, *labels], rows),
         *(f"{name}: {row.note}" for name, row in zip(result.row_names, table.rows, strict=True) if row.note),
         Picture(f"{table.name}-trials", "Every trial.", partial(trials_figure, result.row_names, series)),
-        *(effect_blocks(result) if table.trials > 1 else []),
+        *(effect_blocks(result) if table.trial_counts[0] > 1 else []),
     ]

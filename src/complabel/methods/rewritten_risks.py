@@ -1,0 +1,46 @@
+"""The true risk, rewritten in terms of complementary labels. Each function gives one value a batch.
+
+`costs` [..., n, K] holds any ordinary loss of each row, for each class that might be its true one.
+"""
+
+import torch
+from torch import Tensor
+from torch.nn.functional import softplus
+
+from complabel.methods.context import Context
+
+
+def ure_free(costs: Tensor, ruled_out: Tensor, context: Context) -> Tensor:
+    """Ishida et al. 2019. The mean over a row's labels is the unbiased estimator of Feng et al. 2020."""
+    marks = ruled_out.to(costs)
+    return (costs * (marks / marks.sum(-1, keepdim=True) @ context.inverse)).sum(-1).mean(-1)
+
+
+def ure_nn(costs: Tensor, ruled_out: Tensor, context: Context) -> Tensor:
+    """Ishida et al. 2019: no class's part of the true risk can be negative."""
+    return class_parts(costs, ruled_out, context).clamp(min=0).sum(-1)
+
+
+def ure_ga(costs: Tensor, ruled_out: Tensor, context: Context) -> Tensor:
+    """Ishida et al. 2019: climb out of negative parts, weighted by label counts as in their code."""
+    parts = class_parts(costs, ruled_out, context)
+    negative = (parts * ruled_out.sum(-2)).clamp(max=0).sum(-1)
+    return torch.where(negative < 0, -negative, parts.sum(-1))
+
+
+def class_parts(costs: Tensor, ruled_out: Tensor, context: Context) -> Tensor:
+    """The risk by true class [..., K]. Label shares are the whole training set's; a batch's break GA."""
+    weights = _mean_over_marked(ruled_out.to(costs)) * context.label_shares.unsqueeze(-2)
+    return (costs * (weights @ context.inverse)).sum(-2)
+
+
+def scarce(scores: Tensor, ruled_out: Tensor, context: Context) -> Tensor:
+    """Wang et al. 2024: each class against the rest, from negative and unlabelled rows."""
+    weights = _mean_over_marked(ruled_out.to(scores)) * (1 - context.priors).unsqueeze(-2)
+    positive_part = (softplus(-scores) * (1 / scores.shape[-2] - weights)).sum(-2)
+    return ((softplus(scores) * weights).sum(-2) + positive_part.abs()).sum(-1)
+
+
+def _mean_over_marked(marks: Tensor) -> Tensor:
+    """Weights that average over each label's rows. A label that the batch lacks adds nothing."""
+    return marks / marks.sum(-2, keepdim=True).clamp(min=1)

@@ -1,0 +1,23 @@
+"""Loading a user's `module:function`, which is looked for in the working folder first."""
+
+import importlib
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from complabel.errors import ComplabelError
+
+
+def load(name: str, kind: str) -> Callable[..., Any]:
+    module, _, attribute = name.partition(":")
+    sys.path.insert(0, str(Path.cwd()))
+    try:
+        function = getattr(importlib.import_module(module), attribute)
+    except (ImportError, AttributeError) as error:
+        raise ComplabelError(f"cannot load the {kind} {name}: {error}") from error
+    finally:
+        sys.path.pop(0)
+    if not callable(function):
+        raise ComplabelError(f"the {kind} {name} must be a function, not {type(function).__name__}")
+    return function

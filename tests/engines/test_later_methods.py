@@ -1,0 +1,109 @@
+"""Every method in the engines against the library in a plain torch loop, under biased labels."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pytest
+import torch
+
+from complabel import METHODS, draw_complementary_labels, make_method, transition_matrix
+from complabel.engines.dispatch import train
+from complabel.engines.stacked import engine
+from complabel.methods.catalogue import TRAITS
+from complabel.models import NetworkModule
+from complabel.recipe import Architecture, Recipe
+from complabel.seeds import stream
+from complabel.training import pose
+from problems import MODELS, blobs
+
+K = 5
+
+
+def recipe_of(risk, model=MODELS["linear"], **choices):
+    loss = next(iter(TRAITS[risk].losses), "")
+    defaults = {"validation": "hits", "steps": 23, "validate_every": 5, "learning_rate": 0.01}
+    return Recipe(model, (1e-4, 0.1), risk, loss, **defaults | choices)
+
+
+def biased_problem(recipe, seed, per_row=1, dim=11, in_use=1.0):
+    x, classes = blobs(K, dim, 400, seed)
+    x *= np.random.default_rng(seed).random(x.shape) < in_use
+    matrix = transition_matrix(K, "weak" if per_row == 1 else "uniform", 0.02, seed)
+    labels = draw_complementary_labels(classes, matrix, seed, per_row)
+    problem = pose(recipe, x, labels, np.zeros(400, bool), K, partial(stream, seed))
+    return replace(problem, transition=matrix, priors=(0.1, 0.2, 0.3, 0.2, 0.2))
+
+
+def assert_follows_the_plain_loop(recipe, engine_name, **data):
+    problems = [biased_problem(recipe, seed, **data) for seed in (0, 1)]
+    problem, outcome, decay = problems[1], train(recipe, problems, engine_name)[1][1], recipe.weight_decays[1]
+    method = make_method(
+        recipe.risk, problem.train.labels, K, transition=problem.transition, priors=problem.priors
+    )
+    model = NetworkModule(problem.starts[decay])
+    groups = [
+        {"params": list(model.weights)[::2]},
+        {"params": list(model.weights)[1::2], "weight_decay": decay * recipe.decay_biases},
+    ]
+    optimiser = torch.optim.Adam(groups, recipe.learning_rate, weight_decay=decay)
+    x, labels, held_x = map(torch.tensor, (problem.train.x, problem.train.labels, problem.validation.x))
+    held = problem.validation.labels
+    ruled_out, shares, predictions = held if held.ndim == 2 else np.eye(K)[held], {}, {}
+    for step, rows in enumerate(next(problem.batches(recipe.steps)), 1):
+        optimiser.zero_grad()
+        method.loss(model(x[rows]), labels[rows]).backward()
+        optimiser.step()
+        if step % recipe.validate_every == 0 or step == recipe.steps:
+            predictions[step] = method.predict(model(held_x)).numpy()
+            shares[step] = ruled_out[np.arange(len(held)), predictions[step]].sum() / ruled_out.sum()
+    best = min(shares, key=shares.get)
+    assert (outcome.best_step, outcome.validation) == (best, pytest.approx(shares[best]))
+    assert np.array_equal(outcome.best(problem.validation.x).argmax(1), predictions[best])
+    if not recipe.risk.startswith("cpe"):  # its scores are decoded
+        np.testing.assert_allclose(outcome.last(problem.validation.x), model(held_x).detach(), atol=1e-3)
+
+
+@pytest.mark.parametrize("risk", METHODS)
+def test_the_torch_engine(risk):
+    assert_follows_the_plain_loop(recipe_of(risk), "torch")
+
+
+@pytest.mark.parametrize("risk", [name for name in METHODS if TRAITS[name].several_labels])
+def test_several_labels_a_row(risk):
+    assert_follows_the_plain_loop(recipe_of(risk), "auto", per_row=3)
+
+
+@pytest.mark.parametrize("risk", ["scl-nl", "fwd", "pc"])
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("interval", [1, 5, 40])
+def test_the_fused_engine(risk, model, interval, monkeypatch):
+    monkeypatch.setattr("complabel.engines.fused.engine.LONGEST_CHUNK", 8)
+    assert_follows_the_plain_loop(recipe_of(risk, MODELS[model], validate_every=interval), "fused")
+
+
+def test_the_engines_agree_on_saturated_scores():
+    recipe = recipe_of("fwd", steps=5)
+    problem = replace(biased_problem(recipe, 0), transition=transition_matrix(K, "strong", rng=0))
+    problem.train.x[:] *= 300
+    fused, stacked = (train(recipe, [problem], name)[0][0].last.parameters[0] for name in ("fused", "torch"))
+    np.testing.assert_allclose(fused, stacked, atol=1e-4)
+
+
+@pytest.mark.parametrize("decay_biases", [True, False])
+def test_skipping_zeros_gives_the_dense_result(decay_biases, monkeypatch):
+    monkeypatch.setattr(engine, "NetworkStack", None)  # the dense path would fail
+    monkeypatch.setattr(engine, "WIDE", 0)
+    recipe = recipe_of("op-w", Architecture(130), learning_rate=1e-3, decay_biases=decay_biases)
+    assert_follows_the_plain_loop(recipe, "auto", dim=170, in_use=0.2)
+
+
+@pytest.mark.parametrize("engine_name", ["fused", "torch"])
+def test_an_epoch_is_the_batches_that_cover_the_training_rows(engine_name):
+    in_epochs = recipe_of("fwd", batch_size=64, epochs=4, validate_every="epoch")
+    in_steps = recipe_of("fwd", batch_size=64, steps=20, validate_every=5)  # 300 rows
+    first, second = (
+        train(each, [biased_problem(each, 0)], engine_name)[0][0] for each in (in_epochs, in_steps)
+    )
+    assert first.best_step == second.best_step
+    assert np.array_equal(first.last.parameters[0], second.last.parameters[0])
