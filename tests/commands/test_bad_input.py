@@ -62,7 +62,7 @@ ANSWERS = "x,asked,answer\n1,a,yes\n2,b,no\n"
             "row 1002, column 2 (not): more",
         ),
         (GOOD, "--not not --noise-rate 1.5", "noise"),
-        (GOOD, "--not not --transition pets.csv", "a transition matrix of 3 rows by 3 columns"),
+        (GOOD, "--not not --transition pets.csv", "a square transition matrix of 3 rows by 3 columns"),
         (GOOD, "--not not --transition absent.csv", "absent.csv: cannot read it"),
     ],
     ids=lambda value: value[-24:],

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from complabel.cells.labelling import draw_labels
-from complabel.cells.runs import train_cell
-from complabel.cells.specs import CellSpec, SplitSpec
+from complabel.cells.runs import pose_trial, train_cell
+from complabel.cells.specs import CellSpec, LabelModel, SplitSpec
 from complabel.cells.splits import split_rows
 from complabel.data import store
 from complabel.data.dataset import Dataset
@@ -57,6 +57,57 @@ def test_features_are_standardised_with_the_training_rows_alone(digits):
     np.testing.assert_allclose(split.features(SPLIT, 1, split.test_rows), expected, atol=1e-4)
     by_row = split.features(replace(SPLIT, standardise="rows"), 1, split.test_rows)
     np.testing.assert_allclose([by_row.mean(1), by_row.std(1) - 1], 0, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("n_train", "train", "test", "sizes"),
+    [
+        (900, None, None, (270, 180)),
+        (900, 60, None, (180, 180)),
+        (None, None, 30, (360, 90)),
+        (None, 60, None, (180, 270)),
+    ],
+)
+def test_all_takes_every_row_that_is_left(n_train, train, test, sizes):
+    rows = np.arange(1500)
+    dataset = Dataset(rows[:, None].astype(np.float32), rows % 10, tuple("0123456789"), n_train)
+    split, _ = split_rows(replace(SPLIT, train=train, test=test), dataset)
+    assert (len(set(split.train_rows[0])), len(set(split.test_rows[0]))) == sizes
+    assert len({*split.train_rows[0], *split.test_rows[0]}) == sum(sizes)
+
+
+def test_unit_scaling_puts_pixels_between_0_and_1(digits):
+    spec = replace(SPLIT, standardise="unit")
+    split, _ = split_rows(spec, digits)
+    assert np.array_equal(split.features(spec, 0, split.test_rows), split.pool[split.test_rows[0]] / 16)
+
+
+def test_a_method_is_given_the_very_matrix_behind_its_trials_labels():
+    spec, truth = replace(SPLIT, trials=(0, 5)), np.tile(np.arange(40_000) % 4, (2, 1))
+    labels = draw_labels(spec, 0, truth, LabelModel("strong", 0.1))
+    assert not np.array_equal(*labels.transitions)
+    for drawn, matrix in zip(labels.labels, labels.transitions, strict=True):
+        np.testing.assert_allclose(
+            np.bincount(4 * truth[0] + drawn).reshape(4, 4) / 10_000, matrix, atol=0.02
+        )
+
+
+def test_the_matrix_and_the_priors_reach_the_engine(digits):
+    split, truth = split_rows(SPLIT, digits)
+    labels = draw_labels(SPLIT, 15, truth, LabelModel("weak"))
+    problem = pose_trial(replace(CELL, priors=(0.2, 0.3, 0.5)), split, labels, 2)
+    assert np.array_equal(problem.transition, labels.transitions[2]) and problem.priors == (0.2, 0.3, 0.5)
+
+
+def test_ordinary_labels_mix_with_several_complementary_ones(digits):
+    spec = replace(
+        CELL, engine="torch", split=replace(SPLIT, classes=tuple("7140")), recipe=replace(RECIPE, steps=100)
+    )
+    split, truth = split_rows(spec.split, digits)
+    labels = draw_labels(spec.split, 15, truth, LabelModel(per_row=2))
+    assert np.array_equal(labels.labels.sum(2), 2 + labels.is_ordinary)
+    assert not np.take_along_axis(labels.labels, truth[..., None], 2).any()
+    assert np.mean([each.test_correct / each.test_count for each in train_cell(spec, split, labels)]) > 0.8
 
 
 def test_training_inputs_hold_no_true_class_of_a_complementary_row(digits):

@@ -139,7 +139,7 @@ def test_scarce_is_its_formula_and_takes_priors(priors):
 
     expected = 0
     for k, prior in enumerate(priors or [1 / K] * K):
-        everyone, negative = SCORES[:, k].numpy(), SCORES[LABELS == k, k].numpy()
+        everyone, negative = SCORES[:, k].numpy(), SCORES[k == LABELS, k].numpy()
         expected += (1 - prior) * h(-negative).mean() + abs(
             h(everyone).mean() - (1 - prior) * h(negative).mean()
         )

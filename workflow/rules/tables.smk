@@ -38,6 +38,24 @@ rule write_tables:
         "{params.command:q} {log:q}"
 
 
+rule _figure:  # no experiment's name can start so
+    input:
+        lambda wildcards: wiring.summary(wildcards.experiment),
+    output:
+        multiext("results/figures/{experiment}", ".png", ".pdf"),
+    log:
+        "results/logs/figure/{experiment}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        command=lambda wildcards, input, output: wiring.command(
+            "draw_figure", summary=input[0], folder=str(Path(output[0]).parent)
+        ),
+    shell:
+        "{params.command:q} {log:q}"
+
+
 rule collect:
     """All cells and all trials of the experiments in `run`."""
     input:

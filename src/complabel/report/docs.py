@@ -13,7 +13,6 @@ from complabel.report.sections import findings
 from complabel.report.short_form import render_markdown
 
 README, SHORT_FORM, FIGURES = "README.md", "docs/reproduction.md", "docs/figures"
-OPEN, CLOSE = "<!-- findings -->", "<!-- /findings -->"
 _NOTICE = (
     "<!-- Generated from results/reference/ by `snakemake --cores 1 reference_docs`. Edit "
     "src/complabel/report/. -->"
@@ -39,10 +38,24 @@ def fingerprint(evidence: Evidence) -> str:
 def write_docs(evidence: Evidence, root: Path) -> None:
     documents = texts(evidence, root)
     for path, picture in figures(evidence, root).items():
-        with atomic_writer(path) as file:
-            file.write(save(picture.draw, ("png",), fingerprint(evidence))["png"])
+        write_figure(path, picture, fingerprint(evidence))
     for path, text in documents.items():
         write_text(path, text)
+
+
+def write_figure(path: Path, picture: Picture, source: str) -> None:
+    with atomic_writer(path) as file:
+        file.write(save(picture.draw, ("png",), source)["png"])
+
+
+def between_marks(text: str, mark: str, body: str, path: Path) -> str:
+    """The text of `path`, with `body` in place of what stood between the two comments named `mark`."""
+    opening, closing = f"<!-- {mark} -->", f"<!-- /{mark} -->"
+    before, _, rest = text.partition(opening + "\n")
+    _, found, after = rest.partition(closing)
+    if not found:
+        raise ComplabelError(f"{path} needs the line {opening} and, after it, the line {closing}")
+    return f"{before}{opening}\n{body}{closing}{after}"
 
 
 def _short_form(evidence: Evidence) -> str:
@@ -52,8 +65,5 @@ def _short_form(evidence: Evidence) -> str:
 
 
 def _readme(evidence: Evidence, path: Path) -> str:
-    before, _, rest = path.read_text(encoding="utf-8").partition(OPEN + "\n")
-    _, found, after = rest.partition(CLOSE)
-    if not found:
-        raise ComplabelError(f"{path} needs the line {OPEN} and, after it, the line {CLOSE}")
-    return f"{before}{OPEN}\n{render_markdown(findings.blocks(evidence), FIGURES)}{CLOSE}{after}"
+    body = render_markdown(findings.blocks(evidence), FIGURES)
+    return between_marks(path.read_text(encoding="utf-8"), "findings", body, path)

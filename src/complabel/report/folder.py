@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from complabel.files import atomic_writer, write_text
-from complabel.report.blocks import Block, pictures
+from complabel.report.blocks import Block, Picture, pictures
 from complabel.report.figures.style import save
 from complabel.report.page import render_page
 
@@ -19,11 +19,14 @@ def remove_report(folder: Path) -> None:
 
 
 def write_report(title: str, blocks: Sequence[Block], folder: Path) -> None:
-    images = {}
-    for picture in pictures(blocks):
-        files = save(picture.draw, _KINDS)
-        images[picture.name] = files["png"]
-        for kind, content in files.items():
-            with atomic_writer(folder / "figures" / f"{picture.name}.{kind}") as file:
-                file.write(content)
+    images = {picture.name: write_picture(picture, folder / "figures") for picture in pictures(blocks)}
     write_text(folder / PAGE, render_page(title, blocks, images))
+
+
+def write_picture(picture: Picture, folder: Path) -> bytes:
+    """Returns the PNG."""
+    files = save(picture.draw, _KINDS)
+    for kind, content in files.items():
+        with atomic_writer(folder / f"{picture.name}.{kind}") as file:
+            file.write(content)
+    return files["png"]

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from complabel.report.blocks import Block, Heading
 from complabel.report.evidence import Evidence, Result
-from complabel.report.sections import background, comparison, experiment, findings, studies, theory
+from complabel.report.scores import Scores
+from complabel.report.sections import background, comparison, experiment, findings, later, studies, theory
 
 PAPER_TITLE = "Does “Learning from Complementary Labels” reproduce?"
 OWN_TITLE = "Experiments with complementary labels"
@@ -32,9 +33,13 @@ def paper_report(evidence: Evidence, every_cell: bool = True) -> list[Block]:
     ]
 
 
-def own_report(results: Sequence[Result]) -> list[Block]:
+def own_report(results: Sequence[Result], later_published: Scores) -> list[Block]:
     return [
-        "Only the paper's three tables, run together, are compared with published numbers.",
-        *(block for result in results for block in experiment.blocks(result)),
+        "Only the paper's three tables, run together, and later_methods are compared with published numbers.",
+        *(
+            block
+            for result in results
+            for block in [*experiment.blocks(result), *later.blocks(result, later_published)]
+        ),
         *background.provenance(results),
     ]

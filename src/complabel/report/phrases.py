@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from complabel.report.blocks import Strong
 from complabel.report.intervals import Interval
+from complabel.report.scores import Score
 
 
 def signed(value: float, digits: int = 1) -> str:
@@ -16,6 +17,10 @@ def interval_text(interval: Interval) -> str:
     digits = 2 if interval.sign and min(map(abs, ends)) < 0.05 else 1  # or a bold interval would end at 0.0
     text = f"{signed(interval.value)} [{', '.join(signed(end, digits) for end in ends)}]"
     return Strong(text) if interval.sign else text
+
+
+def score_text(score: Score) -> str:
+    return f"{score.mean:.1f} ({score.std:.1f})"
 
 
 def listed(items: Iterable[str]) -> str:

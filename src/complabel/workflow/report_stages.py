@@ -12,10 +12,20 @@ def measure_theory(output: str, seed: int) -> None:
     print(f"wrote {output}")
 
 
+def draw_figure(summary: str, folder: str) -> None:
+    from complabel.analysis.summary import read_summary
+    from complabel.report.folder import write_picture
+    from complabel.report.sections.experiment import methods_picture
+
+    write_picture(methods_picture(read_summary(Path(summary))), Path(folder))
+
+
 def report(contents: dict[str, Any], results: str, theory: str, root: str, folder: str) -> None:
     from complabel.report import evidence, outline
     from complabel.report.contents import OWN, Contents
     from complabel.report.folder import PAGE, remove_report, write_report
+    from complabel.report.scores import read_published
+    from complabel.report.sections import later
 
     remove_report(Path(folder))
     planned = Contents.from_json(contents)
@@ -24,7 +34,11 @@ def report(contents: dict[str, Any], results: str, theory: str, root: str, folde
         write_report(outline.PAPER_TITLE, outline.paper_report(found), Path(folder))
     else:
         own = [evidence.read_result(table, Path(results)) for table in planned.parts[OWN]]
-        write_report(outline.OWN_TITLE, outline.own_report(own), Path(folder))
+        write_report(
+            outline.OWN_TITLE,
+            outline.own_report(own, read_published(Path(root) / later.PUBLISHED)),
+            Path(folder),
+        )
     print(f"wrote {Path(folder) / PAGE}")
 
 
@@ -39,7 +53,8 @@ def reference_report(root: str, studies: dict[str, list[str]], folder: str) -> N
 
 
 def reference_docs(root: str, studies: dict[str, list[str]]) -> None:
-    from complabel.report import docs, evidence
+    from complabel.report import benchmarks, docs, evidence
 
     docs.write_docs(evidence.read_reference(Path(root), studies), Path(root))
-    print(f"wrote {docs.SHORT_FORM}, {docs.FIGURES}/ and the findings in {docs.README}")
+    benchmarks.Benchmarks(Path(root)).write()
+    print(f"wrote {docs.SHORT_FORM}, {benchmarks.PAGE}, {docs.FIGURES}/ and the findings in {docs.README}")

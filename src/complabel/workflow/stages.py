@@ -17,7 +17,8 @@ _MODULES = {
     **dict.fromkeys(["download", "split", "draw_labels", "compile_kernels", "train"], "training_stages"),
     **dict.fromkeys(["aggregate", "write_tables", "collect", "compile_pdf"], "table_stages"),
     **dict.fromkeys(["reference_tables", "save_reference"], "table_stages"),
-    **dict.fromkeys(["measure_theory", "report", "reference_report", "reference_docs"], "report_stages"),
+    **dict.fromkeys(["measure_theory", "draw_figure", "report"], "report_stages"),
+    **dict.fromkeys(["reference_report", "reference_docs"], "report_stages"),
 }
 
 

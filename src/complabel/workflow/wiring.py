@@ -63,9 +63,9 @@ class Wiring:
         """The records too, or a deleted one would go unnoticed while its table is current."""
         with short_errors():
             records = [record for name in names for record in self.plan.records(name)]
-        return [
-            f"{RESULTS}/tables/{name}.{kind}" for name in names for kind in ("tex", "md", "csv")
-        ] + records
+        tables = [f"{RESULTS}/tables/{name}.{kind}" for name in names for kind in ("tex", "md", "csv")]
+        figures = [f"{RESULTS}/figures/{name}.png" for name in names if self.config.experiments[name].figure]
+        return tables + figures + records
 
     def checked_for_latex(self, files: list[str]) -> list[str]:
         """Say what to install before the tables are trained, not after."""

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
+from complabel.analysis.summary import CellSummary
 from complabel.report.effects import Effect
 from complabel.report.figures.style import BLUE, GREY, VERMILION, WIDTH, label, legend, look, name_rows
 from complabel.report.gaps import MARGIN
@@ -51,6 +52,34 @@ def trials_figure(rows: list[str], series: Sequence[tuple[str, Sequence[Sequence
         )
     axes.set_xlabel(ACCURACY)
     legend(figure, entries, 3)
+    return figure
+
+
+def methods_figure(methods: list[str], panels: Mapping[str, Mapping[str, Sequence[CellSummary]]]) -> Figure:
+    """Data set -> setting -> a cell for each method. Settings of one name look alike in every panel."""
+    settings = list(dict.fromkeys(name for panel in panels.values() for name in panel))
+    lines, most = -(-len(panels) // 2), max(map(len, panels.values()))
+    height = lines * (0.8 + len(methods) * max(0.25, 0.085 * most)) + 0.3 * -(-len(settings) // 4)
+    figure, entries = Figure((WIDTH, height)), {}
+    grid = figure.subplots(lines, min(len(panels), 2), sharex=True, sharey=True, squeeze=False).ravel()
+    for axes, (title, panel) in zip(grid, panels.items(), strict=False):
+        name_rows(axes, methods)
+        for place, (name, cells) in enumerate(panel.items()):
+            entries[name] = axes.errorbar(
+                [cell.mean for cell in cells],
+                np.arange(len(methods)) + 0.8 * ((place + 0.5) / len(panel) - 0.5),
+                xerr=[cell.std or 0 for cell in cells],
+                linestyle="",
+                markersize=3.5,
+                elinewidth=1,
+                **look(settings.index(name)),
+            )
+        axes.set(title=label(title), xlabel=ACCURACY)
+        axes.tick_params(labelbottom=True)
+        axes.grid(axis="x", color="#dddddd", linewidth=0.6)
+    for axes in grid[len(panels) :]:
+        axes.remove()
+    legend(figure, [(drawn, label(name)) for name, drawn in entries.items()], 4)
     return figure
 
 

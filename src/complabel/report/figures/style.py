@@ -14,6 +14,7 @@ from matplotlib.font_manager import findfont, get_font
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Markers repeat the distinction.
 BLUE, VERMILION, GREEN, GREY = "#0072B2", "#D55E00", "#009E73", "#666666"
 _COLOURS = (BLUE, VERMILION, GREEN, "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+DISTINCT_LOOKS = len(_COLOURS)
 _MARKERS = "os^DvP<X"
 _FONT = "DejaVu Sans"
 _SETTINGS: dict[Any, Any] = {

@@ -8,8 +8,8 @@ from complabel.report.claims import CLAIMS
 from complabel.report.evidence import Evidence, Result
 from complabel.report.figures.accuracy import gaps_figure, trials_figure
 from complabel.report.intervals import LEVEL, Interval
-from complabel.report.phrases import interval_text, listed, quoted, signed
-from complabel.report.scores import Score, place_of, score_of
+from complabel.report.phrases import interval_text, listed, quoted, score_text, signed
+from complabel.report.scores import place_of, score_of
 
 _TRIALS_IN_TEXT = 10  # for Table 2, whose caption gives another number
 
@@ -103,7 +103,7 @@ def _cells(result: Result, evidence: Evidence) -> list[Block]:
         gap = gaps.gap([(ours, theirs)])
         mark = " †" * gaps.near_guessing(theirs, result.summary.rows[cell.row].n_classes)
         z = signed(gap.value / gap.error) if gap.error else "–"
-        numbers = [_score_text(theirs) + mark, _score_text(ours), interval_text(gap), z]
+        numbers = [score_text(theirs) + mark, score_text(ours), interval_text(gap), z]
         rows.append([result.row_names[cell.row], place.method, *numbers, gaps.cell_verdict(gap)])
     notes = [
         f"{name}: {row.note}"
@@ -123,7 +123,3 @@ def _baseline_trials(evidence: Evidence) -> Picture:
     series.append(("Published mean", [[evidence.published[place].mean] for place in places]))
     caption = "Every trial of the ML baseline in Table 2, since a mean can hide clusters of trials."
     return Picture("ml-trials", caption, partial(trials_figure, result.row_names, series))
-
-
-def _score_text(score: Score) -> str:
-    return f"{score.mean:.1f} ({score.std:.1f})"
