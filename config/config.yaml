@@ -188,7 +188,7 @@ experiments:
 
   # Opt-in: snakemake --cores N everything
   everything:
-    title: Every method and loss on every data set, with all of its classes.
+    title: The paper's methods and losses on every data set, with all of its classes.
     methods: [ova-sigmoid, ova-ramp, pc-sigmoid, pc-ramp, pl, ml, ol, ol-cl]
     trials: 5
     settings:

@@ -1,5 +1,6 @@
 """The examples in the docs run, and their links lead somewhere."""
 
+import csv
 import re
 
 import pytest
@@ -9,23 +10,32 @@ import complabel
 from complabel.experiments import schema
 from complabel.experiments.config import load_config
 from complabel.experiments.plan import Plan
-from pipeline import ROOT
+from examples import example, own_method_example, text_of
+from pipeline import ROOT, snakemake, tables
 
 PAGES = [ROOT / "README.md", ROOT / "config/README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
-def text_of(page):
-    return (ROOT / page).read_text(encoding="utf-8")
+def test_the_library_examples_learn():
+    names, examples = {}, re.findall("```python\n(.*?)```", text_of("docs/library.md"), re.DOTALL)
+    assert len(examples) == 2
+    for code in examples:
+        exec(code, names)
+        assert names.pop("accuracy") > 0.4  # chance is 0.1
 
 
-def example(page, language):
-    return re.search(f"```{language}\n(.*?)```", text_of(page), re.DOTALL)[1]
+def test_the_own_method_example_gets_its_column_tests_and_figure(tmp_path):
+    snakemake(tmp_path, config=own_method_example(tmp_path))
+    cells = list(csv.DictReader(tables(tmp_path)["mine.csv"].decode().splitlines()))
+    assert [cell["method"] for cell in cells] == ["Squared", "SCL-NL", "FWD"]
+    assert all(float(cell["mean"]) > 70 for cell in cells)  # chance is 25
+    assert any(cell["p_value"] for cell in cells)
+    assert b"Squared" in tables(tmp_path)["mine.tex"]
+    assert (tmp_path / "results/figures/mine.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_the_library_example_learns():
-    names = {}
-    exec(example("docs/library.md", "python"), names)
-    assert names["accuracy"] > 0.4  # chance is 0.1
+def test_every_method_is_documented():
+    assert [name for name in complabel.METHODS if f"`{name}`" not in text_of("docs/methods.md")] == []
 
 
 @pytest.mark.parametrize(
@@ -46,7 +56,15 @@ def test_the_configuration_example_plans():
 
 def test_every_public_name_and_key_is_documented():
     assert [name for name in complabel.__all__ if f"`{name}" not in text_of("docs/library.md")] == []
-    sections = schema.Config, schema.Training, schema.Model, schema.Method, schema.Experiment, schema.Setting
+    sections = (
+        schema.Config,
+        schema.Training,
+        schema.Model,
+        schema.Method,
+        schema.Experiment,
+        schema.Setting,
+        schema.LabelModel,
+    )
     keys = {key for section in sections for key in section.model_fields}
     assert [key for key in keys if f"`{key}" not in text_of("config/README.md")] == []
 

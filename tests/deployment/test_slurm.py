@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 import pipeline
+from examples import own_method_example
 
 pytestmark = pytest.mark.cluster
 DEMO = pipeline.ROOT / "config/demo.yaml"
@@ -76,6 +77,13 @@ def test_the_demo_gives_the_local_tables_through_both_profiles(tmp_path, launch)
         submitted = jobs(folder)
         assert 1 <= len(submitted) <= 3  # for 20 training jobs
         assert {(state, cores) for _, state, _, _, cores in submitted} == {("COMPLETED", "1")}
+
+
+def test_an_own_method_runs_on_the_cluster(tmp_path, launch):
+    config = own_method_example(tmp_path)
+    config["experiments"]["mine"] |= {"methods": ["squared"], "figure": False}
+    assert b"Squared" in finish(launch(tmp_path, "slurm", config=config), tmp_path)["mine.tex"]
+    assert [state for _, state, *_ in jobs(tmp_path)] == ["COMPLETED"]
 
 
 @pytest.mark.parametrize("profile", ["slurm", pytest.param("cluster-generic", marks=pytest.mark.slow)])

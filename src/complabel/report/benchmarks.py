@@ -5,7 +5,7 @@ from pathlib import Path
 from complabel.analysis import reference
 from complabel.digests import key_of
 from complabel.files import write_text
-from complabel.report.blocks import Picture
+from complabel.report.blocks import Block, Picture
 from complabel.report.docs import between_marks, write_figure
 from complabel.report.evidence import REFERENCE, Result, read_result
 from complabel.report.scores import read_published
@@ -22,7 +22,7 @@ class Benchmarks:
 
     def text(self) -> str:
         published, text = read_published(self.root / later.PUBLISHED), (self.root / PAGE).read_text("utf-8")
-        parts = {
+        parts: dict[str, list[Block]] = {
             "later_methods": later.blocks(self.later_methods, published),
             "label_models": [experiment.by_method(self.label_models), self.picture()],
         }

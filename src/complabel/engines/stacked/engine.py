@@ -48,7 +48,7 @@ def train_stacked(
 def _is_wide_and_sparse(recipe: Recipe, problem: Problem) -> bool:
     model, x = recipe.model, problem.train.x
     is_wide = not model.per_class and model.hidden >= 128 and model.hidden * x.shape[1] >= WIDE
-    return is_wide and np.count_nonzero(x) <= SPARSE * x.size
+    return is_wide and int(np.count_nonzero(x)) <= SPARSE * x.size
 
 
 def _train_sparse(recipe: Recipe, problem: Problem) -> Outcome | None:

@@ -1,0 +1,21 @@
+"""The examples in the docs, as a reader would copy them."""
+
+import re
+
+import yaml
+
+from pipeline import ROOT
+
+
+def text_of(page):
+    return (ROOT / page).read_text(encoding="utf-8")
+
+
+def example(page, language):
+    return re.search(f"```{language}\n(.*?)```", text_of(page), re.DOTALL)[1]
+
+
+def own_method_example(folder):
+    """Write its file into `folder`, and give its configuration."""
+    (folder / "squared.py").write_text(example("docs/methods.md", "python"), encoding="utf-8")
+    return yaml.safe_load(example("docs/methods.md", "yaml"))
