@@ -121,7 +121,7 @@ def test_a_singular_matrix_stops_only_a_method_that_inverts_it():
         ("ure-free", {"label_model": {"per_row": 2, "bias": "weak"}}, "cannot use several biased labels"),
         ("scarce", {"priors": [0.5, 0.5]}, r"\[0\].priors: the priors must be 3 numbers"),
         ("fwd", {"train": "all", "test": "all"}, "digits has no official split"),
-        ("fwd", {"train": None}, "train: expected a number of rows, or all"),
+        ("fwd", {"train": None}, "train: expected a number of rows from 1, or all"),
         ("fwd", {"model": "wide"}, r"\[0\].model: unknown model 'wide'"),
     ],
 )
@@ -171,4 +171,7 @@ def test_an_own_function_is_part_of_the_key_and_must_ask_for_masks(tmp_path, mon
 
 def test_a_cluster_job_finds_its_key_past_experiments_that_do_not_suit_the_run():
     (key,) = planned("fwd", "engine: fused").table("mine").cells[0].records.values()
-    assert planned("fwd", "{engine: fused, run: table1}").job(key).key == key
+    plan = planned("fwd", "{engine: fused, run: table1}")
+    assert plan.job(key).key == key
+    with pytest.raises(ComplabelError, match="no experiment has the job 0123456789ab"):
+        plan.job("0123456789ab")

@@ -16,10 +16,8 @@ def estimate(spec: CellSpec, facts: Facts | None) -> tuple[float, int]:
     n_classes = len(split.classes or (facts.train_counts if facts else range(_UNKNOWN_CLASSES)))
     uses = spec.recipe.alpha > 0, spec.recipe.alpha < 1
     rows = n_classes * (uses[0] * spec.ordinary + uses[1] * (train - spec.ordinary))
-    recipe, held_out = (
-        spec.recipe.in_steps(round(rows * (1 - spec.validation_fraction)) or 1),
-        rows * spec.validation_fraction,
-    )
+    held_out = rows * spec.validation_fraction
+    recipe = spec.recipe.in_steps(max(round(rows - held_out), 1))
     units = _UNKNOWN_UNITS if recipe.model.factory else recipe.model.first_units(n_classes)
     fused, interval = spec.engine == "fused", int(recipe.validate_every)
     share_scored = 1 / interval if not fused or interval > 1 else 0.15 if recipe.validation == "hits" else 0.4
@@ -32,9 +30,8 @@ def estimate(spec: CellSpec, facts: Facts | None) -> tuple[float, int]:
         return seconds + 2, int(350 + 6 * data_mb)
     activations_mb = 4 * runs * units * (held_out + 2 * dim) / 2**20
     calls = runs if recipe.is_own or recipe.model.factory else 1
-    return seconds + 10 + calls * recipe.steps * 2e-3, int(
-        900 + (6 + 2 * len(split.trials)) * data_mb + 4 * activations_mb
-    )
+    memory_mb = 900 + (6 + 2 * len(split.trials)) * data_mb + 4 * activations_mb
+    return seconds + 10 + calls * recipe.steps * 2e-3, int(memory_mb)
 
 
 def rows_a_class(split: SplitSpec, facts: Facts | None) -> tuple[int, int]:

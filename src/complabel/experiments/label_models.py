@@ -58,10 +58,10 @@ def check_method(path: str, model: LabelModel, recipe: Recipe) -> None:
 def describe(stated: schema.LabelModel | None) -> list[str]:
     """How the labels differ from the paper's."""
     stated = stated or schema.LabelModel()
+    matrix = Path(stated.matrix).name if isinstance(stated.matrix, str) else "own matrix"
     clauses = {
         f"{stated.bias} bias": stated.bias != "uniform",
-        Path(stated.matrix).name if isinstance(stated.matrix, str) else "own matrix": stated.matrix
-        is not None,
+        matrix: stated.matrix is not None,
         f"{100 * stated.noise:g}% noise": stated.noise > 0,
         f"{stated.per_row} labels a row": stated.per_row > 1,
     }

@@ -53,6 +53,11 @@ class Plan:
                     return self.jobs[key]
                 with suppress(ComplabelError):  # an experiment that this run does not use may not suit it
                     self.summary(name, reading)
+        if key not in self.jobs:
+            raise ComplabelError(
+                f"no experiment has the job {key}; if the configuration, the code or a file that they name "
+                "changed during this run, run the same command again"
+            )
         return self.jobs[key]
 
     def table(self, name: str, reading: str | None = None) -> Table:

@@ -12,7 +12,7 @@ from complabel.errors import ComplabelError
 from complabel.experiments.config import ConfigError, require_distinct
 from complabel.experiments.costs import rows_a_class
 from complabel.experiments.label_models import check_method, resolve_label_model, resolve_priors
-from complabel.experiments.schema import Config, Method, Overrides, Training
+from complabel.experiments.schema import Config, Method, Overrides, Setting, Training
 from complabel.methods.catalogue import TRAITS
 from complabel.recipe import Architecture, Recipe, choose_engine
 
@@ -47,42 +47,22 @@ def cell_specs(
     setting, path = experiment.settings[row], f"experiments.{name}.settings[{row}]"
     layers = [config.readings[reading], experiment, Overrides(model=setting.model), method]
     model, decays, training = _merge(config, name, layers)
-    own = {field.name: training[field.name] for field in fields(Recipe) if field.name in training}
-    recipe = Recipe(
-        model, decays, method.risk, _loss(method), method.alpha, takes_masks=method.takes_masks, **own
-    )
+    recipe = _recipe(model, decays, method, training)
     require_distinct(f"{path}.classes", "the class", setting.classes or ())
     classes = setting.classes or list(data.facts.train_counts if data.facts else ())
     owner = path if setting.label_model else f"experiments.{name}"
-    labels = resolve_label_model(
-        f"{owner}.label_model", setting.label_model or experiment.label_model, classes
-    )
+    stated = setting.label_model or experiment.label_model
+    labels = resolve_label_model(f"{owner}.label_model", stated, classes)
     check_method(f"{path}, method {method_name}", labels, recipe)
-    split = SplitSpec(
-        config.seed if experiment.seed is None else experiment.seed,
-        setting.dataset,
-        data.identity,
-        tuple(setting.classes) if setting.classes else None,
-        setting.train,
-        setting.test,
-        training["standardise"],
-        (),
-        code_digest(TRAINING_CODE),
-    )
+    priors = resolve_priors(f"{path}.priors", setting.priors, classes)
+    split = _split_spec(config.seed if experiment.seed is None else experiment.seed, setting, data, training)
     try:
         engine = choose_engine(recipe, config.engine, config.device, masks=labels.per_row > 1)
         model_code = user_code_digest(recipe.user_code)
     except ComplabelError as error:
         raise ConfigError(f"experiments.{name}, method {method_name}", str(error)) from error
     options = training["validation_fraction"], training["initialiser"], engine, config.device, model_code
-    spec = CellSpec(
-        split,
-        setting.ordinary,
-        recipe,
-        *options,
-        labels,
-        resolve_priors(f"{path}.priors", setting.priors, classes),
-    )
+    spec = CellSpec(split, setting.ordinary, recipe, *options, labels, priors)
     _check_setting(path, spec, method_name, data.facts)
     count = setting.trials or experiment.trials
     block = config.trials_per_job or count
@@ -91,9 +71,23 @@ def cell_specs(
         yield replace(spec, split=replace(split, trials=trials))
 
 
-def _loss(method: Method) -> str:
-    defaults = TRAITS[method.risk].losses if method.risk in TRAITS else ()
-    return method.loss or next(iter(defaults), "")
+def _recipe(
+    model: Architecture, decays: tuple[float, ...], method: Method, training: dict[str, Any]
+) -> Recipe:
+    own = {field.name: training[field.name] for field in fields(Recipe) if field.name in training}
+    losses = TRAITS[method.risk].losses if method.risk in TRAITS else ()
+    loss = method.loss or next(iter(losses), "")
+    return Recipe(model, decays, method.risk, loss, method.alpha, takes_masks=method.takes_masks, **own)
+
+
+def _split_spec(seed: int, setting: Setting, data: Data, training: dict[str, Any]) -> SplitSpec:
+    """With no trials yet."""
+    classes = tuple(setting.classes) if setting.classes else None
+    train, test = (None if rows == "all" else rows for rows in (setting.train, setting.test))
+    code = code_digest(TRAINING_CODE)
+    return SplitSpec(
+        seed, setting.dataset, data.identity, classes, train, test, training["standardise"], (), code
+    )
 
 
 def _merge(
@@ -105,9 +99,7 @@ def _merge(
         if layer.training.steps:  # a later length wins, in either unit
             training.pop("epochs", None)
         training |= layer.training.model_dump(exclude_none=True)
-    if missing := [
-        key for key in Training.model_fields if key not in {*training, "epochs", "validate_every"}
-    ]:
+    if missing := sorted(Training.model_fields.keys() - {*training, "epochs", "validate_every"}):
         raise ConfigError(f"training.{missing[0]}", "this key is required")
     if model_name is None:
         raise ConfigError(

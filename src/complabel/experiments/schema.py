@@ -26,24 +26,16 @@ def _not_boolean(value: Any) -> Any:
     return value
 
 
-def _all_as_none(value: Any) -> Any:
-    if value is None:
-        raise ValueError("expected a number of rows, or all")
-    return None if isinstance(value, str) and value.lower() == "all" else value
+def _expecting(expected: str) -> WrapValidator:
+    """One message for a union, in place of one for each of its types."""
 
+    def check(value: Any, as_declared: Callable[[Any], Any]) -> Any:
+        try:
+            return as_declared(value)
+        except ValidationError:
+            raise ValueError(f"expected {expected}") from None
 
-def _interval(value: Any, as_declared: Callable[[Any], Any]) -> Any:
-    try:
-        return as_declared(value)
-    except ValidationError:
-        raise ValueError("expected a number of steps from 1, or epoch") from None
-
-
-def _matrix(value: Any, as_declared: Callable[[Any], Any]) -> Any:
-    try:
-        return as_declared(value)
-    except ValidationError:
-        raise ValueError("expected a file name, or a list of rows of numbers") from None
+    return WrapValidator(check)
 
 
 FUNCTION_PATTERN = r"^[\w.]+:\w+$"
@@ -55,7 +47,9 @@ Count = Annotated[Whole, Field(ge=1)]
 Number = Annotated[float, BeforeValidator(_not_boolean), Field(ge=0, allow_inf_nan=False)]
 Positive = Annotated[Number, Field(gt=0)]
 Share = Annotated[Number, Field(lt=1)]
-RowsOrAll = Annotated[Count | None, BeforeValidator(_all_as_none)]
+RowsOrAll = Annotated[Count | Literal["all"], _expecting("a number of rows from 1, or all")]
+Interval = Annotated[Count | Literal["epoch"], _expecting("a number of steps from 1, or epoch")]
+Matrix = Annotated[str | list[list[float]], _expecting("a file name, or a list of rows of numbers")]
 
 
 class Section(BaseModel):
@@ -68,7 +62,7 @@ class Training(Section):
     steps: Count | None = None
     batch_size: Count | None = None
     epochs: Count | None = None
-    validate_every: Annotated[Count | Literal["epoch"] | None, WrapValidator(_interval)] = None
+    validate_every: Interval | None = None
     learning_rate: Positive | None = None
     betas: tuple[Share, Share] | None = None
     epsilon: Positive | None = None
@@ -125,7 +119,7 @@ class LabelModel(Section):
 
     bias: Literal["uniform", "weak", "strong"] = "uniform"
     noise: Share = 0.0
-    matrix: Annotated[str | list[list[float]] | None, WrapValidator(_matrix)] = None
+    matrix: Matrix | None = None
     per_row: Count = 1
 
 

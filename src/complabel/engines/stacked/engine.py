@@ -18,17 +18,15 @@ from complabel.methods.functions import DECODERS
 from complabel.recipe import Recipe
 
 CHUNK = 250  # steps whose batches are sent to the device together
-WIDE, SPARSE = (
-    100_000,
-    0.25,
-)  # first-layer weights, and the share of entries in use, at which skipping zeros pays
+# Skipping zeros pays from this many first-layer weights, and up to this share of entries in use.
+WIDE, SPARSE = 100_000, 0.25
 Measure = Callable[[Tensor, Tensor, int], Tensor]  # scores, labels, ordinary rows -> one value a run
 
 
 def train_stacked(
     recipe: Recipe, problems: Sequence[Problem], device: str, progress: StepsDone | None = None
 ) -> list[list[Outcome | None]]:
-    """The problems must be of one size, as the trials of a cell do."""
+    """The problems must be of one size, as the trials of a cell are."""
     try:
         torch.empty(0, device=device)
     except (RuntimeError, AssertionError) as error:
@@ -67,11 +65,8 @@ def _train(
     recipe: Recipe, problems: Sequence[Problem], stack: Stack, device: str, progress: StepsDone | None = None
 ) -> list[list[Outcome | None]]:
     first, by_loss = problems[0], recipe.validation == "loss"
-    objective, adam, decode = (
-        Objective(recipe, problems, device),
-        stack.optimiser(recipe),
-        DECODERS.get(recipe.risk),
-    )
+    objective, adam = Objective(recipe, problems, device), stack.optimiser(recipe)
+    decode = DECODERS.get(recipe.risk)
     held_out = [each.validation if by_loss else one_label_a_row(each.validation) for each in problems]
     tally = Tally.of(recipe, held_out[0], first.n_classes)
     validate: Measure = objective if by_loss else partial(validation_tally, recipe.validation_form, tally)
