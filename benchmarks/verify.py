@@ -1,4 +1,4 @@
-"""Train three cells again and compare them with the committed run: `make verify`."""
+"""Train three cells of each reading again and compare them with the committed runs: `make verify`."""
 
 import argparse
 import sys
@@ -14,13 +14,14 @@ from complabel.cells.runs import train_cell
 from complabel.environment import describe_environment
 from complabel.errors import ComplabelError
 from complabel.records import Record, Run, read_record
+from complabel.report.contents import READINGS
 
 CELLS = [
     Name("table1", "mnist", "3", "ova-ramp"),
     Name("table2", "pendigits", "1-5", "pl"),
     Name("table3", "letter", "6-10", "ol-cl"),
 ]
-LEVEL = 0.01 / len(CELLS)
+LEVEL = 0.01 / (len(CELLS) * len(READINGS))
 
 
 def verify(reading: str, mirror: str | None) -> bool:
@@ -32,7 +33,7 @@ def verify(reading: str, mirror: str | None) -> bool:
         with threadpool_limits(1):
             runs = train_cell(specs[name], *load_rows(specs[name], mirror))
         agrees, account = compare(read_record(folder / path, key), runs, describe_environment("fused"))
-        print(f"{'ok' if agrees else 'DIFFERS'}: {name}: {account}", flush=True)
+        print(f"{'ok' if agrees else 'DIFFERS'}: {reading} {name}: {account}", flush=True)
         verdicts.append(agrees)
     return all(verdicts)
 
@@ -64,6 +65,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mirror", help="a folder or URL with the publishers' files")
     try:
-        sys.exit(0 if verify("matched", parser.parse_args().mirror) else 1)
+        verdicts = [verify(reading, parser.parse_args().mirror) for reading in READINGS]
+        sys.exit(0 if all(verdicts) else 1)
     except ComplabelError as error:
         sys.exit(f"error: {error}")

@@ -32,13 +32,10 @@ def test_findings_follow_the_records(template):
     assert "3 of the paper's 4 claims; they do not support “OL&CL tends to beat OL and CL”." in text
 
 
-@pytest.mark.parametrize("absent", [["printed"], ["matched", "printed"]])
-def test_an_absent_reading_is_named(root, absent):
-    for name in absent:
-        shutil.rmtree(root / "results/reference" / name)
-    text = text_of(root)
-    assert re.findall(r"no records of the “(\w+)” reading", text) == absent
-    assert text.count("of 176 cells agree") == 2 - len(absent)
+def test_an_absent_reading_stops_the_report(root):
+    shutil.rmtree(root / "results/reference/printed")
+    with pytest.raises(ComplabelError, match=r"cannot read .*printed/manifest\.json"):
+        text_of(root)
 
 
 @pytest.mark.parametrize(

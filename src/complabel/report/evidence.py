@@ -41,7 +41,7 @@ class Result:
 @dataclass(frozen=True)
 class Evidence:
     published: Scores
-    readings: dict[str, list[Result]]  # only those that have been run
+    readings: dict[str, list[Result]]
     studies: dict[str, list[Result]]  # by role
     theory: Theory
 
@@ -73,13 +73,12 @@ def read_run(contents: Contents, results: Path, theory: Path, root: Path) -> Evi
 
 
 def read_reference(root: Path, studies: Mapping[str, list[str]]) -> Evidence:
-    """Only a whole reading may be absent, and the report then says so."""
     published, folder = read_published(root / PUBLISHED), root / REFERENCE
 
     def read(name: str) -> list[Result]:
         return [read_result(table, folder / name) for table in reference.read_tables(folder / name)]
 
-    readings = {name: read(name) for name in READINGS if (folder / name).exists()}
+    readings = {name: read(name) for name in READINGS}
     for name, results in readings.items():
         if not covers([item.table for item in results], published):
             raise ComplabelError(

@@ -15,15 +15,14 @@ _SUBJECT = (
 
 
 def paper_report(evidence: Evidence, every_cell: bool = True) -> list[Block]:
-    compared = bool(evidence.readings)
     return [
         Heading("Findings"),
         _SUBJECT,
         *findings.blocks(evidence),
         *background.readings(),
-        *(comparison.by_method(evidence) if compared else []),
+        *comparison.by_method(evidence),
         *comparison.by_claim(evidence),
-        *(comparison.by_cell(evidence) if compared and every_cell else []),
+        *(comparison.by_cell(evidence) if every_cell else []),
         *studies.sensitivity(evidence),
         *studies.alpha(evidence),
         *studies.explanations(evidence),

@@ -4,7 +4,6 @@ from complabel.report import gaps
 from complabel.report.blocks import Block, Points
 from complabel.report.candidates import searches
 from complabel.report.claims import CLAIMS
-from complabel.report.contents import READINGS
 from complabel.report.evidence import Evidence
 from complabel.report.intervals import LEVEL
 from complabel.report.phrases import listed, quoted, signed
@@ -25,20 +24,12 @@ def blocks(evidence: Evidence) -> list[Block]:
     lines = [
         f"{opening} {_agreement(evidence.scores[reading], evidence.published)}"
         for reading, opening in _OPENINGS.items()
-        if reading in evidence.scores
     ]
-    lines += [
-        f"There are no records of the {quoted(reading)} reading, so it is not compared here."
-        for reading in READINGS
-        if reading not in evidence.scores
-    ]
-    lines.append(_INFERRED)
-    if evidence.scores:
-        lines.append(" ".join(_claims(reading, scores) for reading, scores in evidence.scores.items()))
+    lines += [_INFERRED, " ".join(_claims(reading, scores) for reading, scores in evidence.scores.items())]
     if found := searches(evidence):
         lines.append(" ".join(map(studies.conclusion, found)))
     lines.append(theory.conclusion(evidence.theory))
-    return [Points(lines), comparison.overview(evidence)] if evidence.scores else [Points(lines)]
+    return [Points(lines), comparison.overview(evidence)]
 
 
 def _agreement(scores: Scores, published: Scores) -> str:
