@@ -68,12 +68,13 @@ def test_several_labels_a_row_are_learnt_from_or_refused(name):
             accuracy_after_training(name, 4, per_row=2)
 
 
-def test_one_label_is_the_same_as_a_mask_and_in_double_precision(name):
+def test_one_label_is_the_same_as_a_mask_and_in_any_precision(name):
     scores, labels = random_scores(12, 5), torch.arange(12) % 5
     method = make_method(name, labels, 5)
     expected = method.loss(scores, labels)
     torch.testing.assert_close(method.loss(scores, torch.eye(5, dtype=torch.bool)[labels]), expected)
     torch.testing.assert_close(method.loss(scores.double(), labels).float(), expected)
+    torch.testing.assert_close(method.loss(scores.half(), labels), expected, atol=0.02, rtol=0.02)
 
 
 def test_renaming_the_classes_changes_nothing(name):

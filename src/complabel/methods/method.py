@@ -25,7 +25,7 @@ class Method:
 
     def loss(self, scores: Tensor, labels: Tensor) -> Tensor:
         """The value to minimise on one batch."""
-        context = self._context_for(scores)
+        scores, context = self._prepare(scores)
         n_classes, given = context.n_classes, torch.as_tensor(labels)
         if _has_several(given.cpu().numpy(), n_classes):
             require_several_labels(self.name, self._is_biased)
@@ -39,16 +39,18 @@ class Method:
 
     def predict(self, scores: Tensor) -> Tensor:
         """Each row's class. For CPE that is not the class with the highest score."""
-        context, decode = self._context_for(scores), DECODERS.get(self.name)
+        (scores, context), decode = self._prepare(scores), DECODERS.get(self.name)
         return (decode(scores, context) if decode else scores).argmax(-1)
 
-    def _context_for(self, scores: Tensor) -> Context:
+    def _prepare(self, scores: Tensor) -> tuple[Tensor, Context]:
+        """The scores in at least single precision, and the context in their type and on their device."""
         if scores.ndim != 2 or scores.shape[1] != self._context.n_classes:
             raise ComplabelError(f"expected scores [n, {self._context.n_classes}], got {list(scores.shape)}")
+        scores = scores.to(torch.promote_types(scores.dtype, torch.float32))
         kind = scores.device, scores.dtype
         if kind not in self._copies:
             self._copies[kind] = converted(self._context, *kind)
-        return self._copies[kind]
+        return scores, self._copies[kind]
 
 
 def make_method(

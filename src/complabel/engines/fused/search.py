@@ -127,9 +127,8 @@ class StepSearch:
 
     def _highest_first(self, expected: np.ndarray) -> np.ndarray:
         expected = expected[: self.n_rows] * self.row_weights
-        ranks = (255 - expected * (255 / max(expected.max(), 1))).astype(
-            np.uint8
-        )  # bytes sort in linear time
+        # Bytes sort in linear time.
+        ranks = (255 - expected * (255 / max(expected.max(), 1))).astype(np.uint8)
         return np.concatenate([ranks.argsort(kind="stable"), self.all_rows[self.n_rows :]])
 
     def _score(
