@@ -1,12 +1,17 @@
 """The committed records, and the documents that are generated from them."""
 
+import json
+from dataclasses import replace
+
 import pytest
 
 from complabel.analysis import reference
-from complabel.report import docs
+from complabel.report import benchmarks, docs
 from complabel.report.contents import READINGS
 from complabel.report.effects import changes, variants
 from complabel.report.evidence import REFERENCE, read_reference
+from complabel.report.scores import Place, read_published, scores_of
+from complabel.report.sections import later
 from pipeline import ROOT
 from report.made_up import STUDIES, paper_plan
 
@@ -18,8 +23,6 @@ def evidence():
 
 @pytest.mark.parametrize("reading", READINGS)
 def test_a_reading_has_every_cell_at_the_papers_trial_count(evidence, reading):
-    if reading == "printed" and reading not in evidence.readings:
-        pytest.skip("results/reference/printed has not been committed")
     trials = {place: score.trials for place, score in evidence.scores[reading].items()}
     assert trials == {place: score.trials for place, score in evidence.published.items()}
     assert {result.table.reading for result in evidence.readings[reading]} == {reading}
@@ -31,6 +34,31 @@ def test_the_documents_are_what_the_records_give(evidence):
         assert path.read_text(encoding="utf-8") == text, f"{path} {cure}"
     for path in docs.figures(evidence, ROOT):
         assert docs.fingerprint(evidence).encode() in path.read_bytes(), f"{path} {cure}"
+
+
+def test_the_benchmarks_page_is_what_the_configured_experiments_records_give():
+    committed = benchmarks.Benchmarks(ROOT)
+    assert (ROOT / benchmarks.PAGE).read_text(encoding="utf-8") == committed.text()
+    assert committed.fingerprint().encode() in (ROOT / benchmarks.FIGURE).read_bytes()
+    for result in (committed.later_methods, committed.label_models):
+        planned = paper_plan().table(result.table.name)
+        assert (result.table.rows, result.table.columns) == (planned.rows, planned.columns)
+        for cell in planned.cells:
+            (key,), (header,) = cell.records.values(), result.headers[cell.row, cell.column]
+            spec = json.loads(json.dumps(paper_plan().jobs[key].arguments["spec"]))
+            assert all(change.startswith("code ") for change in changes(header.spec, spec))
+
+
+def test_a_later_method_far_from_its_published_mean_is_named():
+    result, published = benchmarks.Benchmarks(ROOT).later_methods, read_published(ROOT / later.PUBLISHED)
+    ours = scores_of([result.summary])
+    place = Place("later_methods", "mnist", "mlp", "OP")
+    moved = ours | {place: replace(ours[place], mean=ours[place].mean + 4)}
+    summary, grid, _ = later.blocks(result, moved)
+    assert summary.startswith("13 of the 14 means") and summary.endswith("Further off: OP (mlp) at −4.0.")
+    assert len(grid.rows) == 14
+    del published[place]
+    assert later.blocks(result, published) == []
 
 
 def test_the_studies_are_the_configured_ones_and_vary_one_choice_at_a_time(evidence):

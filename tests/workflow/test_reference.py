@@ -8,11 +8,11 @@ from benchmarks.verify import compare, verify
 
 from complabel.analysis.reference import read_tables
 from complabel.records import read_record
+from complabel.report.contents import READINGS
 from pipeline import ROOT, planned_jobs, snakemake
 
 REFERENCE = ROOT / "results/reference"
 DATA = ROOT.parent / "shared/data"
-READINGS = ["matched", *(path.name for path in REFERENCE.glob("printed"))]
 
 
 def cells_of(path):
@@ -31,6 +31,20 @@ def test_every_cell_is_there_in_full(reading):
     records = [read_record(folder / path, key) for path, key in planned]
     assert sum(len(record.runs) for record in records) == 7920
     assert {record.header.spec["recipe"]["steps"] for record in records} == {5000}
+
+
+def test_later_methods_has_its_cells_by_model_and_at_most_two_far_from_the_published():
+    with (REFERENCE / "later_methods/cells.csv").open() as file:
+        cells = list(csv.DictReader(file))
+    names = ["PC", "FWD", "GA", "L-UW", "L-W", "OP", "OP-W"]
+    assert list(cells[0]) == ["model", "method", "mean", "std", "trials"]
+    expected = [(model, name, trials) for model, trials in (("linear", "5"), ("mlp", "3")) for name in names]
+    assert [(cell["model"], cell["method"], cell["trials"]) for cell in cells] == expected
+    published = cells_of(ROOT / "config/published/liu2023.csv").values()
+    gaps = [
+        float(ours["mean"]) - float(theirs["mean"]) for ours, theirs in zip(cells, published, strict=True)
+    ]
+    assert sum(abs(gap) > 3 for gap in gaps) <= 2
 
 
 def test_reference_tables_come_from_the_records_and_never_stand_in_for_a_run(tmp_path):

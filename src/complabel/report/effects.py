@@ -57,4 +57,4 @@ def changes(before: dict[str, Any], after: dict[str, Any]) -> list[str]:
 def _text(value: Any) -> str:
     if isinstance(value, list):
         return f"({', '.join(map(_text, value))})"
-    return f"{value:g}" if isinstance(value, float) else str(value).lower()
+    return f"{value:g}" if isinstance(value, float) else str(value).lower() or "none"
