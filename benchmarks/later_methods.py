@@ -20,7 +20,7 @@ from complabel.engines.interface import Problem
 from complabel.models import NetworkModule
 from complabel.recipe import Recipe
 
-EPOCHS, REPEATS = 2, 2
+EPOCHS = {"linear": 30, "d-500-K": 2}  # of the 150; enough that packing the rows once does not rule the time
 
 
 def train_plainly(recipe: Recipe, problem: Problem) -> None:
@@ -44,14 +44,11 @@ def train_plainly(recipe: Recipe, problem: Problem) -> None:
     torch.set_flush_denormal(False)
 
 
-def seconds(run: Callable[[Recipe], object], recipe: Recipe) -> float:
+def seconds_an_epoch(run: Callable[[Recipe], object], recipe: Recipe) -> float:
     run(replace(recipe, epochs=None, steps=1))  # imports and compiling
-    times = []
-    for _ in range(REPEATS):
-        started = time.process_time()
-        run(recipe)
-        times.append(time.process_time() - started)
-    return min(times)
+    started = time.process_time()
+    run(recipe)
+    return (time.process_time() - started) / recipe.epochs
 
 
 def main(mirror: str | None) -> None:
@@ -60,13 +57,11 @@ def main(mirror: str | None) -> None:
     for cell in (cell for cell in table.cells if table.columns[cell.column].method == "fwd"):
         (key,) = cell.records.values()
         spec = with_trials(CellSpec.from_json(plan.jobs[key].arguments["spec"]), 1)
-        problem, recipe = pose_trial(spec, *load_rows(spec, mirror), 0), replace(spec.recipe, epochs=EPOCHS)
-        plain = seconds(partial(train_plainly, problem=problem), recipe)
-        ours = seconds(partial(train, problems=[problem]), recipe)
-        model = table.rows[cell.row].model
-        print(
-            f"{model}: plain loop {plain / EPOCHS:.2f} s an epoch, {spec.engine} engine {plain / ours:.1f} x"
-        )
+        model, problem = table.rows[cell.row].model, pose_trial(spec, *load_rows(spec, mirror), 0)
+        recipe = replace(spec.recipe, epochs=EPOCHS[model])
+        plain = seconds_an_epoch(partial(train_plainly, problem=problem), recipe)
+        ours = seconds_an_epoch(partial(train, problems=[problem]), recipe)
+        print(f"{model}: plain loop {plain:.2f} s an epoch, {spec.engine} engine {plain / ours:.1f} x")
 
 
 if __name__ == "__main__":
