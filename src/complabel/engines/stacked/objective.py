@@ -36,6 +36,8 @@ class Objective:
     def __call__(self, scores: Tensor, labels: Tensor, n_ordinary: int) -> Tensor:
         """The first `n_ordinary` rows have true labels."""
         ordinary, complementary = self.recipe.loss_weights(scores.shape[-1])
+        if not labels.shape[2]:  # the classifier's last fit holds no rows out
+            return scores.new_zeros(scores.shape[:2])
         if not n_ordinary:
             return complementary * self.complementary(scores, labels, self.context)
         risk = ordinary * self._ordinary(scores[:, :, :n_ordinary], labels[:, :, :n_ordinary])
