@@ -8,13 +8,15 @@ from dataclasses import replace
 import pytest
 
 from complabel.errors import ComplabelError
-from complabel.report import docs
+from complabel.report import benchmarks, docs
 from complabel.report.candidates import searches
 from complabel.report.effects import effects
 from complabel.report.evidence import read_reference
 from complabel.report.outline import paper_report
+from complabel.report.sections import later
 from complabel.report.short_form import render_markdown
 from complabel.workflow import report_stages
+from pipeline import ROOT
 from report.made_up import STUDIES, THEORY, write_reference
 
 
@@ -112,6 +114,11 @@ def test_a_search_cannot_confirm_itself(template):
 
 
 def test_the_docs_command_changes_only_the_readmes_block(root):
+    for name in ("later_methods", "label_models"):
+        shutil.copytree(ROOT / "results/reference" / name, root / "results/reference" / name)
+    for name in (later.PUBLISHED, benchmarks.PAGE):
+        (root / name).parent.mkdir(exist_ok=True)
+        shutil.copy(ROOT / name, root / name)
     report_stages.reference_docs(str(root), STUDIES)
     readme = (root / "README.md").read_text()
     assert readme.startswith("Before.\n<!-- findings -->\n- ") and "Old." not in readme
