@@ -79,6 +79,7 @@ def test_the_demo_gives_the_local_tables_through_both_profiles(tmp_path, launch)
         assert {(state, cores) for _, state, _, _, cores in submitted} == {("COMPLETED", "1")}
 
 
+@pytest.mark.slow
 def test_an_own_method_runs_on_the_cluster(tmp_path, launch):
     config = own_method_example(tmp_path)
     config["experiments"]["mine"] |= {"methods": ["squared"], "figure": False}
