@@ -5,8 +5,8 @@ import csv
 import pytest
 
 from complabel.errors import ComplabelError
-from experiments.planning import plan_of, setting, specs
 from pipeline import ROOT, TINY
+from planning import plan_of, setting, specs
 
 
 @pytest.mark.parametrize("reading", ["matched", "printed"])

@@ -7,7 +7,7 @@ import pytest
 from complabel import METHODS
 from complabel.cells.specs import CellSpec
 from complabel.errors import ComplabelError
-from experiments.planning import plan_of, specs
+from planning import plan_of, specs
 
 MATRIX = [[0, 0.7, 0.3], [0.4, 0, 0.6], [0.55, 0.45, 0]]
 SINGULAR = [[0, 0.5, 0.5], [0, 0.5, 0.5], [0.5, 0.5, 0]]

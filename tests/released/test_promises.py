@@ -1,0 +1,49 @@
+"""What users wrote against release 1eeaf34, or stored with it. All files here were made by that release."""
+
+import json
+import pickle
+from contextlib import chdir
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+import yaml
+from sklearn.base import clone
+from sklearn.datasets import load_digits
+
+import complabel
+from pipeline import ROOT
+from planning import plan_of
+from released.golden import CONFIG
+
+HERE = Path(__file__).parent
+KEYS = json.loads((HERE / "keys.json").read_text(encoding="utf-8"))
+STORED = json.loads((HERE / "stored.json").read_text(encoding="utf-8"))
+X = load_digits().data[1000:1040]
+
+
+@pytest.mark.parametrize("case", KEYS, ids=lambda case: "-".join(map(str, case["config"].values())))
+def test_records_keep_their_names(case):
+    demo = yaml.safe_load((ROOT / "config/demo.yaml").read_text(encoding="utf-8"))
+    name = case["config"]["run"]
+    with chdir(HERE / "own"):
+        table = plan_of(CONFIG if name.startswith("every-") else demo, case["config"]).table(name)
+    assert [key for cell in table.cells for key in cell.records.values()] == case["keys"].split()
+
+
+def test_the_public_names_stay():
+    assert all(hasattr(complabel, name) for name in STORED["names"])
+    assert set(STORED["names"]) <= set(complabel.__all__)
+    assert list(complabel.METHODS[:20]) == STORED["methods"]
+
+
+def test_a_pickled_classifier_predicts_and_clones():
+    model = pickle.loads((HERE / "classifier.pickle").read_bytes())
+    assert model.predict(X).tolist() == STORED["predictions"]
+    assert clone(model).get_params().items() >= STORED["parameters"].items()
+
+
+def test_a_saved_torch_module_gives_its_scores():
+    module = torch.load(HERE / "module.pt", weights_only=False)
+    np.testing.assert_allclose(module(torch.tensor(X[:2]).float()).detach(), STORED["scores"], atol=1e-4)
