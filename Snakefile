@@ -8,6 +8,8 @@ sys.path.insert(0, str(ROOT / "src"))  # a clone runs its own code, installed or
 
 
 configfile: ROOT / "config/config.yaml"
+configfile: ROOT / "config/benchmarks.yaml"
+configfile: ROOT / "config/studies.yaml"
 
 
 include: "workflow/rules/setup.smk"

@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks.paper_cells import load_dataset
 from complabel import ComplementaryClassifier, uniform_complementary_labels
 from complabel.data.dataset import Dataset
-from complabel.seeds import stream
+from complabel.util.seeds import stream
 
 DATASETS = ("waveform1", "satimage", "drive", "letter")
 MOST_TRAINING_ROWS = 16_000

@@ -13,12 +13,11 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from benchmarks.paper_cells import load_rows, paper_plan, with_trials
-from complabel.cells.runs import pose_trial
-from complabel.cells.specs import CellSpec
-from complabel.engines.dispatch import train
-from complabel.engines.interface import Problem
-from complabel.models import NetworkModule
-from complabel.recipe import Recipe
+from complabel.experiments.runs import pose_trial
+from complabel.training.engines import train
+from complabel.training.modules import NetworkModule
+from complabel.training.problem import Problem
+from complabel.training.recipe import Recipe
 
 EPOCHS = {"linear": 30, "d-500-K": 2}  # of the 150; enough that packing the rows once does not rule the time
 
@@ -56,7 +55,7 @@ def main(mirror: str | None) -> None:
     table = plan.table("later_methods")
     for cell in (cell for cell in table.cells if table.columns[cell.column].method == "fwd"):
         (key,) = cell.records.values()
-        spec = with_trials(CellSpec.from_json(plan.jobs[key].arguments["spec"]), 1)
+        spec = with_trials(plan.jobs[key].spec, 1)
         model, problem = table.rows[cell.row].model, pose_trial(spec, *load_rows(spec, mirror), 0)
         recipe = replace(spec.recipe, epochs=EPOCHS[model])
         plain = seconds_an_epoch(partial(train_plainly, problem=problem), recipe)

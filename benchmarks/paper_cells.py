@@ -5,14 +5,15 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from complabel.cells.labelling import Labels, draw_labels
-from complabel.cells.specs import CellSpec
-from complabel.cells.splits import Split, split_rows
 from complabel.data import store
 from complabel.data.dataset import Dataset
 from complabel.experiments.config import load_config
+from complabel.experiments.labelling import TrialLabels, draw_labels
 from complabel.experiments.plan import Plan
-from complabel.layout import Cell, Table
+from complabel.experiments.specs import JobSpec
+from complabel.experiments.splits import Split, split_rows
+from complabel.pipeline.steps import Steps
+from complabel.results.layout import Cell, Table
 
 ROOT = Path(__file__).parents[1]
 
@@ -34,31 +35,31 @@ class Name(NamedTuple):
 
 @cache
 def paper_plan(reading: str) -> Plan:
-    return Plan(load_config(ROOT / "config/config.yaml", reading=reading))
+    return Plan(load_config(ROOT / "config", {"reading": reading}))
 
 
-def paper_specs(reading: str) -> dict[Name, CellSpec]:
+def paper_specs(reading: str) -> dict[Name, JobSpec]:
     plan = paper_plan(reading)
     return {
-        Name.of(table, cell): CellSpec.from_json(plan.jobs[key].arguments["spec"])
+        Name.of(table, cell): plan.jobs[key].spec
         for table in map(plan.table, plan.config.run)
         for cell in table.cells
         for key in cell.records.values()
     }
 
 
-def with_trials(spec: CellSpec, trials: int) -> CellSpec:
+def with_trials(spec: JobSpec, trials: int) -> JobSpec:
     return replace(spec, split=replace(spec.split, trials=tuple(range(trials))))
 
 
 def load_dataset(name: str, mirror: str | None) -> Dataset:
     """From where the workflow keeps it, under the working folder."""
-    source, path = {"source": "builtin", "name": name}, Path(paper_plan("matched").download(name))
+    source, path = {"source": "builtin", "name": name}, Path(Steps(paper_plan("matched")).download(name))
     if not path.exists():
         store.fetch(source, path, mirror)
     return store.load(source, path, mirror)
 
 
-def load_rows(spec: CellSpec, mirror: str | None) -> tuple[Split, Labels]:
+def load_rows(spec: JobSpec, mirror: str | None) -> tuple[Split, TrialLabels]:
     split, truth = split_rows(spec.split, load_dataset(spec.split.dataset, mirror))
     return split, draw_labels(spec.split, spec.ordinary, truth)

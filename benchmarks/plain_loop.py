@@ -8,10 +8,10 @@ import copy
 
 import torch
 
-from complabel import losses, risks
-from complabel.engines.interface import Problem
-from complabel.models import NetworkModule
-from complabel.recipe import Recipe
+from complabel.paper import losses, risks
+from complabel.training.modules import NetworkModule
+from complabel.training.problem import Problem
+from complabel.training.recipe import Recipe
 
 BINARY = {
     "sigmoid": losses.sigmoid_loss,

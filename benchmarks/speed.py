@@ -16,11 +16,11 @@ import pandas as pd
 
 from benchmarks import timings
 from benchmarks.paper_cells import Name, load_dataset, paper_specs, with_trials
-from complabel.cells.specs import CellSpec
 from complabel.data.catalogue import BUILTIN
-from complabel.environment import peak_memory_mb, processor
 from complabel.errors import ComplabelError
 from complabel.experiments.costs import estimate
+from complabel.experiments.specs import JobSpec
+from complabel.util.environment import peak_memory_mb, processor
 
 CONTENDERS = {"plain": timings.plain, "torch": timings.stacked, "fused": timings.fused}
 SAMPLE = [
@@ -38,7 +38,7 @@ SAMPLE = [
 ]
 
 
-def runs_represented(specs: dict[Name, CellSpec]) -> Counter[Name]:
+def runs_represented(specs: dict[Name, JobSpec]) -> Counter[Name]:
     """Every cell's runs count for the sampled cell of its table that is nearest in estimated cost a run."""
     runs = {name: len(spec.split.trials) * len(spec.recipe.weight_decays) for name, spec in specs.items()}
     size = {
@@ -51,7 +51,7 @@ def runs_represented(specs: dict[Name, CellSpec]) -> Counter[Name]:
     return represented
 
 
-def tenfold(specs: dict[Name, CellSpec]) -> dict[str, tuple[CellSpec, CellSpec]]:
+def tenfold(specs: dict[Name, JobSpec]) -> dict[str, tuple[JobSpec, JobSpec]]:
     drive, pens = (
         with_trials(specs["table2", name, "1-5", "pc-sigmoid"], 1) for name in ("drive", "pendigits")
     )

@@ -8,9 +8,9 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.paper_cells import load_rows, with_trials
-from complabel.cells.runs import pose_trial, train_cell
-from complabel.cells.specs import CellSpec
-from complabel.engines.dispatch import train
+from complabel.experiments.runs import pose_trial, train_job
+from complabel.experiments.specs import JobSpec
+from complabel.training.engines import train
 
 # A torch step costs the same early and late, so a few are timed. The fused engine's shortcuts depend on
 # the course of training, so it runs a whole trial.
@@ -24,7 +24,7 @@ def seconds_of(action: Callable[[], object]) -> float:
 
 
 def compile_seconds() -> float:
-    from complabel.workflow.warm_up import warm_up
+    from complabel.pipeline.warm_up import warm_up
 
     return seconds_of(warm_up)
 
@@ -39,7 +39,7 @@ def sgemm_gflops() -> float:
     return 2 * size**3 / min(times) / 1e9
 
 
-def plain(spec: CellSpec, mirror: str | None) -> dict[str, float]:
+def plain(spec: JobSpec, mirror: str | None) -> dict[str, float]:
     from benchmarks.plain_loop import train_plainly
 
     spec = with_trials(spec, 1)
@@ -53,7 +53,7 @@ def plain(spec: CellSpec, mirror: str | None) -> dict[str, float]:
     return {"seconds": run(PLAIN_STEPS) * spec.recipe.steps / PLAIN_STEPS}
 
 
-def stacked(spec: CellSpec, mirror: str | None) -> dict[str, float]:
+def stacked(spec: JobSpec, mirror: str | None) -> dict[str, float]:
     rows = load_rows(spec, mirror)
     problems = [pose_trial(spec, *rows, position) for position in range(len(spec.split.trials))]
 
@@ -65,8 +65,8 @@ def stacked(spec: CellSpec, mirror: str | None) -> dict[str, float]:
     return {"seconds": a_step * spec.recipe.steps / (len(problems) * len(spec.recipe.weight_decays))}
 
 
-def fused(spec: CellSpec, mirror: str | None) -> dict[str, float]:
-    from complabel.engines.fused.engine import Work, train_fused
+def fused(spec: JobSpec, mirror: str | None) -> dict[str, float]:
+    from complabel.training.fused_engine.engine import Work, train_fused
 
     spec, work = with_trials(spec, 1), Work()
     problem, runs = pose_trial(spec, *load_rows(spec, mirror), 0), len(spec.recipe.weight_decays)
@@ -78,7 +78,7 @@ def fused(spec: CellSpec, mirror: str | None) -> dict[str, float]:
     }
 
 
-def growth(small: CellSpec, large: CellSpec, mirror: str | None) -> dict[str, float]:
+def growth(small: JobSpec, large: JobSpec, mirror: str | None) -> dict[str, float]:
     """How time and memory grow from `small` to `large`, whole cells on the fused engine.
 
     The small cell is timed ten times in a row, so that both timings are equally exposed to a busy machine.
@@ -86,15 +86,15 @@ def growth(small: CellSpec, large: CellSpec, mirror: str | None) -> dict[str, fl
     cells = [(spec, *load_rows(spec, mirror)) for spec in (small, large)]
     rounds = [
         (
-            seconds_of(lambda: [train_cell(*cells[0]) for _ in range(10)]) / 10,
-            seconds_of(lambda: train_cell(*cells[1])),
+            seconds_of(lambda: [train_job(*cells[0]) for _ in range(10)]) / 10,
+            seconds_of(lambda: train_job(*cells[1])),
         )
         for _ in range(3)
     ]
     peaks = []
     for cell in cells:
         tracemalloc.start()
-        train_cell(*cell)
+        train_job(*cell)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     return {

@@ -8,13 +8,13 @@ from scipy import stats
 from threadpoolctl import threadpool_limits
 
 from benchmarks.paper_cells import ROOT, Name, load_rows, paper_specs
-from complabel.analysis.reference import read_tables
-from complabel.analysis.selection import Candidate, select
-from complabel.cells.runs import train_cell
-from complabel.environment import describe_environment
 from complabel.errors import ComplabelError
-from complabel.records import Record, Run, read_record
+from complabel.experiments.runs import train_job
 from complabel.report.contents import READINGS
+from complabel.results.records import Record, Run, read_record
+from complabel.results.reference import read_tables
+from complabel.results.selection import Candidate, select
+from complabel.util.environment import describe_environment
 
 CELLS = [
     Name("table1", "mnist", "3", "ova-ramp"),
@@ -31,7 +31,7 @@ def verify(reading: str, mirror: str | None) -> bool:
     for name in CELLS:
         ((path, key),) = paths[name].items()
         with threadpool_limits(1):
-            runs = train_cell(specs[name], *load_rows(specs[name], mirror))
+            runs = train_job(specs[name], *load_rows(specs[name], mirror))
         agrees, account = compare(read_record(folder / path, key), runs, describe_environment("fused"))
         print(f"{'ok' if agrees else 'DIFFERS'}: {reading} {name}: {account}", flush=True)
         verdicts.append(agrees)

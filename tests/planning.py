@@ -1,31 +1,26 @@
-"""Planning the shipped configuration with overrides, merged as Snakemake merges them."""
+"""Planning the shipped configuration with overrides, which may be YAML text."""
 
 import yaml
-from snakemake.utils import update_config
 
-from complabel.experiments.config import check_config
+from complabel.experiments.config import load_config
 from complabel.experiments.plan import Plan
 from pipeline import ROOT
 
-DEFAULTS = (ROOT / "config/config.yaml").read_text(encoding="utf-8")
-
 
 def plan_of(*overrides):
-    raw = yaml.load(DEFAULTS, yaml.CSafeLoader)
-    for override in overrides:
-        update_config(
-            raw, yaml.safe_load(override if isinstance(override, str) else yaml.safe_dump(override))
-        )
-    plan = Plan(check_config(raw))
+    texts = (override if isinstance(override, str) else yaml.safe_dump(override) for override in overrides)
+    plan = Plan(load_config(ROOT / "config", *map(yaml.safe_load, texts)))
     for name in plan.config.run:
-        plan.summary(name)
+        plan.table(name)
     return plan
 
 
 def specs(plan, name):
-    return [
-        plan.jobs[key].arguments["spec"] for cell in plan.table(name).cells for key in cell.records.values()
-    ]
+    return [job.spec.to_json() for job in plan.jobs_of(name)]
+
+
+def keys(plan, name):
+    return [job.key for job in plan.jobs_of(name)]
 
 
 def setting(text):

@@ -4,10 +4,10 @@ from functools import partial
 
 import numpy as np
 
-from complabel.labels import uniform_complementary_labels
-from complabel.recipe import Architecture
-from complabel.seeds import stream
-from complabel.training import pose
+from complabel.labels.draws import uniform_complementary_labels
+from complabel.training.posing import pose
+from complabel.training.recipe import Architecture
+from complabel.util.seeds import stream
 
 MODELS = {"linear": Architecture(), "d-3-1": Architecture(3, per_class=True), "d-3-K": Architecture(3)}
 

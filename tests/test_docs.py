@@ -51,7 +51,7 @@ def test_the_configuration_example_plans():
         yaml.safe_load(example("config/README.md", "yaml")),
     )
     merged = {key: defaults[key] | value if isinstance(value, dict) else value for key, value in own.items()}
-    assert len(Plan(load_config(ROOT / "config/config.yaml", **merged)).records("mine")) == 2
+    assert len(Plan(load_config(ROOT / "config", merged)).jobs_of("mine")) == 2
 
 
 def test_every_public_name_and_key_is_documented():
@@ -59,11 +59,11 @@ def test_every_public_name_and_key_is_documented():
     sections = (
         schema.Config,
         schema.Training,
-        schema.Model,
-        schema.Method,
+        schema.ModelConfig,
+        schema.MethodConfig,
         schema.Experiment,
         schema.Setting,
-        schema.LabelModel,
+        schema.LabelModelConfig,
     )
     keys = {key for section in sections for key in section.model_fields}
     assert [key for key in keys if f"`{key}" not in text_of("config/README.md")] == []

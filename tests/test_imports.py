@@ -1,56 +1,54 @@
-"""Imports run one way, and the code digest covers all code that training uses."""
+"""Imports run one way, and what must start quickly loads no heavy library."""
 
 import ast
 import subprocess
 import sys
+from collections import Counter
 
-from complabel.digests import PACKAGE, TABLE_CODE, TRAINING_CODE, source_files
+import pytest
+
+from complabel.util.digests import PACKAGE, source_files
 from pipeline import ROOT
 
-# A module may import only from the layers before its own.
+# A folder may import only from the layers before its own.
 LAYERS = [
-    {"errors", "environment", "theorem2", "seeds", "layout", "losses"},
-    {"files", "digests", "recipe", "transitions", "risks", "user_code"},
-    {"records", "networks", "data", "labels"},
-    {"models", "methods", "analysis"},
-    {"engines"},
+    {"errors"},
+    {"util"},
+    {"labels"},
+    {"paper", "data"},
+    {"methods"},
     {"training"},
-    {"cells", "theory", "estimator"},
-    {"report", "tabular"},
+    {"estimator", "results"},
+    {"report"},
     {"experiments"},
-    {"workflow", "commands"},
+    {"pipeline"},
+    {"cli"},
 ]
+DEPTHS = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
 
 
-def imported_parts(path):
-    for node in ast.walk(ast.parse(path.read_bytes())):
-        if isinstance(node, ast.ImportFrom) and node.module == "complabel":
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and (node.module or "").startswith("complabel."):
-            yield node.module.split(".")[1]
+def nodes(*parts):
+    return (node for path in source_files(parts) for node in ast.walk(ast.parse(path.read_bytes())))
 
 
-def test_imports_run_one_way():
-    for depth, layer in enumerate(LAYERS):
-        for part in layer:
-            files = source_files((part if (PACKAGE / part).is_dir() else f"{part}.py",))
-            used = {name for path in files for name in imported_parts(path)}
-            assert used <= {part}.union(*LAYERS[:depth]), part
+@pytest.mark.parametrize("folder", sorted(path.parent.name for path in PACKAGE.glob("*/__init__.py")))
+def test_imports_run_one_way(folder):
+    modules = {node.module for node in nodes(folder) if isinstance(node, ast.ImportFrom)}
+    used = {name.split(".")[1] for name in modules if name.startswith("complabel.")} - {folder}
+    assert [part for part in used if DEPTHS[part] >= DEPTHS[folder]] == []
 
 
-def test_the_digests_cover_what_their_code_imports():
-    # Data has an identity of its own, and records have a format version.
-    for code, harmless in ((TRAINING_CODE, {"errors", "data", "records"}), (TABLE_CODE, {"errors", "files"})):
-        used = {name for path in source_files(code) for name in imported_parts(path)}
-        assert used - {part.removesuffix(".py") for part in code} <= harmless
+def test_no_class_name_is_used_twice():
+    names = Counter(node.name for node in nodes("") if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 def test_planning_and_fused_jobs_stay_light():
     script = """
 import sys
-import complabel.workflow.wiring
+import complabel.pipeline.wiring
 assert not {"torch", "numba", "numpy"} & set(sys.modules), "planning"
-import complabel.cells.runs, complabel.engines.fused.engine, complabel.workflow.training_stages
+import complabel.experiments.runs, complabel.training.fused_engine.engine, complabel.pipeline.training_stages
 assert not {"torch", "pandas"} & set(sys.modules), "training"
 """
     done = subprocess.run([sys.executable, "-c", script], cwd=ROOT / "src", capture_output=True, text=True)
@@ -64,7 +62,7 @@ import complabel.estimator.choices
 assert "numpy" not in sys.modules, "choices"
 import numpy as np
 from complabel import ComplementaryClassifier
-from complabel.networks import Architecture, initial_network
+from complabel.training.networks import Architecture, initial_network
 model = ComplementaryClassifier()
 model.classes_, model.centre_, model.scale_ = np.arange(3), np.zeros(2), np.ones(2)
 model.network_ = initial_network(Architecture(), 2, 3, np.random.default_rng(0))

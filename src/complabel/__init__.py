@@ -1,24 +1,40 @@
 """Learning from complementary labels: labels that name a class which an example does not belong to.
 
-The names in `__all__` are the public library (docs/library.md). Submodules are internal.
+The names in `__all__` are the public library (docs/library.md). Submodules are internal, and
+docs/architecture.md is their map.
 """
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-# Loaded on first use: the workflow starts hundreds of processes that never need torch.
+from complabel.errors import ComplabelError as ComplabelError
+from complabel.util.old_pickles import keep_old_module_names
+
+if TYPE_CHECKING:  # for editors and type checkers
+    from complabel.estimator.classifier import ComplementaryClassifier as ComplementaryClassifier
+    from complabel.labels.draws import draw_complementary_labels as draw_complementary_labels
+    from complabel.labels.draws import uniform_complementary_labels as uniform_complementary_labels
+    from complabel.labels.transitions import transition_matrix as transition_matrix
+    from complabel.methods.catalogue import METHODS as METHODS
+    from complabel.methods.method import make_method as make_method
+    from complabel.paper.losses import *  # noqa: F403
+    from complabel.paper.risks import combined_risk as combined_risk
+    from complabel.paper.risks import unbiased_risk as unbiased_risk
+    from complabel.training.modules import make_model as make_model
+
+# Loaded on first use: the workflow starts many processes that never need torch.
 _HOMES = {
     "ComplabelError": "errors",
-    **dict.fromkeys(["uniform_complementary_labels", "draw_complementary_labels"], "labels"),
-    "transition_matrix": "transitions",
+    **dict.fromkeys(["uniform_complementary_labels", "draw_complementary_labels"], "labels.draws"),
+    "transition_matrix": "labels.transitions",
     "METHODS": "methods.catalogue",
     "make_method": "methods.method",
-    "make_model": "models",
+    "make_model": "training.modules",
     "ComplementaryClassifier": "estimator.classifier",
-    **dict.fromkeys(["unbiased_risk", "combined_risk"], "risks"),
-    **dict.fromkeys(["zero_one_loss", "sigmoid_loss", "ramp_loss", "squared_hinge_loss"], "losses"),
-    **dict.fromkeys(["ova_loss", "pc_loss", "complementary_ova_loss", "complementary_pc_loss"], "losses"),
-    **dict.fromkeys(["multi_label_loss", "partial_label_loss"], "losses"),
+    **dict.fromkeys(["unbiased_risk", "combined_risk"], "paper.risks"),
+    **dict.fromkeys(["zero_one_loss", "sigmoid_loss", "ramp_loss", "squared_hinge_loss"], "paper.losses"),
+    **dict.fromkeys(["ova_loss", "complementary_ova_loss", "multi_label_loss"], "paper.losses"),
+    **dict.fromkeys(["pc_loss", "complementary_pc_loss", "partial_label_loss"], "paper.losses"),
 }
 __all__ = list(_HOMES)
 
@@ -31,3 +47,6 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return sorted([*globals(), *__all__])
+
+
+keep_old_module_names()

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from complabel.analysis.summary import summarise
-from complabel.layout import Cell, Column, Row, Table
-from complabel.records import Header, Record, Run, write_record
+from complabel.results.layout import Cell, Column, Row, Table
+from complabel.results.records import Header, Record, Run, write_record
+from complabel.results.summary import summarise
 
 ROWS = [
     Row("wave", "WAVE", "1-3"),

@@ -6,10 +6,10 @@ from dataclasses import replace
 import pytest
 
 from analysis.builders import summary
-from complabel.analysis.pdf import compile_pdf, require_latex
-from complabel.analysis.tables import write_tables
 from complabel.errors import ComplabelError
-from complabel.layout import Column, Row
+from complabel.results.layout import Column, Row
+from complabel.results.tables.pdf import compile_pdf, require_latex
+from complabel.results.tables.table_files import write_tables
 
 NAMES = [
     "OL & CL",

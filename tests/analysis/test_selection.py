@@ -5,9 +5,9 @@ from itertools import permutations
 import pytest
 
 from analysis.builders import diverged, one_cell, record, run
-from complabel.analysis.selection import Candidate, Choice, select
-from complabel.analysis.summary import summarise
 from complabel.errors import ComplabelError
+from complabel.results.selection import Candidate, Choice, select
+from complabel.results.summary import summarise
 
 
 @pytest.mark.parametrize(

@@ -5,15 +5,15 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from complabel.analysis.significance import Sample, Verdict, compare, holm
 from complabel.errors import ComplabelError
+from complabel.results.significance import MethodTrials, Verdict, compare, holm
 
 SCIPY = {"paired": stats.ttest_rel, "welch": partial(stats.ttest_ind, equal_var=False)}
 both_tests = pytest.mark.parametrize("test", SCIPY)
 
 
 def verdicts(counts, test, level=0.05):
-    samples = [Sample("job", [Fraction(int(c), 7) for c in row], ["same"] * len(row)) for row in counts]
+    samples = [MethodTrials("job", [Fraction(int(c), 7) for c in row], ["same"] * len(row)) for row in counts]
     return compare(samples, test, level)
 
 
@@ -86,7 +86,7 @@ def test_holm_covers_a_settings_comparisons_and_leaves_bold_alone():
 
 def test_only_the_paired_test_needs_equal_digests():
     values = [Fraction(1), Fraction(2)]
-    samples = [Sample("a.jsonl", values, ["x", "y"]), Sample("b.jsonl", values, ["x", "z"])]
+    samples = [MethodTrials("a.jsonl", values, ["x", "y"]), MethodTrials("b.jsonl", values, ["x", "z"])]
     with pytest.raises(ComplabelError, match=r"trial 1 differs between a\.jsonl and b\.jsonl"):
         compare(samples, "paired", 0.05)
     assert [verdict.bold for verdict in compare(samples, "welch", 0.05)] == [True, True]

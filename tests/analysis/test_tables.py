@@ -7,10 +7,10 @@ from dataclasses import replace
 import pytest
 
 from analysis.builders import COLUMNS, diverged, one_cell, record, run, summary
-from complabel.analysis import csv_text, latex, latex_text, markdown, wording
-from complabel.analysis.summary import summarise
-from complabel.analysis.tables import write_cells, write_tables, write_trials
-from complabel.layout import Column, Row
+from complabel.results.layout import Column, Row
+from complabel.results.summary import summarise
+from complabel.results.tables import csv_text, latex, latex_text, markdown, wording
+from complabel.results.tables.table_files import write_cells, write_tables, write_trials
 
 ACROSS_TEX = r"""
 \begin{tabular}{lcccccc}
@@ -169,7 +169,7 @@ def test_a_label_is_never_a_spreadsheet_formula(tmp_path, label):
 
 def test_printing_tables_loads_no_heavy_library():
     code = (
-        "import sys, complabel.analysis.tables, complabel.analysis.pdf;"
+        "import sys, complabel.results.tables.table_files, complabel.results.tables.pdf;"
         "print(*{'numpy', 'scipy', 'pandas', 'torch'} & set(sys.modules))"
     )
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from complabel.cli import main
-from complabel.tabular import limits
+from complabel.data.tabular import limits
 
 GOOD = "x,y,not\n" + "".join(f"{at}.5,{at % 7},{'abc'[at % 3]}\n" for at in range(60))  # rows 2 to 61
 BOTH = "x,is,not\n1,a,b\n2,,c\n"

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from complabel.cli import _parser, main
+from complabel.cli.command import _parser, main
 from pipeline import ROOT
 
 PAGE = (ROOT / "docs/own-labels.md").read_text(encoding="utf-8")

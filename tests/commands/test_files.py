@@ -8,8 +8,8 @@ import pyarrow
 import pytest
 from pyarrow import parquet
 
-from complabel.tabular import reading
-from complabel.tabular.columns import ColumnReader
+from complabel.data.tabular import reading
+from complabel.data.tabular.columns import ColumnReader
 
 ROWS = [["size", "hue", "not"], [0.1, "Crème", "NA"], [None, "red", "01"], [-1234.25, None, "NA"]]
 PLAIN = "size,hue,not\n0.1,Crème,NA\n,red,01\n-1234.25,,NA\n"
@@ -82,7 +82,7 @@ def test_two_sheets_that_could_be_meant(shell):
 @pytest.mark.parametrize("encoding", ["utf-8", "latin-1"])
 def test_what_shows_only_late_in_a_large_file(tmp_path, monkeypatch, encoding):
     monkeypatch.setattr(reading, "BLOCK_CELLS", 1)
-    monkeypatch.setattr("complabel.data.cells._SAMPLE_BYTES", 64)
+    monkeypatch.setattr("complabel.data.tabular.delimited._SAMPLE_BYTES", 64)
     text = "a;b;c;not\n" + "1;;;x\n" * 250 + "2,5;7;Crème;y\n"
     (tmp_path / "f").write_bytes(text.encode(encoding))
     (a, b, c), _ = columns_of(tmp_path / "f", 3)

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from complabel.cli import main
-from complabel.commands.fit import split
+from complabel.cli.fit import split
+from complabel.estimator import model_file
 from complabel.estimator.choices import MODELS
-from complabel.tabular import model_file
 
 FIT = "fit train.csv --out my.model --model linear --steps 5"
 
@@ -125,7 +125,7 @@ def test_training_rows_alone_give_no_estimate(shell, blobs):
 
 def test_long_work_shows_progress(shell, blobs, monkeypatch, capsys):
     shell.write("train.csv", blobs(50))
-    monkeypatch.setattr("complabel.commands.progress.DELAY_SECONDS", 0)
+    monkeypatch.setattr("complabel.cli.progress.DELAY_SECONDS", 0)
     assert main(f"{FIT} --not not".split()) == 0
     shown = capsys.readouterr().err
     assert "Reading: 50 rows" in shown and "Training: 100%" in shown

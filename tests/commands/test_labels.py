@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from complabel.data.tabular.classes import Classes
+from complabel.data.tabular.labelling import LabelColumns, LabelReader
+from complabel.data.tabular.reading import blocks, open_table
 from complabel.estimator.accuracy import estimate_accuracy
-from complabel.tabular.classes import Classes
-from complabel.tabular.labelling import LabelColumns, LabelReader
-from complabel.tabular.reading import blocks, open_table
 
 EVALUATE = "evaluate pets.model pets.csv --not not"
 PETS = ["cat", "dog", "émeu"]

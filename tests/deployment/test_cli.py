@@ -6,7 +6,7 @@ import yaml
 from snakemake.cli import get_argument_parser
 
 import pipeline
-from complabel.cli import snakemake_arguments
+from complabel.cli.command import snakemake_arguments
 
 DEMO = pipeline.ROOT / "config/demo.yaml"
 

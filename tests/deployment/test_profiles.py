@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 import pipeline
-from complabel.workflow.submissions import Submissions
+from complabel.pipeline.submissions import Submissions
 
 PROFILES = pipeline.ROOT / "profiles"
 # Prints what Snakemake would ask the scheduler for, which a dry run does not show for a group.

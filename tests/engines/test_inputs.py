@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 import torch
 
-from complabel.engines.dispatch import train
 from complabel.errors import ComplabelError
-from complabel.recipe import Architecture, Recipe, choose_engine
+from complabel.training.engines import train
+from complabel.training.recipe import Architecture, Recipe, choose_engine
 from problems import MODELS, blobs, make_problem
 
 RECIPE = Recipe(MODELS["linear"], (1e-4,), alpha=0.5)
@@ -82,7 +82,7 @@ def test_a_missing_device_is_named():
 
 def test_the_torch_engine_reads_nothing_back_before_the_last_step(monkeypatch):
     """The meta device has no values: the first attempt to read one fails, and shows how far training got."""
-    from complabel.engines.stacked.adam import Adam
+    from complabel.training.torch_engine.adam import Adam
 
     steps, update = [], Adam.update
     monkeypatch.setattr(Adam, "update", lambda self, *args: (steps.append(args[0]), update(self, *args)))

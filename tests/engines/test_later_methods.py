@@ -8,13 +8,13 @@ import pytest
 import torch
 
 from complabel import METHODS, draw_complementary_labels, make_method, transition_matrix
-from complabel.engines.dispatch import train
-from complabel.engines.stacked import engine
 from complabel.methods.catalogue import TRAITS
-from complabel.models import NetworkModule
-from complabel.recipe import Architecture, Recipe
-from complabel.seeds import stream
-from complabel.training import pose
+from complabel.training.engines import train
+from complabel.training.modules import NetworkModule
+from complabel.training.posing import pose
+from complabel.training.recipe import Architecture, Recipe
+from complabel.training.torch_engine import engine
+from complabel.util.seeds import stream
 from problems import MODELS, blobs
 
 K = 5
@@ -78,7 +78,7 @@ def test_several_labels_a_row(risk):
 @pytest.mark.parametrize("model", MODELS)
 @pytest.mark.parametrize("interval", [1, 5, 40])
 def test_the_fused_engine(risk, model, interval, monkeypatch):
-    monkeypatch.setattr("complabel.engines.fused.engine.LONGEST_CHUNK", 8)
+    monkeypatch.setattr("complabel.training.fused_engine.engine.LONGEST_CHUNK", 8)
     assert_follows_the_plain_loop(recipe_of(risk, MODELS[model], validate_every=interval), "fused")
 
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from complabel.engines.dispatch import train
 from complabel.errors import ComplabelError
-from complabel.recipe import Recipe
-from complabel.transitions import transition_matrix
+from complabel.labels.transitions import transition_matrix
+from complabel.training.engines import train
+from complabel.training.recipe import Recipe
 from problems import MODELS, make_problem
 
 FUNCTIONS = """
@@ -103,6 +103,6 @@ def test_a_function_that_takes_masks_gets_them_for_single_labels_too():
     ids=str,
 )
 def test_a_faulty_one_is_named_before_the_first_update(own, message, monkeypatch):
-    monkeypatch.setattr("complabel.engines.stacked.adam.Adam.update", None)
+    monkeypatch.setattr("complabel.training.torch_engine.adam.Adam.update", None)
     with pytest.raises(ComplabelError, match=message):
         weights(*own)

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from benchmarks.plain_loop import train_plainly
 
-from complabel.engines.dispatch import train
-from complabel.engines.interface import Tally
-from complabel.recipe import Recipe
+from complabel.training.engines import train
+from complabel.training.problem import Tally
+from complabel.training.recipe import Recipe
 from problems import MODELS, make_problem
 
 METHODS = [
@@ -64,6 +64,6 @@ def test_open_choices_reach_both_engines(choices):
 
 @pytest.mark.parametrize(("n_classes", "dim"), [(2, 3), (7, 70)])
 def test_parity_over_several_chunks_with_a_ragged_end(n_classes, dim, monkeypatch):
-    monkeypatch.setattr("complabel.engines.fused.engine.LONGEST_CHUNK", 64)
-    monkeypatch.setattr("complabel.engines.stacked.engine.CHUNK", 48)
+    monkeypatch.setattr("complabel.training.fused_engine.engine.LONGEST_CHUNK", 64)
+    monkeypatch.setattr("complabel.training.torch_engine.engine.CHUNK", 48)
     assert_parity(Recipe(MODELS["linear"], (1e-2,), steps=200), n_classes=n_classes, dim=dim)

@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from complabel.engines.dispatch import train
-from complabel.engines.fused import engine as fused
-from complabel.engines.fused.engine import Work, train_fused
-from complabel.engines.fused.search import Best, StepSearch
-from complabel.networks import Network
-from complabel.recipe import Recipe
+from complabel.training.engines import train
+from complabel.training.fused_engine import engine as fused
+from complabel.training.fused_engine.engine import Work, train_fused
+from complabel.training.fused_engine.search import Best, StepSearch
+from complabel.training.networks import Network
+from complabel.training.recipe import Recipe
 from problems import MODELS, make_problem
 
 ENGINES = ["fused", "torch"]

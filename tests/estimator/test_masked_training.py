@@ -8,12 +8,12 @@ import pytest
 import torch
 
 from complabel import ComplabelError
-from complabel.engines.dispatch import train
-from complabel.engines.interface import Problem, Rows
-from complabel.engines.stacked.objective import Objective
-from complabel.recipe import Architecture, Recipe, choose_engine
-from complabel.seeds import stream
-from complabel.training import pose
+from complabel.training.engines import train
+from complabel.training.posing import pose
+from complabel.training.problem import Problem, Rows
+from complabel.training.recipe import Architecture, Recipe, choose_engine
+from complabel.training.torch_engine.objective import Objective
+from complabel.util.seeds import stream
 from estimator.labelling import several_labels, strongly_biased
 from problems import blobs
 

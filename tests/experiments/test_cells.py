@@ -5,17 +5,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from complabel.cells.labelling import draw_labels
-from complabel.cells.runs import pose_trial, train_cell
-from complabel.cells.specs import CellSpec, LabelModel, SplitSpec
-from complabel.cells.splits import split_rows
 from complabel.data import store
 from complabel.data.dataset import Dataset
-from complabel.recipe import Architecture, Recipe
+from complabel.experiments.labelling import draw_labels
+from complabel.experiments.runs import pose_trial, train_job
+from complabel.experiments.specs import JobSpec, LabelModel, SplitSpec
+from complabel.experiments.splits import split_rows
+from complabel.training.recipe import Architecture, Recipe
 
 SPLIT = SplitSpec(2017, "digits", "", ("7", "1", "4"), 60, 30, "features", (0, 1, 2), "")
 RECIPE = Recipe(Architecture(3), (1e-4, 0.1), alpha=0.5, steps=300, learning_rate=0.01)
-CELL = CellSpec(SPLIT, 15, RECIPE, 0.25, "normal", "fused", "cpu", None)
+CELL = JobSpec(SPLIT, 15, RECIPE, 0.25, "normal", "fused", "cpu", None)
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +27,7 @@ def digits(tmp_path_factory):
 
 def run(spec, dataset, change=lambda split, labels: (split, labels)):
     split, truth = split_rows(spec.split, dataset)
-    runs = train_cell(spec, *change(split, draw_labels(spec.split, spec.ordinary, truth)))
+    runs = train_job(spec, *change(split, draw_labels(spec.split, spec.ordinary, truth)))
     return [replace(each, seconds=0) for each in runs]
 
 
@@ -107,7 +107,7 @@ def test_ordinary_labels_mix_with_several_complementary_ones(digits):
     labels = draw_labels(spec.split, 15, truth, LabelModel(per_row=2))
     assert np.array_equal(labels.labels.sum(2), 2 + labels.is_ordinary)
     assert not np.take_along_axis(labels.labels, truth[..., None], 2).any()
-    assert np.mean([each.test_correct / each.test_count for each in train_cell(spec, split, labels)]) > 0.8
+    assert np.mean([each.test_correct / each.test_count for each in train_job(spec, split, labels)]) > 0.8
 
 
 def test_training_inputs_hold_no_true_class_of_a_complementary_row(digits):

@@ -6,7 +6,7 @@ import pytest
 
 from complabel.errors import ComplabelError
 from pipeline import ROOT, TINY
-from planning import plan_of, setting, specs
+from planning import keys, plan_of, setting, specs
 
 
 @pytest.mark.parametrize("reading", ["matched", "printed"])
@@ -64,7 +64,7 @@ def test_spellings_of_one_value_give_one_key():
     ]
     plans = [plan_of(TINY, f"search: {text}") for text in spellings]
     assert specs(plans[0], "tiny")[0]["recipe"]["weight_decays"] == (1e-4, 1.0)
-    assert plans[0].records("tiny") == plans[1].records("tiny") == plans[2].records("tiny")
+    assert keys(plans[0], "tiny") == keys(plans[1], "tiny") == keys(plans[2], "tiny")
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from complabel import METHODS
-from complabel.cells.specs import CellSpec
 from complabel.errors import ComplabelError
-from planning import plan_of, specs
+from complabel.experiments.specs import JobSpec
+from planning import keys, plan_of, specs
 
 MATRIX = [[0, 0.7, 0.3], [0.4, 0, 0.6], [0.55, 0.45, 0]]
 SINGULAR = [[0, 0.5, 0.5], [0, 0.5, 0.5], [0.5, 0.5, 0]]
@@ -21,11 +21,11 @@ def planned(method="fwd", *overrides, **setting):
 
 def spec_of(*arguments, **setting):
     (spec,) = specs(planned(*arguments, **setting), "mine")
-    return CellSpec.from_json(json.loads(json.dumps(spec)))
+    return JobSpec.from_json(json.loads(json.dumps(spec)))
 
 
 def test_later_methods_has_the_published_hyperparameters():
-    cells = [CellSpec.from_json(spec) for spec in specs(plan_of({"run": "later_methods"}), "later_methods")]
+    cells = [JobSpec.from_json(spec) for spec in specs(plan_of({"run": "later_methods"}), "later_methods")]
     assert [(each.recipe.model.hidden, len(each.split.trials)) for each in cells] == [(0, 5)] * 7 + [
         (500, 3)
     ] * 7
@@ -45,8 +45,12 @@ def test_later_methods_has_the_published_hyperparameters():
 def test_label_models_has_every_method_and_draws_a_settings_labels_once():
     plan = plan_of({"run": "label_models"})
     assert {spec["recipe"]["risk"] for spec in specs(plan, "label_models")} == set(METHODS)
-    folders = [job.output.split("/")[1] for job in plan.jobs.values()]
-    assert [folders.count(name) for name in ("splits", "labels", "runs")] == [2, 8, 8 * 22]
+    planned_specs = [job.spec for job in plan.jobs.values()]
+    splits, labels = (
+        {each.split for each in planned_specs},
+        {(each.split, each.label_model) for each in planned_specs},
+    )
+    assert (len(splits), len(labels), len(planned_specs)) == (2, 8, 8 * 22)
 
 
 @pytest.mark.parametrize(
@@ -160,18 +164,10 @@ def test_an_own_function_is_part_of_the_key_and_must_ask_for_masks(tmp_path, mon
         "def loss(s, b): return -s",
     ):
         (tmp_path / "mine.py").write_text(text)
-        records.append(planned("own", own).records("mine"))
+        records.append(keys(planned("own", own), "mine"))
     assert records[0] == records[1] != records[2]
     with pytest.raises(ComplabelError, match="mine:loss takes one label a row; for masks, set takes_masks"):
         planned("own", own, label_model={"per_row": 2})
     assert spec_of(
         "own", own, "methods: {own: {takes_masks: true}}", label_model={"per_row": 2}
     ).recipe.takes_masks
-
-
-def test_a_cluster_job_finds_its_key_past_experiments_that_do_not_suit_the_run():
-    (key,) = planned("fwd", "engine: fused").table("mine").cells[0].records.values()
-    plan = planned("fwd", "{engine: fused, run: table1}")
-    assert plan.job(key).key == key
-    with pytest.raises(ComplabelError, match="no experiment has the job 0123456789ab"):
-        plan.job("0123456789ab")

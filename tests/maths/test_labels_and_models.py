@@ -4,7 +4,7 @@ import torch
 from scipy import stats
 
 import complabel as cl
-from complabel.networks import Network
+from complabel.training.networks import Network
 
 
 def test_complementary_labels_are_wrong_and_uniform():

@@ -11,13 +11,12 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from complabel.cells.labelling import draw_labels
-from complabel.cells.runs import pose_trial, train_cell
-from complabel.cells.specs import CellSpec
-from complabel.cells.splits import split_rows
 from complabel.data import store
-from complabel.engines.dispatch import train
-from complabel.environment import describe_environment
+from complabel.experiments.labelling import draw_labels
+from complabel.experiments.runs import pose_trial, train_job
+from complabel.experiments.splits import split_rows
+from complabel.training.engines import train
+from complabel.util.environment import describe_environment
 from planning import plan_of
 
 HERE = Path(__file__).parent
@@ -34,8 +33,8 @@ def planned():
             plan = plan_of(CONFIG, {"run": EXPERIMENTS, "engine": engine})
             for cell in (cell for name in EXPERIMENTS for cell in plan.table(name).cells):
                 for name, key in cell.records.items():
-                    spec = CellSpec.from_json(plan.jobs[key].arguments["spec"])
-                    jobs[name] = spec, plan._describe(spec.split.dataset).source
+                    spec = plan.jobs[key].spec
+                    jobs[name] = spec, plan.data(spec.split.dataset).source
     return jobs
 
 
@@ -45,7 +44,7 @@ def results(name):
         store.fetch(source, Path(folder, "data.npz"), None)
         split, truth = split_rows(spec.split, store.load(source, Path(folder, "data.npz"), None))
         labels = draw_labels(spec.split, spec.ordinary, truth, spec.label_model)
-        runs, problem = train_cell(spec, split, labels), pose_trial(spec, split, labels, 0)
+        runs, problem = train_job(spec, split, labels), pose_trial(spec, split, labels, 0)
         # Counts of rows would miss a change of rounding, which the scores of a trained model show.
         scores = train(spec.recipe, [problem], spec.engine)[0][0].last(problem.validation.x[:2])
     return {

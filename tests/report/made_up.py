@@ -9,12 +9,12 @@ import numpy as np
 
 from complabel.experiments.config import load_config
 from complabel.experiments.plan import Plan
-from complabel.records import FORMAT, Header, Run
 from complabel.report.contents import PAPER, PUBLISHED
 from complabel.report.scores import place_of, read_published
+from complabel.results.records import FORMAT, Header, Run
 from pipeline import ROOT
 
-CONFIG = load_config(ROOT / "config/config.yaml")
+CONFIG = load_config(ROOT / "config")
 STUDIES = CONFIG.report.model_dump()
 SCORES = read_published(ROOT / PUBLISHED)
 THEORY = "results/reference/theory/theory.json"
@@ -37,7 +37,7 @@ def write_records(plan, table, folder, shift=lambda column: 0):
         noise /= noise.std(ddof=1) if table.trials > 1 else 1
         correct = np.clip(np.rint(100 * (mean + shift(column) + std * noise)), 0, 10_000)
         ((name, key),) = cell.records.items()
-        spec = plan.jobs[key].arguments["spec"]
+        spec = plan.jobs[key].spec.to_json()
         sizes = 16, len(spec["split"]["classes"]), spec["split"]["train"], spec["ordinary"], 100
         header = Header(key, spec, list(range(table.trials)), [0.1], *sizes, "fused", {"numpy": "2"})
         runs = [Run(i, 0.1, "", "ok", 1, 0.5, int(count), 0, 10_000, 0.1) for i, count in enumerate(correct)]

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import pytest
 
-from complabel.analysis import reference
 from complabel.report import benchmarks, docs
 from complabel.report.contents import READINGS
 from complabel.report.effects import changes, variants
 from complabel.report.evidence import REFERENCE, read_reference
 from complabel.report.scores import Place, read_published, scores_of
 from complabel.report.sections import later
+from complabel.results import reference
 from pipeline import ROOT
 from report.made_up import STUDIES, paper_plan
 
@@ -45,7 +45,7 @@ def test_the_benchmarks_page_is_what_the_configured_experiments_records_give():
         assert (result.table.rows, result.table.columns) == (planned.rows, planned.columns)
         for cell in planned.cells:
             (key,), (header,) = cell.records.values(), result.headers[cell.row, cell.column]
-            spec = json.loads(json.dumps(paper_plan().jobs[key].arguments["spec"]))
+            spec = json.loads(json.dumps(paper_plan().jobs[key].spec.to_json()))
             assert all(change.startswith("code ") for change in changes(header.spec, spec))
 
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 import pytest
 
 from complabel.errors import ComplabelError
+from complabel.pipeline import report_stages
 from complabel.report import benchmarks, docs
 from complabel.report.candidates import searches
 from complabel.report.effects import effects
@@ -15,7 +16,6 @@ from complabel.report.evidence import read_reference
 from complabel.report.outline import paper_report
 from complabel.report.sections import later
 from complabel.report.short_form import render_markdown
-from complabel.workflow import report_stages
 from pipeline import ROOT
 from report.made_up import STUDIES, THEORY, write_reference
 

@@ -8,10 +8,10 @@ import pytest
 import torch
 
 from complabel.errors import ComplabelError
+from complabel.paper.theory import bounds, measure
+from complabel.paper.theory.rates import rates
+from complabel.paper.theory.record import Convergence, Design, read_theory, write_theory
 from complabel.report.sections.theory import conclusion
-from complabel.theory import bounds, measure
-from complabel.theory.rates import rates
-from complabel.theory.record import Convergence, Design, read_theory, write_theory
 from pipeline import ROOT
 from report.made_up import THEORY
 

@@ -5,12 +5,12 @@ from html.parser import HTMLParser
 
 import pytest
 
-from complabel.digests import code_digest, key_of
 from complabel.errors import ComplabelError
 from complabel.experiments.config import load_config
 from complabel.experiments.plan import Plan
+from complabel.paper.theory.record import CODE
 from complabel.report.contents import PAPER, choose_contents
-from complabel.theory.record import CODE
+from complabel.util.digests import code_digest, key_of
 from pipeline import ROOT, snakemake
 from report.made_up import CONFIG, STUDIES, THEORY, paper_plan, write_records
 
@@ -71,7 +71,7 @@ def test_an_own_experiment_is_reported_alone_and_never_stale(tmp_path):
             "mine": {"title": text, "methods": ["pl", "odd"], "trials": 3, "settings": [setting]}
         },
     }
-    plan = Plan(load_config(ROOT / "config/config.yaml", **config))
+    plan = Plan(load_config(ROOT / "config", config))
     write_records(plan, plan.table("mine"), tmp_path / "results", lambda column: 7 * (column.method == "odd"))
     (tmp_path / "results/report/figures").mkdir(parents=True)
     for old in ("index.html", "figures/gaps.png"):
@@ -89,7 +89,7 @@ def test_only_the_published_cells_are_compared():
     assert not choose_contents(paper_plan().table, ["table2"], STUDIES, ROOT).compares
     raw = CONFIG.model_dump()
     raw["experiments"]["table1"]["settings"].pop()
-    fewer = Plan(load_config(ROOT / "config/config.yaml", **raw))
+    fewer = Plan(load_config(ROOT / "config", raw))
     assert not choose_contents(fewer.table, PAPER, STUDIES, ROOT).compares
 
 
@@ -102,4 +102,4 @@ def test_only_the_published_cells_are_compared():
 )
 def test_dangling_names_are_refused(change, path):
     with pytest.raises(ComplabelError, match=path):
-        load_config(ROOT / "config/config.yaml", **change)
+        load_config(ROOT / "config", change)

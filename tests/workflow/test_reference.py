@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 from benchmarks.verify import compare, verify
 
-from complabel.analysis.reference import read_tables
-from complabel.records import read_record
 from complabel.report.contents import READINGS
+from complabel.results.records import read_record
+from complabel.results.reference import read_tables
 from pipeline import ROOT, planned_jobs, snakemake
 
 REFERENCE = ROOT / "results/reference"

@@ -74,7 +74,7 @@ def test_more_trials_keep_the_finished_blocks(finished):
     assert planned_jobs(finished, config=config) == {"split": 4, "draw_labels": 4, "train": 8, **RETABULATE}
 
 
-def test_comments_retrain_nothing_and_training_code_retrains_all(finished, tmp_path):
+def test_comments_retrain_nothing_and_a_new_version_retrains_all(finished, tmp_path):
     root = tmp_path / "clone"
     for part in ("src", "workflow", "config", "envs", "profiles"):
         shutil.copytree(ROOT / part, root / part, ignore=shutil.ignore_patterns("*.nb?"))
@@ -85,12 +85,12 @@ def test_comments_retrain_nothing_and_training_code_retrains_all(finished, tmp_p
         assert old in text
         (root / name).write_text(text.replace(old, new, 1), encoding="utf-8")
 
-    edit("src/complabel/engines/fused/descent.py", '"""', '# A comment.\n\n"""Reworded. ')
+    edit("src/complabel/training/fused_engine/descent.py", '"""', '# A comment.\n\n"""Reworded. ')
     edit("workflow/rules/train.smk", '{log:q}"', '{log:q} "  # a comment')
     assert planned_jobs(finished, root=root) == {}
-    edit("src/complabel/analysis/tables.py", "RENDERERS =", "NEW = 1\nRENDERERS =")
+    edit("src/complabel/results/tables/table_files.py", "RENDERERS =", "NEW = 1\nRENDERERS =")
     assert planned_jobs(finished, root=root) == RETABULATE
-    edit("src/complabel/engines/fused/descent.py", "1e-12", "1e-13")
+    edit("src/complabel/experiments/numerics.py", 'TRAINING = "', 'TRAINING = "2')
     assert planned_jobs(finished, root=root)["train"] == 4
 
 

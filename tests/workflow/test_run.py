@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import pytest
 
-from complabel.records import read_record
+from complabel.results.records import read_record
 from loopback import serve
 from pipeline import ROOT, command, planned_jobs, snakemake, tables, tiny_config
 

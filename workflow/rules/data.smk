@@ -11,7 +11,7 @@ rule data:
 rule download:
     """Fetch a data set, parse it and check it against its pin."""
     output:
-        plan.DATA,
+        steps.DATA,
     log:
         "results/logs/download/{dataset}-{key}.log",
     priority: 10**6 + 3
@@ -30,8 +30,8 @@ rule split:
     input:
         unpack(wiring.inputs),
     output:
-        rows=plan.SPLIT,
-        truth=plan.TRUTH,
+        rows=steps.SPLIT,
+        truth=steps.TRUTH,
     log:
         "results/logs/split/{dataset}-{key}.log",
     priority: 10**6 + 1
@@ -49,7 +49,7 @@ rule draw_labels:
     input:
         unpack(wiring.inputs),
     output:
-        plan.LABELS,
+        steps.LABELS,
     log:
         "results/logs/draw_labels/{dataset}-{key}.log",
     priority: 10**6 + 1

@@ -1,4 +1,4 @@
-from complabel.workflow.report_wiring import ReportWiring
+from complabel.pipeline.report_wiring import ReportWiring
 
 reporting = ReportWiring(wiring)
 
@@ -36,7 +36,7 @@ rule report:
         command=lambda wildcards: wiring.command(
             "report",
             contents=reporting.contents_as_json(),
-            results=plan.RESULTS,
+            results=steps.RESULTS,
             theory=reporting.theory,
             root=str(ROOT),
             folder="results/report",

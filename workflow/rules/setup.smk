@@ -1,9 +1,10 @@
 from snakemake.settings.types import DeploymentMethod
 
-from complabel.experiments import plan
-from complabel.workflow import progress, recovery
-from complabel.workflow.submissions import Submissions, gpus_a_job
-from complabel.workflow.wiring import KEY_PATTERN, STATE, Wiring, short_errors
+from complabel.pipeline import steps
+from complabel.pipeline import progress
+from complabel.pipeline import recovery
+from complabel.pipeline.submissions import Submissions, gpus_a_job
+from complabel.pipeline.wiring import KEY_PATTERN, STATE, Wiring, short_errors
 
 ENVIRONMENT = str(ROOT / "envs/environment.yaml")
 
@@ -41,4 +42,4 @@ onstart:
 
 
 onsuccess:
-    recovery.remove_leftovers(Path(plan.RESULTS))
+    recovery.remove_leftovers(Path(steps.RESULTS))

@@ -8,7 +8,7 @@ rule aggregate:
     input:
         unpack(wiring.inputs),
     output:
-        plan.SUMMARY,
+        steps.SUMMARY,
     log:
         "results/logs/aggregate/{experiment}-{key}.log",
     localrule: True
@@ -136,7 +136,7 @@ rule save_reference:
         command=lambda wildcards, input: wiring.command(
             "save_reference",
             summaries=list(input),
-            results=plan.RESULTS,
+            results=steps.RESULTS,
             folder=wiring.reference_folder(),
         ),
     shell:

@@ -1,7 +1,7 @@
 rule compile_kernels:
     """Compile the fused engine once for all training jobs."""
     output:
-        plan.KERNELS,
+        steps.KERNELS,
     log:
         "results/logs/compile_kernels/{key}.log",
     priority: 10**6 + 2
@@ -19,7 +19,7 @@ rule train:
     input:
         unpack(wiring.inputs),
     output:
-        plan.RECORD,
+        steps.RECORD,
     log:
         "results/logs/train/{dataset}/{method}-{key}.log",
     wildcard_constraints:

@@ -14,6 +14,6 @@ gc.set_threshold(100_000)  # collecting during the imports is a good part of a s
 spec = importlib.util.spec_from_file_location("complabel", f"{folder}/__init__.py")
 sys.modules["complabel"] = importlib.util.module_from_spec(spec)
 spec.loader.exec_module(sys.modules["complabel"])
-status = importlib.import_module("complabel.workflow.stages").run_stage(*arguments)
+status = importlib.import_module("complabel.pipeline.stages").run_stage(*arguments)
 sys.stdout.flush()
 os._exit(status)  # all files are closed, and tearing down numba takes longer than some jobs

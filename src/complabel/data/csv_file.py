@@ -6,9 +6,9 @@ from typing import cast
 
 import numpy as np
 
-from complabel.data import decimals
-from complabel.data.cells import Table, read_table
 from complabel.data.dataset import Dataset
+from complabel.data.tabular import decimals
+from complabel.data.tabular.delimited import TabularFile, read_table
 from complabel.errors import ComplabelError
 
 
@@ -19,7 +19,7 @@ def read(path: Path, target: str) -> Dataset:
         raise ComplabelError(f"{path}: {error}") from error
 
 
-def _dataset(table: Table, target: str) -> Dataset:
+def _dataset(table: TabularFile, target: str) -> Dataset:
     label = table.index(target)
     kept = [index for index, name in enumerate(table.header) if name and index != label]
     mark = decimals.mark_of(table, kept)

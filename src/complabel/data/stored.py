@@ -7,7 +7,7 @@ import numpy as np
 
 from complabel.data.dataset import Dataset
 from complabel.errors import ComplabelError
-from complabel.files import atomic_writer
+from complabel.util.files import atomic_writer
 
 
 def write(path: Path, dataset: Dataset, origin: str) -> None:

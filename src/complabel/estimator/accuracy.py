@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from complabel.errors import ComplabelError
 from complabel.estimator.bias import disagreement, excess_of_a_label
 from complabel.estimator.intervals import Sample
-from complabel.estimator.label_model import check_label_model, has_true_label
-from complabel.labels import check_ruled_out
+from complabel.labels.draws import check_ruled_out
+from complabel.labels.model import check_label_model, has_true_label
 
 __all__ = ["Estimate", "check_label_model", "estimate_accuracy"]
 

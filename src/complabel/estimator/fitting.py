@@ -7,14 +7,14 @@ from typing import cast
 
 import numpy as np
 
-from complabel.engines.dispatch import train
-from complabel.engines.interface import Outcome, Rows
 from complabel.errors import ComplabelError
 from complabel.estimator.accuracy import estimate_accuracy
-from complabel.networks import Network
-from complabel.recipe import Recipe
-from complabel.seeds import stream
-from complabel.training import pose
+from complabel.training.engines import train
+from complabel.training.networks import Network
+from complabel.training.posing import pose
+from complabel.training.problem import Outcome, Rows
+from complabel.training.recipe import Recipe
+from complabel.util.seeds import stream
 
 MOST_HELD_OUT = 10_000  # of each kind of label, so that validation costs no more on a larger file
 Progress = Callable[[int, int], None]  # steps done, total

@@ -10,7 +10,7 @@ import numpy as np
 from complabel.errors import ComplabelError
 from complabel.estimator.choices import METHODS, MODELS
 from complabel.methods.catalogue import TRAITS
-from complabel.recipe import ARCHITECTURES, Architecture, Recipe
+from complabel.training.recipe import ARCHITECTURES, Architecture, Recipe
 
 MLP = Architecture(hidden=128)
 PAPER_DECAYS = (1e-7, 1e-4, 1e-1)

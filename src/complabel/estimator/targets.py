@@ -9,7 +9,7 @@ from sklearn.utils.validation import column_or_1d
 
 from complabel.errors import ComplabelError
 from complabel.estimator.choices import MAX_CLASSES
-from complabel.labels import check_ruled_out
+from complabel.labels.draws import check_ruled_out
 
 
 def read_targets(y: Any, classes: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:

@@ -1,1 +1,1 @@
-"""From a configuration to run records."""
+"""From a configuration to training jobs, and from a job to its runs."""

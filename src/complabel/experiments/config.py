@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Iterable, Mapping
+from functools import reduce
 from pathlib import Path
 from typing import Any, get_args
 
@@ -12,17 +13,17 @@ from pydantic import BaseModel, ValidationError
 from complabel.data.catalogue import BUILTIN
 from complabel.errors import ComplabelError
 from complabel.experiments.schema import (
-    FUNCTION_PATTERN,
-    NAME_PATTERN,
     Config,
-    Method,
-    Model,
+    MethodConfig,
+    ModelConfig,
     Overrides,
-    Source,
+    SourceConfig,
 )
 from complabel.methods.catalogue import TRAITS
-from complabel.recipe import LOSSES, UNBIASED_RISKS
+from complabel.training.recipe import LOSSES, UNBIASED_RISKS
+from complabel.util.sections import FUNCTION_PATTERN, NAME_PATTERN
 
+SHIPPED = ("config.yaml", "benchmarks.yaml", "studies.yaml")
 # An experiment's name is also a Snakemake target, and a file in results/tables.
 RESERVED_NAMES = frozenset(
     {"all", "data", "download", "split", "draw_labels", "compile_kernels", "train", "aggregate"}
@@ -42,9 +43,19 @@ class ConfigError(ComplabelError):
         super().__init__(f"configuration, {path}: {problem}")
 
 
-def load_config(path: Path, **overrides: Any) -> Config:
-    """Read one file, for use outside Snakemake. `overrides` replace its top-level keys."""
-    return check_config({**yaml.safe_load(path.read_text(encoding="utf-8")), **overrides})
+def load_config(folder: Path, *overrides: Mapping[str, Any]) -> Config:
+    """The shipped files in `folder` and then `overrides`, merged as Snakemake merges them."""
+    shipped = (
+        yaml.load((folder / name).read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        for name in SHIPPED
+    )
+    return check_config(reduce(_merged, [*shipped, *overrides]))
+
+
+def _merged(earlier: Any, later: Any) -> Any:
+    if not (isinstance(earlier, Mapping) and isinstance(later, Mapping)):
+        return later
+    return {**earlier, **{key: _merged(earlier.get(key), value) for key, value in later.items()}}
 
 
 def check_config(raw: Mapping[str, Any]) -> Config:
@@ -118,7 +129,11 @@ def _check_names(config: Config) -> None:
 
 
 def _check_keys(
-    path: str, entry: Source | Model, kind: str, keys: dict[str, tuple[set[str], set[str]]], always: set[str]
+    path: str,
+    entry: SourceConfig | ModelConfig,
+    kind: str,
+    keys: dict[str, tuple[set[str], set[str]]],
+    always: set[str],
 ) -> None:
     needed, optional = keys[kind]
     given = set(entry.model_dump(exclude_defaults=True))
@@ -128,7 +143,7 @@ def _check_keys(
         require(f"{path}.{key}", f"key for {kind}", key, sorted(needed | optional | always))
 
 
-def _check_method(path: str, method: Method) -> None:
+def _check_method(path: str, method: MethodConfig) -> None:
     is_own = _is_function(method.risk)
     if not is_own:
         require(f"{path}.risk", "risk", method.risk, [*TRAITS, "MODULE:FUNCTION"])

@@ -3,13 +3,13 @@
 They are fitted to the paper's cells on the slow processor of docs/performance.md.
 """
 
-from complabel.cells.specs import CellSpec, SplitSpec
 from complabel.data.catalogue import Facts
+from complabel.experiments.specs import JobSpec, SplitSpec
 
 _UNKNOWN_DIM, _UNKNOWN_CLASSES, _UNKNOWN_UNITS, _UNKNOWN_ROWS = 1000, 10, 500, 5000
 
 
-def estimate(spec: CellSpec, facts: Facts | None) -> tuple[float, int]:
+def estimate(spec: JobSpec, facts: Facts | None) -> tuple[float, int]:
     """Seconds on one core, and megabytes."""
     split, (train, test) = spec.split, rows_a_class(spec.split, facts)
     dim = facts.dim if facts else _UNKNOWN_DIM

@@ -7,19 +7,21 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from complabel.cells.specs import LabelModel
 from complabel.errors import ComplabelError
 from complabel.experiments import schema
 from complabel.experiments.config import ConfigError
+from complabel.experiments.specs import LabelModel
 from complabel.methods.catalogue import TRAITS, require_several_labels
-from complabel.recipe import Recipe
+from complabel.training.recipe import Recipe
 
 
-def resolve_label_model(path: str, stated: schema.LabelModel | None, classes: Sequence[str]) -> LabelModel:
+def resolve_label_model(
+    path: str, stated: schema.LabelModelConfig | None, classes: Sequence[str]
+) -> LabelModel:
     """`classes` is empty where only a download can tell. Drawing the labels then makes these checks."""
-    if stated is None or stated == schema.LabelModel():
+    if stated is None or stated == schema.LabelModelConfig():
         return LabelModel()
-    from complabel.cells.labelling import matrix_of
+    from complabel.experiments.labelling import matrix_of
 
     with _under(path):
         model = LabelModel(stated.bias, stated.noise, _matrix(stated, classes), stated.per_row)
@@ -31,7 +33,7 @@ def resolve_label_model(path: str, stated: schema.LabelModel | None, classes: Se
 def resolve_priors(path: str, priors: list[float] | None, classes: Sequence[str]) -> tuple[float, ...] | None:
     if priors is None:
         return None
-    from complabel.transitions import check_priors
+    from complabel.labels.transitions import check_priors
 
     with _under(path):
         return tuple(map(float, check_priors(priors, len(_known(classes)))))
@@ -41,7 +43,7 @@ def check_method(path: str, model: LabelModel, recipe: Recipe) -> None:
     """Refuse a method that cannot use these labels."""
     if model == LabelModel() or recipe.takes_masks:
         return
-    from complabel.transitions import check_transition, is_biased, require_invertible
+    from complabel.labels.transitions import check_transition, is_biased, require_invertible
 
     with _under(path):
         matrix = None if model.matrix is None else check_transition(model.matrix)
@@ -55,9 +57,9 @@ def check_method(path: str, model: LabelModel, recipe: Recipe) -> None:
             require_invertible(matrix, f"{recipe.risk} must invert it")
 
 
-def describe(stated: schema.LabelModel | None) -> list[str]:
+def describe(stated: schema.LabelModelConfig | None) -> list[str]:
     """How the labels differ from the paper's."""
-    stated = stated or schema.LabelModel()
+    stated = stated or schema.LabelModelConfig()
     matrix = Path(stated.matrix).name if isinstance(stated.matrix, str) else "own matrix"
     clauses = {
         f"{stated.bias} bias": stated.bias != "uniform",
@@ -68,18 +70,18 @@ def describe(stated: schema.LabelModel | None) -> list[str]:
     return [clause for clause, applies in clauses.items() if applies]
 
 
-def _matrix(stated: schema.LabelModel, classes: Sequence[str]) -> tuple[tuple[float, ...], ...] | None:
+def _matrix(stated: schema.LabelModelConfig, classes: Sequence[str]) -> tuple[tuple[float, ...], ...] | None:
     if stated.matrix is None:
         return None
     if stated.noise or stated.bias != "uniform":
         raise ComplabelError("give a matrix, or a bias and noise, not both: the matrix holds those two")
     if not isinstance(stated.matrix, str):
-        from complabel.transitions import check_transition
+        from complabel.labels.transitions import check_transition
 
         check_transition(stated.matrix)
         return tuple(map(tuple, stated.matrix))
-    from complabel.tabular.classes import Classes
-    from complabel.tabular.transition import read_transition
+    from complabel.data.tabular.classes import Classes
+    from complabel.data.tabular.transition import read_transition
 
     read = read_transition(Path(stated.matrix).expanduser(), Classes(_known(classes)))
     return tuple(map(tuple, read.tolist()))

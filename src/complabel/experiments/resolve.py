@@ -4,17 +4,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from complabel.cells.specs import CellSpec, SplitSpec, check_rows
 from complabel.data import store
 from complabel.data.catalogue import BUILTIN, Facts
-from complabel.digests import TRAINING_CODE, code_digest, key_of, user_code_digest
 from complabel.errors import ComplabelError
+from complabel.experiments import numerics
 from complabel.experiments.config import ConfigError, require_distinct
 from complabel.experiments.costs import rows_a_class
 from complabel.experiments.label_models import check_method, resolve_label_model, resolve_priors
-from complabel.experiments.schema import Config, Method, Overrides, Setting, Training
+from complabel.experiments.schema import Config, MethodConfig, Overrides, Setting, Training
+from complabel.experiments.specs import JobSpec, SplitSpec, check_rows
 from complabel.methods.catalogue import TRAITS
-from complabel.recipe import Architecture, Recipe, choose_engine
+from complabel.training.recipe import Architecture, Recipe, choose_engine
+from complabel.util.digests import key_of, user_code_digest
 
 
 @dataclass(frozen=True)
@@ -33,15 +34,15 @@ def describe_data(config: Config, name: str) -> Data:
     source = entry.model_dump(exclude={"title"})
     try:
         # Without a pin of the parsed rows, they also depend on the code that parses them.
-        identity = key_of([store.identity(source), code_digest(("data",))])
+        identity = key_of([store.identity(source), numerics.PARSING])
         return Data(entry.title or name, source, identity, store.facts(source))
     except ComplabelError as error:
         raise ConfigError(f"datasets.{name}", str(error)) from error
 
 
-def cell_specs(
+def job_specs(
     config: Config, name: str, reading: str, row: int, method_name: str, data: Data
-) -> Iterator[CellSpec]:
+) -> Iterator[JobSpec]:
     """One spec a block of trials. The boundaries are fixed, so more trials keep the finished ones."""
     experiment, method = config.experiments[name], config.methods[method_name]
     setting, path = experiment.settings[row], f"experiments.{name}.settings[{row}]"
@@ -62,7 +63,7 @@ def cell_specs(
     except ComplabelError as error:
         raise ConfigError(f"experiments.{name}, method {method_name}", str(error)) from error
     options = training["validation_fraction"], training["initialiser"], engine, config.device, model_code
-    spec = CellSpec(split, setting.ordinary, recipe, *options, labels, priors)
+    spec = JobSpec(split, setting.ordinary, recipe, *options, labels, priors)
     _check_setting(path, spec, method_name, data.facts)
     count = setting.trials or experiment.trials
     block = config.trials_per_job or count
@@ -72,7 +73,7 @@ def cell_specs(
 
 
 def _recipe(
-    model: Architecture, decays: tuple[float, ...], method: Method, training: dict[str, Any]
+    model: Architecture, decays: tuple[float, ...], method: MethodConfig, training: dict[str, Any]
 ) -> Recipe:
     own = {field.name: training[field.name] for field in fields(Recipe) if field.name in training}
     losses = TRAITS[method.risk].losses if method.risk in TRAITS else ()
@@ -84,7 +85,7 @@ def _split_spec(seed: int, setting: Setting, data: Data, training: dict[str, Any
     """With no trials yet."""
     classes = tuple(setting.classes) if setting.classes else None
     train, test = (None if rows == "all" else rows for rows in (setting.train, setting.test))
-    code = code_digest(TRAINING_CODE)
+    code = numerics.TRAINING
     return SplitSpec(
         seed, setting.dataset, data.identity, classes, train, test, training["standardise"], (), code
     )
@@ -110,7 +111,7 @@ def _merge(
     return architecture, tuple(sorted(set(search.weight_decay))), training
 
 
-def _check_setting(path: str, spec: CellSpec, method: str, facts: Facts | None) -> None:
+def _check_setting(path: str, spec: JobSpec, method: str, facts: Facts | None) -> None:
     split = spec.split
     if split.train and spec.ordinary > split.train:
         raise ConfigError(

@@ -1,59 +1,36 @@
 """The configuration's keys and types. config/README.md describes them; config.yaml has the defaults."""
 
-from collections.abc import Callable
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import (
-    BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
     StringConstraints,
-    ValidationError,
-    WrapValidator,
 )
 
-from complabel.recipe import Engine, Validation
+from complabel.data.sources import SourceConfig
+from complabel.report.contents import ReportConfig
+from complabel.results.tables.style import LatexStyle
+from complabel.training.recipe import Engine, Validation
+from complabel.util.limits import Limits
+from complabel.util.sections import (
+    FUNCTION_PATTERN,
+    Count,
+    Name,
+    Names,
+    Number,
+    Positive,
+    Section,
+    Share,
+    Whole,
+    expecting,
+    listed,
+)
 
-
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list | tuple | None) else [value]
-
-
-def _not_boolean(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError("expected a number, not true or false")
-    return value
-
-
-def _expecting(expected: str) -> WrapValidator:
-    """One message for a union, in place of one for each of its types."""
-
-    def check(value: Any, as_declared: Callable[[Any], Any]) -> Any:
-        try:
-            return as_declared(value)
-        except ValidationError:
-            raise ValueError(f"expected {expected}") from None
-
-    return WrapValidator(check)
-
-
-FUNCTION_PATTERN = r"^[\w.]+:\w+$"
-NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$"  # names become file names and shell words
-Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
-Names = Annotated[list[Name], BeforeValidator(_listed), Field(min_length=1)]
-Whole = Annotated[int, BeforeValidator(_not_boolean), Field(ge=0)]
-Count = Annotated[Whole, Field(ge=1)]
-Number = Annotated[float, BeforeValidator(_not_boolean), Field(ge=0, allow_inf_nan=False)]
-Positive = Annotated[Number, Field(gt=0)]
-Share = Annotated[Number, Field(lt=1)]
-RowsOrAll = Annotated[Count | Literal["all"], _expecting("a number of rows from 1, or all")]
-Interval = Annotated[Count | Literal["epoch"], _expecting("a number of steps from 1, or epoch")]
-Matrix = Annotated[str | list[list[float]], _expecting("a file name, or a list of rows of numbers")]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+RowsOrAll = Annotated[Count | Literal["all"], expecting("a number of rows from 1, or all")]
+Interval = Annotated[Count | Literal["epoch"], expecting("a number of steps from 1, or epoch")]
+Matrix = Annotated[str | list[list[float]], expecting("a file name, or a list of rows of numbers")]
 
 
 class Training(Section):
@@ -77,17 +54,17 @@ class Training(Section):
     ties: Literal["earliest", "latest"] | None = None
 
 
-class Search(Section):
-    weight_decay: Annotated[list[Number], BeforeValidator(_listed), Field(min_length=1)]
+class SearchConfig(Section):
+    weight_decay: Annotated[list[Number], BeforeValidator(listed), Field(min_length=1)]
 
 
 class Overrides(Section):
     model: Name | None = None
-    search: Search | None = None
+    search: SearchConfig | None = None
     training: Training = Training()
 
 
-class Method(Overrides):
+class MethodConfig(Overrides):
     risk: str
     loss: str | None = None
     takes_masks: bool = False
@@ -98,23 +75,14 @@ class Method(Overrides):
     varies: Name | None = None
 
 
-class Model(Section):
+class ModelConfig(Section):
     kind: Literal["linear", "mlp", "module"]
     hidden: Count | None = None
     per_class: bool = False
     factory: Annotated[str, StringConstraints(pattern=FUNCTION_PATTERN)] | None = None
 
 
-class Source(Section):
-    source: Literal["openml", "csv", "npz"]
-    title: str | None = None
-    id: Count | None = None
-    sha256: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")] | None = None
-    path: str | None = None
-    target: str | None = None
-
-
-class LabelModel(Section):
+class LabelModelConfig(Section):
     model_config = ConfigDict(coerce_numbers_to_str=False)
 
     bias: Literal["uniform", "weak", "strong"] = "uniform"
@@ -131,7 +99,7 @@ class Setting(Section):
     classes: Annotated[list[str], Field(min_length=2)] | None = None
     label: str | None = None
     note: str = ""
-    label_model: LabelModel | None = None
+    label_model: LabelModelConfig | None = None
     priors: list[Number] | None = None
     model: Name | None = None
     trials: Count | None = None
@@ -147,22 +115,15 @@ class Experiment(Overrides):
     title: str | None = None
     layout: Literal["methods-across", "methods-down"] = "methods-across"
     headings: dict[Name, str] = {}
-    label_model: LabelModel | None = None
+    label_model: LabelModelConfig | None = None
     figure: bool = False
+    latex: LatexStyle = LatexStyle()
+    published: str | None = None
 
 
 class Statistics(Section):
     test: Literal["paired", "welch"]
     level: Annotated[Share, Field(gt=0)]
-
-
-class Report(Section):
-    """The experiments that the report on the paper's tables draws on."""
-
-    sensitivity: list[Name] = []
-    alpha: list[Name] = []
-    search: list[Name] = []
-    confirmation: list[Name] = []
 
 
 class Config(Section):
@@ -174,11 +135,13 @@ class Config(Section):
     device: Annotated[str, StringConstraints(pattern=r"^(cpu|mps|cuda(:\d+)?)$")]
     trials_per_job: Count | None
     statistics: Statistics
-    search: Search
+    search: SearchConfig
     training: Training
     readings: dict[Name, Overrides]
-    datasets: dict[Name, Source]
-    models: dict[Name, Model]
-    methods: dict[Name, Method]
+    datasets: dict[Name, SourceConfig]
+    models: dict[Name, ModelConfig]
+    methods: dict[Name, MethodConfig]
     experiments: dict[Name, Experiment]
-    report: Report = Report()
+    report: ReportConfig = ReportConfig()
+    latex: LatexStyle = LatexStyle()
+    limits: Limits = Limits()

@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 
 from complabel.errors import ComplabelError
-from complabel.recipe import LOSSES, SYMMETRIC_LOSSES
+
+UNBIASED_RISKS = ("ova", "pc")
+SYMMETRIC_LOSSES = ("sigmoid", "ramp")
+LOSSES = (*SYMMETRIC_LOSSES, "squared-hinge")
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from complabel.transitions import LOG_OF_ZERO, transition_matrix
+from complabel.labels.transitions import LOG_OF_ZERO, transition_matrix
 
 
 @dataclass(frozen=True)

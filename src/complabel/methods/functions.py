@@ -9,14 +9,14 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from complabel import losses
 from complabel.errors import ComplabelError
-from complabel.losses import BinaryLoss
 from complabel.methods import rewritten_risks, surrogates
+from complabel.methods.catalogue import UNBIASED_RISKS
 from complabel.methods.context import Context
-from complabel.recipe import UNBIASED_RISKS
-from complabel.risks import COMPLEMENTARY, require_symmetric
-from complabel.user_code import load
+from complabel.paper import losses
+from complabel.paper.losses import BinaryLoss
+from complabel.paper.risks import COMPLEMENTARY, require_symmetric
+from complabel.util.user_code import load
 
 BatchRisk = Callable[[Tensor, Tensor, Context], Tensor]
 Loss = Callable[..., Tensor]

@@ -6,13 +6,12 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from complabel.errors import ComplabelError
-from complabel.labels import check_ruled_out
-from complabel.methods.catalogue import TRAITS, require_several_labels
+from complabel.labels.draws import check_ruled_out
+from complabel.labels.transitions import check_priors, check_transition, is_biased, require_invertible
+from complabel.methods.catalogue import TRAITS, UNBIASED_RISKS, require_several_labels
 from complabel.methods.context import Context, converted, make_context
 from complabel.methods.functions import DECODERS, Loss, batch_risk
-from complabel.recipe import UNBIASED_RISKS
-from complabel.theorem2 import loss_constants
-from complabel.transitions import check_priors, check_transition, is_biased, require_invertible
+from complabel.paper.theorem2 import loss_constants
 
 
 class Method:

@@ -8,7 +8,7 @@ from torch import Tensor
 from complabel.errors import ComplabelError
 from complabel.methods.context import Context, of_trial
 from complabel.methods.functions import masks
-from complabel.user_code import load
+from complabel.util.user_code import load
 
 
 class OwnRisk:

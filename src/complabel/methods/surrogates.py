@@ -9,9 +9,9 @@ from math import log
 import torch
 from torch import Tensor
 
-from complabel.losses import log_softmax, softmax
+from complabel.labels.transitions import LOG_OF_ZERO
 from complabel.methods.context import Context
-from complabel.transitions import LOG_OF_ZERO
+from complabel.paper.losses import log_softmax, softmax
 
 _LOG_LARGEST_RATIO = log(1e18)  # OP-W's authors add 1e-18 to a probability before they invert it
 _TIE_BREAK = 1e-4  # the weight of the Euclidean distance in CPE's decoder

@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from complabel.analysis import reference
-from complabel.digests import key_of
-from complabel.files import write_text
 from complabel.report.blocks import Block, Picture
 from complabel.report.docs import between_marks, write_figure
 from complabel.report.evidence import REFERENCE, Result, read_result
 from complabel.report.scores import read_published
 from complabel.report.sections import experiment, later
 from complabel.report.short_form import render_markdown
+from complabel.results import reference
+from complabel.util.digests import key_of
+from complabel.util.files import write_text
 
 PAGE, FIGURE = "docs/benchmarks.md", "docs/figures/label_models.png"
 

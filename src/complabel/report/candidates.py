@@ -10,7 +10,7 @@ from complabel.report.scores import Scores, score_of
 
 
 @dataclass(frozen=True)
-class Candidate:
+class Explanation:
     label: str
     searched: list[Pair]
     fresh: list[Pair]
@@ -18,19 +18,19 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Search:
+class GapSearch:
     method: str  # the label of the published column
     result: Result
     confirmation: Result | None
     unchanged: list[Pair]
     unchanged_fresh: list[Pair]
-    candidates: list[Candidate]
+    candidates: list[Explanation]
 
     def labels(self, verdict: str) -> list[str]:
         return [candidate.label for candidate in self.candidates if candidate.verdict == verdict]
 
 
-def searches(evidence: Evidence) -> list[Search]:
+def searches(evidence: Evidence) -> list[GapSearch]:
     return [
         _search(result, base, evidence)
         for result in evidence.studies.get("search", [])
@@ -38,7 +38,7 @@ def searches(evidence: Evidence) -> list[Search]:
     ]
 
 
-def _search(result: Result, base: int, evidence: Evidence) -> Search:
+def _search(result: Result, base: int, evidence: Evidence) -> GapSearch:
     method, published = result.table.columns[base], evidence.published
     others = [item for item in evidence.studies.get("confirmation", []) if method.method in _methods(item)]
     if len(others) > 1:
@@ -57,8 +57,8 @@ def _search(result: Result, base: int, evidence: Evidence) -> Search:
         if column.varies == method.method:
             searched, fresh = pairs(result, column.method), pairs(confirmation, column.method)
             verdict = candidate_verdict(searched, fresh, unchanged_fresh)
-            candidates.append(Candidate(column.label, searched, fresh, verdict))
-    return Search(
+            candidates.append(Explanation(column.label, searched, fresh, verdict))
+    return GapSearch(
         method.label, result, confirmation, pairs(result, method.method), unchanged_fresh, candidates
     )
 

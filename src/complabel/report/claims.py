@@ -13,7 +13,7 @@ FALLING = -0.9  # a rank correlation
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Judgement:
     holds: bool
     evidence: str
 
@@ -22,7 +22,7 @@ class Outcome:
 class Claim:
     text: str
     rule: str
-    judge: Callable[[Scores], Outcome]
+    judge: Callable[[Scores], Judgement]
 
 
 def _rows(scores: Scores, table: str) -> list[dict[str, Score]]:
@@ -43,34 +43,36 @@ def _rank_correlation(points: list[tuple[int, float]]) -> float:
     return float(np.corrcoef(ranks.T)[0, 1]) if ranks.any(axis=0).all() else 0.0
 
 
-def _accuracy_falls(scores: Scores) -> Outcome:
+def _accuracy_falls(scores: Scores) -> Judgement:
     curves: dict[str, list[tuple[int, float]]] = {}
     for place, score in scores.items():
         if place.table == "1":
             curves.setdefault(place.method, []).append((int(place.classes), score.mean))
     weakest = max(map(_rank_correlation, curves.values()))
-    return Outcome(weakest <= FALLING, f"weakest correlation {weakest:.2f}".replace("-", "−"))
+    return Judgement(weakest <= FALLING, f"weakest correlation {weakest:.2f}".replace("-", "−"))
 
 
-def _losses_alike(scores: Scores) -> Outcome:
+def _losses_alike(scores: Scores) -> Judgement:
     signs = [difference(*pair).sign for row in _rows(scores, "1") for pair in combinations(row.values(), 2)]
     differing, allowed = sum(map(abs, signs)), most_by_chance(len(signs))
-    return Outcome(differing <= allowed, f"{differing} of {len(signs)} pairs differ; chance allows {allowed}")
+    return Judgement(
+        differing <= allowed, f"{differing} of {len(signs)} pairs differ; chance allows {allowed}"
+    )
 
 
-def _pc_keeps_up(scores: Scores) -> Outcome:
+def _pc_keeps_up(scores: Scores) -> Judgement:
     rows, ours = _rows(scores, "2"), "PC/sigmoid"
     kept = sum(all(difference(row[ours], row[rival]).sign >= 0 for rival in ("PL", "ML")) for row in rows)
     wins = f"above PL in {_wins(rows, ours, 'PL')}, above ML in {_wins(rows, ours, 'ML')}"
-    return Outcome(2 * kept > len(rows), f"not worse in {kept} of {len(rows)} rows; {wins}")
+    return Judgement(2 * kept > len(rows), f"not worse in {kept} of {len(rows)} rows; {wins}")
 
 
-def _combination_wins(scores: Scores) -> Outcome:
+def _combination_wins(scores: Scores) -> Judgement:
     rows = _rows(scores, "3")
     over_ol, over_cl = (_wins(rows, "OL&CL", rival) for rival in ("OL", "CL"))
     needed = most_by_chance(len(rows), 0.5) + 1
     evidence = f"above OL in {over_ol} and above CL in {over_cl} of {len(rows)} rows; {needed} needed"
-    return Outcome(min(over_ol, over_cl) >= needed, evidence)
+    return Judgement(min(over_ol, over_cl) >= needed, evidence)
 
 
 CLAIMS = [

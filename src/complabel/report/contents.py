@@ -5,13 +5,23 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from complabel.layout import Table
 from complabel.report.scores import covers, read_published
+from complabel.results.layout import Table
+from complabel.util.sections import Name, Section
 
 PAPER = ["table1", "table2", "table3"]
 READINGS = ("matched", "printed")
 PUBLISHED = "config/published/ishida2017.csv"
 OWN = "own"
+
+
+class ReportConfig(Section):
+    """The experiments that the report on the paper's tables draws on."""
+
+    sensitivity: list[Name] = []
+    alpha: list[Name] = []
+    search: list[Name] = []
+    confirmation: list[Name] = []
 
 
 @dataclass(frozen=True)

@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from complabel.digests import key_of
 from complabel.errors import ComplabelError
-from complabel.files import atomic_writer, write_text
 from complabel.report.blocks import Picture
 from complabel.report.evidence import Evidence
 from complabel.report.figures.style import save
 from complabel.report.outline import PAPER_TITLE, paper_report
 from complabel.report.sections import findings
 from complabel.report.short_form import render_markdown
+from complabel.util.digests import key_of
+from complabel.util.files import atomic_writer, write_text
 
 README, SHORT_FORM, FIGURES = "README.md", "docs/reproduction.md", "docs/figures"
 _NOTICE = (

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from complabel.analysis import reference
-from complabel.analysis.summary import CellSummary, Summary, summarise
 from complabel.errors import ComplabelError
-from complabel.layout import Table
-from complabel.records import Header, read_record
+from complabel.paper.theory.record import Theory, read_theory
 from complabel.report.contents import PUBLISHED, READINGS, Contents
 from complabel.report.scores import Scores, covers, read_published, scores_of
-from complabel.theory.record import Theory, read_theory
+from complabel.results import reference
+from complabel.results.layout import Table
+from complabel.results.records import Header, read_record
+from complabel.results.summary import CellSummary, Summary, summarise
 
 REFERENCE = "results/reference"
 

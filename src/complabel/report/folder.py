@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from complabel.files import atomic_writer, write_text
 from complabel.report.blocks import Block, Picture, pictures
 from complabel.report.figures.style import save
 from complabel.report.page import render_page
+from complabel.util.files import atomic_writer, write_text
 
 PAGE = "index.html"
 _KINDS = ("png", "pdf")

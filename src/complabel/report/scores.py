@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from complabel.analysis.summary import CellSummary, Summary
 from complabel.errors import ComplabelError
-from complabel.layout import Table
+from complabel.results.layout import Table
+from complabel.results.summary import CellSummary, Summary
 
 
 class Place(NamedTuple):

@@ -3,8 +3,8 @@
 import textwrap
 from collections.abc import Sequence
 
-from complabel.analysis.markdown import escape
 from complabel.report.blocks import Block, Detail, Grid, Heading, Picture, Points, Strong
+from complabel.results.tables.markdown import escape
 
 
 def render_markdown(blocks: Sequence[Block], figures: str) -> str:

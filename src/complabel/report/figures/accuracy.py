@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from complabel.analysis.summary import CellSummary
 from complabel.report.effects import Effect
 from complabel.report.figures.style import BLUE, GREY, VERMILION, WIDTH, label, legend, look, name_rows
 from complabel.report.gaps import MARGIN
 from complabel.report.intervals import Interval
+from complabel.results.summary import CellSummary
 
 ACCURACY = "Test accuracy (%)"
 

@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator
 
+from complabel.paper.theory.rates import Rate
+from complabel.paper.theory.record import Theory
 from complabel.report.figures.style import BLUE, GREY, VERMILION, WIDTH, legend, look
 from complabel.report.phrases import signed
-from complabel.theory.rates import Rate
-from complabel.theory.record import Theory
 
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 

@@ -2,13 +2,13 @@
 
 from functools import partial
 
-from complabel.analysis import wording
-from complabel.analysis.summary import CellSummary, Summary
 from complabel.report.blocks import Block, Grid, Heading, Picture, Strong
 from complabel.report.evidence import Result
 from complabel.report.figures.accuracy import methods_figure, trials_figure
 from complabel.report.figures.style import DISTINCT_LOOKS
 from complabel.report.sections.studies import effect_blocks
+from complabel.results.summary import CellSummary, Summary
+from complabel.results.tables import wording
 
 
 def blocks(result: Result) -> list[Block]:

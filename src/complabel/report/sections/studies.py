@@ -3,7 +3,7 @@
 from functools import partial
 
 from complabel.report.blocks import Block, Detail, Grid, Heading, Picture
-from complabel.report.candidates import Search, searches
+from complabel.report.candidates import GapSearch, searches
 from complabel.report.effects import effect, effects
 from complabel.report.evidence import Evidence, Result
 from complabel.report.figures.accuracy import alpha_figure, effects_figure
@@ -107,7 +107,7 @@ def explanations(evidence: Evidence) -> list[Block]:
     ]
 
 
-def conclusion(search: Search) -> str:
+def conclusion(search: GapSearch) -> str:
     tried = f"{len(search.candidates)} candidates"
     if explaining := search.labels("explains"):
         return f"The {search.method} gap is explained by {' or '.join(map(quoted, explaining))}, of {tried}."
@@ -120,7 +120,7 @@ def conclusion(search: Search) -> str:
     return f"The {search.method} gap is unexplained after {tried} ({', '.join(counts)})."
 
 
-def _search_blocks(search: Search) -> list[Block]:
+def _search_blocks(search: GapSearch) -> list[Block]:
     def entries(label: str, pairs: list[Pair]) -> list[str]:
         return [label, *(signed(gap([pair]).value) for pair in pairs), interval_text(gap(pairs))]
 

@@ -3,13 +3,13 @@
 from functools import partial
 from math import sqrt
 
+from complabel.paper.theory.rates import DELTA, Rate, rates
+from complabel.paper.theory.record import Theory
 from complabel.report.blocks import Block, Detail, Grid, Heading, Picture
 from complabel.report.figures.theory import estimates_figure, losses_figure, rates_figure
 from complabel.report.intervals import LEVEL, Interval, weighted_sum
 from complabel.report.phrases import listed, signed
 from complabel.report.scores import Score
-from complabel.theory.rates import DELTA, Rate, rates
-from complabel.theory.record import Theory
 
 
 def biases(theory: Theory) -> list[Interval]:

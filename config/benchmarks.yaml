@@ -1,0 +1,70 @@
+# The methods that followed the paper, and the experiments that compare them (docs/benchmarks.md).
+methods:
+  fwd: {risk: fwd, label: FWD}
+  ure-free: {risk: ure-free, label: Free}
+  ure-nn: {risk: ure-nn, label: NN}
+  ure-ga: {risk: ure-ga, label: GA}
+  scl-nl: {risk: scl-nl, label: SCL-NL}
+  scl-exp: {risk: scl-exp, label: SCL-EXP}
+  mcl-mae: {risk: mcl-mae, label: MCL-MAE}
+  mcl-exp: {risk: mcl-exp, label: MCL-EXP}
+  mcl-log: {risk: mcl-log, label: MCL-LOG}
+  l-uw: {risk: l-uw, label: L-UW}
+  l-w: {risk: l-w, label: L-W}
+  op: {risk: op, label: OP}
+  op-w: {risk: op-w, label: OP-W}
+  cpe-i: {risk: cpe-i, label: CPE-I}
+  cpe-f: {risk: cpe-f, label: CPE-F}
+  scarce: {risk: scarce, label: SCARCE}
+
+experiments:
+  # Opt-in: snakemake --cores N everything
+  everything:
+    title: The paper's methods and losses on every data set, with all of its classes.
+    methods: [ova-sigmoid, ova-ramp, pc-sigmoid, pc-ramp, pl, ml, ol, ol-cl]
+    trials: 5
+    settings:
+      - {dataset: mnist, train: 500, ordinary: 50, test: 500}
+      - {dataset: waveform1, train: 1239, ordinary: 413, test: 408}
+      - {dataset: waveform2, train: 1232, ordinary: 411, test: 411}
+      - {dataset: satimage, train: 415, ordinary: 69, test: 211}
+      - {dataset: pendigits, train: 719, ordinary: 72, test: 335}
+      - {dataset: drive, train: 3967, ordinary: 361, test: 1292}
+      - {dataset: letter, train: 540, ordinary: 21, test: 167}
+      - {dataset: usps, train: 542, ordinary: 54, test: 147}
+
+  # Opt-in, with the hyperparameters that Liu et al. (2023) published.
+  later_methods:
+    title: The comparison of Liu et al. (2023) on all of MNIST, with a linear model and with d-500-K (mlp).
+    reading: matched
+    layout: methods-down
+    methods: [pc-sigmoid, fwd, ure-ga, l-uw, l-w, op, op-w]
+    headings: {pc-sigmoid: PC}
+    search: {weight_decay: 1e-4}
+    training: {epochs: 150, validate_every: epoch, batch_size: 256, learning_rate: 5e-5, validation_fraction: 0.1,
+               class_factor: true, initialiser: uniform, standardise: unit}
+    trials: 5
+    settings:
+      - {dataset: mnist, label: linear, model: linear, train: all, test: all}
+      - {dataset: mnist, label: mlp, model: d-500-K, train: all, test: all, trials: 3}
+
+  # Opt-in: the protocol and the ten-class rows of Table 2, with a linear model.
+  label_models:
+    title: Every method under uniform, biased and noisy labels, with a linear model and all ten classes.
+    reading: matched
+    layout: methods-down
+    figure: true
+    model: linear
+    methods: [ova-sigmoid, ova-ramp, pc-sigmoid, pc-ramp, pl, ml, fwd, ure-free, ure-nn, ure-ga, scl-nl, scl-exp,
+              mcl-mae, mcl-exp, mcl-log, l-uw, l-w, op, op-w, cpe-i, cpe-f, scarce]
+    training: {validate_every: epoch}
+    trials: 5
+    settings:
+      - {dataset: pendigits, label: uniform, train: 719, test: 335}
+      - {dataset: pendigits, label: weak bias, train: 719, test: 335, label_model: {bias: weak}}
+      - {dataset: pendigits, label: strong bias, train: 719, test: 335, label_model: {bias: strong}}
+      - {dataset: pendigits, label: 4% noise, train: 719, test: 335, label_model: {noise: 0.04}}
+      - {dataset: usps, label: uniform, train: 542, test: 127}
+      - {dataset: usps, label: weak bias, train: 542, test: 127, label_model: {bias: weak}}
+      - {dataset: usps, label: strong bias, train: 542, test: 127, label_model: {bias: strong}}
+      - {dataset: usps, label: 4% noise, train: 542, test: 127, label_model: {noise: 0.04}}

@@ -1,1 +1,0 @@
-"""Two engines behind one function: `complabel.engines.dispatch.train`."""

@@ -1,0 +1,87 @@
+"""Saved models: a NumPy .npz archive of plain arrays, one of which holds a JSON header."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from complabel.data.tabular.classes import Classes
+from complabel.errors import ComplabelError
+from complabel.estimator.encoding import Feature
+from complabel.estimator.saved_model import SavedModel
+from complabel.training.networks import Network
+from complabel.training.recipe import Architecture
+from complabel.util.files import atomic_writer
+
+FORMAT = 1
+
+
+def save(model: SavedModel, path: Path) -> None:
+    header = {
+        "format": FORMAT,
+        "classes": model.classes.names,
+        "features": [asdict(feature) for feature in model.features],
+        "hidden": model.network.architecture.hidden,
+        "per_class": model.network.architecture.per_class,
+        "chance_match": model.chance_match,
+        "about": model.about,
+    }
+    arrays: dict[str, Any] = {f"parameter{at}": array for at, array in enumerate(model.network.parameters)}
+    arrays |= {"centre": model.centre, "scale": model.scale, "trained_on": model.trained_on}
+    with atomic_writer(path) as file:
+        np.savez(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
+
+
+def load(path: Path) -> SavedModel:
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise ComplabelError(f"cannot read the model {path}: {error.strerror}") from error
+    try:
+        with file, np.load(file, allow_pickle=False) as archive:
+            header = json.loads(archive["header"].tobytes())
+            version = header["format"]
+            if not version > FORMAT:
+                _require(version == FORMAT and archive.zip.testzip() is None)
+                return _model(header, archive)
+    except Exception as error:  # zipfile, zlib, NumPy and json each have their own, and the cure is the same
+        raise ComplabelError(
+            f"{path} is damaged, or is not a model file; `complabel fit` writes a new one"
+        ) from error
+    raise ComplabelError(
+        f"{path} is a model of the newer format {version}, and this version reads format {FORMAT}; "
+        "upgrade complabel"
+    )
+
+
+def _model(header: dict[str, Any], archive: Any) -> SavedModel:
+    classes, features = Classes(header["classes"]), list(map(_feature, header["features"]))
+    architecture = Architecture(int(header["hidden"]), bool(header["per_class"]))
+    width, units = sum(feature.width for feature in features), architecture.first_units(len(classes))
+    shapes = [(units, width), (units,)]
+    if architecture.hidden:
+        shapes += [(len(classes), architecture.hidden), (len(classes),)]
+    parameters = tuple(_floats(archive[f"parameter{at}"], shape) for at, shape in enumerate(shapes))
+    centre, scale = _floats(archive["centre"], (width,)), _floats(archive["scale"], (width,))
+    trained_on = archive["trained_on"]
+    _require(width > 0 and bool((scale > 0).all()) and trained_on.dtype.kind == "u")
+    network, chance = Network(architecture, parameters), float(header["chance_match"])
+    return SavedModel(classes, features, centre, scale, network, trained_on, chance, dict(header["about"]))
+
+
+def _feature(saved: dict[str, Any]) -> Feature:
+    name, fill, categories = saved["name"], float(saved["fill"]), saved["categories"]
+    _require(all(isinstance(text, str) for text in (name, *(categories or ()))) and bool(np.isfinite(fill)))
+    return Feature(name, fill, None if categories is None else tuple(categories))
+
+
+def _floats(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    _require(array.dtype.kind == "f" and array.shape == shape and bool(np.isfinite(array).all()))
+    return array
+
+
+def _require(holds: bool) -> None:
+    if not holds:
+        raise ValueError("the parts of the model do not fit together")

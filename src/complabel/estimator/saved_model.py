@@ -1,0 +1,73 @@
+"""A fitted model with all that it needs to read a table. It runs on NumPy alone."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from complabel.data.tabular.classes import Classes
+from complabel.data.tabular.columns import ColumnReader, FeatureColumn
+from complabel.data.tabular.delimited import TabularFile
+from complabel.errors import ComplabelError
+from complabel.estimator import encoding, overlap
+from complabel.estimator.encoding import Feature
+from complabel.training.networks import Network
+
+_BLOCK_VALUES = 4_000_000  # in the widest layer
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    classes: Classes
+    features: Sequence[Feature]
+    centre: np.ndarray
+    scale: np.ndarray
+    network: Network
+    trained_on: np.ndarray  # the fingerprints of the training rows
+    chance_match: float  # the share of held-out rows that have one of those fingerprints
+    about: dict[str, Any]  # the options and the estimate of the fit, for the record
+
+    def indices(self, table: TabularFile) -> list[int]:
+        """Where the table has each feature."""
+        names: dict[int, str] = {}
+        for feature in self.features:
+            first = names.setdefault(table.index(feature.name), feature.name)
+            if first != feature.name:
+                raise ComplabelError(f"expected the columns {first!r} and {feature.name!r}, found only one")
+        return list(names)
+
+    def reader(self, table: TabularFile) -> ColumnReader:
+        indices = self.indices(table)
+        known = {index: feature.categories for index, feature in zip(indices, self.features, strict=True)}
+        return ColumnReader(table, indices, known)
+
+    def predict(
+        self, columns: Sequence[FeatureColumn], rows: np.ndarray, numbers: Sequence[int]
+    ) -> np.ndarray:
+        """The position of the best class for each of `rows`. `numbers` are the rows' numbers in the file."""
+        best = []
+        for part, x in self._encoded(columns, rows):
+            with np.errstate(over="ignore", invalid="ignore"):
+                scaled = (x - self.centre) / self.scale
+                scores = self.network(scaled)
+            if not np.isfinite(scores).all():
+                at = int(np.isfinite(scores).all(axis=1).argmin())
+                names = [feature.name for feature in self.features for _ in range(feature.width)]
+                name = names[np.abs(scaled[at]).argmax()]
+                raise ComplabelError(f"row {numbers[part[at]]}, column {name!r}: the value is too large")
+            best.append(scores.argmax(axis=1))
+        return np.concatenate(best)
+
+    def matching(self, columns: Sequence[FeatureColumn], rows: np.ndarray) -> np.ndarray:
+        """Whether each of `rows` has the features of a training row."""
+        prints = [overlap.fingerprints(x) for _, x in self._encoded(columns, rows)]
+        return np.isin(np.concatenate(prints), self.trained_on)
+
+    def _encoded(
+        self, columns: Sequence[FeatureColumn], rows: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        size = max(1, _BLOCK_VALUES // max(len(self.classes), *self.network.parameters[0].shape))
+        for start in range(0, len(rows), size):
+            part = rows[start : start + size]
+            yield part, encoding.encode(self.features, columns, part)

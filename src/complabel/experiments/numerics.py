@@ -1,0 +1,9 @@
+"""Versions of the numerics. One is part of every job's key, in place of the text of the training code.
+
+So code can be moved, renamed or made faster without retraining anything. A change that alters a job's numbers
+needs a new version for the jobs that it affects, and tests/released/test_golden.py fails until it has one.
+"""
+
+# The first versions are spelt as the digests that released records carry in their keys.
+TRAINING = "6341e0ccf0ef"
+PARSING = "8fb249b64bb1"  # of users' data files, whose rows have no pin

@@ -1,0 +1,1 @@
+"""How complementary labels arise: label models, their matrices, and the draws (Eq. 5)."""

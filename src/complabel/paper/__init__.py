@@ -1,0 +1,1 @@
+"""The paper's formulas, by their equation numbers, and its theory."""

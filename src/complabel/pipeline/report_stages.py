@@ -1,0 +1,60 @@
+"""The stages from records to reports. Imports are local: the theory needs torch, the rest matplotlib."""
+
+from pathlib import Path
+from typing import Any
+
+
+def measure_theory(output: str, seed: int) -> None:
+    from complabel.paper.theory.measure import measure
+    from complabel.paper.theory.record import Design, write_theory
+
+    write_theory(Path(output), measure(seed, Design()))
+    print(f"wrote {output}")
+
+
+def draw_figure(summary: str, folder: str) -> None:
+    from complabel.report.folder import write_picture
+    from complabel.report.sections.experiment import methods_picture
+    from complabel.results.summary import read_summary
+
+    write_picture(methods_picture(read_summary(Path(summary))), Path(folder))
+
+
+def report(contents: dict[str, Any], results: str, theory: str, root: str, folder: str) -> None:
+    from complabel.report import evidence, outline
+    from complabel.report.contents import OWN, Contents
+    from complabel.report.folder import PAGE, remove_report, write_report
+    from complabel.report.scores import read_published
+    from complabel.report.sections import later
+
+    remove_report(Path(folder))
+    planned = Contents.from_json(contents)
+    if planned.compares:
+        found = evidence.read_run(planned, Path(results), Path(theory), Path(root))
+        write_report(outline.PAPER_TITLE, outline.paper_report(found), Path(folder))
+    else:
+        own = [evidence.read_result(table, Path(results)) for table in planned.parts[OWN]]
+        write_report(
+            outline.OWN_TITLE,
+            outline.own_report(own, read_published(Path(root) / later.PUBLISHED)),
+            Path(folder),
+        )
+    print(f"wrote {Path(folder) / PAGE}")
+
+
+def reference_report(root: str, studies: dict[str, list[str]], folder: str) -> None:
+    from complabel.report import evidence, outline
+    from complabel.report.folder import PAGE, remove_report, write_report
+
+    remove_report(Path(folder))
+    found = evidence.read_reference(Path(root), studies)
+    write_report(outline.PAPER_TITLE, outline.paper_report(found), Path(folder))
+    print(f"wrote {Path(folder) / PAGE}")
+
+
+def reference_docs(root: str, studies: dict[str, list[str]]) -> None:
+    from complabel.report import benchmarks, docs, evidence
+
+    docs.write_docs(evidence.read_reference(Path(root), studies), Path(root))
+    benchmarks.Benchmarks(Path(root)).write()
+    print(f"wrote {docs.SHORT_FORM}, {benchmarks.PAGE}, {docs.FIGURES}/ and the findings in {docs.README}")

@@ -1,0 +1,18 @@
+"""Filling the kernels' cache once, so that parallel jobs do not each compile them."""
+
+from functools import partial
+
+import numpy as np
+
+from complabel.training.fused_engine.engine import train_fused
+from complabel.training.posing import pose
+from complabel.training.recipe import Architecture, Recipe
+from complabel.util.seeds import stream
+
+
+def warm_up() -> None:
+    """Models and losses are arguments of the kernels, so one tiny run compiles them all."""
+    recipe = Recipe(Architecture(), (0.0,), steps=1)
+    train_fused(
+        recipe, pose(recipe, np.eye(4), np.arange(4), np.zeros(4, bool), 4, partial(stream, "warm up"))
+    )

@@ -1,0 +1,65 @@
+"""What a table shows and which records hold its numbers: the plan's hand-over to the analysis."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Row:
+    """One setting: a data set and a choice of its classes."""
+
+    dataset: str  # as in the configuration and the CSV files: "pendigits"
+    title: str  # as printed: "PENDIGITS"
+    classes: str  # "3", "1-5", "even"
+    note: str = ""  # a footnote
+    model: str = ""  # if the setting names its own
+    trials: int = 0  # likewise
+
+
+@dataclass(frozen=True)
+class Column:
+    """One method."""
+
+    method: str  # its name in the configuration: "ol-cl"
+    label: str  # in the CSV files: "OL&CL"
+    heading: str  # as printed: "OL & CL"
+    subheading: str = ""  # a second line: "(α = 1/2)"
+    varies: str = ""  # the method of this table that it changes one choice of
+
+
+@dataclass(frozen=True)
+class Cell:
+    row: int
+    column: int
+    records: dict[str, str]  # path, relative to the results folder -> the job's key
+    searched: dict[str, dict[str, Any]] = field(default_factory=dict)  # path -> its values, but the decay
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str  # the experiment, and the stem of the table's files: "table2"
+    number: str  # the `table` column of the CSV files: "2", or the name where there is no number
+    title: str  # the caption's first sentence
+    layout: str  # "methods-down" as the paper's Table 1, or "methods-across" as Tables 2 and 3
+    trials: int
+    reading: str
+    departures: list[str]  # where the training differs from the paper's text; empty if nowhere
+    test: str  # "paired" or "welch"
+    level: float
+    rows: list[Row]
+    columns: list[Column]
+    cells: list[Cell]
+
+    def trials_of(self, row: int) -> int:
+        return self.rows[row].trials or self.trials
+
+    @property
+    def trial_counts(self) -> list[int]:
+        """The distinct ones, fewest first."""
+        return sorted(set(map(self.trials_of, range(len(self.rows)))))
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Table":
+        parts = {"rows": Row, "columns": Column, "cells": Cell}
+        built = {name: [part(**item) for item in stored[name]] for name, part in parts.items()}
+        return cls(**{**stored, **built})

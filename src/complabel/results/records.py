@@ -1,0 +1,103 @@
+"""Run records: one JSON Lines file a training job, a header and then one line a run.
+
+The format is described in docs/records.md. Adding a field keeps FORMAT; changing a meaning raises it.
+"""
+
+import json
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+from complabel.errors import ComplabelError
+from complabel.util.files import read_errors, write_text
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Header:
+    key: str
+    spec: dict[str, Any]  # all that the numbers depend on; enough to train the job again
+    trials: list[int]
+    weight_decays: list[float]
+    dim: int
+    n_classes: int
+    train_per_class: int  # training and validation rows, of both kinds of label
+    ordinary_per_class: int
+    test_per_class: int
+    engine: str
+    environment: dict[str, str]  # processor and library versions
+
+
+@dataclass(frozen=True)
+class Run:
+    """One trial with one decay candidate. A diverged run has None for its four results."""
+
+    trial: int
+    weight_decay: float
+    digest: str  # of the trial's rows and labels: runs with equal digests are paired
+    status: str  # "ok" or "diverged"
+    best_step: int | None
+    validation: float | None  # lower is better
+    test_correct: int | None
+    last_test_correct: int | None
+    test_count: int
+    seconds: float  # this run's share of the processor time spent in the engine
+
+
+@dataclass(frozen=True)
+class Record:
+    header: Header
+    runs: list[Run]
+
+
+def write_record(path: Path, record: Record) -> None:
+    lines = [{"format": FORMAT, **asdict(record.header)}, *map(asdict, record.runs)]
+    write_text(path, "".join(json.dumps(line, allow_nan=False) + "\n" for line in lines))
+
+
+def read_record(path: Path, key: str | None = None) -> Record:
+    """Read a whole record, or fail with the file's name. With `key`, it must be that job's."""
+    with read_errors(f"the record {path}", "damaged", "Restore it, or delete it to train it again."):
+        first, *rest = map(json.loads, path.read_text(encoding="utf-8").splitlines())
+        newer = first["format"] > FORMAT
+        if not newer:
+            record = Record(_build(Header, first), [_build(Run, line) for line in rest])
+            _check(record, key)
+    if newer:
+        raise ComplabelError(
+            f"the record {path} has format {first['format']}, but this version of complabel reads "
+            f"formats up to {FORMAT}. Upgrade complabel."
+        )
+    return record
+
+
+Line = TypeVar("Line", Header, Run)
+
+
+def _build(kind: type[Line], line: dict[str, Any]) -> Line:
+    return kind(**{field.name: line[field.name] for field in fields(kind)})
+
+
+def _check(record: Record, key: str | None) -> None:
+    header = record.header
+    if key is not None and header.key != key:
+        raise ValueError(f"it belongs to job {header.key}, not {key}")
+    planned = [(trial, decay) for trial in header.trials for decay in header.weight_decays]
+    if sorted((run.trial, run.weight_decay) for run in record.runs) != sorted(planned):
+        raise ValueError(f"its {len(record.runs)} runs are not the {len(planned)} that were planned")
+    for run in record.runs:
+        if run.status != "diverged" and not _is_complete(run):
+            raise ValueError(f"trial {run.trial} has impossible results")
+
+
+def _is_complete(run: Run) -> bool:
+    return (
+        run.status == "ok"
+        and isinstance(run.best_step, int)
+        and isinstance(run.validation, int | float)
+        and abs(run.validation) < float("inf")
+        and isinstance(run.test_correct, int)
+        and 0 <= run.test_correct <= run.test_count
+        and run.test_count > 0
+    )

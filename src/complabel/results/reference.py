@@ -1,0 +1,70 @@
+"""Reference runs: folders that hold their records and table layouts, and so outlive their code."""
+
+import json
+import shutil
+from dataclasses import asdict
+from pathlib import Path
+
+from complabel.errors import ComplabelError
+from complabel.results.layout import Table
+from complabel.results.summary import Summary, summarise
+from complabel.results.tables import csv_text, table_files
+from complabel.util.files import write_text
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+THEORY = "theory"  # the one folder that holds no tables
+
+
+def folders(root: Path) -> list[Path]:
+    found = sorted(path for path in root.glob("*") if path.is_dir() and path.name != THEORY)
+    if not found:
+        raise ComplabelError(f"there are no reference runs in {root}")
+    return found
+
+
+def read_tables(folder: Path) -> list[Table]:
+    path = folder / MANIFEST
+    try:
+        stored = json.loads(path.read_text(encoding="utf-8"))
+        if stored["format"] > FORMAT:
+            raise ValueError(f"its format {stored['format']} needs a newer complabel")
+        return [Table.from_json(table) for table in stored["tables"]]
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise ComplabelError(f"cannot read {path}: {error}") from error
+
+
+def read_summaries(folder: Path) -> list[Summary]:
+    return [summarise(table, folder) for table in read_tables(folder)]
+
+
+def write_outputs(folder: Path, destination: Path) -> None:
+    """The tables, cells.csv and trials.csv, from the records alone."""
+    summaries = read_summaries(folder)
+    for summary in summaries:
+        table_files.write_tables(summary, destination / "tables")
+    if len(summaries) == 1 and compares_models(summaries[0].table):
+        write_text(destination / "cells.csv", csv_text.render_by_model(summaries[0]))
+    else:
+        table_files.write_cells(summaries, destination / "cells.csv")
+    table_files.write_trials(summaries, destination / "trials.csv")
+
+
+def compares_models(table: Table) -> bool:
+    """Whether each setting is one data set under a model of its own."""
+    models = {row.model for row in table.rows} - {""}
+    return len(models) == len(table.rows) and len({row.dataset for row in table.rows}) == 1
+
+
+def save(layouts: list[Table], results: Path, folder: Path) -> None:
+    """Make `folder` the reference run of these tables. The old records go only when the new are in place."""
+    names = {name for table in layouts for cell in table.cells for name in cell.records}
+    for name in names:
+        write_text(folder / name, (results / name).read_text(encoding="utf-8"))
+    manifest = {"format": FORMAT, "tables": [asdict(table) for table in layouts]}
+    write_text(folder / MANIFEST, json.dumps(manifest, indent=1, ensure_ascii=False) + "\n")
+    for path in folder.glob("runs/*/*.jsonl"):
+        if path.relative_to(folder).as_posix() not in names:
+            path.unlink()
+    shutil.rmtree(folder / "tables", ignore_errors=True)
+    write_outputs(folder, folder)

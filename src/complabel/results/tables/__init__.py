@@ -1,0 +1,1 @@
+"""A table's numbers as LaTeX, Markdown, CSV and PDF."""

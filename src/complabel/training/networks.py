@@ -1,0 +1,49 @@
+"""The paper's models as plain arrays, so that engines can exchange them without importing torch."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from complabel.training.recipe import Architecture
+
+Initialiser = Literal["normal", "uniform"]
+
+
+@dataclass(frozen=True)
+class Network:
+    """Weights [units, d] and biases [units]; with a hidden layer also [K, hidden] and [K]."""
+
+    architecture: Architecture
+    parameters: tuple[np.ndarray, ...]
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        """Scores [n, K] of rows [n, d]."""
+        first = x @ self.parameters[0].T + self.parameters[1]
+        if not self.architecture.hidden:
+            return first
+        hidden, (weights, biases) = np.maximum(first, 0), self.parameters[2:]
+        if self.architecture.per_class:
+            return np.einsum("nkh,kh->nk", hidden.reshape(len(x), *weights.shape), weights) + biases
+        return hidden @ weights.T + biases
+
+
+def initial_network(
+    architecture: Architecture,
+    dim: int,
+    n_classes: int,
+    rng: np.random.Generator,
+    initialiser: Initialiser = "normal",
+) -> Network:
+    """`normal`: variance 1/fan-in and zero biases, as in Chainer. `uniform`: as torch's Linear."""
+    layers = [(architecture.first_units(n_classes), dim)]
+    if architecture.hidden:
+        layers.append((n_classes, architecture.hidden))
+    parameters = []
+    for units, fan_in in layers:
+        scale = fan_in**-0.5
+        if initialiser == "normal":
+            parameters += [rng.normal(0, scale, (units, fan_in)), np.zeros(units)]
+        else:
+            parameters += [rng.uniform(-scale, scale, shape) for shape in ((units, fan_in), units)]
+    return Network(architecture, tuple(array.astype(np.float32) for array in parameters))

@@ -1,0 +1,90 @@
+"""What an engine is given and what it gives back. All randomness is drawn outside the engines."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import cast
+
+import numpy as np
+
+from complabel.paper.theorem2 import loss_constants
+from complabel.training.networks import Network
+from complabel.training.recipe import UNBIASED_RISKS, Recipe
+
+Scorer = Callable[[np.ndarray], np.ndarray]  # rows [n, d] -> scores [n, K]
+StepsDone = Callable[[int], None]
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The first `n_ordinary` labels are true classes, and the rest are complementary.
+
+    Labels are classes [n] or, where a row can have several, masks [n, K] of ruled-out classes.
+    """
+
+    x: np.ndarray
+    labels: np.ndarray
+    n_ordinary: int
+
+    @property
+    def n_complementary(self) -> int:
+        return len(self.labels) - self.n_ordinary
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One trial. Each decay candidate has its own start, and all see the same batches."""
+
+    n_classes: int
+    train: Rows
+    validation: Rows
+    starts: Mapping[float, Network | int]  # by decay; for a user's module, a seed of torch's generator
+    # Steps a chunk -> endless chunks of row numbers [steps, batch], the ordinary rows first in a batch.
+    batches: Callable[[int], Iterator[np.ndarray]]
+    transition: np.ndarray | None = None  # P(label b | class y) at [y, b]; None is uniform
+    priors: Sequence[float] | None = None  # of the classes; None is equal
+
+    def networks(self, recipe: Recipe) -> list[Network]:
+        """The starts of a built-in model, in the order of the recipe's candidates."""
+        return [cast(Network, self.starts[decay]) for decay in recipe.weight_decays]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One candidate that did not diverge."""
+
+    best_step: int  # the number of updates made, from 1
+    validation: float
+    best: Scorer
+    last: Scorer
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The validation score as an integer, so that equal scores compare equal on every engine.
+
+    A row's cost is 1 for a hit or an error or, with the zero-one loss, its multi-class loss times `unit`.
+    The tally is the sum of the costs, each times the weight of its kind of label.
+    """
+
+    unit: int
+    ordinary_weight: int
+    complementary_weight: int
+    denominator: int
+    constant: float
+
+    @classmethod
+    def of(cls, recipe: Recipe, rows: Rows, n_classes: int) -> "Tally":
+        form = recipe.validation_form
+        unit = {"hits": 1, "ova": 2 * (n_classes - 1)}.get(form, 2)
+        alpha = Fraction(recipe.alpha).limit_denominator(10_000)
+        m, n = max(rows.n_ordinary, 1), max(rows.n_complementary, 1)
+        factor, constant = 1, 0.0
+        if form in UNBIASED_RISKS:
+            m1, m2 = loss_constants(form, n_classes)
+            factor, constant = n_classes - 1, float((1 - alpha) * (m2 - m1))
+        complementary = (alpha.denominator - alpha.numerator) * factor * m
+        return cls(unit, alpha.numerator * n, complementary, alpha.denominator * m * n * unit, constant)
+
+    def score(self, tally: int) -> float:
+        return tally / self.denominator + self.constant

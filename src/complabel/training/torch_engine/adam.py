@@ -1,0 +1,35 @@
+"""As torch.optim.Adam, which cannot give each run of a stacked tensor its own decay."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from complabel.training.recipe import Recipe
+
+SMALLEST_WEIGHT, SMALLEST_MEAN = 1e-12, 1e-20  # below these lie subnormal products, which slow a CPU badly
+
+
+class Adam:
+    def __init__(self, recipe: Recipe, parameters: list[Tensor], decays: list[Tensor]) -> None:
+        self.recipe, self.parameters, self.decays = recipe, parameters, decays
+        self.means = [torch.zeros_like(each) for each in parameters]
+        self.variances = [torch.zeros_like(each) for each in parameters]
+
+    def update(self, step: int, gradients: Sequence[Tensor]) -> None:
+        beta1, beta2 = self.recipe.betas
+        root = (1 - beta2**step) ** 0.5
+        rate = self.recipe.learning_rate * root / (1 - beta1**step)
+        if self.recipe.anneal_over:
+            rate *= max(1 - (step - 1) / self.recipe.anneal_over, 0)
+        for index, gradient in enumerate(gradients):
+            self._move(index, gradient, rate, self.recipe.epsilon * root)
+
+    def _move(self, index: int, gradient: Tensor, rate: float, epsilon: float) -> None:
+        parameter, mean, variance = self.parameters[index], self.means[index], self.variances[index]
+        beta1, beta2 = self.recipe.betas
+        gradient = torch.addcmul(gradient, self.decays[index], parameter)
+        torch.hardshrink(mean.lerp_(gradient, 1 - beta1), SMALLEST_MEAN, out=mean)
+        variance.mul_(beta2).addcmul_(gradient, gradient, value=1 - beta2)
+        parameter.addcdiv_(mean, variance.sqrt().add_(epsilon), value=-rate)
+        torch.hardshrink(parameter, SMALLEST_WEIGHT, out=parameter)

@@ -1,0 +1,116 @@
+"""Many runs as one model. Scores are [trial, candidate, row, class]; runs never share a parameter."""
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from complabel.errors import ComplabelError
+from complabel.training.networks import Network
+from complabel.training.problem import Problem, Scorer
+from complabel.training.recipe import Recipe
+from complabel.training.torch_engine.adam import Adam
+from complabel.util.user_code import load
+
+
+class Stack(ABC):
+    parameters: list[Tensor]
+    decays: list[Tensor]  # one for each parameter, broadcasting against it
+    state: list[Tensor]  # all that a step's model consists of
+
+    @abstractmethod
+    def scores(self, x: Tensor, training: bool) -> Tensor:
+        """From rows [trial, row, d]."""
+
+    @abstractmethod
+    def per_run(self, tensor: Tensor) -> Tensor:
+        """A view of one of `state` as [trial, candidate, value]."""
+
+    @abstractmethod
+    def scorer(self, state: list[Tensor], trial: int, candidate: int) -> Scorer: ...
+
+    def optimiser(self, recipe: Recipe) -> Adam:
+        return Adam(recipe, self.parameters, self.decays)
+
+
+class NetworkStack(Stack):
+    """Every tensor starts with [trial, candidate]. A trial's candidates share one matrix product."""
+
+    def __init__(self, recipe: Recipe, problems: Sequence[Problem], device: str) -> None:
+        self.architecture = recipe.model
+        starts = [start.parameters for problem in problems for start in problem.networks(recipe)]
+        layers = (torch.tensor(np.stack(arrays), device=device) for arrays in zip(*starts, strict=True))
+        self.parameters = [layer.unflatten(0, (len(problems), -1)).requires_grad_() for layer in layers]
+        self.state = self.parameters
+        decays = torch.tensor(recipe.weight_decays, device=device)
+        self.decays = [
+            decays.view(1, -1, *[1] * (parameter.ndim - 2)) * (recipe.decay_biases or parameter.ndim > 3)
+            for parameter in self.parameters
+        ]
+
+    def scores(self, x: Tensor, training: bool) -> Tensor:
+        # Rows stay the fastest axis in memory: a layer of three units is too narrow to vectorise.
+        weights, biases, *second = self.parameters
+        first = torch.baddbmm(biases.flatten(1)[..., None], weights.flatten(1, 2), x.mT)
+        first = first.unflatten(1, weights.shape[1:3])
+        if not second:
+            return first.mT
+        if self.architecture.per_class:
+            hidden = first.relu().unflatten(2, second[0].shape[2:])
+            return ((hidden * second[0][..., None]).sum(3) + second[1][..., None]).mT
+        return (second[0] @ first.relu() + second[1][..., None]).mT
+
+    def per_run(self, tensor: Tensor) -> Tensor:
+        return tensor.flatten(2)
+
+    def scorer(self, state: list[Tensor], trial: int, candidate: int) -> Scorer:
+        arrays = (tensor[trial, candidate].detach().cpu().numpy().copy() for tensor in state)
+        return Network(self.architecture, tuple(arrays))
+
+
+class SingleRun(Stack):
+    """A stack of one run, whose tensors have no axes for the trial and the candidate."""
+
+    def per_run(self, tensor: Tensor) -> Tensor:
+        return tensor.reshape(1, 1, -1)
+
+
+class ModuleStack(SingleRun):
+    """A user's module."""
+
+    def __init__(self, recipe: Recipe, problem: Problem, device: str) -> None:
+        self.device, self.n_classes = device, problem.n_classes
+        self.factory = str(recipe.model.factory)
+        self.module = _build(self.factory, problem.train.x.shape[1], problem.n_classes).to(device)
+        self.parameters = [each for each in self.module.parameters() if each.requires_grad]
+        self.state = [*self.module.parameters(), *self.module.buffers()]
+        (decay,) = recipe.weight_decays
+        self.decays = [
+            torch.tensor(decay * (recipe.decay_biases or each.ndim > 1), device=device)
+            for each in self.parameters
+        ]
+
+    def scores(self, x: Tensor, training: bool) -> Tensor:
+        scores = self.module.train(training)(x[0])
+        if scores.shape != (x.shape[1], self.n_classes):
+            expected = [x.shape[1], self.n_classes]
+            raise ComplabelError(
+                f"the module from {self.factory} gave scores {list(scores.shape)}, not {expected}"
+            )
+        return scores[None, None]
+
+    def scorer(self, state: list[Tensor], trial: int, candidate: int) -> Scorer:
+        module = copy.deepcopy(self.module).eval().requires_grad_(False)
+        for own, kept in zip([*module.parameters(), *module.buffers()], state, strict=True):
+            own.copy_(kept.detach())
+        return lambda x: module(torch.as_tensor(x, device=self.device)).cpu().numpy()
+
+
+def _build(factory: str, dim: int, n_classes: int) -> nn.Module:
+    module = load(factory, "model")(dim, n_classes)
+    if not isinstance(module, nn.Module):
+        raise ComplabelError(f"{factory} must return a torch module, not {type(module).__name__}")
+    return module

@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of labels: files, seeds, keys and users' code."""
