@@ -1,0 +1,24 @@
+"""The formula guard, which every CSV file that we write goes through."""
+
+import csv
+import io
+
+import pytest
+
+from complabel.util.csv_output import csv_text, guarded, unguarded
+
+
+@pytest.mark.parametrize("field", ["=1+1", " =1", "\t=1", "+A1", "-", "-1+2", "@SUM(A1)", "-2e", "- 1"])
+def test_formulas_get_an_apostrophe_that_reading_drops(field):
+    assert guarded(field) == "'" + field
+    assert unguarded(guarded(field)) == field
+
+
+@pytest.mark.parametrize("field", ["", "-1", "+1.5", "-.5", "-1,5", "-1e-07", "-1,234.5", "a=b", "'tis"])
+def test_numbers_and_other_text_stay(field):
+    assert guarded(field) == unguarded(field) == field
+
+
+def test_rows_read_back_whole():
+    text = csv_text([["a,b", "c\rd"], ["=x", '"']])
+    assert list(csv.reader(io.StringIO(text))) == [["a,b", "c\nd"], ["'=x", '"']]
