@@ -12,6 +12,8 @@ import pytest
 from complabel.data.catalogue import BUILTIN
 
 MIRROR = Path(os.environ.get("COMPLABEL_TEST_MIRROR") or Path(__file__).parents[3] / "shared" / "data")
+DEBIAN = Path("/usr/share/datasets")  # where the package dataset-fashion-mnist puts its folder
+PAPERS = ["mnist", "usps", "pendigits", "satimage", "letter", "drive", "waveform1", "waveform2"]
 needs_files = pytest.mark.skipif(not MIRROR.is_dir(), reason="no real data files: set COMPLABEL_TEST_MIRROR")
 
 
@@ -22,7 +24,7 @@ def check(dataset, name):
 
 
 @needs_files
-@pytest.mark.parametrize("name", [name for name in BUILTIN if name != "digits"])
+@pytest.mark.parametrize("name", PAPERS)
 def test_counts_and_pin_through_the_download_code(name, server, fetched):
     server.mirror(MIRROR)
     check(fetched({"source": "builtin", "name": name}, server.url), name)
@@ -47,3 +49,26 @@ def test_digits_are_scikit_learns_and_need_no_network_or_mirror(server, fetched)
     features, labels = load_digits(return_X_y=True)
     assert (dataset.features == features).all() and (dataset.labels == labels).all()
     assert server.requests == []
+
+
+@pytest.mark.skipif(not (MIRROR / "real").is_dir(), reason="the real data files have no folder real/")
+@pytest.mark.parametrize(
+    ("name", "shape", "candidates"),
+    [
+        ("lost", (1122, 16), 2.23),
+        ("msrcv2", (1758, 23), 3.16),
+        ("birdsong", (4998, 13), 2.18),
+        ("italian", (21878, 90), 1.6),
+    ],
+)
+def test_partial_label_sets_are_as_plench_describes_them(name, shape, candidates, fetched):
+    dataset = fetched({"source": "builtin", "name": name}, str(MIRROR / "real"))
+    check(dataset, name)
+    assert dataset.ruled_out.shape == shape
+    assert (~dataset.ruled_out).sum(axis=1).mean() == pytest.approx(candidates, abs=0.005)
+    assert not dataset.ruled_out[range(shape[0]), dataset.labels].any()
+
+
+@pytest.mark.skipif(not (DEBIAN / "fashion-mnist").is_dir(), reason="needs Debian's dataset-fashion-mnist")
+def test_fashion_comes_from_a_mirrors_folder_of_its_name(fetched):
+    check(fetched({"source": "builtin", "name": "fashion-mnist"}, str(DEBIAN)), "fashion-mnist")

@@ -1,5 +1,6 @@
 """Obtaining a built-in data set: try each place in turn until one gives the pinned rows."""
 
+import hashlib
 import importlib.util
 import sys
 from collections.abc import Callable
@@ -11,7 +12,7 @@ from urllib.request import url2pathname
 import numpy as np
 
 from complabel.data import download, formats, from_openml
-from complabel.data.catalogue import Builtin, File
+from complabel.data.catalogue import BUILTIN, Builtin, File
 from complabel.data.dataset import Dataset
 from complabel.errors import ComplabelError
 
@@ -22,20 +23,21 @@ class _Absent(ComplabelError):
     """Nothing is stored under this name."""
 
 
-def obtain(entry: Builtin, mirror: str | None) -> Dataset:
+def obtain(name: str, mirror: str | None) -> Dataset:
+    entry = BUILTIN[name]
     if entry.package:
         places = [_package_folder(entry.package)]
         advice = "These rows come with scikit-learn: install it again."
     elif mirror:
         places = [_mirror_folder(mirror)]
-        advice = f"`--config mirror=` must name a folder or URL with these files, plain or gzipped. {_DEMO}"
+        advice = f"`--config mirror=` must name a folder or URL with these files, or {name}/. {_DEMO}"
     else:
         places = list(entry.addresses)
         advice = f"Without a network, copy the files to a folder and pass `--config mirror=FOLDER`. {_DEMO}"
 
     published = not (entry.package or mirror)
     readers: dict[str, Callable[[], Dataset]] = {
-        place: partial(_from_place, entry, place, published) for place in places
+        place: partial(_from_place, name, place, published) for place in places
     }
     if published and entry.openml_id is not None:
         readers[from_openml.address(entry.openml_id)] = partial(
@@ -60,44 +62,49 @@ def obtain(entry: Builtin, mirror: str | None) -> Dataset:
 
 
 def _verified(dataset: Dataset, entry: Builtin) -> Dataset:
-    if (found := dataset.sha256()) != entry.sha256:
+    if entry.sha256 and (found := dataset.sha256()) != entry.sha256:
         raise ComplabelError(
             f"the rows are not the pinned data (sha256 {found[:12]}..., expected {entry.sha256[:12]}...)"
         )
     return dataset
 
 
-def _from_place(entry: Builtin, place: str, published: bool) -> Dataset:
+def _from_place(name: str, place: str, published: bool) -> Dataset:
+    entry = BUILTIN[name]
     read = cache(_read)  # one zip holds several files
-    parts = [_part(entry, file, _locations(entry, file, place, published), read) for file in entry.files]
+    parts = [_part(entry, file, _locations(name, file, place, published), read) for file in entry.files]
+    if isinstance(parts[0], Dataset):
+        return parts[0]
     features = np.concatenate([features for features, _ in parts if features is not None])
     names = [name for _, names in parts for name in names or ()]
     return Dataset.from_rows(features, names, entry.facts.n_train)
 
 
-def _locations(entry: Builtin, file: File, place: str, published: bool) -> list[str]:
+def _locations(name: str, file: File, place: str, published: bool) -> list[str]:
+    entry = BUILTIN[name]
     if published:
         return [place if place.endswith(".zip") else place + file.name + file.suffix]
     # A mirror may hold a file in any packing, or the publisher's zip as it was downloaded.
     names = [file.name + suffix for suffix in (file.suffix, *formats.SUFFIXES, file.suffix + ".gz")]
     names += [address.rpartition("/")[2] for address in entry.addresses if address.endswith(".zip")]
-    return [place + name for name in dict.fromkeys(names)]
+    return [folder + copy for folder in (f"{place}{name}/", place) for copy in dict.fromkeys(names)]
 
 
-def _part(
-    entry: Builtin, file: File, locations: list[str], read: Callable[[str], bytes]
-) -> tuple[np.ndarray | None, list[str] | None]:
+def _part(entry: Builtin, file: File, locations: list[str], read: Callable[[str], bytes]) -> formats.Part:
     """Parse the first usable copy of a file."""
     absent, unusable = [], []
     for location in locations:
         name = location.rpartition("/")[2]
         try:
-            return formats.parse(formats.unpack(read(location), file.name), file, entry.facts.dim)
+            content = read(location)
+            if file.sha256 and hashlib.sha256(content).hexdigest() != file.sha256:
+                raise ComplabelError("it is not the pinned file, byte for byte as it was published")
+            return formats.parse(formats.unpack(content, file.name), file, entry.facts.dim)
         except _Absent as error:
             absent.append(f"{name}: {error}")
         except ComplabelError as error:
             unusable.append(f"{name}: {error}")
-    raise ComplabelError((unusable or absent)[0])
+    raise ComplabelError(unusable[0] if unusable else absent[len(absent) // 2])
 
 
 def _read(location: str) -> bytes:

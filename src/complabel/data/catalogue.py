@@ -4,13 +4,15 @@ Standard library only, because the workflow imports this every time it plans.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import zip_longest
 from string import ascii_uppercase, digits
 from typing import Literal
 
 OPENML_SERVER = "https://www.openml.org/api/v1/xml"
 UCI_ZIPS = "https://archive.ics.uci.edu/static/public/"
 UCI_FILES = "https://archive.ics.uci.edu/ml/machine-learning-databases/"
+GITHUB = "https://raw.githubusercontent.com/"
 
 
 @dataclass(frozen=True)
@@ -20,10 +22,16 @@ class Facts:
     dim: int
     train_counts: dict[str, int]  # the whole file where there is no official split
     test_counts: dict[str, int] | None
+    given: Literal["", "single", "several"] = ""  # the classes that the data itself rules out for a row
+    unknown: int = 0  # training rows with no true class, which the counts leave out
 
     @property
     def n_train(self) -> int | None:
-        return None if self.test_counts is None else sum(self.train_counts.values())
+        return None if self.test_counts is None else self.unknown + sum(self.train_counts.values())
+
+    @property
+    def n_rows(self) -> int:
+        return self.unknown + sum(self.train_counts.values()) + sum((self.test_counts or {}).values())
 
 
 @dataclass(frozen=True)
@@ -32,14 +40,15 @@ class File:
 
     name: str  # without the suffix of any compression
     rows: int
-    layout: Literal["label-first", "label-last", "idx-images", "idx-labels"]
+    layout: Literal["label-first", "label-last", "idx-images", "idx-labels", "mat"]
     suffix: str = ""  # as the publisher stores it: ".gz" or ".Z"
+    sha256: str | None = None  # of the published bytes; only where the rows have no pin
 
 
 @dataclass(frozen=True)
 class Builtin:
     title: str
-    sha256: str  # Dataset.sha256() of the parsed rows
+    sha256: str | None  # Dataset.sha256() of the parsed rows
     facts: Facts
     files: tuple[File, ...]  # in row order
     addresses: tuple[str, ...] = ()  # best first; each a zip of the files, or a folder ending in "/"
@@ -51,6 +60,26 @@ def _counts(names: Iterable[object], rows: str) -> dict[str, int]:
     return {str(name): int(count) for name, count in zip(names, rows.split(), strict=True)}
 
 
+def _idx_files(*pins: str) -> tuple[File, ...]:
+    """MNIST's four files, whose names its look-alikes share."""
+    files = (
+        File("train-images-idx3-ubyte", 60000, "idx-images", ".gz"),
+        File("train-labels-idx1-ubyte", 60000, "idx-labels", ".gz"),
+        File("t10k-images-idx3-ubyte", 10000, "idx-images", ".gz"),
+        File("t10k-labels-idx1-ubyte", 10000, "idx-labels", ".gz"),
+    )
+    return tuple(replace(file, sha256=pin) for file, pin in zip_longest(files, pins))
+
+
+def _partial_labels(title: str, file: str, sha256: str, dim: int, rows: str) -> Builtin:
+    """A set whose candidates come from its origin. Its publisher offers only RAR, so we use a copy."""
+    facts = Facts(dim, _counts(range(1, len(rows.split()) + 1), rows), None, "several")
+    copy = GITHUB + "pruirui/partial_label_realworld_dataset/a43c823f1cf2575e7fc74bcdfc307463e0bd44bd/"
+    return Builtin(title, sha256, facts, (File(file, facts.n_rows, "mat"),), (copy,))
+
+
+_BALANCED_IMAGES = Facts(784, dict.fromkeys(digits, 6000), dict.fromkeys(digits, 1000))
+
 BUILTIN: dict[str, Builtin] = {
     "mnist": Builtin(
         title="MNIST",
@@ -60,16 +89,11 @@ BUILTIN: dict[str, Builtin] = {
             _counts(digits, "5923 6742 5958 6131 5842 5421 5918 6265 5851 5949"),
             _counts(digits, "980 1135 1032 1010 982 892 958 1028 974 1009"),
         ),
-        files=(
-            File("train-images-idx3-ubyte", 60000, "idx-images", ".gz"),
-            File("train-labels-idx1-ubyte", 60000, "idx-labels", ".gz"),
-            File("t10k-images-idx3-ubyte", 10000, "idx-images", ".gz"),
-            File("t10k-labels-idx1-ubyte", 10000, "idx-labels", ".gz"),
-        ),
+        files=_idx_files(),
         addresses=(
             "https://ossci-datasets.s3.amazonaws.com/mnist/",
             "https://storage.googleapis.com/cvdf-datasets/mnist/",
-            "https://raw.githubusercontent.com/fgnt/mnist/master/",
+            GITHUB + "fgnt/mnist/master/",
             "http://yann.lecun.com/exdb/mnist/",  # the original, but said to refuse downloads often
         ),
         openml_id=554,
@@ -161,5 +185,61 @@ BUILTIN: dict[str, Builtin] = {
         facts=Facts(64, _counts(digits, "178 182 177 183 181 182 181 179 174 180"), None),
         files=(File("digits.csv", 1797, "label-last", ".gz"),),
         package="sklearn/datasets/data",
+    ),
+    "fashion-mnist": Builtin(
+        title="Fashion-MNIST",
+        sha256="3d2bea62a6bd3121c217101b97cfe1740a36d223dacdcf1a4f988cfb3f6b3598",
+        facts=_BALANCED_IMAGES,
+        files=_idx_files(),
+        addresses=(
+            "https://storage.googleapis.com/tensorflow/tf-keras-datasets/",
+            GITHUB + "zalandoresearch/fashion-mnist/master/data/fashion/",
+            "http://fashion-mnist.s3-website.eu-central-1.amazonaws.com/",
+        ),
+    ),
+    "kuzushiji-mnist": Builtin(
+        title="Kuzushiji-MNIST",
+        sha256=None,  # we have never had the rows, so these are the files' digests from TensorFlow Datasets
+        facts=_BALANCED_IMAGES,
+        files=_idx_files(
+            "51467d22d8cc72929e2a028a0428f2086b092bb31cfb79c69cc0a90ce135fde4",
+            "e38f9ebcd0f3ebcdec7fc8eabdcdaef93bb0df8ea12bee65224341c8183d8e17",
+            "edd7a857845ad6bb1d0ba43fe7e794d164fe2dce499a1694695a792adfac43c5",
+            "20bb9a0ef54c7db3efc55a92eef5582c109615df22683c380526788f98e42a1c",
+        ),
+        addresses=(
+            "https://codh.rois.ac.jp/kmnist/dataset/kmnist/",
+            "http://codh.rois.ac.jp/kmnist/dataset/kmnist/",
+        ),
+    ),
+    "lost": _partial_labels(
+        "Lost",
+        "lost.mat",
+        "edbe06ad9048a4c1076936148fd7608e3130a159b98d6c1f10c1b7eb3c99e5e2",
+        108,
+        "204 198 142 103 88 103 76 33 61 25 26 18 25 20 0 0",
+    ),
+    "msrcv2": _partial_labels(
+        "MSRCv2",
+        "MSRCv2.mat",
+        "6dd9fc94b62a20daae6fa491682288bfd672827015b329c326c7b53b2eaf5c6b",
+        48,
+        "175 255 182 63 3 39 187 27 32 77 76 48 32 46 34 61 37 31 160 24 31 87 51",
+    ),
+    "birdsong": _partial_labels(
+        "BirdSong",
+        "BirdSong.mat",
+        "faf1838e4e72a2766e4be68e0df64515a702954322f92be93db62703924dd635",
+        38,
+        "602 810 501 494 82 277 32 345 139 120 190 1280 126",
+    ),
+    "italian": _partial_labels(
+        "Italian",
+        "italian.mat",
+        "d4f927bb89b7113f09df96af30c874f007b2bc487db6bda060b6f18099974bf5",
+        519,
+        "3 18 3 79 22 76 65 74 1469 14 9 5 1 0 292 1 826 295 680 2 7 1591 56 0 261 1 2 95 37 2 2 63 2 0 "
+        "167 400 74 1266 39 998 0 3 0 0 239 1 5 23 0 7 10 567 1 2 118 1927 1 0 3 30 22 0 0 105 0 272 2 "
+        "3544 1 3 5 0 976 2 729 124 8 19 516 1 438 1884 1 38 438 0 610 1 204 1",
     ),
 }

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal, InvalidOperation
 
 import numpy as np
@@ -16,9 +16,10 @@ _BLOCK = 4096  # rows at a time, so that no temporary array is as large as the d
 @dataclass(frozen=True)
 class Dataset:
     features: np.ndarray  # n x d; uint8 where that loses nothing, else float32
-    labels: np.ndarray  # n indices into class_names
+    labels: np.ndarray  # n indices into class_names; -1 where the true class is unknown
     class_names: tuple[str, ...]
     n_train: int | None  # the first n_train rows are the official training pool
+    ruled_out: np.ndarray | None = None  # n x K booleans: the complementary labels that came with the data
 
     @classmethod
     def from_rows(cls, features: np.ndarray, names: Sequence[str], n_train: int | None) -> "Dataset":
@@ -30,10 +31,14 @@ class Dataset:
 
     def facts(self) -> Facts:
         test = None if self.n_train is None else self._counts(self.labels[self.n_train :])
-        return Facts(self.features.shape[1], self._counts(self.labels[: self.n_train]), test)
+        facts = Facts(self.features.shape[1], self._counts(self.labels[: self.n_train]), test)
+        if self.ruled_out is None:
+            return facts
+        single = (self.ruled_out[: self.n_train].sum(axis=1) == 1).all()
+        return replace(facts, given="single" if single else "several", unknown=int((self.labels < 0).sum()))
 
     def sha256(self) -> str:
-        """A digest of the values, their order, the class names and the split, whatever the dtypes."""
+        """A digest of the values, their order, the classes, the split and any given labels."""
         features = compact(self.features)
         header = [features.shape, features.dtype.name, self.class_names, self.n_train]
         digest = hashlib.sha256(json.dumps(header).encode())
@@ -41,10 +46,12 @@ class Dataset:
             # Adding zero turns -0.0 into 0.0: editions of one file differ in that.
             digest.update((block if block.dtype == np.uint8 else (block + 0).astype("<f4")).tobytes())
         digest.update(self.labels.astype("<i8").tobytes())
+        if self.ruled_out is not None:
+            digest.update(np.packbits(self.ruled_out).tobytes())
         return digest.hexdigest()
 
     def _counts(self, labels: np.ndarray) -> dict[str, int]:
-        counts = np.bincount(labels, minlength=len(self.class_names))
+        counts = np.bincount(labels[labels >= 0], minlength=len(self.class_names))
         return dict(zip(self.class_names, counts.tolist(), strict=True))
 
 

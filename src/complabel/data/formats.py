@@ -11,10 +11,12 @@ from pathlib import PurePosixPath
 import numpy as np
 from unlzw3 import unlzw
 
+from complabel.data import mat_file
 from complabel.data.catalogue import File
-from complabel.data.dataset import compact, number_name
+from complabel.data.dataset import Dataset, compact, number_name
 from complabel.errors import ComplabelError
 
+Part = Dataset | tuple[np.ndarray | None, list[str] | None]
 SUFFIXES = ("", ".gz", ".Z")
 _MAX_LAYERS = 3  # a .Z file in a zip that a mirror has gzipped
 
@@ -41,10 +43,12 @@ def is_web_page(content: bytes) -> bool:
     return b"<html" in start or b"<!doctype html" in start
 
 
-def parse(content: bytes, file: File, dim: int) -> tuple[np.ndarray | None, list[str] | None]:
+def parse(content: bytes, file: File, dim: int) -> Part:
     """Return the features and the class names in an unpacked file. An IDX file has only one of the two."""
     if is_web_page(content):
         raise ComplabelError("an HTML page came in place of the data")
+    if file.layout == "mat":
+        return mat_file.parse(io.BytesIO(content))
     if file.layout == "idx-images":
         side = math.isqrt(dim)
         return _idx(content, (file.rows, side, side)).reshape(file.rows, dim), None

@@ -20,12 +20,14 @@ from typing import TYPE_CHECKING, Any
 
 from complabel.data.catalogue import BUILTIN, Builtin, Facts
 from complabel.errors import ComplabelError
+from complabel.util.limits import Limits
 
 if TYPE_CHECKING:
     from complabel.data.dataset import Dataset
 
 Source = Mapping[str, Any]
 _KINDS = ("builtin", "openml", "csv", "npz")
+_USUAL_LIMITS = Limits()
 _LOCAL = ("csv", "npz")
 
 
@@ -33,7 +35,11 @@ def identity(source: Source) -> str:
     """A hex digest that changes when the data does. It needs no network."""
     kind = _kind(source)
     if kind == "builtin":
-        return _entry(source).sha256
+        entry = _entry(source)
+        return (
+            entry.sha256
+            or hashlib.sha256(json.dumps([file.sha256 for file in entry.files]).encode()).hexdigest()
+        )
     content = [int(source["id"]), _pin(source)] if kind == "openml" else _file_digest(_path(source))
     return hashlib.sha256(json.dumps([kind, content, source.get("target")]).encode()).hexdigest()
 
@@ -46,12 +52,12 @@ def facts(source: Source) -> Facts | None:
     return _obtain(source, None).facts() if kind in _LOCAL else None
 
 
-def fetch(source: Source, destination: Path, mirror: str | None) -> None:
+def fetch(source: Source, destination: Path, mirror: str | None, limits: Limits = _USUAL_LIMITS) -> None:
     """Obtain, parse and verify the data, then write it as one uncompressed .npz file."""
     _fetch(source, destination, mirror)
 
 
-def load(source: Source, path: Path, mirror: str | None) -> Dataset:
+def load(source: Source, path: Path, mirror: str | None, limits: Limits = _USUAL_LIMITS) -> Dataset:
     """Read what `fetch` wrote. A file that is missing, damaged or holds other data is fetched again."""
     from complabel.data import stored
 
@@ -89,7 +95,7 @@ def _obtain(source: Source, mirror: str | None) -> Dataset:
         case "builtin":
             from complabel.data import builtin
 
-            return builtin.obtain(_entry(source), mirror)
+            return builtin.obtain(source["name"], mirror)
         case "openml":
             from complabel.data import from_openml
 

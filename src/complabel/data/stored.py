@@ -18,8 +18,9 @@ def write(path: Path, dataset: Dataset, origin: str) -> None:
         "sha256": dataset.sha256(),
         "origin": origin,
     }
+    given = {} if dataset.ruled_out is None else {"ruled_out": dataset.ruled_out}
     with atomic_writer(path) as file:
-        np.savez(file, features=dataset.features, labels=dataset.labels, about=json.dumps(about))
+        np.savez(file, features=dataset.features, labels=dataset.labels, about=json.dumps(about), **given)
 
 
 def read(path: Path, pin: str | None) -> tuple[Dataset, str]:
@@ -28,7 +29,9 @@ def read(path: Path, pin: str | None) -> tuple[Dataset, str]:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
             about = json.loads(arrays["about"].item())
             names = tuple(about["class_names"])
-            dataset = Dataset(arrays["features"], arrays["labels"], names, about["n_train"])
+            dataset = Dataset(
+                arrays["features"], arrays["labels"], names, about["n_train"], arrays.get("ruled_out")
+            )
         found, recorded, origin = dataset.sha256(), about["sha256"], about["origin"]
     except FileNotFoundError as error:
         raise ComplabelError(f"{path} is missing") from error
