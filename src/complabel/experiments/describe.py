@@ -7,7 +7,7 @@ from complabel.experiments.config import require_distinct
 from complabel.experiments.resolve import Data
 from complabel.experiments.schema import Config, Experiment, MethodConfig, Setting
 from complabel.experiments.specs import JobSpec
-from complabel.results.layout import Cell, Column, Row, Table
+from complabel.results.layout import Cell, Column, Presentation, Row, Table
 from complabel.training.recipe import UNBIASED_RISKS, Recipe
 
 
@@ -33,6 +33,7 @@ def describe_table(
         rows=rows,
         columns=[_column(experiment, key, config.methods[key]) for key in experiment.methods],
         cells=cells,
+        presentation=Presentation(figure=experiment.figure),
     )
 
 

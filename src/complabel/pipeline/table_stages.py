@@ -20,11 +20,20 @@ def write_tables(summary: str, folder: str) -> None:
     table_files.write_tables(read_summary(Path(summary)), Path(folder))
 
 
-def collect(summaries: list[str], cells: str, trials: str, stamp: str) -> None:
+def draw_figure(summary: str, output: str) -> None:
+    from complabel.report.folder import write_picture
+    from complabel.report.sections.experiment import methods_picture
+
+    write_picture(methods_picture(read_summary(Path(summary))), Path(output).parent)
+
+
+def collect(summaries: list[str], cells: str, trials: str, stamp: str, macros: str = "") -> None:
     read = [read_summary(Path(path)) for path in summaries]
     _remove_other_keys(Path(stamp))
     table_files.write_cells(read, Path(cells))
     table_files.write_trials(read, Path(trials))
+    if macros:
+        write_text(Path(macros), "")
     write_text(Path(stamp), "")
 
 
@@ -36,7 +45,7 @@ def save_reference(summaries: list[str], results: str, folder: str) -> None:
     reference.save([read_summary(Path(path)).table for path in summaries], Path(results), Path(folder))
 
 
-def reference_tables(source: str, destination: str) -> None:
+def reference_tables(source: str, destination: str, config: dict[str, Any] | None = None) -> None:
     for folder in reference.folders(Path(source)):
         reference.write_outputs(folder, Path(destination) / folder.name)
         print(f"wrote {Path(destination) / folder.name / 'tables'}")

@@ -65,4 +65,4 @@ def scores_of(summaries: Iterable[Summary]) -> Scores:
 def covers(tables: list[Table], published: Scores) -> bool:
     """Whether the tables have just the published cells, and enough trials for an interval."""
     places = {place_of(table, cell.row, cell.column) for table in tables for cell in table.cells}
-    return places == set(published) and all(table.trial_counts[0] > 1 for table in tables)
+    return places == set(published) and all(table.has_spread for table in tables)

@@ -1,7 +1,16 @@
 """What a table shows and which records hold its numbers: the plan's hand-over to the analysis."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
+
+
+class Place(NamedTuple):
+    """A cell as the CSV files name it."""
+
+    table: str
+    dataset: str
+    classes: str
+    method: str  # its label
 
 
 @dataclass(frozen=True)
@@ -36,6 +45,16 @@ class Cell:
 
 
 @dataclass(frozen=True)
+class Presentation:
+    """How a user wants a table shown. It holds the content of their files, so that an edit rebuilds it."""
+
+    style: dict[str, Any] = field(default_factory=dict)  # the keys of `latex` that they set
+    template: str = ""  # the text of their template
+    published: list[dict[str, Any]] = field(default_factory=list)  # a Score for each of the table's cells
+    figure: bool = False
+
+
+@dataclass(frozen=True)
 class Table:
     name: str  # the experiment, and the stem of the table's files: "table2"
     number: str  # the `table` column of the CSV files: "2", or the name where there is no number
@@ -49,9 +68,18 @@ class Table:
     rows: list[Row]
     columns: list[Column]
     cells: list[Cell]
+    presentation: Presentation = Presentation()
 
     def trials_of(self, row: int) -> int:
         return self.rows[row].trials or self.trials
+
+    def place(self, row: int, column: int) -> Place:
+        return Place(self.number, self.rows[row].dataset, self.rows[row].classes, self.columns[column].label)
+
+    @property
+    def has_spread(self) -> bool:
+        """Whether every setting has the two trials that a standard deviation needs."""
+        return all(self.trials_of(row) > 1 for row in range(len(self.rows)))
 
     @property
     def trial_counts(self) -> list[int]:
@@ -62,4 +90,4 @@ class Table:
     def from_json(cls, stored: dict[str, Any]) -> "Table":
         parts = {"rows": Row, "columns": Column, "cells": Cell}
         built = {name: [part(**item) for item in stored[name]] for name, part in parts.items()}
-        return cls(**{**stored, **built})
+        return cls(**{**stored, **built, "presentation": Presentation(**stored.get("presentation", {}))})

@@ -43,17 +43,19 @@ def write_outputs(folder: Path, destination: Path) -> None:
     summaries = read_summaries(folder)
     for summary in summaries:
         table_files.write_tables(summary, destination / "tables")
-    if len(summaries) == 1 and compares_models(summaries[0].table):
-        write_text(destination / "cells.csv", csv_text.render_by_model(summaries[0]))
-    else:
-        table_files.write_cells(summaries, destination / "cells.csv")
+    write_text(destination / "cells.csv", _cells_text(summaries))
     table_files.write_trials(summaries, destination / "trials.csv")
 
 
-def compares_models(table: Table) -> bool:
-    """Whether each setting is one data set under a model of its own."""
-    models = {row.model for row in table.rows} - {""}
-    return len(models) == len(table.rows) and len({row.dataset for row in table.rows}) == 1
+def _cells_text(summaries: list[Summary]) -> str:
+    """A lone table that compares models, or whole data sets, is listed by that one name."""
+    rows = summaries[0].table.rows
+    models, datasets = {row.model for row in rows} - {""}, {row.dataset for row in rows}
+    if len(summaries) == 1 and len(models) == len(rows) and len(datasets) == 1:
+        return csv_text.render_by(summaries[0], "model")
+    if len(summaries) == 1 and len(datasets) == len(rows) > 1 and len({row.classes for row in rows}) == 1:
+        return csv_text.render_by(summaries[0], "dataset")
+    return csv_text.render_cells(summaries)
 
 
 def save(layouts: list[Table], results: Path, folder: Path) -> None:
@@ -61,7 +63,8 @@ def save(layouts: list[Table], results: Path, folder: Path) -> None:
     names = {name for table in layouts for cell in table.cells for name in cell.records}
     for name in names:
         write_text(folder / name, (results / name).read_text(encoding="utf-8"))
-    manifest = {"format": FORMAT, "tables": [asdict(table) for table in layouts]}
+    stored = [{key: value for key, value in asdict(t).items() if key != "presentation"} for t in layouts]
+    manifest = {"format": FORMAT, "tables": stored}
     write_text(folder / MANIFEST, json.dumps(manifest, indent=1, ensure_ascii=False) + "\n")
     for path in folder.glob("runs/*/*.jsonl"):
         if path.relative_to(folder).as_posix() not in names:

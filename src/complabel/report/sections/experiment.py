@@ -25,7 +25,7 @@ def blocks(result: Result) -> list[Block]:
         by_method(result) if many else _by_setting(result),
         *(f"{name}: {row.note}" for name, row in zip(result.row_names, table.rows, strict=True) if row.note),
         methods_picture(result.summary) if many else trials,
-        *(effect_blocks(result) if table.trial_counts[0] > 1 else []),
+        *(effect_blocks(result) if table.has_spread else []),
     ]
 
 

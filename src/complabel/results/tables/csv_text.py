@@ -1,82 +1,71 @@
 """Summaries as CSV, with one line a cell or one line a trial."""
 
-import csv
-import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
 from complabel.results.summary import CellSummary, Summary
+from complabel.util.csv_output import csv_text
 
 _NAME_COLUMNS = ["table", "dataset", "classes", "method"]
-CELL_COLUMNS = [*_NAME_COLUMNS, "mean", "std", "trials", "bold"]
+_SCORE_COLUMNS = ["mean", "std", "trials"]
+CELL_COLUMNS = [*_NAME_COLUMNS, *_SCORE_COLUMNS, "bold"]
 TABLE_COLUMNS = [*CELL_COLUMNS, "p_value", "holm_p_value", "diverged"]
-MODEL_COLUMNS = ["model", "method", "mean", "std", "trials"]
 TRIAL_COLUMNS = [*_NAME_COLUMNS, "trial", "accuracy"]
+
+Fields = dict[str, str]
 
 
 def render(summary: Summary) -> str:
-    lines = (
-        [
-            *_cell(summary, cell),
-            _number(cell.p_value, ".6g"),
-            _number(cell.holm_p_value, ".6g"),
-            str(cell.diverged),
-        ]
-        for cell in summary.cells
-    )
-    return _csv(TABLE_COLUMNS, lines)
+    return _csv(TABLE_COLUMNS, (_fields(summary, cell) for cell in summary.cells))
 
 
-def render_cells(summaries: Iterable[Summary]) -> str:
-    return _csv(CELL_COLUMNS, (_cell(summary, cell) for summary in summaries for cell in summary.cells))
+def render_cells(summaries: Sequence[Summary]) -> str:
+    lines = (_fields(summary, cell) for summary in summaries for cell in summary.cells)
+    return _csv(CELL_COLUMNS + _reading_column(summaries), lines)
 
 
-def render_by_model(summary: Summary) -> str:
-    """For a table whose settings differ only in their model, which their labels name."""
-    rows, columns = summary.table.rows, summary.table.columns
-    lines = (
-        [
-            *map(escape, (rows[cell.row].classes, columns[cell.column].heading)),
-            *(_number(cell.mean), _number(cell.std), str(len(cell.accuracies))),
-        ]
-        for cell in summary.cells
-    )
-    return _csv(MODEL_COLUMNS, lines)
+def render_trials(summaries: Sequence[Summary]) -> str:
+    return _csv(TRIAL_COLUMNS + _reading_column(summaries), _trials(summaries))
 
 
-def render_trials(summaries: Iterable[Summary]) -> str:
-    lines = (
-        [*_names(summary, cell), str(trial), _number(accuracy)]
-        for summary in summaries
-        for cell in summary.cells
-        for trial, accuracy in enumerate(cell.accuracies)
-    )
-    return _csv(TRIAL_COLUMNS, lines)
+def render_by(summary: Summary, column: str) -> str:
+    """The short form, for a table whose settings are told apart by their `model` or `dataset` alone."""
+    table, lines = summary.table, []
+    for cell in summary.cells:
+        line, heading = _fields(summary, cell), table.columns[cell.column].heading
+        lines.append({**line, "model": line["classes"], "method": heading} if column == "model" else line)
+    return _csv([column, "method", *_SCORE_COLUMNS], lines)
 
 
-def escape(text: str) -> str:
-    """One line, with an apostrophe before anything that a spreadsheet would run as a formula."""
-    line = " ".join(text.splitlines())
-    return "'" + line if line.lstrip().startswith(("=", "+", "-", "@")) else line
+def _reading_column(summaries: Sequence[Summary]) -> list[str]:
+    return ["reading"] if len({summary.table.reading for summary in summaries}) > 1 else []
 
 
-def _names(summary: Summary, cell: CellSummary) -> list[str]:
+def _trials(summaries: Sequence[Summary]) -> Iterator[Fields]:
+    for summary in summaries:
+        for cell in summary.cells:
+            fields = _fields(summary, cell)
+            for trial, accuracy in enumerate(cell.accuracies):
+                yield {**fields, "trial": str(trial), "accuracy": _number(accuracy)}
+
+
+def _fields(summary: Summary, cell: CellSummary) -> Fields:
     table = summary.table
-    row = table.rows[cell.row]
-    return [
-        escape(text) for text in (table.number, row.dataset, row.classes, table.columns[cell.column].label)
-    ]
-
-
-def _cell(summary: Summary, cell: CellSummary) -> list[str]:
-    bold = "true" if cell.bold else "false"
-    return [*_names(summary, cell), _number(cell.mean), _number(cell.std), str(len(cell.accuracies)), bold]
+    return {
+        **table.place(cell.row, cell.column)._asdict(),
+        "reading": table.reading,
+        "mean": _number(cell.mean),
+        "std": _number(cell.std),
+        "trials": str(len(cell.accuracies)),
+        "bold": "true" if cell.bold else "false",
+        "p_value": _number(cell.p_value, ".6g"),
+        "holm_p_value": _number(cell.holm_p_value, ".6g"),
+        "diverged": str(cell.diverged),
+    }
 
 
 def _number(value: float | None, style: str = ".6f") -> str:
     return "" if value is None else format(value, style)
 
 
-def _csv(columns: list[str], lines: Iterable[list[str]]) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([columns, *lines])
-    return text.getvalue()
+def _csv(columns: list[str], lines: Iterable[Fields]) -> str:
+    return csv_text([columns, *([" ".join(line[name].splitlines()) for name in columns] for line in lines)])
