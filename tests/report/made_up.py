@@ -10,7 +10,7 @@ import numpy as np
 from complabel.experiments.config import load_config
 from complabel.experiments.plan import Plan
 from complabel.report.contents import PAPER, PUBLISHED
-from complabel.report.scores import place_of, read_published
+from complabel.report.scores import read_published
 from complabel.results.records import FORMAT, Header, Run
 from pipeline import ROOT
 
@@ -30,7 +30,7 @@ def write_records(plan, table, folder, shift=lambda column: 0):
     """Each cell gets its published mean and deviation, or 70 (3), and is moved by `shift(column)`."""
     labels = {column.method: column.label for column in table.columns}
     for cell in table.cells:
-        column, place = table.columns[cell.column], place_of(table, cell.row, cell.column)
+        column, place = table.columns[cell.column], table.place(cell.row, cell.column)
         score = _BY_ROW.get((place.dataset, place.classes, labels.get(column.varies, column.label)))
         mean, std = (score.mean, score.std) if score else (70, 3)
         noise = np.linspace(-1, 1, table.trials)

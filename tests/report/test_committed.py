@@ -7,10 +7,10 @@ import pytest
 
 from complabel.report import benchmarks, docs
 from complabel.report.contents import READINGS
-from complabel.report.effects import changes, variants
 from complabel.report.evidence import REFERENCE, read_reference
 from complabel.report.scores import Place, read_published, scores_of
 from complabel.report.sections import later
+from complabel.report.variants import changes, variants
 from complabel.results import reference
 from pipeline import ROOT
 from report.made_up import STUDIES, paper_plan

@@ -8,7 +8,7 @@ from scipy import stats
 
 from complabel.report import gaps
 from complabel.report.claims import CLAIMS
-from complabel.report.intervals import difference, most_by_chance
+from complabel.report.gaps import difference, most_by_chance
 from complabel.report.scores import Score, read_published
 from pipeline import ROOT
 

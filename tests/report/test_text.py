@@ -10,12 +10,12 @@ import pytest
 from complabel.errors import ComplabelError
 from complabel.pipeline import report_stages
 from complabel.report import benchmarks, docs
-from complabel.report.candidates import searches
-from complabel.report.effects import effects
-from complabel.report.evidence import read_reference
-from complabel.report.outline import paper_report
+from complabel.report.docs import render_markdown
+from complabel.report.evidence import read_reference, read_result
+from complabel.report.outline import own_report, paper_report
 from complabel.report.sections import later
-from complabel.report.short_form import render_markdown
+from complabel.report.variants import effects, searches
+from complabel.results.reference import read_tables
 from pipeline import ROOT
 from report.made_up import STUDIES, THEORY, write_reference
 
@@ -76,10 +76,20 @@ def test_a_reading_must_have_every_cell(root):
         read_reference(root, STUDIES)
 
 
-def test_mixed_library_versions_are_flagged(root):
-    path = min(root.glob("results/reference/matched/runs/mnist/*"))
-    path.write_text(path.read_text().replace('"numpy": "2"', '"numpy": "3"'))
-    assert "mixed within table1 (matched)." in text_of(root)
+@pytest.mark.parametrize(
+    ("environments", "mixed"),
+    [
+        (['"numpy": "3"'], True),
+        (['"numpy": "2", "torch": "1"', '"numpy": "2", "torch": "2"'], True),
+        (['"numpy": "2", "torch": "1"', '"numpy": "2", "numba": "1"'], False),  # two engines, one machine
+    ],
+)
+def test_only_differing_versions_are_flagged(root, environments, mixed):
+    folder = root / "results/reference/alpha"
+    for path, environment in zip(folder.glob("runs/*/*"), environments, strict=False):
+        path.write_text(path.read_text().replace('"numpy": "2"', environment))
+    blocks = own_report([read_result(read_tables(folder)[0], folder)], {})
+    assert ("mixed within alpha (matched)." in render_markdown(blocks, "figures")) == mixed
 
 
 def test_effects_are_paired(root):

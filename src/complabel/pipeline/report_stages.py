@@ -13,7 +13,7 @@ def measure_theory(output: str, seed: int) -> None:
 
 
 def draw_figure(summary: str, folder: str) -> None:
-    from complabel.report.folder import write_picture
+    from complabel.report.page import write_picture
     from complabel.report.sections.experiment import methods_picture
     from complabel.results.summary import read_summary
 
@@ -23,7 +23,7 @@ def draw_figure(summary: str, folder: str) -> None:
 def report(contents: dict[str, Any], results: str, theory: str, root: str, folder: str) -> None:
     from complabel.report import evidence, outline
     from complabel.report.contents import OWN, Contents
-    from complabel.report.folder import PAGE, remove_report, write_report
+    from complabel.report.page import PAGE, remove_report, write_report
     from complabel.report.scores import read_published
     from complabel.report.sections import later
 
@@ -44,7 +44,7 @@ def report(contents: dict[str, Any], results: str, theory: str, root: str, folde
 
 def reference_report(root: str, studies: dict[str, list[str]], folder: str) -> None:
     from complabel.report import evidence, outline
-    from complabel.report.folder import PAGE, remove_report, write_report
+    from complabel.report.page import PAGE, remove_report, write_report
 
     remove_report(Path(folder))
     found = evidence.read_reference(Path(root), studies)

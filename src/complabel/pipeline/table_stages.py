@@ -21,7 +21,7 @@ def write_tables(summary: str, folder: str) -> None:
 
 
 def draw_figure(summary: str, output: str) -> None:
-    from complabel.report.folder import write_picture
+    from complabel.report.page import write_picture
     from complabel.report.sections.experiment import methods_picture
 
     write_picture(methods_picture(read_summary(Path(summary))), Path(output).parent)

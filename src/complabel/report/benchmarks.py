@@ -3,11 +3,10 @@
 from pathlib import Path
 
 from complabel.report.blocks import Block, Picture
-from complabel.report.docs import between_marks, write_figure
+from complabel.report.docs import between_marks, render_markdown, write_figure
 from complabel.report.evidence import REFERENCE, Result, read_result
 from complabel.report.scores import read_published
 from complabel.report.sections import experiment, later
-from complabel.report.short_form import render_markdown
 from complabel.results import reference
 from complabel.util.digests import key_of
 from complabel.util.files import write_text

@@ -1,9 +1,12 @@
-"""The report as a list of blocks of plain text, which each format escapes in its own way."""
+"""The report as blocks of plain text, which each format escapes in its own way, and how it words numbers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from matplotlib.figure import Figure
+
+from complabel.report.gaps import Interval
+from complabel.report.scores import Score
 
 
 class Strong(str):
@@ -52,3 +55,28 @@ def pictures(blocks: Sequence[Block]) -> list[Picture]:
         elif isinstance(block, Detail):
             found += pictures(block.blocks)
     return found
+
+
+def signed(value: float, digits: int = 1) -> str:
+    return f"{value:+.{digits}f}".replace("-", "−") if round(value, digits) else f"{0:.{digits}f}"
+
+
+def interval_text(interval: Interval) -> str:
+    """Bold if it excludes zero."""
+    ends = interval.low, interval.high
+    digits = 2 if interval.sign and min(map(abs, ends)) < 0.05 else 1  # or a bold interval would end at 0.0
+    text = f"{signed(interval.value)} [{', '.join(signed(end, digits) for end in ends)}]"
+    return Strong(text) if interval.sign else text
+
+
+def score_text(score: Score) -> str:
+    return f"{score.mean:.1f} ({score.std:.1f})"
+
+
+def listed(items: Iterable[str]) -> str:
+    *first, last = items
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def quoted(text: str) -> str:
+    return f"“{text}”"

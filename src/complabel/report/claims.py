@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from complabel.report.intervals import difference, most_by_chance
+from complabel.report.gaps import difference, most_by_chance
 from complabel.report.scores import Score, Scores
 
 FALLING = -0.9  # a rank correlation

@@ -1,14 +1,16 @@
-"""The generated documents: docs/reproduction.md, its figures, and the findings in the README."""
+"""The report in Markdown: docs/reproduction.md, its figures, and the findings in the README."""
 
+import textwrap
+from collections.abc import Sequence
 from pathlib import Path
 
 from complabel.errors import ComplabelError
-from complabel.report.blocks import Picture
+from complabel.report.blocks import Block, Detail, Grid, Heading, Picture, Points, Strong
 from complabel.report.evidence import Evidence
 from complabel.report.figures.style import save
 from complabel.report.outline import PAPER_TITLE, paper_report
 from complabel.report.sections import findings
-from complabel.report.short_form import render_markdown
+from complabel.results.tables.markdown import escape
 from complabel.util.digests import key_of
 from complabel.util.files import atomic_writer, write_text
 
@@ -67,3 +69,34 @@ def _short_form(evidence: Evidence) -> str:
 def _readme(evidence: Evidence, path: Path) -> str:
     body = render_markdown(findings.blocks(evidence), FIGURES)
     return between_marks(path.read_text(encoding="utf-8"), "findings", body, path)
+
+
+def render_markdown(blocks: Sequence[Block], figures: str) -> str:
+    """`figures` is the path from the document to its PNG files."""
+    return "\n\n".join(_block(block, figures) for block in blocks if not isinstance(block, Detail)) + "\n"
+
+
+def _block(block: str | Heading | Points | Grid | Picture, figures: str) -> str:
+    match block:
+        case Heading(text):
+            return f"## {escape(text)}"
+        case Points(items):
+            return "\n".join(_wrapped(item, "- ") for item in items)
+        case Grid(headings, rows):
+            lines = [map(escape, headings), ["---"] * len(headings), *(map(_entry, row) for row in rows)]
+            return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+        case Picture(name, caption):
+            return f"![{escape(caption.partition('. ')[0])}]({figures}/{name}.png)\n\n{_wrapped(caption)}"
+    return _wrapped(block)
+
+
+def _entry(text: str) -> str:
+    # Brackets around an interval open no link, and read better unescaped.
+    plain = escape(text) if "](" in text else escape(text).replace("\\[", "[").replace("\\]", "]")
+    return f"**{plain}**" if isinstance(text, Strong) else plain
+
+
+def _wrapped(text: str, mark: str = "") -> str:
+    return textwrap.fill(
+        escape(text), 120, initial_indent=mark, subsequent_indent=" " * len(mark), break_on_hyphens=False
+    )

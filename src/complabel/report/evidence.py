@@ -30,6 +30,10 @@ class Result:
     def row_names(self) -> list[str]:
         return [f"{row.title} {row.classes}" for row in self.table.rows]
 
+    @property
+    def all_headers(self) -> list[Header]:
+        return [header for of_cell in self.headers.values() for header in of_cell]
+
     def column(self, index: int) -> list[CellSummary]:
         return [cell for cell in self.summary.cells if cell.column == index]
 

@@ -1,59 +1,44 @@
-"""Blocks as one HTML page that asks the network for nothing."""
+"""A report's files: one HTML page that asks the network for nothing, and each figure as PDF and PNG."""
 
 from base64 import b64encode
-from collections.abc import Mapping, Sequence
-from html import escape
+from collections.abc import Sequence
 from pathlib import Path
 
-from complabel.report.blocks import Block, Detail, Grid, Heading, Picture, Points, Strong
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
-_PROSE = 28  # an entry longer than this may wrap
+from complabel.report.blocks import Block, Picture, pictures
+from complabel.report.figures.style import save
+from complabel.util.files import atomic_writer, write_text
 
-
-def render_page(title: str, blocks: Sequence[Block], images: Mapping[str, bytes]) -> str:
-    """`images` holds each picture as PNG."""
-    style = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
-    links = [
-        f'<a href="#part{index}">{escape(block.text)}</a>'
-        for index, block in enumerate(blocks)
-        if isinstance(block, Heading)
-    ]
-    lines = [
-        '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
-        '<meta name="viewport" content="width=device-width, initial-scale=1">',
-        '<link rel="icon" href="data:,">',  # or browsers would ask for one
-        f"<title>{escape(title)}</title>\n<style>\n{style}</style>\n</head>\n<body>",
-        f"<h1>{escape(title)}</h1>\n<nav>{' '.join(links)}</nav>\n<main>",
-        *(_block(block, images, index) for index, block in enumerate(blocks)),
-        "</main>\n</body>\n</html>\n",
-    ]
-    return "\n".join(lines)
+PAGE = "index.html"
+_KINDS = ("png", "pdf")
+_TEMPLATES = Environment(
+    loader=PackageLoader("complabel.report", "."),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+)
+_TEMPLATES.tests["a"] = lambda block, kind: type(block).__name__ == kind
 
 
-def _block(block: Block, images: Mapping[str, bytes], index: int) -> str:
-    match block:
-        case Heading(text):
-            return f'<h2 id="part{index}">{escape(text)}</h2>'
-        case Points(items):
-            return "<ul>" + "".join(f"<li>{escape(item)}</li>" for item in items) + "</ul>"
-        case Grid(headings, rows):
-            head = "".join(f'<th scope="col">{escape(heading)}</th>' for heading in headings)
-            body = "\n".join(f"<tr>{''.join(map(_entry, row))}</tr>" for row in rows)
-            return _scrolling(f"<table><thead><tr>{head}</tr></thead><tbody>\n{body}\n</tbody></table>")
-        case Picture(name, caption):
-            content = b64encode(images[name]).decode()
-            image = f'<img alt="{escape(caption)}" src="data:image/png;base64,{content}">'
-            return f"<figure>{_scrolling(image)}<figcaption>{escape(caption)}</figcaption></figure>"
-        case Detail(blocks, title):
-            inner = "\n".join(_block(item, images, index) for item in blocks)
-            return f"<details><summary>{escape(title)}</summary>\n{inner}\n</details>" if title else inner
-    return f"<p>{escape(block)}</p>"
+def remove_report(folder: Path) -> None:
+    """Called before anything is read, so that a failed build leaves no old report to pass for new."""
+    for path in [folder / PAGE, *(path for kind in _KINDS for path in folder.glob(f"figures/*.{kind}"))]:
+        path.unlink(missing_ok=True)
 
 
-def _entry(text: str) -> str:
-    content = f"<strong>{escape(text)}</strong>" if isinstance(text, Strong) else escape(text)
-    return f'<td class="prose">{content}</td>' if len(text) > _PROSE else f"<td>{content}</td>"
+def write_report(title: str, blocks: Sequence[Block], folder: Path) -> None:
+    images = {
+        item.name: b64encode(write_picture(item, folder / "figures")).decode() for item in pictures(blocks)
+    }
+    page = _TEMPLATES.get_template("page.html.j2").render(title=title, blocks=blocks, images=images)
+    write_text(folder / PAGE, page)
 
 
-def _scrolling(content: str) -> str:
-    return f'<div class="scroll" tabindex="0">{content}</div>'
+def write_picture(picture: Picture, folder: Path) -> bytes:
+    """Returns the PNG."""
+    files = save(picture.draw, _KINDS)
+    for kind, content in files.items():
+        with atomic_writer(folder / f"{picture.name}.{kind}") as file:
+            file.write(content)
+    return files["png"]

@@ -5,10 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from complabel.report.effects import Effect
 from complabel.report.figures.style import BLUE, GREY, VERMILION, WIDTH, label, legend, look, name_rows
-from complabel.report.gaps import MARGIN
-from complabel.report.intervals import Interval
+from complabel.report.gaps import MARGIN, Interval
+from complabel.report.variants import Effect
 from complabel.results.summary import CellSummary
 
 ACCURACY = "Test accuracy (%)"

@@ -3,13 +3,25 @@
 from functools import partial
 
 from complabel.report import gaps
-from complabel.report.blocks import Block, Detail, Grid, Heading, Picture, Points, Strong
+from complabel.report.blocks import (
+    Block,
+    Detail,
+    Grid,
+    Heading,
+    Picture,
+    Points,
+    Strong,
+    interval_text,
+    listed,
+    quoted,
+    score_text,
+    signed,
+)
 from complabel.report.claims import CLAIMS
 from complabel.report.evidence import Evidence, Result
 from complabel.report.figures.accuracy import gaps_figure, trials_figure
-from complabel.report.intervals import LEVEL, Interval
-from complabel.report.phrases import interval_text, listed, quoted, score_text, signed
-from complabel.report.scores import place_of, score_of
+from complabel.report.gaps import LEVEL, Interval
+from complabel.report.scores import score_of
 
 _TRIALS_IN_TEXT = 10  # for Table 2, whose caption gives another number
 
@@ -98,7 +110,7 @@ def by_cell(evidence: Evidence) -> list[Block]:
 def _cells(result: Result, evidence: Evidence) -> list[Block]:
     rows = []
     for cell in result.summary.cells:
-        place = place_of(result.table, cell.row, cell.column)
+        place = result.table.place(cell.row, cell.column)
         ours, theirs = score_of(cell), evidence.published[place]
         gap = gaps.gap([(ours, theirs)])
         mark = " †" * gaps.near_guessing(theirs, result.summary.rows[cell.row].n_classes)
@@ -119,7 +131,7 @@ def _baseline_trials(evidence: Evidence) -> Picture:
         result = next(item for item in results if item.table.number == "2")
         column = [item.label for item in result.table.columns].index("ML")
         series.append((f"{quoted(reading)} trials", [cell.accuracies for cell in result.column(column)]))
-    places = (place_of(result.table, row, column) for row in range(len(result.table.rows)))
+    places = (result.table.place(row, column) for row in range(len(result.table.rows)))
     series.append(("Published mean", [[evidence.published[place].mean] for place in places]))
     caption = "Every trial of the ML baseline in Table 2, since a mean can hide clusters of trials."
     return Picture("ml-trials", caption, partial(trials_figure, result.row_names, series))

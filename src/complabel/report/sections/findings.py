@@ -1,14 +1,13 @@
 """The few lines and the one figure that open the report and stand in the README."""
 
 from complabel.report import gaps
-from complabel.report.blocks import Block, Points
-from complabel.report.candidates import searches
+from complabel.report.blocks import Block, Points, listed, quoted, signed
 from complabel.report.claims import CLAIMS
 from complabel.report.evidence import Evidence
-from complabel.report.intervals import LEVEL
-from complabel.report.phrases import listed, quoted, signed
+from complabel.report.gaps import LEVEL
 from complabel.report.scores import Scores
 from complabel.report.sections import comparison, studies, theory
+from complabel.report.variants import searches
 
 _OPENINGS = {
     "printed": "Followed to the letter (the “printed” reading), the paper's text",

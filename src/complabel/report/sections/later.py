@@ -1,10 +1,8 @@
 """The later methods on MNIST beside the means that Liu et al. (2023) published."""
 
-from complabel.report.blocks import Block, Grid
+from complabel.report.blocks import Block, Grid, interval_text, listed, score_text, signed
 from complabel.report.evidence import Result
-from complabel.report.gaps import MARGIN, gap
-from complabel.report.intervals import LEVEL
-from complabel.report.phrases import interval_text, listed, score_text, signed
+from complabel.report.gaps import LEVEL, MARGIN, gap
 from complabel.report.scores import Scores, covers, place_of, score_of
 
 PUBLISHED = "config/published/liu2023.csv"

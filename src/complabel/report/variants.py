@@ -1,12 +1,63 @@
-"""Judging candidate explanations of a published column, from the search and its confirmation."""
+"""Methods that vary another: the effect of the change, and whether it explains a gap to the paper."""
 
 from dataclasses import dataclass
+from statistics import fmean, stdev
+from typing import Any
 
 from complabel.errors import ComplabelError
-from complabel.report.effects import variants
 from complabel.report.evidence import Evidence, Result
-from complabel.report.gaps import Pair, candidate_verdict
-from complabel.report.scores import Scores, score_of
+from complabel.report.gaps import Interval, Pair, average, candidate_verdict
+from complabel.report.scores import Score, Scores, score_of
+
+
+@dataclass(frozen=True)
+class Effect:
+    label: str
+    base: str  # the label of the method that it varies
+    change: str
+    rows: list[Interval]
+    mean: Interval  # over these very rows: they are fixed, not sampled
+
+
+def variants(result: Result) -> dict[int, int]:
+    """Column -> the column that it varies."""
+    methods = [column.method for column in result.table.columns]
+    columns = enumerate(result.table.columns)
+    return {index: methods.index(column.varies) for index, column in columns if column.varies}
+
+
+def effects(result: Result) -> list[Effect]:
+    return [effect(result, column, base) for column, base in variants(result).items()]
+
+
+def effect(result: Result, column: int, base: int) -> Effect:
+    table = result.table
+    if not table.has_spread:
+        raise ComplabelError(f"the experiment {table.name} needs at least 2 trials to measure an effect")
+    scores = []
+    for changed, unchanged in zip(result.column(column), result.column(base), strict=True):
+        steps = [a - b for a, b in zip(changed.accuracies, unchanged.accuracies, strict=True)]
+        scores.append(Score(fmean(steps), stdev(steps), len(steps)))
+    labels = table.columns[column].label, table.columns[base].label
+    change = ", ".join(changes(result.spec(base), result.spec(column))) or "none"
+    return Effect(*labels, change, [average([score]) for score in scores], average(scores))
+
+
+def changes(before: dict[str, Any], after: dict[str, Any]) -> list[str]:
+    """Read from what was trained, since a label could say anything."""
+    found = []
+    for key, old in before.items():
+        if isinstance(old, dict):
+            found += changes(old, after[key])
+        elif old != after[key]:
+            found.append(f"{key} {_text(old)} → {_text(after[key])}")
+    return found
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list):
+        return f"({', '.join(map(_text, value))})"
+    return f"{value:g}" if isinstance(value, float) else str(value).lower() or "none"
 
 
 @dataclass(frozen=True)
