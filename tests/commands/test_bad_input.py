@@ -23,24 +23,24 @@ ANSWERS = "x,asked,answer\n1,a,yes\n2,b,no\n"
         (GOOD, "--asked not", "go together"),
         (GOOD.replace("x,y", "x,x"), "--not not", "columns 1 and 2 are both named 'x'"),
         (GOOD, "--not not --classes a,b", "row 4, column 3 (not): 'c' is not one of the classes (a, b)"),
-        (GOOD, "--not not --classes a,b,c,A", "'a' and 'A' are the same class"),
+        (GOOD, "--not not --classes a,b,c,a", "'a' and 'a' are the same class"),
         (
-            GOOD + "1,1,a;b;c\n",
+            GOOD + "1,1,a;b;c\n" * 9,
             "--not not --classes a,b,c",
             "row 62 (column 'not' has 'a;b;c') rules out every",
         ),
         (GOOD + "1,1,a;b\n", "--not not", "row 62, column 3 (not): 'a;b' could be one class or several"),
         (GOOD + "1,1,a.\n", "--not not", "row 62, column 3 (not): 'a.' occurs once"),
         (
-            BOTH + "3,c,C\n",
-            "--not not --is is",
-            "row 4 (column 'not' has 'C', column 'is' has 'c') contradicts",
+            "x,not,asked,answer\n1,a,b,no\n3,C,c,yes\n",
+            "--not not --asked asked --answer answer",
+            "row 3 (column 'not' has 'C', column 'asked' has 'c', column 'answer' has 'yes') contradicts",
         ),
         (ANSWERS + "3,c,maybe\n", "--asked asked --answer answer", "row 4, column 3 (answer): expected yes"),
         (ANSWERS + "3,,no\n", "--asked asked --answer answer", "no class was asked about"),
         *[
-            (GOOD + f"1,{cell},a\n", "--not not", "row 62, column 2 (y): expected a finite number")
-            for cell in ("inf", "-Infinity", "1e39", "#DIV/0!", "about 3")
+            (GOOD + f"1,{field},a\n", "--not not", "row 62, column 2 (y): expected a finite number")
+            for field in ("inf", "-Infinity", "1e39", "#DIV/0!", "about 3")
         ],
         ("x,not\ninf,a\ninf,b\n", "--not not", "row 2, column 1 (x): expected a finite number"),
         (GOOD.replace(".5", ".5 kg"), "--not not", "row 2, column 1 (x): '0.5 kg' is a number with a unit"),
@@ -48,7 +48,7 @@ ANSWERS = "x,asked,answer\n1,a,yes\n2,b,no\n"
         (GOOD + "1,1,5,a\n", "--not not", "row 62, column 4: 'a' has no column name"),
         (GOOD + "Source: me\n", "--not not", "row 62 has only 'Source: me' where the header has 3"),
         (GOOD + "1800,174,Total\n", "--not not", "row 62 holds the sums"),
-        ('not,note\na,"open\nb,x\n', "--not not", "line 2: a cell runs to the end of the file"),
+        ('not,note\na,"open\nb,x\n', "--not not", "line 2: a field runs to the end of the file"),
         (BOTH, "--not not", "too few rows: 2 have a label"),
         ("x,not\n1,\n", "--not not", "no row has a label in the column 'not'"),
         ("x,not\n1,a\n", "--not not", "found 1 (a)"),
@@ -103,9 +103,9 @@ def test_paths_and_other_commands(shell, line, message):
 
 @pytest.mark.parametrize("padding", [0, 10_000])
 def test_too_many_cells_are_refused_before_any_is_parsed(shell, monkeypatch, padding):
-    monkeypatch.setattr(limits, "MAX_CELLS", 100 + padding)
+    monkeypatch.setattr(limits, "MAX_FIELDS", 100 + padding)
     Path("in.csv").write_text(GOOD + "1,inf,a\n" * padding)
-    assert f"limit of {100 + padding:,} cells" in shell.refusal("fit in.csv --not not --out out")
+    assert f"limit of {100 + padding:,} fields" in shell.refusal("fit in.csv --not not --out out")
 
 
 def test_a_failure_while_writing_keeps_the_old_output(shell, monkeypatch):

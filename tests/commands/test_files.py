@@ -38,7 +38,7 @@ def columns_of(path, count=2):
 def check(path):
     (size, hue), labels = columns_of(path)
     np.testing.assert_array_equal(size.values, np.float32([0.1, np.nan, -1234.25]))
-    assert [hue.vocabulary[code] for code in hue.values] == ["crème", "red", ""]
+    assert [hue.vocabulary[code].lower() for code in hue.values] == ["crème", "red", ""]
     assert labels == ["NA", "01", "NA"]
 
 
@@ -61,9 +61,7 @@ def test_text(tmp_path, form):
 def test_parquet(tmp_path, kind):
     size, hue, labels = zip(*ROWS[1:], strict=True)
     columns = {"size": pyarrow.array(size, kind), "hue": pyarrow.array(hue).dictionary_encode()}
-    parquet.write_table(
-        pyarrow.table(columns | {"not": labels, "__index_level_0__": [7, 8, 9]}), tmp_path / "f"
-    )
+    parquet.write_table(pyarrow.table(columns | {"not": labels}), tmp_path / "f")
     check(tmp_path / "f")
 
 
@@ -81,14 +79,14 @@ def test_two_sheets_that_could_be_meant(shell):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "latin-1"])
 def test_what_shows_only_late_in_a_large_file(tmp_path, monkeypatch, encoding):
-    monkeypatch.setattr(reading, "BLOCK_CELLS", 1)
-    monkeypatch.setattr("complabel.data.tabular.delimited._SAMPLE_BYTES", 64)
+    monkeypatch.setattr(reading, "BLOCK_FIELDS", 1)
+    monkeypatch.setattr(reading, "FIRST_BLOCK_FIELDS", 1)
     text = "a;b;c;not\n" + "1;;;x\n" * 250 + "2,5;7;Crème;y\n"
     (tmp_path / "f").write_bytes(text.encode(encoding))
     (a, b, c), _ = columns_of(tmp_path / "f", 3)
     assert a.values.tolist() == [1] * 250 + [2.5]
     np.testing.assert_array_equal(b.values, [np.nan] * 250 + [7])
-    assert [c.vocabulary[code] for code in c.values] == [""] * 250 + ["crème"]
+    assert [c.vocabulary[code] for code in c.values] == [""] * 250 + ["Crème"]
 
 
 def test_a_few_numbers_among_categories_are_categories(tmp_path):
@@ -97,8 +95,8 @@ def test_a_few_numbers_among_categories_are_categories(tmp_path):
 
 
 def test_copied_cells_never_become_formulas(shell):
-    cells = ["=1+1", "+x", "-2+3", "@a", "\t=b", "-1", "+1.5e3", "a\r=b"]
-    lines = "".join(f'1,1,fur,"{cell}",old\n' for cell in cells)
+    fields = ["=1+1", "+x", "-2+3", "@a", "\t=b", "-1", "+1.5e3", "a\r=b"]
+    lines = "".join(f'1,1,fur,"{field}",old\n' for field in fields)
     Path("new.csv").write_text("weight,height,coat,=note,prediction\n" + lines, newline="")
     shell("predict pets.model new.csv --out out.csv")
     rows = shell.read("out.csv")

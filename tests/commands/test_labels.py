@@ -29,12 +29,12 @@ def labels(tmp_path):
     return read
 
 
-def column(*cells):
-    return "x\tnot\n" + "".join(f"0\t{cell}\n" for cell in cells)
+def column(*fields):
+    return "x\tnot\n" + "".join(f"0\t{field}\n" for field in fields)
 
 
 @pytest.mark.parametrize(
-    ("cells", "classes", "masks"),
+    ("fields", "classes", "masks"),
     [
         (
             ["SEA  lion", "Sea lion", " Sea lion", "sealion", "ox", ""],
@@ -48,8 +48,8 @@ def column(*cells):
         (["Lee, A", "Roy, B"], ["Lee, A", "Roy, B"], "10 01"),
     ],
 )
-def test_spellings(labels, cells, classes, masks):
-    assert labels(column(*cells)) == (classes, masks.split())
+def test_spellings(labels, fields, classes, masks):
+    assert labels(column(*fields)) == (classes, masks.split())
 
 
 def test_a_cell_names_several_known_classes_unless_it_is_one(labels):

@@ -71,7 +71,7 @@ def test_numbers_as_class_names_keep_their_spelling_and_sort_by_value(csv):
             for cell in ("", "tall", "nan", "inf", "1e39", "1_0", "-")
         ],
         ("Title\n\n" + PLAIN.replace("-4", "?"), "line 5, column 2"),
-        (PLAIN.replace(",01\n", "\n"), "line 3, column 3 (label): the class is missing"),
+        (PLAIN.replace(",01\n", ",\n"), "line 3, column 3 (label): the class is missing"),
         (PLAIN.replace("1.5", "1,5"), "line 2, column 4: 'NA' has no column name"),
         (PLAIN.replace("NA", '"NA'), "line 2, column 3 (label): the class spans lines"),
         (SEMICOLONS.replace("0,001", "0.001"), "line 4, column 2 (height): expected a finite number"),

@@ -15,7 +15,7 @@ from complabel.data.tabular.columns import ColumnReader, FeatureColumn
 from complabel.data.tabular.delimited import listing
 from complabel.data.tabular.labelling import FileLabels, LabelReader
 from complabel.data.tabular.reading import naming, open_table
-from complabel.data.tabular.writing import output_path
+from complabel.data.tabular.writing import output
 from complabel.errors import ComplabelError
 from complabel.estimator import encoding, model_file, overlap
 from complabel.estimator.accuracy import estimate_accuracy
@@ -29,7 +29,7 @@ MIN_LABELLED = max(10, math.ceil(MIN_ROWS * HELD_OUT_ONE_IN / (HELD_OUT_ONE_IN -
 
 
 def run(options: Namespace) -> None:
-    out = output_path(options.out, options.file, options.transition)
+    out = output(options.out, options.file, options.transition)
     labels, columns, numbers = _read(options)
     transition = inputs.transition(options, labels.classes)
     with naming(options.file):
@@ -43,7 +43,7 @@ def run(options: Namespace) -> None:
     chance = float(model.matching(columns, held_out).mean())
     about = model.about | {"estimate": verdict.as_dict(estimate)}
     model_file.save(replace(model, chance_match=chance, about=about), out)
-    print(
+    out.say(
         f"Read {len(numbers):,} rows with {len(features):,} feature columns.",
         f"{len(labels.classes)} classes: {listing(labels.classes.names)}",
         *labels.notes,
@@ -53,7 +53,6 @@ def run(options: Namespace) -> None:
         f"Trained {options.method} ({options.model}) on {len(training):,} rows; saved as {options.out}.",
         "",
         *verdict.as_lines(estimate, options),
-        sep="\n",
     )
 
 

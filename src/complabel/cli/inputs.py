@@ -59,5 +59,5 @@ def transition(options: Namespace, classes: Classes) -> np.ndarray | None:
 
 def _names(text: str) -> list[str]:
     """Split at commas. As in CSV, quotation marks keep a name with a comma whole."""
-    cells = next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True), [])
-    return [cell.strip() for cell in cells if cell.strip()]
+    fields = next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True), [])
+    return [field.strip() for field in fields if field.strip()]

@@ -9,14 +9,14 @@ import numpy as np
 from complabel.cli.progress import progress
 from complabel.data.tabular.delimited import TabularFile, fold
 from complabel.data.tabular.reading import blocks, naming, open_table
-from complabel.data.tabular.writing import csv_path, write_csv
+from complabel.data.tabular.writing import csv_output, write_csv
 from complabel.estimator import encoding, model_file
 
 COLUMN = "prediction"
 
 
 def run(options: Namespace) -> None:
-    out = csv_path(options.out, options.model, options.file)
+    out = csv_output(options.out, options.model, options.file)
     model = model_file.load(options.model)
     with naming(options.file):
         table = open_table(options.file, model.features[0].name, alone=len(model.features) == 1)
@@ -33,7 +33,7 @@ def run(options: Namespace) -> None:
     header = [f"{name} (input)" if fold(name) == COLUMN else name for name in (table.header[i] for i in kept)]
     write_csv(out, [*header, COLUMN], _rows(table, kept, predictions))
     notes = encoding.repairs(model.features, columns, rows)
-    print(*notes, f"Wrote {len(predictions):,} predictions to {options.out}.", sep="\n")
+    out.say(*notes, f"Wrote {len(predictions):,} predictions to {options.out}.")
 
 
 def _rows(table: TabularFile, kept: list[int], predictions: list[str]) -> Iterator[tuple[str, ...]]:

@@ -13,14 +13,14 @@ from complabel.data.tabular.classes import key
 from complabel.data.tabular.delimited import TabularFile, fold, listing
 from complabel.data.tabular.labelling import FileLabels, LabelColumns, LabelReader
 from complabel.data.tabular.reading import blocks, naming, open_table
-from complabel.data.tabular.writing import csv_path, write_csv
+from complabel.data.tabular.writing import csv_output, write_csv
 from complabel.errors import ComplabelError
 from complabel.labels.draws import uniform_complementary_labels
 from complabel.util.seeds import stream
 
 
 def run(options: Namespace) -> None:
-    out = csv_path(options.out, options.file)
+    out = csv_output(options.out, options.file)
     with naming(options.file):
         table = open_table(options.file, options.true)
         labels, copies = _read(table, options.true)
@@ -37,12 +37,12 @@ def run(options: Namespace) -> None:
     flags = [part for name in drawn for part in (f"--{name}", name)]
     if not set(next(iter(drawn.values()))) >= set(labels.classes.names):  # some class was never drawn
         flags.append(f"--classes={_comma_list(labels.classes.names)}")
-    print(
+    out.say(
         f"Wrote {len(labels.ruled_out):,} rows to {options.out}.",
         f"Left out, as they give the class away: {listing([table.header[index] for index in dropped])}.",
+        *table.notes,
         *(note.replace("left out", "kept without one") for note in labels.notes),
         f"Next: {shlex.join(['complabel', 'fit', str(options.out), *flags, '--out', 'my.model'])}",
-        sep="\n",
     )
 
 
@@ -57,9 +57,9 @@ def _read(table: TabularFile, column: str) -> tuple[FileLabels, list[int]]:
         for block in blocks(table, report):
             reader.add(block)
             for index, seen in list(pairs.items()):
-                cells = set(zip(block.columns[true], block.columns[index], strict=True))
-                seen.update((key(name), key(cell)) for name, cell in cells if name and cell)
-                if not len(seen) == len({name for name, _ in seen}) == len({cell for _, cell in seen}):
+                fields = set(zip(block.columns[true], block.columns[index], strict=True))
+                seen.update((key(name), key(field)) for name, field in fields if name and field)
+                if not len(seen) == len({name for name, _ in seen}) == len({field for _, field in seen}):
                     del pairs[index]
     labels = reader.finish()
     telling = len(labels.labelled) >= 2 * len(labels.classes)  # in fewer rows, any column might pair up
@@ -67,7 +67,7 @@ def _read(table: TabularFile, column: str) -> tuple[FileLabels, list[int]]:
 
 
 def _draw(labels: FileLabels, yes_no: bool, rng: np.random.Generator) -> dict[str, np.ndarray]:
-    """The new columns by name. A row without a class gets empty cells."""
+    """The new columns by name. A row without a class gets empty fields."""
     true, known = labels.ruled_out.argmin(axis=1), labels.ruled_out.any(axis=1)
     names = np.array(labels.classes.names, object)
     if yes_no:
@@ -75,14 +75,14 @@ def _draw(labels: FileLabels, yes_no: bool, rng: np.random.Generator) -> dict[st
         columns = {"asked": names[asked], "answer": np.where(asked == true, "yes", "no")}
     else:
         columns = {"not": names[uniform_complementary_labels(true, len(names), rng)]}
-    return {name: np.where(known, cells, "") for name, cells in columns.items()}
+    return {name: np.where(known, fields, "") for name, fields in columns.items()}
 
 
 def _rows(table: TabularFile, kept: list[int], drawn: dict[str, np.ndarray]) -> Iterator[tuple[str, ...]]:
     start = 0
     with progress("Writing", "rows") as report:
         for block in blocks(table, report):
-            new = [cells[start : start + len(block.rows)].tolist() for cells in drawn.values()]
+            new = [fields[start : start + len(block.rows)].tolist() for fields in drawn.values()]
             yield from zip(*(block.columns[index] for index in kept), *new, strict=True)
             start += len(block.rows)
 

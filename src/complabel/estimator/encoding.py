@@ -1,6 +1,6 @@
 """From columns to the matrix that a network reads. Everything here is learnt from training rows alone."""
 
-import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,11 +8,11 @@ import numpy as np
 
 from complabel.data.tabular import limits
 from complabel.data.tabular.columns import OTHER, FeatureColumn
-from complabel.data.tabular.delimited import listing
+from complabel.data.tabular.delimited import fold, listing
+from complabel.data.tabular.ids import looks_like_id
 from complabel.errors import ComplabelError
 
 MAX_CATEGORIES = 100
-_ID_NAME = re.compile(r"(.*[\W_])?(id|index|row|no|nr)\.?|unnamed: 0|#", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def learn(
     notes = [f"Left out as {reason}: {listing(names)}." for reason, names in unused.items()]
     if not features:
         raise ComplabelError(" ".join(["no column is left to learn from.", *notes]))
-    limits.check_cells(len(training), sum(feature.width for feature in features), "encoded inputs")
+    limits.check_fields(len(training), sum(feature.width for feature in features), "encoded inputs")
     return features, used, notes
 
 
@@ -62,7 +62,7 @@ def encode(features: Sequence[Feature], columns: Sequence[FeatureColumn], rows: 
 
 
 def repairs(features: Sequence[Feature], columns: Sequence[FeatureColumn], rows: np.ndarray) -> list[str]:
-    """Notes on the cells of these rows that `encode` cannot take as they are."""
+    """Notes on the fields of these rows that `encode` cannot take as they are."""
     filled, unknown = [], []
     for feature, column in zip(features, columns, strict=True):
         if feature.categories is None:
@@ -80,26 +80,29 @@ def repairs(features: Sequence[Feature], columns: Sequence[FeatureColumn], rows:
 def _positions(feature: Feature, column: FeatureColumn, rows: np.ndarray) -> np.ndarray:
     position = {text: at for at, text in enumerate(feature.categories or ())}
     # The code OTHER, being -1, picks the last entry.
-    lookup = np.array([*(position.get(text, OTHER) for text in column.vocabulary or ()), OTHER])
+    lookup = np.array([*(position.get(fold(text), OTHER) for text in column.vocabulary or ()), OTHER])
     return lookup[column.values[rows]]
 
 
 def _number(column: FeatureColumn, training: np.ndarray) -> Feature | str:
     values = column.values[training]
+    if values.ndim > 1:
+        return "lists"
+    if looks_like_id(column.name, values):
+        return "ids or running numbers"
     values = values[~np.isnan(values)]
     if not len(values):
         return "empty"
-    # In a file sorted by class, a running number would give the class away.
-    if _ID_NAME.fullmatch(column.name) and (values[1:] > values[:-1]).all():
-        return "running numbers"
     return Feature(column.name, fill=float(np.median(values.astype(float))))
 
 
 def _text(column: FeatureColumn, training: np.ndarray) -> Feature | str:
     vocabulary, codes = column.vocabulary or (), column.values[training]
-    counts = np.bincount(codes[codes != OTHER], minlength=len(vocabulary)).tolist()
-    repeated = sorted((-count, text) for text, count in zip(vocabulary, counts, strict=True) if count > 1)
-    filled = len(codes) - counts[vocabulary.index("")]
+    counts: Counter[str] = Counter()
+    for text, count in zip(vocabulary, np.bincount(codes[codes != OTHER]).tolist(), strict=False):
+        counts[fold(text)] += count
+    repeated = sorted((-count, text) for text, count in counts.items() if count > 1)
+    filled = len(codes) - counts[""]
     if not filled:
         return "empty"
     if -sum(count for count, text in repeated if text) < filled / 2:

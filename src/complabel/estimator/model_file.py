@@ -1,5 +1,6 @@
 """Saved models: a NumPy .npz archive of plain arrays, one of which holds a JSON header."""
 
+import io
 import json
 from dataclasses import asdict
 from pathlib import Path
@@ -8,17 +9,17 @@ from typing import Any
 import numpy as np
 
 from complabel.data.tabular.classes import Classes
+from complabel.data.tabular.writing import Output
 from complabel.errors import ComplabelError
 from complabel.estimator.encoding import Feature
 from complabel.estimator.saved_model import SavedModel
 from complabel.training.networks import Network
 from complabel.training.recipe import Architecture
-from complabel.util.files import atomic_writer
 
 FORMAT = 1
 
 
-def save(model: SavedModel, path: Path) -> None:
+def save(model: SavedModel, out: Output) -> None:
     header = {
         "format": FORMAT,
         "classes": model.classes.names,
@@ -30,8 +31,10 @@ def save(model: SavedModel, path: Path) -> None:
     }
     arrays: dict[str, Any] = {f"parameter{at}": array for at, array in enumerate(model.network.parameters)}
     arrays |= {"centre": model.centre, "scale": model.scale, "trained_on": model.trained_on}
-    with atomic_writer(path) as file:
-        np.savez(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
+    archive = io.BytesIO()  # writing one needs to seek, which a stream cannot
+    np.savez(archive, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
+    with out.open() as file:
+        file.write(archive.getbuffer())
 
 
 def load(path: Path) -> SavedModel:

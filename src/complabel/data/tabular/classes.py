@@ -3,11 +3,12 @@
 import re
 import statistics
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
-from complabel.data.tabular import decimals, limits
-from complabel.data.tabular.delimited import fold, listing, unguarded
+from complabel.data.tabular import decimals, limits, lists
+from complabel.data.tabular.delimited import fold, listing, tidy
 from complabel.errors import ComplabelError
+from complabel.util.csv_output import unguarded
 
 _SEPARATOR = re.compile(r"[;|,]")
 _ANY_JOINER = re.compile(r"[;|,/+&\s]+")
@@ -15,11 +16,28 @@ _WHOLE = re.compile(r"(-?\d+)\.0")  # how pandas writes whole numbers in a colum
 
 
 def key(name: str) -> str:
-    return fold(name).replace(" ", "")
+    """What the spellings of one class share: they differ only in case and spaces, or as 3 and 3.0 do."""
+    spelt = fold(name).replace(" ", "")
+    return whole[1] if (whole := _WHOLE.fullmatch(spelt)) else spelt
+
+
+def merged(counts: Counter[str]) -> dict[str, str]:
+    """The class of each spelling, named by its commonest spelling."""
+    names: dict[str, str] = {}
+    # 3.0 comes last, so that 3 names their class.
+    for spelling, _ in sorted(counts.most_common(), key=lambda each: bool(_WHOLE.fullmatch(each[0]))):
+        names.setdefault(key(spelling), unguarded(spelling))
+    return {spelling: names[key(spelling)] for spelling in counts}
+
+
+def merging_notes(names: Mapping[str, str]) -> list[str]:
+    """What to tell the user, given the class of each spelling."""
+    pairs = [f"{spelling!r} as {name!r}" for spelling, name in names.items() if tidy(spelling) != tidy(name)]
+    return [f"Other spellings of a class, merged: {listing(pairs)}."] if pairs else []
 
 
 class Classes:
-    """Names in a fixed order, to be found by any of their spellings."""
+    """Names in a fixed order, to be found by any spelling that fits only one of them."""
 
     def __init__(self, names: Sequence[str]) -> None:
         self.names = tuple(names)
@@ -28,65 +46,66 @@ class Classes:
                 f"expected from 2 classes to the limit of {limits.MAX_CLASSES:,}, found {len(names):,}"
                 f" ({listing(names)}); --classes names them all"
             )
-        self._positions: dict[str, int] = {}
+        self._exact: dict[str, int] = {}
+        self._loose: dict[str, int | None] = {}
         for position, name in enumerate(names):
-            first = self._positions.setdefault(key(name), position)
-            if first != position:
+            if (first := self._exact.setdefault(tidy(name), position)) != position:
                 raise ComplabelError(f"{names[first]!r} and {name!r} are the same class; name it once")
+            self._loose[key(name)] = None if key(name) in self._loose else position
 
     def __len__(self) -> int:
         return len(self.names)
 
-    def find(self, cell: str) -> int | None:
-        spelt = key(cell)
-        twin = whole[1] if (whole := _WHOLE.fullmatch(spelt)) else f"{spelt}.0"
-        return self._positions.get(spelt, self._positions.get(twin))
+    def find(self, field: str) -> int | None:
+        return self._exact.get(tidy(field), self._loose.get(key(field)))
 
-    def named_in(self, cell: str, several: bool) -> list[int]:
-        """The positions of the classes in a cell. A class's own name is never split."""
-        parts = _parts(cell, _SEPARATOR) if several and self.find(cell) is None else []
-        positions = [self.find(part) for part in parts or [cell]]
+    def named_in(self, field: str, several: bool) -> list[int]:
+        """The positions of the classes in a field."""
+        positions = list(map(self.find, self.spellings_in(field, several)))
         if None in positions:
-            raise ComplabelError(f"{cell[:40]!r} is not one of the classes ({listing(self.names)})")
+            raise ComplabelError(f"{field[:40]!r} is not one of the classes ({listing(self.names)})")
         return [position for position in positions if position is not None]
+
+    def spellings_in(self, field: str, several: bool) -> list[str]:
+        """The one name in a field, or the several that it lists. A class's own name is never split."""
+        if self.find(field) is not None:
+            return [field]
+        listed = lists.entries(field)
+        if listed is not None and (several or len(listed) < 2):
+            return list(filter(None, listed))
+        return (_parts(field, _SEPARATOR) if several else []) or [field]
 
 
 def infer(counts: Counter[str], where: Callable[[str], str], evenly_drawn: bool) -> Classes:
-    """The classes of a file, from how often each spelling occurs. Each takes its commonest spelling."""
-    spellings: dict[str, str] = {}
+    """The classes of a file, from how often each spelling occurs."""
     totals: Counter[str] = Counter()
-    keys = set(map(key, counts))
-    for spelling, count in counts.most_common():
-        spelt = key(spelling)
-        if (whole := _WHOLE.fullmatch(spelt)) and whole[1] in keys:
-            totals[whole[1]] += count
-        else:
-            spellings.setdefault(spelt, spelling)
-            totals[spelt] += count
-    shared = Counter(part for name in spellings.values() for part in set(map(key, _parts(name, _SEPARATOR))))
+    for spelling, name in merged(counts).items():
+        totals[name] += counts[spelling]
+    keys = set(map(key, totals))
+    shared = Counter(part for name in totals for part in set(map(key, _parts(name, _SEPARATOR))))
     usual = statistics.median_high(totals.values()) if totals else 0
-    for spelt, name in spellings.items():
+    for name, total in totals.most_common():
         listed, joined = _parts(name, _SEPARATOR), _parts(name, _ANY_JOINER)
         if (len(listed) > 1 and any(shared[key(part)] > 1 for part in listed)) or (
-            len(joined) > 1 and all(key(part) in spellings for part in joined)
+            len(joined) > 1 and all(key(part) in keys for part in joined)
         ):
             raise ComplabelError(
                 f"{where(name)}: {name[:40]!r} could be one class or several; list the classes with --classes"
             )
         # One slip would add a class, and the estimate depends on the number of classes.
-        if evenly_drawn and totals[spelt] <= min(2, usual / 15):
+        if evenly_drawn and total <= min(2, usual / 15):
             raise ComplabelError(
-                f"{where(name)}: {name[:40]!r} occurs {'once' if totals[spelt] == 1 else 'twice'} and other "
+                f"{where(name)}: {name[:40]!r} occurs {'once' if total == 1 else 'twice'} and other "
                 f"classes about {usual:,} times; correct it, or confirm it by listing all with --classes"
             )
-    return Classes([unguarded(spellings[spelt]) for spelt in sorted(spellings, key=_order)])
+    return Classes(sorted(totals, key=_order))
 
 
-def _parts(cell: str, separator: re.Pattern[str]) -> list[str]:
-    return [part for part in separator.split(cell) if part.strip()]
+def _parts(field: str, separator: re.Pattern[str]) -> list[str]:
+    return [part.strip() for part in separator.split(field) if part.strip()]
 
 
-def _order(spelt: str) -> tuple[bool, float, str]:
+def _order(name: str) -> tuple[bool, float, str]:
     """Numbers by value, so that 10 follows 9, and then text."""
-    value = decimals.parse(spelt, ".")
-    return value is None, value or 0.0, spelt
+    value = decimals.parse(key(name), ".")
+    return value is None, value or 0.0, key(name)

@@ -1,7 +1,10 @@
 """Numbers as spreadsheets write them: with a decimal point or comma, and perhaps thousands separators."""
 
-import math
 import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
 
 from complabel.data.tabular.delimited import TabularFile
 from complabel.errors import ComplabelError
@@ -13,36 +16,40 @@ _NUMBER = {
 _LARGEST = 3.4e38  # features are stored as float32
 
 
-def parse(cell: str, mark: str) -> float | None:
-    """The value of a cell whose decimal mark is `mark`, or None if it is not a finite number."""
-    cell = cell.replace("−", "-")
-    if not _NUMBER[mark].fullmatch(cell):
+def parse(field: str, mark: str) -> float | None:
+    """The value of a field whose decimal mark is `mark`, or None if it is not a finite number."""
+    field = field.replace("−", "-")
+    if not _NUMBER[mark].fullmatch(field):
         return None
     try:
-        value = float(re.sub(rf"[^\d{mark}eE+-]", "", cell).replace(",", "."))
+        value = float(re.sub(rf"[^\d{mark}eE+-]", "", field).replace(",", "."))
     except ValueError:
         return None
     return value if abs(value) <= _LARGEST else None
 
 
-def parse_all(cells: list[str], mark: str) -> list[float | None]:
-    """`parse` for a whole row, much faster where all its cells are plain."""
-    joined = "\0".join(cells)
-    if "_" not in joined and (mark == "." or "." not in joined):
-        try:
-            values = list(map(float, joined.replace(mark, ".").split("\0")))
-        except ValueError:
-            pass
-        else:
-            if len(values) == len(cells) and math.hypot(*values) <= _LARGEST:
-                return list(values)
-    return [parse(cell, mark) for cell in cells]
+def parse_plain(fields: Sequence[str], mark: str) -> np.ndarray | None:
+    """Many fields at once, or None unless they are all finite numbers with no thousands separator."""
+    joined = "".join(fields)
+    if "_" in joined or (mark == "," and "." in joined):
+        return None
+    spelt = fields if mark == "." else (field.replace(",", ".") for field in fields)
+    with suppress(ValueError):
+        values = np.fromiter(map(float, spelt), float, len(fields))
+        if np.abs(values).max(initial=0) <= _LARGEST:
+            return values
+    return None
 
 
-def complaint(cell: str, mark: str) -> str:
-    """What to say of a cell that `parse` has refused."""
-    found = repr(cell[:40]) if cell else "an empty cell"
-    if parse(cell, "," if mark == "." else ".") is not None:
+def parse_all(fields: Sequence[str], mark: str) -> list[float | None]:
+    values = parse_plain(fields, mark)
+    return [parse(field, mark) for field in fields] if values is None else values.tolist()
+
+
+def complaint(field: str, mark: str) -> str:
+    """What to say of a field that `parse` has refused."""
+    found = repr(field[:40]) if field else "an empty field"
+    if parse(field, "," if mark == "." else ".") is not None:
         found += f" (this file is read with the decimal mark {mark!r})"
     return f"expected a finite number, found {found}"
 
@@ -50,19 +57,19 @@ def complaint(cell: str, mark: str) -> str:
 def mark_of(table: TabularFile, kept: list[int]) -> str:
     """The first number that can be read in only one way decides for the whole file."""
     doubt = None
-    for line, cells in table.rows():
-        joined = "".join(cells)
+    for line, fields in table.rows():
+        joined = "".join(fields)
         if "." not in joined and "," not in joined:
             continue
         for index in kept:
-            cell = cells[index] if index < len(cells) else ""
-            point, comma = parse(cell, "."), parse(cell, ",")
+            field = fields[index] if index < len(fields) else ""
+            point, comma = parse(field, "."), parse(field, ",")
             if (point is None) != (comma is None):
                 return "," if point is None else "."
-            if point != comma and "," not in cell and table.separator != ";":
+            if point != comma and "," not in field and table.separator != ";":
                 return "."  # only in a file with semicolons is 1.234 likely to mean a thousand
             if point != comma and doubt is None:
-                doubt = f"{table.where(line, index)}: {cell!r} could be {point:g} or {comma:g}"
+                doubt = f"{table.where(line, index)}: {field!r} could be {point:g} or {comma:g}"
     if doubt:
-        raise ComplabelError(f"{doubt}; save the file with commas between cells and numbers such as 1234.5")
+        raise ComplabelError(f"{doubt}; save the file with commas between fields and numbers such as 1234.5")
     return "."

@@ -1,24 +1,25 @@
-"""From a delimited text file to a table of text cells, read a row at a time."""
+"""A table of text fields, read a row at a time, and how one is found in delimited text."""
 
 import csv
+import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
+from complabel.data.tabular import limits
+from complabel.data.tabular.text import TextFile
 from complabel.errors import ComplabelError
+from complabel.util.csv_output import unguarded
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]  # cp1252 covers the letters of Latin-1
 _SEPARATORS = ",;\t| "
 _TOP_ROWS = 50  # searched for the header
-_SAMPLE_BYTES = 1 << 20
+_NUMERAL = re.compile(r"[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?")
 
-Row = tuple[int, list[str]]  # the line number, and the cells without the spaces around them
+Row = tuple[int, list[str]]  # the line number, and the fields without the spaces around them
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,10 @@ class RowSource:
 class TabularFile:
     source: RowSource
     header_line: int
-    header: list[str]
+    header: list[str]  # pandas and R write row names into a first column with no name
     unit: str = "line"  # what messages call a row
+    ids: tuple[int, ...] = ()  # the columns that the file itself marks as its index
+    notes: list[str] = field(default_factory=list)  # on the rows that `full_rows` last skipped or completed
 
     @property
     def separator(self) -> str:
@@ -42,31 +45,35 @@ class TabularFile:
 
     def rows(self) -> Iterator[Row]:
         """The rows under the header that are neither empty nor the header again."""
-        for line, cells in self.source.rows():
-            if line > self.header_line and cells != self.header:
-                yield line, cells
+        return (row for row in self._body() if any(row[1]))
 
-    def full_rows(self) -> Iterator[Row]:
-        """The same rows, each as wide as the header."""
-        width = len(self.header)
-        # pandas and R write row names into a first column with no name. Other nameless columns must be empty.
+    def full_rows(self, keep_empty: bool = False) -> Iterator[Row]:
+        """The same rows, each as wide as the header. `keep_empty` adds the rows of empty fields."""
+        width, empty, short = len(self.header), [], []
         nameless = [index for index, name in enumerate(self.header) if not name and index > 0]
-        for line, cells in self.rows():
-            if len(cells) == 1 and width > 2 and self.separator:  # a footer would pass for a row of gaps
-                raise ComplabelError(
-                    f"{self.unit} {line} has only {cells[0][:40]!r} where the header has {width} columns; "
-                    "delete or complete it"
-                )
-            cells += [""] * (width - len(cells))
-            for index in (*nameless, *range(width, len(cells))):
-                if cells[index]:
-                    cure = f"; if a value contains {self.separator!r}, put it in quotation marks"
-                    raise ComplabelError(
-                        f"{self.unit} {line}, column {index + 1}: {cells[index][:40]!r} has no column name "
-                        f"above it{cure if self.separator else ''}"
-                    )
-            del cells[width:]
-            yield line, cells
+        needed = max(index + 1 for index, name in enumerate(self.header) if name) if self.separator else 0
+        # Some programs leave out the empty fields that end a row. In other files a short row has lost one.
+        are_short = [len(fields) < needed for _, fields in _top(self.rows, self.separator)]
+        trimmed = sum(are_short) >= min(2, len(are_short))
+        for line, fields in self._body():
+            if not any(fields):
+                if self.separator and len(fields) == 1 < width:  # a line of spaces
+                    continue
+                if not keep_empty:
+                    empty.append(line)
+                    continue
+            elif len(fields) < needed:
+                self._check_short(line, fields, trimmed)
+                short.append(line)
+            if nameless or len(fields) != width:
+                fields = self._fitted(line, fields, nameless)
+            yield line, fields
+        found = {"Empty rows, skipped": empty, "Short rows, read as ending in empty fields": short}
+        self.notes[:] = [
+            f"{what}: {len(lines):,}; the first is {self.unit} {lines[0]}."
+            for what, lines in found.items()
+            if lines
+        ]
 
     def index(self, column: str) -> int:
         """The position of a column. Letter case and spacing count only where they tell two apart."""
@@ -81,41 +88,76 @@ class TabularFile:
     def where(self, line: int, index: int) -> str:
         return f"{self.unit} {line}, column {index + 1} ({self.header[index]})"
 
+    def _body(self) -> Iterator[Row]:
+        return (row for row in self.source.rows() if row[0] > self.header_line and row[1] != self.header)
+
+    def _check_short(self, line: int, fields: list[str], trimmed: bool) -> None:
+        place, width = f"{self.unit} {line}", len(self.header)
+        if len(fields) == 1 and width > 2:  # a footer would pass for a row of gaps
+            raise ComplabelError(
+                f"{place} has only {fields[0][:40]!r} where the header has {width} columns; "
+                "delete or complete it"
+            )
+        if not trimmed:
+            raise ComplabelError(
+                f"{self.where(line, len(fields))}: the row ends after {len(fields)} of {width} fields, so "
+                f"some may have moved to the left; add the missing {self.separator!r} where the gap is"
+            )
+
+    def _fitted(self, line: int, fields: list[str], nameless: list[int]) -> list[str]:
+        width = len(self.header)
+        fields += [""] * (width - len(fields))
+        for index in (*nameless, *range(width, len(fields))):
+            if fields[index]:
+                cure = f"; if a value contains {self.separator!r}, put it in quotation marks"
+                raise ComplabelError(
+                    f"{self.unit} {line}, column {index + 1}: {fields[index][:40]!r} has no column name "
+                    f"above it{cure if self.separator else ''}"
+                )
+        return fields[:width]
+
 
 def read_table(path: Path, column: str) -> TabularFile:
-    """Read the table whose header names `column`. That name finds both the header and the separator."""
-    return find_table(text_sources(path), column)
+    return find_table(text_sources(TextFile(path)), column)
 
 
-def text_sources(path: Path) -> list[RowSource]:
-    encoding = _encoding(path)
-    return [RowSource(partial(_split, path, encoding, separator), separator) for separator in _SEPARATORS]
+def text_sources(text: TextFile) -> list[RowSource]:
+    return [RowSource(partial(_split, text, separator), separator) for separator in _SEPARATORS]
 
 
 def find_table(sources: Sequence[RowSource], column: str, alone: bool = False) -> TabularFile:
-    """The likeliest header among the top rows. With `alone`, `column` may be the only column."""
+    """The likeliest header among the top rows. The name `column` finds both it and the separator.
+
+    With `alone`, that may be the only column.
+    """
     tables = [
-        TabularFile(source, line, cells)
+        TabularFile(source, line, fields)
         for source in sources
-        for line, cells in _top(source)
-        if (alone or sum(map(bool, cells)) > 1) and not _wrongly_split(source, cells)
+        for line, fields in _top(source.rows, source.separator)
+        if (alone or sum(map(bool, fields)) > 1) and not _wrongly_split(source, fields)
     ]
     named = [table for table in tables if fold(column) in map(fold, table.header)]
-    if named:
-        return max(named, key=_likelihood)
     if not tables:
         raise ComplabelError(f"expected a header with {column!r} and at least one more column, found none")
-    raise _no_column(column, max(tables, key=_likelihood).header)
+    if not named:
+        raise _no_column(column, max(tables, key=_likelihood).header)
+    table = max(named, key=_likelihood)
+    if _is_data(table, column):
+        raise ComplabelError(
+            f"it seems to have no header: line {table.header_line} ({listing(table.header)}) looks like the "
+            "rows under it; add a first row that names the columns"
+        )
+    return table
+
+
+def tidy(name: str) -> str:
+    """A name apart from repeated spaces, the coding of accents and a guard against formulas."""
+    return " ".join(unicodedata.normalize("NFC", unguarded(name)).split())
 
 
 def fold(name: str) -> str:
-    """A name apart from letter case, spacing, the coding of accents and a guard against formulas."""
-    return " ".join(unicodedata.normalize("NFC", unguarded(name)).casefold().split())
-
-
-def unguarded(cell: str) -> str:
-    """Without the apostrophe that keeps a spreadsheet from running the cell as a formula."""
-    return cell[1:] if cell.startswith(("'=", "'+", "'-", "'@")) else cell
+    """The same, and apart from letter case."""
+    return tidy(name).casefold()
 
 
 def listing(names: Sequence[str]) -> str:
@@ -126,8 +168,8 @@ def _no_column(column: str, header: list[str]) -> ComplabelError:
     return ComplabelError(f"no column is named {column!r}; the header seems to be: {listing(header)}")
 
 
-def _wrongly_split(source: RowSource, cells: list[str]) -> bool:
-    return source.separator == " " and any(mark in cell for cell in cells for mark in _SEPARATORS.strip(" "))
+def _wrongly_split(source: RowSource, fields: list[str]) -> bool:
+    return source.separator == " " and not set("".join(fields)).isdisjoint(_SEPARATORS.strip(" "))
 
 
 def _likelihood(table: TabularFile) -> tuple[bool, int]:
@@ -135,58 +177,57 @@ def _likelihood(table: TabularFile) -> tuple[bool, int]:
     return table.separator != " " and len(table.header) > 1, len(table.header)
 
 
-def _encoding(path: Path) -> str:
-    """Judged by the first part of the file that is not plain ASCII, so that no file is held whole."""
-    try:
-        with path.open("rb") as file:
-            while (sample := file.read(_SAMPLE_BYTES)) and b"\0" not in sample:
-                sample += file.readline(_SAMPLE_BYTES)  # so as not to end inside a character
-                if not sample.isascii():
-                    break
-    except OSError as error:
-        raise ComplabelError(f"cannot read it: {error.strerror}") from error
-    # Any UTF-8 is valid Windows-1252 too, and a guess by language can prefer that; the reverse is rare.
-    decoded = (
-        from_bytes(sample, cp_isolation=["utf_8"], threshold=1.0).best() if b"\0" not in sample else None
-    )
-    if decoded is None:
-        decoded = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    if decoded is None or "\0" in str(decoded):
-        raise ComplabelError("it is not a text file; save it as CSV in UTF-8")
-    return "utf-8-sig" if decoded.encoding == "utf_8" else decoded.encoding
+def _is_data(table: TabularFile, column: str) -> bool:
+    """Whether the header is mostly numbers, and the column's name is also one of its values."""
+    numerals = list(filter(_NUMERAL.fullmatch, table.header))
+    positions = {str(index) for index in range(2 * len(table.header))}
+    are_positions = column in numerals and len(positions.intersection(numerals)) == len(numerals)
+    if are_positions or 2 * len(numerals) < len(table.header):
+        return False
+    at = list(map(fold, table.header)).index(fold(column))
+    return any(fields[at : at + 1] == [table.header[at]] for _, fields in _top(table.rows, table.separator))
 
 
-def _top(source: RowSource) -> list[Row]:
-    if not source.separator:
-        return list(islice(source.rows(), _TOP_ROWS))
-    rows: list[Row] = []
-    with suppress(ComplabelError):  # a wrong separator, or a fault that rows() will report
-        rows.extend(islice(source.rows(), _TOP_ROWS))
-    return rows
+def _top(rows: Callable[[], Iterator[Row]], separator: str) -> list[Row]:
+    top: list[Row] = []
+    # In text, a fault here comes from a wrong separator, or else reading all rows will report it.
+    with suppress(ComplabelError if separator else ()):
+        top.extend(islice((row for row in rows() if any(row[1])), _TOP_ROWS))
+    return top
 
 
-def _split(path: Path, encoding: str, separator: str) -> Iterator[Row]:
+def _split(text: TextFile, separator: str) -> Iterator[Row]:
     ended = False
 
     def lines() -> Iterator[str]:
         nonlocal ended
-        with path.open(encoding=encoding, newline="") as file:
-            yield from file
+        yield from text.lines()
         ended = True
 
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_FIELD_LENGTH))
     reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
     line = 1
     try:
         for row in reader:
-            cells = list(map(str.strip, row))
-            if any(cells):
-                yield line, cells
+            if reader.line_num > line and not ended and _swallows_rows(row, separator):
+                raise csv.Error(f"a field takes in the rows down to line {reader.line_num}")
+            if row:
+                yield line, list(map(str.strip, row))
             if ended:  # only inside quotes does the reader look beyond a row's last line
-                raise csv.Error("a cell runs to the end of the file")
+                raise csv.Error("a field runs to the end of the file")
             line = reader.line_num + 1
     except csv.Error as error:
         raise ComplabelError(f"line {line}: {error}; is a quotation mark left open?") from error
-    except UnicodeError as error:
-        raise ComplabelError(f"the text encoding changes after line {line}; save it as UTF-8") from error
-    except OSError as error:
-        raise ComplabelError(f"cannot read it: {error.strerror}") from error
+
+
+def _swallows_rows(row: list[str], separator: str) -> bool:
+    """Whether the lines of a row each look like a whole row, as those between two stray quotes do."""
+    numeric = [index for index, text in enumerate(row) if _NUMERAL.fullmatch(text.strip())]
+    lines = [line.split(separator) for line in separator.join(row).splitlines()]
+    whole = [fields for fields in lines if len(fields) == len(row) > 1]
+    if not numeric and separator in ", ":  # prose has such lines by chance
+        return len(whole) > max(3, 0.9 * len(lines))
+    alike = sum(
+        all(_NUMERAL.fullmatch(fields[index].strip() or "0") for index in numeric) for fields in whole
+    )
+    return alike > max(1, len(lines) / 2)

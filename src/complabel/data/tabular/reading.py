@@ -1,17 +1,19 @@
 """Opening a table in any supported format, and going through it in blocks of rows."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from complabel.data.tabular import limits, typed_files
 from complabel.data.tabular.delimited import RowSource, TabularFile, find_table, text_sources
+from complabel.data.tabular.text import TextFile
 from complabel.errors import ComplabelError
 
-BLOCK_CELLS = 500_000  # only so many are ever held as Python strings
+FIRST_BLOCK_FIELDS = 500_000  # they decide what each column holds
+BLOCK_FIELDS = 30_000  # few enough to stay in the processor's cache
 _PARQUET, _ZIP, _OLD_EXCEL = b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
@@ -35,31 +37,47 @@ def open_table(path: Path, column: str, alone: bool = False) -> TabularFile:
     signature = _signature(path)
     if signature == _PARQUET:
         table = typed_files.parquet_table(path)
-        table.index(column)
     elif signature == _ZIP:
         table = _only_sheet(typed_files.sheets(path), column, alone)
     else:
-        table = find_table(text_sources(path), column, alone)
-        _check_size(path, len(table.header))
+        table = _text_table(TextFile(path), column, alone)
+    table.index(column)
     return replace(table, unit="row")
 
 
 def sources(path: Path) -> list[RowSource]:
     """The ways to see a small file that need not have a header."""
-    return list(typed_files.sheets(path).values()) if _signature(path) == _ZIP else text_sources(path)
+    if _signature(path) == _ZIP:
+        return list(typed_files.sheets(path).values())
+    return text_sources(TextFile(path))
 
 
-def blocks(table: TabularFile, progress: Callable[[int], None] | None = None) -> Iterator[Block]:
-    rows, width, count = table.full_rows(), len(table.header), 0
-    while chunk := list(islice(rows, max(100, BLOCK_CELLS // width))):
+def blocks(
+    table: TabularFile, progress: Callable[[int], None] | None = None, keep_empty: bool = False
+) -> Iterator[Block]:
+    rows, width, count = table.full_rows(keep_empty), len(table.header), 0
+    while chunk := list(islice(rows, max(100, (BLOCK_FIELDS if count else FIRST_BLOCK_FIELDS) // width))):
         count += len(chunk)
-        limits.check_cells(count, width)
-        numbers, cells = zip(*chunk, strict=True)
-        yield Block(numbers, list(zip(*cells, strict=True)))
+        limits.check_fields(count, width)
+        numbers, fields = zip(*chunk, strict=True)
+        yield Block(numbers, list(zip(*fields, strict=True)))
         if progress:
             progress(count)
     if not count:
         raise ComplabelError("there are no rows under the header")
+
+
+def _text_table(text: TextFile, column: str, alone: bool) -> TabularFile:
+    lines = (line[:100].strip() for line in text.lines())
+    start = "".join(islice((line for line in lines if line and line[0] != "%"), 2))  # % is ARFF's comment
+    if start.lower().startswith("@relation"):
+        return typed_files.arff_table(text)
+    if re.match(r'(\[\s*)?\{\s*("|$)', start):
+        return typed_files.json_table(text, is_list=start[0] == "[")
+    table = find_table(text_sources(text), column, alone)
+    # Counting lines refuses a huge file in seconds, where parsing up to the limit would take minutes.
+    limits.check_fields(min(text.line_breaks - 1, text.size // len(table.header)), len(table.header))
+    return table
 
 
 def _signature(path: Path) -> bytes:
@@ -89,14 +107,3 @@ def _only_sheet(sheets: dict[str, RowSource], column: str, alone: bool) -> Tabul
             f"the sheets {first!r} and {second!r} both have a column {column!r}; save one in its own file"
         )
     return next(iter(found.values()), None) or find_table(list(sheets.values()), column, alone)
-
-
-def _check_size(path: Path, width: int) -> None:
-    """Counting lines refuses a huge file in a second, where parsing up to the limit would take minutes."""
-    if path.stat().st_size <= limits.MAX_CELLS:  # a cell takes at least a byte
-        return
-    lines = 0
-    with path.open("rb") as file:
-        for chunk in iter(partial(file.read, 1 << 22), b""):
-            lines += chunk.count(b"\n")
-            limits.check_cells(lines - 1, width, "columns (so far)")

@@ -28,8 +28,8 @@ def read_transition(path: Path, classes: Classes) -> np.ndarray:
             except ComplabelError as fault:
                 faults.append(fault)
         rows = max(bodies, key=_count_numbers, default=[])
-        widths = " or ".join(map(str, sorted({len(cells) for _, cells in rows})))
-        found = f"{len(rows)} line(s) with {widths} cells" if _count_numbers(rows) else "no numbers"
+        widths = " or ".join(map(str, sorted({len(fields) for _, fields in rows})))
+        found = f"{len(rows)} line(s) with {widths} fields" if _count_numbers(rows) else "no numbers"
         expected = (
             f"a square transition matrix of {size} rows by {size} columns, for {listing(classes.names)}"
         )
@@ -39,7 +39,7 @@ def read_transition(path: Path, classes: Classes) -> np.ndarray:
 def _matrix(rows: list[Row], classes: Classes) -> np.ndarray | None:
     """None if the rows have the wrong shape."""
     size = len(classes)
-    widths = {len(cells) for _, cells in rows[-size:]}
+    widths = {len(fields) for _, fields in rows[-size:]}
     if len(rows) == size and widths == {size}:
         return _numbers(rows, 0)
     if len(rows) != size + 1 or widths not in ({size}, {size + 1}):
@@ -55,25 +55,25 @@ def _body(source: RowSource, size: int) -> list[Row]:
     """Without empty columns, and without titles and footers: rows that are short and hold no number."""
     rows: list[Row] = []
     with suppress(ComplabelError):  # the wrong separator
-        rows = list(islice(source.rows(), size + _MOST_SPARE_ROWS))
+        rows = list(islice((row for row in source.rows() if any(row[1])), size + _MOST_SPARE_ROWS))
     rows = [row for row in rows if sum(map(bool, row[1])) >= size or _count_numbers([row])]
-    used = sorted({index for _, cells in rows for index, cell in enumerate(cells) if cell})
-    return [(line, [cells[index] for index in used if index < len(cells)]) for line, cells in rows]
+    used = sorted({index for _, fields in rows for index, field in enumerate(fields) if field})
+    return [(line, [fields[index] for index in used if index < len(fields)]) for line, fields in rows]
 
 
 def _count_numbers(rows: list[Row]) -> int:
-    return sum(value is not None for _, cells in rows for value in _parse(cells))
+    return sum(value is not None for _, fields in rows for value in _parse(fields))
 
 
-def _parse(cells: list[str]) -> list[float | None]:
+def _parse(fields: list[str]) -> list[float | None]:
     # No probability has a thousands separator, so a comma is a decimal mark.
-    return [decimals.parse(cell.replace(",", "."), ".") for cell in cells]
+    return [decimals.parse(field.replace(",", "."), ".") for field in fields]
 
 
 def _named(rows: list[Row], classes: Classes, beside: bool) -> np.ndarray:
     (_, header), *body = rows
     across = _order(header[-len(classes) :], classes, "header")
-    down = _order([cells[0] for _, cells in body], classes, "first column") if beside else across
+    down = _order([fields[0] for _, fields in body], classes, "first column") if beside else across
     return _numbers(body, int(beside))[np.ix_(down, across)]
 
 
@@ -86,10 +86,10 @@ def _order(names: list[str], classes: Classes, place: str) -> list[int]:
 
 def _numbers(rows: list[Row], skipped: int) -> np.ndarray:
     matrix = []
-    for line, cells in rows:
-        values = _parse(cells[skipped:])
+    for line, fields in rows:
+        values = _parse(fields[skipped:])
         if None in values:
             index = skipped + values.index(None)
-            raise ComplabelError(f"row {line}, column {index + 1}: {decimals.complaint(cells[index], '.')}")
+            raise ComplabelError(f"row {line}, column {index + 1}: {decimals.complaint(fields[index], '.')}")
         matrix.append(values)
     return np.array(matrix)

@@ -1,50 +1,67 @@
 """Writing results: never over an input, never in part, and never as spreadsheet formulas."""
 
-import csv
 import io
 import os
+import sys
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
+from typing import BinaryIO
 
-from complabel.data.tabular import decimals
 from complabel.errors import ComplabelError
+from complabel.util.csv_output import write_rows
 from complabel.util.files import atomic_writer
 
 
-def output_path(path: Path, *inputs: Path | None) -> Path:
-    """The file to replace, with links followed. Asked before the work, so that none is wasted."""
-    target = Path(os.path.realpath(path))
-    if path.exists() and not path.is_file():
-        raise ComplabelError(f"--out {path} is a folder or a device; give the name of a file")
-    if any(each and each.exists() and target.exists() and target.samefile(each) for each in inputs):
+@dataclass(frozen=True)
+class Output:
+    """A file that is replaced whole, or a stream such as /dev/stdout, which is only added to."""
+
+    path: Path
+    is_stream: bool = False
+    descriptor: int | None = None  # if the stream is this process's standard output or error
+
+    def open(self) -> AbstractContextManager[BinaryIO]:
+        if self.descriptor:  # opened by its name, it would get a position of its own
+            return os.fdopen(os.dup(self.descriptor), "ab")
+        return self.path.open("ab") if self.is_stream else atomic_writer(self.path)
+
+    def say(self, *lines: str) -> None:
+        """Print a summary where it cannot get among the results."""
+        print(*lines, sep="\n", file=sys.stderr if self.descriptor == 1 else sys.stdout)
+
+
+def output(path: Path, *inputs: Path | None) -> Output:
+    """Asked before the work, so that none is wasted. A link is followed."""
+    if path.is_dir():
+        raise ComplabelError(f"--out {path} is a folder; give the name of a file")
+    if path.is_file() and any(each and each.exists() and path.samefile(each) for each in inputs):
         raise ComplabelError(f"--out {path} is also an input; choose another name")
+    if path.exists():
+        descriptor = next((each for each in (1, 2) if os.path.samestat(path.stat(), os.fstat(each))), None)
+        if descriptor or not path.is_file() or str(path).startswith(("/dev/fd/", "/proc/self/fd/")):
+            return Output(path, True, descriptor)
+    target = Path(os.path.realpath(path))
     folder = next(parent for parent in target.parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise ComplabelError(f"cannot write {path}: {folder} is not a folder that you may write to")
-    return target
+    return Output(target)
 
 
-def csv_path(path: Path, *inputs: Path) -> Path:
-    if path.suffix.lower() in (".xlsx", ".xls", ".parquet"):
+def csv_output(path: Path, *inputs: Path) -> Output:
+    if path.suffix.lower() in (".xlsx", ".xls", ".parquet", ".gz", ".json", ".jsonl", ".arff"):
         raise ComplabelError(f"--out {path}: the output is CSV, so give it a name that ends in .csv or .tsv")
-    return output_path(path, *inputs)
+    return output(path, *inputs)
 
 
-def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[str]], separator: str = ",") -> None:
-    with atomic_writer(path) as file:
+def write_csv(
+    out: Output, header: Sequence[str], rows: Iterable[Sequence[str]], separator: str = ","
+) -> None:
+    with out.open() as file:
         text = io.TextIOWrapper(file, encoding="utf-8", errors="replace", newline="")
         try:
-            delimiter = "\t" if path.suffix.lower() == ".tsv" else separator
-            writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
-            writer.writerow(map(guarded, header))
-            writer.writerows(map(guarded, row) for row in rows)
+            write_rows(text, chain([header], rows), "\t" if out.path.suffix.lower() == ".tsv" else separator)
         finally:
             text.detach()  # or it would close the file before that is synced
-
-
-def guarded(cell: str) -> str:
-    """With an apostrophe before what a spreadsheet would run as a formula. Plain numbers stay as they are."""
-    cell = cell.replace("\r\n", "\n").replace("\r", "\n")  # the csv module would not quote a bare \r
-    if cell.startswith(("=", "+", "-", "@")) and all(decimals.parse(cell, mark) is None for mark in ".,"):
-        return "'" + cell
-    return cell

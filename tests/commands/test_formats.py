@@ -1,0 +1,190 @@
+"""Other formats read as CSV does, and no row is dropped or shifted without a word."""
+
+import gzip
+import json
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from complabel import ComplabelError
+from complabel.data.tabular import limits, lists
+from complabel.data.tabular.classes import Classes, merged, merging_notes
+from complabel.data.tabular.columns import ColumnReader
+from complabel.data.tabular.ids import looks_like_id
+from complabel.data.tabular.reading import blocks, open_table
+
+CSV = "size,when,not\n0.1,2020-01-31,Émeu\n,,ox\n0,x,Émeu\n"
+RECORDS = [{"size": 0.1, "when": "2020-01-31", "not": "Émeu"}, {"not": "ox"}]
+RECORDS.append({"not": "Émeu", "when": "x", "size": 0})
+JSON_LINES = "".join(json.dumps(record) + "\n\n" for record in RECORDS)
+ARFF = """% by nobody
+@RELATION pets
+@attribute 'size' REAL
+@attribute when date "yyyy-MM-dd"
+@attribute not {Émeu,ox}
+@data
+0.1,2020-01-31,Émeu
+?,?,ox
+{1 x}
+"""
+FORMS = {
+    "gzip": gzip.compress(CSV.encode("cp1252")),
+    "JSON Lines": JSON_LINES.encode(),
+    "packed JSON Lines": gzip.compress(JSON_LINES.encode()),
+    "JSON": json.dumps(RECORDS, indent=2).encode("utf-8-sig"),
+    "ARFF": ARFF.encode("latin-1"),
+}
+TSV = "note\tx\tnot\n" + "".join(f"calm\t{at}.5\t{'ab'[at % 2]}\n" for at in range(80))
+
+
+@pytest.fixture
+def table(tmp_path):
+    def save(content, column="not"):
+        (tmp_path / "file").write_bytes(content if isinstance(content, bytes) else content.encode())
+        return open_table(tmp_path / "file", column)
+
+    return save
+
+
+def fields_of(table):
+    return [table.header, *(fields for _, fields in table.full_rows())]
+
+
+def first_column(table, **options):
+    reader = ColumnReader(table, [0], **options)
+    for block in blocks(table):
+        reader.add(block)
+    return reader.finish()[0]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_each_format_gives_the_same_fields(table, form):
+    assert fields_of(table(FORMS[form])) == [line.split(",") for line in CSV.splitlines()]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (FORMS["gzip"][:-9], "damaged or cut short"),
+        (JSON_LINES + '{"not": }', "line 7, character 9: it is not valid JSON"),
+        (JSON_LINES + "[1]", "row 7: expected a JSON object"),
+        (ARFF + "1,x,100%\n", "row 10 of the ARFF file is damaged"),
+        (ARFF.replace("@data", ""), "not a readable ARFF file"),
+        (TSV.replace("calm\t9.5", '"shy\t9.5').replace("calm\t60.5", '12"\t60.5'), "line 11: .* to line 62"),
+        (TSV.replace("calm\t9.5", '"shy\t9.5').replace("calm\t10.5", '12"\t10.5'), "line 11: .* to line 12"),
+        (TSV.replace("calm\t70.5", "70.5"), r"row 72, column 3 \(not\): the row ends after 2 of 3"),
+        ("1.5,2.5,not\n0.1,3,ox\n4,2,not\n", "seems to have no header"),
+    ],
+)
+def test_faults_are_located(table, content, message):
+    with pytest.raises(ComplabelError, match=message):
+        fields_of(table(content))
+
+
+def test_a_number_can_name_a_column_only_in_a_real_header(table):
+    assert table("0,1,2\n1,1,0.5\n", "1").header == ["0", "1", "2"]
+    with pytest.raises(ComplabelError, match="no header"):
+        table("1,0.25,7.5\n1,1,0.5\n", "1")
+
+
+def test_an_archive_that_unpacks_past_the_limit(table, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_TEXT_BYTES", 1000)
+    with pytest.raises(ComplabelError, match="limit of 1,000 bytes"):
+        table(gzip.compress(TSV.encode() * 9))
+
+
+def test_long_and_many_lined_remarks_are_read(table):
+    remarks = ["word " * 40_000 + "end", "hello, you\nthere, too"]
+    rows = fields_of(table("x,note,not\n" + "".join(f'1,"{remark}",a\n' for remark in remarks)))
+    assert [row[1] for row in rows[1:]] == remarks
+
+
+def test_rows_without_their_last_empty_fields_and_empty_rows_are_reported(table):
+    found = table("not,x,y\na,1\n,,\nb,2,3\nb,4\n")
+    assert fields_of(found)[1:] == [["a", "1", ""], ["b", "2", "3"], ["b", "4", ""]]
+    assert found.notes == [
+        "Empty rows, skipped: 1; the first is row 3.",
+        "Short rows, read as ending in empty fields: 2; the first is row 2.",
+    ]
+
+
+@pytest.mark.parametrize("name", [None, "sample"])
+@pytest.mark.parametrize("index", [pd.Index([7, 3]), pd.RangeIndex(7, 2, -4)])
+def test_the_index_of_a_frame_is_an_id(table, index, name):
+    found = table(pd.DataFrame({"x": [1, 2], "not": ["a", "b"]}, index.rename(name)).to_parquet())
+    assert fields_of(found) == [[name or "", "x", "not"], ["7", "1", "a"], ["3", "2", "b"]]
+    assert found.ids == (0,)
+
+
+@pytest.mark.parametrize(
+    ("field", "entries"),
+    [
+        *((text, ["a, b", "é"]) for text in ("['a, b', 'é']", '["a, b","\\u00e9"]', "['a, b' 'é']")),
+        *((text, ["a", "b"]) for text in ("('a', 'b')", "{'a', 'b'}", '{"choices": ["a", "b"]}')),
+        ("[ 1.  -2e-3\n nan]", ["1.", "-2e-3", "nan"]),
+        ("[]", []),
+        *((text, None) for text in ("[unknown]", "(0, 5)", "[0, 5)", "['a'", "[1-2]")),
+    ],
+)
+def test_lists_in_a_field(field, entries):
+    assert lists.entries(field) == entries
+
+
+def test_a_column_of_lists_gives_its_numbers(table):
+    frame = pd.DataFrame({"v": [[0.5, 2], None, [3, None]], "not": list("aba")})
+    for content in (
+        frame.to_parquet(),
+        frame.to_csv(index=False),
+        frame.to_json(orient="records", lines=True),
+    ):
+        np.testing.assert_array_equal(
+            first_column(table(content)).values, [[0.5, 2], [np.nan] * 2, [3, np.nan]]
+        )
+    with pytest.raises(
+        ComplabelError, match=r"row 32, column 1 \(v\): expected a list of 2 numbers, found 1"
+    ):
+        first_column(table("v;not\n" + "[1, 2];a\n" * 30 + "[1];b\n"))
+
+
+def test_codes_of_which_most_are_numbers_are_text(table):
+    tickets = [f"{'' if at % 5 else 'B/7 '}{1000 + at}" for at in range(100)]
+    column = first_column(table("ticket,not\n" + "".join(f"{ticket},a\n" for ticket in tickets)))
+    assert [column.vocabulary[code] for code in column.values] == tickets
+
+
+@pytest.mark.parametrize("field", ["", "NA", "tall"])
+def test_strict_reading_takes_only_numbers(table, field):
+    with pytest.raises(
+        ComplabelError, match=r"row 2, column 1 \(x\): expected a finite number, found [^;]*$"
+    ):
+        first_column(table(f"x,not\n{field},a\n"), strict=True)
+
+
+def test_one_rule_for_spellings_says_what_it_did():
+    names = merged(Counter({"Cat": 1, "cat": 5, "3.0": 9, "3": 1, "dog": 2}))
+    assert names == {"Cat": "cat", "cat": "cat", "3.0": "3", "3": "3", "dog": "dog"}
+    assert merging_notes(names) == ["Other spellings of a class, merged: 'Cat' as 'cat', '3.0' as '3'."]
+    declared = Classes(["ab", "Ab", "c"])
+    assert [declared.find(field) for field in ("ab", "Ab", "AB", "C")] == [0, 1, None, 2]
+
+
+SHUFFLED = np.random.default_rng(0).permutation(400)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "is_id"),
+    [
+        *((name, SHUFFLED, True) for name in ("id", "ItemId", "itemID", "HITId", "ID_user", "row", "No.")),
+        ("item_id", SHUFFLED // 10, True),
+        ("_input_hash", SHUFFLED * -1e6, True),
+        ("anything", np.arange(400), True),
+        *((name, SHUFFLED, False) for name in ("humid", "Acid", "width")),
+        ("uv_index", SHUFFLED % 11, False),
+        ("heat index", SHUFFLED / 7, False),
+        ("shop_id", SHUFFLED % 3, False),
+    ],
+)
+def test_ids_are_told_from_features(name, values, is_id):
+    assert looks_like_id(name, values.astype(np.float32)) == is_id
