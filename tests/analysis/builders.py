@@ -7,7 +7,7 @@ from complabel.results.records import Header, Record, Run, write_record
 from complabel.results.summary import summarise
 
 ROWS = [
-    Row("wave", "WAVE", "1-3"),
+    Row("wave", "WAVE", "1-5"),
     Row("pen", "PEN", "6-10"),
     Row("pen", "PEN", "even", "Fewer rows than printed."),
 ]

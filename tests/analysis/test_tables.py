@@ -18,7 +18,7 @@ ACROSS_TEX = r"""
 Dataset & Class & Dim & \# train & \# test & OL & OL \& CL \\
 &  &  &  &  & ($\alpha$ = 1) & ($\alpha$ = $\frac{1}{2}$) \\
 \midrule
-WAVE & 1 $\sim$ 3 & 16 & 144/575 & 200 & 81.0(1.0) & \textbf{90.7(0.8)} \\
+WAVE & 1 $\sim$ 5 & 16 & 144/575 & 200 & 81.0(1.0) & \textbf{90.7(0.8)} \\
 \midrule
 PEN & 6 $\sim$ 10 & 16 & 144/575 & 200 & \textbf{73.0(2.6)} & \textbf{71.0(1.0)} \\
 & even \#\textsuperscript{a} &  & 144/575 & 200 & \textbf{5.0(0.0)} & \textbf{5.0(0.0)} \\
@@ -27,7 +27,7 @@ PEN & 6 $\sim$ 10 & 16 & 144/575 & 200 & \textbf{73.0(2.6)} & \textbf{71.0(1.0)}
 ACROSS_MARKDOWN = """
 | Dataset |      Class | Dim | # train | # test |     OL (α = 1) | OL & CL (α = ½) |
 | :------ | ---------: | --: | ------: | -----: | -------------: | --------------: |
-| WAVE    |      1 ∼ 3 |  16 |     719 |    200 |   81.0 (1.0)   |  **90.7 (0.8)** |
+| WAVE    |      1 ∼ 5 |  16 |     719 |    200 |   81.0 (1.0)   |  **90.7 (0.8)** |
 | PEN     |     6 ∼ 10 |  16 |     719 |    200 | **73.0 (2.6)** |  **71.0 (1.0)** |
 |         | even # (a) |     |     719 |    200 |  **5.0 (0.0)** |   **5.0 (0.0)** |
 
@@ -67,6 +67,7 @@ def test_methods_down_with_a_cell_that_was_not_planned(tmp_path):
         columns=[Column("ova", "OVA/ramp", "OVA", "Ramp"), Column("pc", "PC", "PC")],
         layout="methods-down",
     )
+    result = replace(result, rows=[replace(facts, n_classes=3 + n) for n, facts in enumerate(result.rows)])
     assert DOWN_TEX in latex.render(result)
     assert markdown.render(result).endswith(DOWN_MARKDOWN)
     assert "The data set is MNIST." in wording.caption(result)
@@ -108,19 +109,19 @@ def test_csv_files(tmp_path):
     write_trials([result], tmp_path / "trials.csv")
     assert (tmp_path / "table3.csv").read_bytes() == (
         b"table,dataset,classes,method,mean,std,trials,bold,p_value,holm_p_value,diverged\n"
-        b"3,wave,1-3,OL,60.000000,14.142136,2,true,,,0\n"
-        b"3,wave,1-3,OL&CL,45.000000,7.071068,2,true,0.204833,0.204833,0\n"
+        b"3,wave,1-5,OL,60.000000,14.142136,2,true,,,0\n"
+        b"3,wave,1-5,OL&CL,45.000000,7.071068,2,true,0.204833,0.204833,0\n"
     )
     assert (tmp_path / "cells.csv").read_text().splitlines()[::4] == [
         "table,dataset,classes,method,mean,std,trials,bold",
-        "mine,wave,1-3,OL&CL,45.000000,7.071068,2,true",
+        "mine,wave,1-5,OL&CL,45.000000,7.071068,2,true",
     ]
     assert (tmp_path / "trials.csv").read_text().splitlines() == [
         "table,dataset,classes,method,trial,accuracy",
-        "3,wave,1-3,OL,0,50.000000",
-        "3,wave,1-3,OL,1,70.000000",
-        "3,wave,1-3,OL&CL,0,40.000000",
-        "3,wave,1-3,OL&CL,1,50.000000",
+        "3,wave,1-5,OL,0,50.000000",
+        "3,wave,1-5,OL,1,70.000000",
+        "3,wave,1-5,OL&CL,0,40.000000",
+        "3,wave,1-5,OL&CL,1,50.000000",
     ]
 
 

@@ -49,8 +49,9 @@ def test_later_methods_has_its_cells_by_model_and_at_most_two_far_from_the_publi
 
 def test_reference_tables_come_from_the_records_and_never_stand_in_for_a_run(tmp_path):
     snakemake(tmp_path, "reference_tables")
-    written = [path.relative_to(tmp_path) for path in tmp_path.glob("results/reference/**/*.*")]
-    assert len([path for path in written if "matched" in path.parts]) == 11
+    files = tmp_path.glob("results/reference/**/*.*")
+    written = [path.relative_to(tmp_path) for path in files if path.parent.name != "figures"]
+    assert len([path for path in written if "matched" in path.parts]) == 12
     for path in written:
         assert (tmp_path / path).read_bytes() == (ROOT / path).read_bytes(), path
     assert {path.name for path in (tmp_path / "results").iterdir()} == {"reference", "logs"}

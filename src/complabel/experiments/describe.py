@@ -4,10 +4,11 @@ from collections.abc import Iterable
 
 from complabel.experiments import label_models
 from complabel.experiments.config import require_distinct
+from complabel.experiments.presentation import presented
 from complabel.experiments.resolve import Data
 from complabel.experiments.schema import Config, Experiment, MethodConfig, Setting
 from complabel.experiments.specs import JobSpec
-from complabel.results.layout import Cell, Column, Presentation, Row, Table
+from complabel.results.layout import Cell, Column, Row, Table
 from complabel.training.recipe import UNBIASED_RISKS, Recipe
 
 
@@ -20,7 +21,7 @@ def describe_table(
     require_distinct(
         f"experiments.{name}.settings", "the label", (f"{r.classes} of {r.dataset}" for r in rows)
     )
-    return Table(
+    table = Table(
         name=name,
         number=experiment.number or name,
         title=experiment.title or f"The experiment {name}.",
@@ -33,8 +34,8 @@ def describe_table(
         rows=rows,
         columns=[_column(experiment, key, config.methods[key]) for key in experiment.methods],
         cells=cells,
-        presentation=Presentation(figure=experiment.figure),
     )
+    return presented(config, table)
 
 
 def _row(experiment: Experiment, setting: Setting, data: Data) -> Row:

@@ -5,13 +5,13 @@ from typing import Any
 
 from complabel.results import reference
 from complabel.results.layout import Table
-from complabel.results.summary import read_summary, summarise, write_summary
-from complabel.results.tables import pdf, table_files
+from complabel.results.summary import Summary, read_summary, summarise, write_summary
+from complabel.results.tables import latex, pdf, table_files
 from complabel.util.files import write_text
 
 
 def aggregate(output: str, results: str, table: dict[str, Any]) -> None:
-    summary = summarise(Table.from_json(table), Path(results))
+    summary = _summarised(Table.from_json(table), Path(results))
     _remove_other_keys(Path(output))
     write_summary(Path(output), summary)
 
@@ -20,11 +20,12 @@ def write_tables(summary: str, folder: str) -> None:
     table_files.write_tables(read_summary(Path(summary)), Path(folder))
 
 
-def draw_figure(summary: str, output: str) -> None:
-    from complabel.report.page import write_picture
-    from complabel.report.sections.experiment import methods_picture
+def write_table_part(summary: str, output: str) -> None:
+    table_files.write_part(read_summary(Path(summary)), Path(output))
 
-    write_picture(methods_picture(read_summary(Path(summary))), Path(output).parent)
+
+def draw_figure(summary: str, output: str) -> None:
+    _draw(read_summary(Path(summary)), Path(output).stem, Path(output).parent)
 
 
 def collect(summaries: list[str], cells: str, trials: str, stamp: str, macros: str = "") -> None:
@@ -33,7 +34,7 @@ def collect(summaries: list[str], cells: str, trials: str, stamp: str, macros: s
     table_files.write_cells(read, Path(cells))
     table_files.write_trials(read, Path(trials))
     if macros:
-        write_text(Path(macros), "")
+        table_files.write_macros(read, Path(macros))
     write_text(Path(stamp), "")
 
 
@@ -46,9 +47,35 @@ def save_reference(summaries: list[str], results: str, folder: str) -> None:
 
 
 def reference_tables(source: str, destination: str, config: dict[str, Any] | None = None) -> None:
+    """Every style is checked before any table is written."""
+    from complabel.experiments.config import check_config
+    from complabel.experiments.presentation import presented
+
+    checked, runs = check_config(config) if config else None, {}
     for folder in reference.folders(Path(source)):
-        reference.write_outputs(folder, Path(destination) / folder.name)
-        print(f"wrote {Path(destination) / folder.name / 'tables'}")
+        tables = [presented(checked, table) if checked else table for table in reference.read_tables(folder)]
+        runs[Path(destination) / folder.name] = [_summarised(table, folder) for table in tables]
+    for folder, summaries in runs.items():
+        reference.write_outputs(summaries, folder)
+        for summary in summaries:
+            for stem in table_files.figures_of(summary.table):
+                _draw(summary, stem, folder / "figures")
+        print(f"wrote {folder / 'tables'}")
+
+
+def _summarised(table: Table, results: Path) -> Summary:
+    """A user's template is tried here: Snakemake deletes the old table before it runs the next rule."""
+    summary = summarise(table, results)
+    if table.presentation.template:
+        latex.render(summary)
+    return summary
+
+
+def _draw(summary: Summary, stem: str, folder: Path) -> None:
+    from complabel.report.page import write_picture
+    from complabel.report.sections.experiment import main_picture, ranks_picture
+
+    write_picture(main_picture(summary) if stem == summary.table.name else ranks_picture(summary), folder)
 
 
 def _remove_other_keys(path: Path) -> None:

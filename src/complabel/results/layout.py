@@ -23,6 +23,7 @@ class Row:
     note: str = ""  # a footnote
     model: str = ""  # if the setting names its own
     trials: int = 0  # likewise
+    uneven: bool = False  # its classes may differ in their numbers of rows
 
 
 @dataclass(frozen=True)
@@ -45,12 +46,21 @@ class Cell:
 
 
 @dataclass(frozen=True)
+class Sweep:
+    """The one number in which a table's settings, or its methods, differ."""
+
+    axis: str  # what the number is: "Training rows a class"
+    over: str  # "settings" or "methods"
+    values: list[float]  # one for each of those
+
+
+@dataclass(frozen=True)
 class Presentation:
     """How a user wants a table shown. It holds the content of their files, so that an edit rebuilds it."""
 
     style: dict[str, Any] = field(default_factory=dict)  # the keys of `latex` that they set
     template: str = ""  # the text of their template
-    published: list[dict[str, Any]] = field(default_factory=list)  # a Score for each of the table's cells
+    published: list[dict[str, Any]] = field(default_factory=list)  # mean, std and trials, for each cell
     figure: bool = False
 
 
@@ -62,12 +72,16 @@ class Table:
     layout: str  # "methods-down" as the paper's Table 1, or "methods-across" as Tables 2 and 3
     trials: int
     reading: str
-    departures: list[str]  # where the training differs from the paper's text; empty if nowhere
+    departures: list[str]  # where the reading makes this table's training differ from the paper's text
     test: str  # "paired" or "welch"
     level: float
     rows: list[Row]
     columns: list[Column]
     cells: list[Cell]
+    departs_elsewhere: bool = False  # the reading has departures, whether or not they reach this table
+    changes: list[str] = field(default_factory=list)  # departures that are not the reading's
+    remarks: list[str] = field(default_factory=list)  # sentences on given labels, splits and searches
+    sweep: Sweep | None = None
     presentation: Presentation = Presentation()
 
     def trials_of(self, row: int) -> int:
@@ -81,13 +95,10 @@ class Table:
         """Whether every setting has the two trials that a standard deviation needs."""
         return all(self.trials_of(row) > 1 for row in range(len(self.rows)))
 
-    @property
-    def trial_counts(self) -> list[int]:
-        """The distinct ones, fewest first."""
-        return sorted(set(map(self.trials_of, range(len(self.rows)))))
-
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Table":
         parts = {"rows": Row, "columns": Column, "cells": Cell}
         built = {name: [part(**item) for item in stored[name]] for name, part in parts.items()}
-        return cls(**{**stored, **built, "presentation": Presentation(**stored.get("presentation", {}))})
+        optional = {"sweep": Sweep, "presentation": Presentation}
+        built |= {name: part(**stored[name]) for name, part in optional.items() if stored.get(name)}
+        return cls(**{**stored, **built})

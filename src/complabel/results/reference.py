@@ -38,13 +38,14 @@ def read_summaries(folder: Path) -> list[Summary]:
     return [summarise(table, folder) for table in read_tables(folder)]
 
 
-def write_outputs(folder: Path, destination: Path) -> None:
-    """The tables, cells.csv and trials.csv, from the records alone."""
-    summaries = read_summaries(folder)
+def write_outputs(summaries: list[Summary], destination: Path) -> None:
+    """The tables, and the cells and trials of all of them."""
     for summary in summaries:
         table_files.write_tables(summary, destination / "tables")
+        table_files.write_parts(summary, destination / "tables")
     write_text(destination / "cells.csv", _cells_text(summaries))
     table_files.write_trials(summaries, destination / "trials.csv")
+    table_files.write_macros(summaries, destination / "cells.tex")
 
 
 def _cells_text(summaries: list[Summary]) -> str:
@@ -70,4 +71,4 @@ def save(layouts: list[Table], results: Path, folder: Path) -> None:
         if path.relative_to(folder).as_posix() not in names:
             path.unlink()
     shutil.rmtree(folder / "tables", ignore_errors=True)
-    write_outputs(folder, folder)
+    write_outputs(read_summaries(folder), folder)

@@ -28,18 +28,24 @@ _SETTINGS: dict[Any, Any] = {
     "figure.constrained_layout.use": True,
     "pdf.fonttype": 42,
 }
-WIDTH = 7.5  # inches
-_MOST_PIXELS = 20_000
+WIDTH, COLUMN_WIDTH = 7.5, 3.25  # inches
+_PIXELS_ACROSS, _MOST_PIXELS = 1200, 20_000
+
+
+def in_small_type(draw: Callable[..., Figure], *arguments: Any) -> Figure:
+    """For a figure that is printed at its own size. It holds until `save` has finished."""
+    matplotlib.rcParams.update({"font.size": 8, "axes.titlesize": 8})
+    return draw(*arguments)
 
 
 def look(index: int) -> dict[str, Any]:
     return {"color": _COLOURS[index % len(_COLOURS)], "marker": _MARKERS[index % len(_MARKERS)]}
 
 
-def label(text: str) -> str:
-    """A user's text in at most two short lines. A character that the font lacks becomes its code point."""
+def label(text: str, width: int = 28, lines: int = 2) -> str:
+    """A user's text in a few short lines. A character that the font lacks becomes its code point."""
     shown = "".join(c if ord(c) in _glyphs() else f"[U+{ord(c):04X}]" for c in " ".join(text.split()))
-    return textwrap.fill(shown, 28, max_lines=2, placeholder="…")
+    return textwrap.fill(shown, width, max_lines=lines, placeholder="…")
 
 
 def name_rows(axes: Axes, names: list[str]) -> None:
@@ -51,9 +57,9 @@ def name_rows(axes: Axes, names: list[str]) -> None:
         axes.axhspan(row - 0.5, row + 0.5, color="#f4f4f4", linewidth=0, zorder=0)
 
 
-def legend(figure: Figure, entries: list[tuple[Any, str]], columns: int) -> None:
+def legend(figure: Figure, entries: list[tuple[Any, str]], columns: int, **options: Any) -> None:
     handles, texts = zip(*entries, strict=True)
-    made = figure.legend(handles, ["-"] * len(texts), loc="outside lower center", ncols=columns)
+    made = figure.legend(handles, ["-"] * len(texts), loc="outside lower center", ncols=columns, **options)
     # Set afterwards, because matplotlib may drop a label that starts with an underscore.
     for item, text in zip(made.get_texts(), texts, strict=True):
         item.set_text(text)
@@ -67,7 +73,7 @@ def save(draw: Callable[[], Figure], kinds: tuple[str, ...], source: str = "") -
         figure = draw()
         for kind in kinds:
             buffer = io.BytesIO()
-            dpi = min(160, _MOST_PIXELS / figure.get_figheight())
+            dpi = min(_PIXELS_ACROSS / figure.get_figwidth(), _MOST_PIXELS / figure.get_figheight())
             figure.savefig(buffer, format=kind, dpi=dpi, metadata=notes[kind])
             files[kind] = buffer.getvalue()
             figure.set_layout_engine(None)  # the layout is done, and costs as much as the drawing

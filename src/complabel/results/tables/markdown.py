@@ -19,7 +19,7 @@ def render(summary: Summary) -> str:
         [_result(cells.get((row, column))) for column in range(len(table.columns))]
         for row in range(len(table.rows))
     ]
-    grid = _methods_down(table, results) if wording.methods_down(table) else _methods_across(summary, results)
+    grid = (_methods_down if wording.methods_down(table) else _methods_across)(summary, results)
     paragraphs = [
         "\n".join([f"**Table {escape(table.number)}.** {title}", *rest]),
         _aligned(grid),
@@ -36,7 +36,7 @@ def escape(text: str) -> str:
 
 def _methods_across(summary: Summary, results: list[list[str]]) -> list[list[str]]:
     table = summary.table
-    grid = [[*wording.FACT_HEADINGS, *map(_heading, table.columns)]]
+    grid = [[*wording.fact_headings(summary), *map(_heading, table.columns)]]
     for group in wording.groups(summary, range(len(table.rows))):
         for row in group:
             title, classes, *sizes = map(escape, wording.fact_texts(summary, row, row == group[0]))
@@ -44,8 +44,9 @@ def _methods_across(summary: Summary, results: list[list[str]]) -> list[list[str
     return grid
 
 
-def _methods_down(table: Table, results: list[list[str]]) -> list[list[str]]:
-    settings = [escape(wording.classes_text(row)) + _mark(table, row) for row in table.rows]
+def _methods_down(summary: Summary, results: list[list[str]]) -> list[list[str]]:
+    table, labels = summary.table, wording.setting_texts(summary)
+    settings = [escape(label) + _mark(table, row) for row, label in zip(table.rows, labels, strict=True)]
     if not wording.one_data_set(table):
         settings = [f"{escape(row.title)} {text}" for row, text in zip(table.rows, settings, strict=True)]
     body = [

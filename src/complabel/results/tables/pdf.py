@@ -8,16 +8,15 @@ from itertools import count
 from pathlib import Path
 
 from complabel.errors import ComplabelError
-from complabel.results.tables.latex import NUMBER_COMMENT
 from complabel.util.files import atomic_writer
 
 TIME_LIMIT_SECONDS = 120
 
-_PACKAGES = ["booktabs", "graphicx", "geometry"]
+_PACKAGES = ["booktabs", "graphicx", "longtable", "geometry"]
 _INSTALL = "On Debian or Ubuntu: apt-get install --no-install-recommends texlive-latex-recommended"
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[a4paper,margin=2cm]{geometry}
-\usepackage{booktabs,graphicx}
+\usepackage{booktabs,graphicx,longtable}
 \pdfinfoomitdate=1 \pdftrailerid{} \pdfsuppressptexinfo=-1 % the same tables give the same bytes
 \pagestyle{empty}
 \setlength{\emergencystretch}{3em}
@@ -69,7 +68,7 @@ def _read(path: Path) -> bytes:
 
 def _numbers(tables: list[bytes]) -> list[int]:
     """Each table's own number. Those without one follow on from the highest."""
-    pattern = re.compile(f"^{re.escape(NUMBER_COMMENT)}([0-9]+)$".encode(), re.MULTILINE)
+    pattern = re.compile(rb"^% Table number: ([0-9]+)$", re.MULTILINE)
     matches = [pattern.search(table) for table in tables]
     spare = count(1 + max((int(match[1]) for match in matches if match), default=0))
     return [int(match[1]) if match else next(spare) for match in matches]

@@ -5,25 +5,46 @@ from pathlib import Path
 
 from complabel.results.layout import Table
 from complabel.results.summary import Summary
-from complabel.results.tables import csv_text, latex, markdown
+from complabel.results.tables import csv_text, latex, macros, markdown
+from complabel.results.tables.style import LatexStyle
 from complabel.util.files import write_text
 
 RENDERERS = {"tex": latex.render, "md": markdown.render, "csv": csv_text.render}
+ON_REQUEST = {"notes.tex": latex.render_notes, "published.tex": latex.render_published}
+RANKS = ".ranks"  # ends the stem of the critical-difference figure
 
 
 def files_of(table: Table) -> list[str]:
     """The paths of the files that show a table, within a results folder."""
-    figures = ("png", "pdf") if table.presentation.figure else ()
     return [
-        *(f"tables/{table.name}.{suffix}" for suffix in RENDERERS),
-        *(f"figures/{table.name}.{suffix}" for suffix in figures),
+        *(f"tables/{table.name}.{suffix}" for suffix in (*RENDERERS, *_requested(table))),
+        *(f"figures/{stem}.{suffix}" for stem in figures_of(table) for suffix in ("png", "pdf")),
     ]
 
 
+def figures_of(table: Table) -> list[str]:
+    shown = table.presentation
+    wanted = {table.name: shown.figure, table.name + RANKS: LatexStyle(**shown.style).friedman}
+    return [stem for stem, is_wanted in wanted.items() if is_wanted]
+
+
 def write_tables(summary: Summary, folder: Path) -> None:
-    """Write <name>.tex, <name>.md and <name>.csv."""
-    for suffix, render in RENDERERS.items():
-        write_text(folder / f"{summary.table.name}.{suffix}", render(summary))
+    """Write <name>.tex, <name>.md and <name>.csv, or none of them."""
+    texts = {suffix: render(summary) for suffix, render in RENDERERS.items()}
+    for suffix, text in texts.items():
+        write_text(folder / f"{summary.table.name}.{suffix}", text)
+    for suffix in ON_REQUEST.keys() - _requested(summary.table):  # a manuscript must not keep an outdated one
+        (folder / f"{summary.table.name}.{suffix}").unlink(missing_ok=True)
+
+
+def write_part(summary: Summary, path: Path) -> None:
+    """One of the files that are written on request, which its name tells."""
+    write_text(path, ON_REQUEST[path.name.partition(".")[2]](summary))
+
+
+def write_parts(summary: Summary, folder: Path) -> None:
+    for suffix in _requested(summary.table):
+        write_part(summary, folder / f"{summary.table.name}.{suffix}")
 
 
 def write_cells(summaries: Sequence[Summary], path: Path) -> None:
@@ -32,3 +53,13 @@ def write_cells(summaries: Sequence[Summary], path: Path) -> None:
 
 def write_trials(summaries: Sequence[Summary], path: Path) -> None:
     write_text(path, csv_text.render_trials(summaries))
+
+
+def write_macros(summaries: Sequence[Summary], path: Path) -> None:
+    write_text(path, macros.render(summaries))
+
+
+def _requested(table: Table) -> list[str]:
+    shown = table.presentation
+    wanted = {"notes.tex": LatexStyle(**shown.style).has_notes_file, "published.tex": shown.published}
+    return [suffix for suffix, is_wanted in wanted.items() if is_wanted]

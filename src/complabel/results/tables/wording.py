@@ -1,15 +1,28 @@
 """The words that the LaTeX and Markdown tables share, as plain text for each to escape."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from itertools import groupby
+from math import sqrt
 
-from complabel.results.layout import Row, Table
+from complabel.results import overall
+from complabel.results.layout import Table
 from complabel.results.summary import CellSummary, RowFacts, Summary
+from complabel.results.tables.style import DEFAULT_STYLE, LatexStyle
 
-FACT_HEADINGS = ["Dataset", "Class", "Dim", "# train", "# test"]
 NO_RESULT = "–"
 TEST_NAMES = {"paired": "paired t-test", "welch": "Welch t-test"}
+SUMMARY_HEADINGS = {"mean": "Mean", "rank": "Mean rank", "record": "Win/tie/loss"}
+PUBLISHED_HEADINGS = ["Published", "Reproduced", "Gap"]
+_SIZE_HEADINGS = ["Dim", "# train", "# test"]
+FIXED_HEADINGS = [
+    *("Dataset", "Class", "Setting", "Method"),
+    *_SIZE_HEADINGS,
+    *SUMMARY_HEADINGS.values(),
+    *PUBLISHED_HEADINGS,
+]
+_SPREAD_NAMES = {"std": "standard deviation", "se": "standard error"}
 
 
 def methods_down(table: Table) -> bool:
@@ -20,48 +33,77 @@ def one_data_set(table: Table) -> bool:
     return len({row.dataset for row in table.rows}) == 1
 
 
-def caption(summary: Summary) -> list[str]:
-    """The caption's sentences. Only the first begins with a user's text."""
+def caption(summary: Summary, style: LatexStyle = DEFAULT_STYLE) -> list[str]:
+    """The title, and then the sentences on the protocol. Only the first begins with a user's text."""
     table = summary.table
     title = table.title.strip() or table.name
-    sentences = [
+    return [
         title if title.endswith((".", "?", "!")) else f"{title}.",
-        *_statistics(table),
-        *_key(summary),
+        _measure(table, style),
+        *_emphasis(table, style),
+        *_key(summary, style),
+        *_overall(summary, style),
+        *_protocol(summary),
     ]
-    if table.departures:
-        sentences.append(
-            f"The “{table.reading}” reading departs from the paper's text: {'; '.join(table.departures)}."
-        )
-    else:
-        sentences.append(f"The “{table.reading}” reading follows the paper's text.")
-    diverged = sum(cell.diverged for cell in summary.cells)
-    if diverged:
-        runs = "run" if diverged == 1 else "runs"
-        sentences.append(f"Selection left out {diverged} diverged {runs}.")
-    return sentences
 
 
-def classes_text(row: Row) -> str:
-    if re.fullmatch(r"[0-9]+", row.classes):
-        return f"{row.classes} cls"
-    if re.fullmatch(r"[0-9]+-[0-9]+", row.classes):
-        return row.classes.replace("-", " ∼ ")
-    return f"{row.classes} #" if row.classes in ("even", "odd") else row.classes
+def published_caption(summary: Summary, style: LatexStyle) -> list[str]:
+    return [
+        "Published and reproduced results.",
+        _measure(summary.table, style),
+        *_published_trials(summary.table),
+        "The gap is the reproduced mean less the published one.",
+        *_key(summary, style.model_copy(update={"sizes": False})),
+        *_protocol(summary),
+    ]
+
+
+def fact_headings(summary: Summary) -> list[str]:
+    return ["Dataset", "Class" if _labels_name_classes(summary) else "Setting", *_SIZE_HEADINGS]
 
 
 def fact_texts(summary: Summary, index: int, opens_group: bool) -> list[str]:
-    """A row's entries under FACT_HEADINGS."""
+    """A row's entries under the fact headings."""
     row, facts = summary.table.rows[index], summary.rows[index]
     title, dim = (row.title, str(facts.dim)) if opens_group else ("", "")
-    return [title, classes_text(row), dim, _train_text(facts), str(facts.test_per_class)]
+    return [title, setting_texts(summary)[index], dim, _train_text(facts), str(facts.test_per_class)]
+
+
+def setting_texts(summary: Summary) -> list[str]:
+    """The settings' labels. They take the paper's notation only if all of them describe the classes."""
+    labels = [row.classes for row in summary.table.rows]
+    return list(map(_in_notation, labels)) if _labels_name_classes(summary) else labels
 
 
 def number_texts(cell: CellSummary | None) -> tuple[str, str]:
     """The mean, and the standard deviation in brackets if there is one."""
     if cell is None:
         return NO_RESULT, ""
-    return f"{cell.mean:.1f}", "" if cell.std is None else f"({cell.std:.1f})"
+    mean, spread = score_texts(DEFAULT_STYLE, cell.mean, cell.std, len(cell.accuracies))
+    return mean, spread and f"({spread})"
+
+
+def score_texts(style: LatexStyle, mean: float, std: float | None, trials: int | None) -> tuple[str, str]:
+    """The mean and its spread, which is empty if it is unwanted or unknown."""
+    spreads = {"std": std, "se": std / sqrt(trials) if std is not None and trials else None, "none": None}
+    spread = spreads[style.spread]
+    return f"{mean:.{style.decimals}f}", "" if spread is None else f"{spread:.{style.decimals}f}"
+
+
+def summary_texts(summary: Summary, style: LatexStyle) -> dict[str, list[str]]:
+    """The summary rows that the style asks for, each with an entry for every method."""
+    rows = {}
+    for kind in style.summary:
+        values = overall.mean_accuracies(summary) if kind == "mean" else overall.mean_ranks(summary)
+        rows[str(kind)] = [f"{value:.{style.decimals if kind == 'mean' else 2}f}" for value in values]
+    if style.against:
+        rival = _rival(summary.table, style)
+        rows["record"] = [
+            "/".join(map(str, overall.wins_ties_losses(summary, column, rival)))
+            for column in range(len(summary.table.columns))
+        ]
+        rows["record"][rival] = NO_RESULT
+    return rows
 
 
 def groups(summary: Summary, indices: Iterable[int]) -> list[list[int]]:
@@ -76,39 +118,131 @@ def footnotes(table: Table) -> dict[str, str]:
     return {note: chr(ord("a") + index % 26) * (1 + index // 26) for index, note in enumerate(notes)}
 
 
-def _statistics(table: Table) -> list[str]:
-    if table.trial_counts == [1]:
-        return [
-            "Test accuracy in per cent, from 1 trial.",
-            "Bold marks the highest accuracy; one trial allows no t-test.",
-        ]
-    others = [f"{row.trials} for {row.classes}" for row in table.rows if row.trials not in (0, table.trials)]
-    exceptions = f" ({'; '.join(dict.fromkeys(others))})" if others else ""
-    return [
-        f"Test accuracy in per cent: mean (standard deviation) of {table.trials} trials{exceptions}.",
-        "Bold marks the best mean, and those that a two-sided "
-        f"{TEST_NAMES[table.test]} at the {100 * table.level:g}% level does not separate from it.",
-    ]
+def _labels_name_classes(summary: Summary) -> bool:
+    pairs = zip(summary.table.rows, summary.rows, strict=True)
+    return all(_names_classes(row.classes, facts.n_classes) for row, facts in pairs)
 
 
-def _key(summary: Summary) -> list[str]:
-    table = summary.table
-    sentences = []
-    if not methods_down(table):
-        mixed = any(facts.ordinary_per_class for facts in summary.rows)
-        kinds = " (with ordinary/complementary labels)" if mixed else ""
-        sentences.append(
-            f"“Dim” counts features, “# train” a class's training and validation rows{kinds}, "
-            "and “# test” its test rows."
-        )
-    elif one_data_set(table) and table.rows[0].title not in table.title:
-        sentences.append(f"The data set is {table.rows[0].title}.")
-    if any(classes_text(row) == f"{row.classes} cls" for row in table.rows):
-        sentences.append("“cls” gives the number of classes.")
-    return sentences
+def _names_classes(label: str, n_classes: int) -> bool:
+    """Their count, their range (SATIMAGE's skips a number), their list, or a word for a choice of them."""
+    if span := re.fullmatch(r"([0-9]{1,9})-([0-9]{1,9})", label):
+        return int(span[2]) - int(span[1]) + 1 in (n_classes, n_classes + 1)
+    is_list = "," not in label and len(label.split()) == n_classes
+    return is_list or label in (str(n_classes), "even", "odd", "all")
+
+
+def _in_notation(label: str) -> str:
+    if label.isdigit():
+        return f"{label} cls"
+    return f"{label} #" if label in ("even", "odd") else re.sub(r"^([0-9]+)-([0-9]+)$", r"\1 ∼ \2", label)
 
 
 def _train_text(facts: RowFacts) -> str:
     if facts.ordinary_per_class:
         return f"{facts.ordinary_per_class}/{facts.train_per_class - facts.ordinary_per_class}"
     return str(facts.train_per_class)
+
+
+def _trial_counts(table: Table) -> list[int]:
+    return [table.trials_of(row) for row in range(len(table.rows))]
+
+
+def _measure(table: Table, style: LatexStyle) -> str:
+    counts = _trial_counts(table)
+    if max(counts) == 1:
+        return "Test accuracy in per cent, from 1 trial."
+    usual = table.trials if table.trials in counts and table.trials > 1 else max(counts)
+    labels = Counter(row.classes for row in table.rows)
+    others = [
+        f"{count} for {row.classes if labels[row.classes] == 1 else f'{row.title} {row.classes}'}"
+        for row, count in zip(table.rows, counts, strict=True)
+        if count != usual
+    ]
+    exceptions = f" ({'; '.join(others)})" if others else ""
+    name = _SPREAD_NAMES.get(style.spread)
+    spread = "" if name is None else f" ± {name}" if style.cell == "plus-minus" else f" ({name})"
+    return f"Test accuracy in per cent: mean{spread} of {usual} trials{exceptions}."
+
+
+def _published_trials(table: Table) -> list[str]:
+    theirs = [cell["trials"] for cell in table.presentation.published]
+    if theirs == [table.trials_of(cell.row) for cell in table.cells]:
+        return []
+    counts = " or ".join(map(str, sorted(set(theirs)))) if all(theirs) else "not known"
+    return [f"For the published results, the number of trials is {counts}."]
+
+
+def _test(table: Table) -> str:
+    return f"a two-sided {TEST_NAMES[table.test]} at the {100 * table.level:g}% level"
+
+
+def _emphasis(table: Table, style: LatexStyle) -> list[str]:
+    if style.emphasis != "t-test":
+        return ["Bold marks the best mean, and underlining the second best."] * (style.emphasis == "best")
+    if max(_trial_counts(table)) == 1:
+        return ["Bold marks the highest accuracy; one trial allows no t-test."]
+    untested = [] if table.has_spread else ["With one trial, only the highest accuracy is bold."]
+    return [f"Bold marks the best mean, and those that {_test(table)} does not separate from it.", *untested]
+
+
+def _key(summary: Summary, style: LatexStyle) -> list[str]:
+    table = summary.table
+    sentences = []
+    if style.sizes and not methods_down(table):
+        mixed = any(facts.ordinary_per_class for facts in summary.rows)
+        kinds = " (with ordinary/complementary labels)" if mixed else ""
+        average = ", on average over the classes" if any(row.uneven for row in table.rows) else ""
+        sentences.append(
+            f"“Dim” counts features, “# train” a class's training and validation rows{kinds}, "
+            f"and “# test” its test rows{average}."
+        )
+    is_named = style.caption is None and table.rows[0].title in table.title
+    if methods_down(table) and one_data_set(table) and not is_named:
+        sentences.append(f"The data set is {table.rows[0].title}.")
+    if _labels_name_classes(summary) and any(row.classes.isdigit() for row in table.rows):
+        sentences.append("“cls” gives the number of classes.")
+    return sentences
+
+
+def _rival(table: Table, style: LatexStyle) -> int:
+    return next(index for index, column in enumerate(table.columns) if column.method == style.against)
+
+
+def _overall(summary: Summary, style: LatexStyle) -> list[str]:
+    table, sentences = summary.table, []
+    if "mean" in style.summary:
+        sentences.append("“Mean” weighs all settings equally.")
+    if "rank" in style.summary:
+        sentences.append("A setting's best mean has rank 1, and equal means share their ranks.")
+    if style.against:
+        rival = table.columns[_rival(table, style)]
+        judge = _test(table) if max(_trial_counts(table)) > 1 else "its accuracy"
+        sentences.append(
+            f"“Win/tie/loss” counts the settings in which {judge} puts a method above "
+            f"{f'{rival.heading} {rival.subheading}'.strip()}, does not separate the two, or puts it below."
+        )
+    if style.friedman:
+        test = overall.friedman(summary)
+        p_value = "p < 0.001" if test.p_value < 0.001 else f"p = {test.p_value:.3f}"
+        sentences.append(
+            f"A Friedman test of the ranks in the {len(table.rows)} settings gives χ² = {test.statistic:.2f} "
+            f"with {len(table.columns) - 1} degrees of freedom ({p_value}); Nemenyi's critical difference "
+            f"at the {100 * table.level:g}% level is {test.critical_difference:.2f}."
+        )
+    return sentences
+
+
+def _protocol(summary: Summary) -> list[str]:
+    table = summary.table
+    sentences, reading = [*table.remarks], f"The “{table.reading}” reading"
+    if table.departures:
+        sentences.append(f"{reading} departs from the paper's text: {'; '.join(table.departures)}.")
+    if table.changes:
+        also = "also " if table.departures else ""
+        sentences.append(f"This experiment {also}departs from the paper's text: {'; '.join(table.changes)}.")
+    if not table.departures and not table.changes:
+        unused = f"{reading} departs from the paper's text only in ways that do not apply here."
+        sentences.append(unused if table.departs_elsewhere else f"{reading} follows the paper's text.")
+    if diverged := sum(cell.diverged for cell in summary.cells):
+        sentences.append(f"Selection left out {diverged} diverged {'run' if diverged == 1 else 'runs'}.")
+    return sentences

@@ -1,0 +1,85 @@
+"""From a user's `latex`, `published` and `figure` keys to a Presentation, checked before anything trains."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from complabel.errors import ComplabelError
+from complabel.experiments.config import ConfigError, require
+from complabel.experiments.label_models import _under as under
+from complabel.experiments.schema import Config
+from complabel.results.layout import Presentation, Table
+from complabel.results.published import cells_of
+from complabel.results.tables.latex import check_template
+from complabel.results.tables.style import DEFAULT_STYLE, LatexStyle
+from complabel.results.tables.wording import FIXED_HEADINGS
+from complabel.util.bundle import workflow_root
+
+
+def presented(config: Config, table: Table) -> Table:
+    """`table` is planned, or comes from a reference run, whose experiment may no longer be configured."""
+    experiment, path = config.experiments.get(table.name), f"experiments.{table.name}"
+    own = experiment.latex if experiment else DEFAULT_STYLE
+    style = _merged_style(config, own, table)
+    with under(f"{path}.latex.template" if own.template else "latex.template"):
+        template = _read_template(style["template"]) if style.get("template") else ""
+    with under(f"{path}.published"):
+        published = _published(table, experiment.published) if experiment and experiment.published else []
+    figure = bool(experiment and experiment.figure)
+    return replace(table, presentation=Presentation(style, template, published, figure))
+
+
+def _merged_style(config: Config, own: LatexStyle, table: Table) -> dict[str, Any]:
+    """What the top level asks for is left out of a table that cannot have it."""
+    _check_top_level(config)
+    path = f"experiments.{table.name}.latex"
+    shared, stated = (style.model_dump(exclude_unset=True) for style in (config.latex, own))
+    for key, problem in _unsuited(own, table):
+        raise ConfigError(f"{path}.{key}", problem)
+    for key, _ in _unsuited(config.latex, table):
+        del shared[key]
+    names = [name for row in table.rows for name in (row.dataset, row.classes)]
+    names += [*(column.method for column in table.columns), *FIXED_HEADINGS]
+    for name in own.headings:
+        require(f"{path}.headings", "heading", name, dict.fromkeys(names))
+    headings = shared.get("headings", {}) | stated.get("headings", {})
+    return shared | stated | {"headings": headings}
+
+
+def _check_top_level(config: Config) -> None:
+    experiments = config.experiments.values()
+    methods = dict.fromkeys([*config.methods, *(name for each in experiments for name in each.methods)])
+    require("latex.against", "method", config.latex.against, methods)
+    settings = (setting for each in experiments for setting in each.settings)
+    names = [name for setting in settings for name in (setting.dataset, setting.label or "all")]
+    for name in config.latex.headings:
+        require("latex.headings", "heading", name, dict.fromkeys([*methods, *names, *FIXED_HEADINGS]))
+
+
+def _unsuited(style: LatexStyle, table: Table) -> Iterator[tuple[str, str]]:
+    methods = [column.method for column in table.columns]
+    if style.against and style.against not in methods:
+        yield "against", f"the table has no method {style.against!r}; valid: {', '.join(methods)}"
+    if style.friedman and (len(methods) < 3 or len(table.rows) < 2):
+        yield "friedman", "a Friedman test needs at least 3 methods and 2 settings"
+
+
+def _read_template(name: str) -> str:
+    try:
+        text = Path(name).expanduser().read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise ComplabelError(f"cannot read {name}: {error.strerror}") from error
+    except UnicodeError as error:
+        raise ComplabelError(f"{name} is not text in UTF-8; save it so") from error
+    if not text.strip():
+        raise ComplabelError(f"{name} is empty")
+    check_template(text, name)
+    return text
+
+
+def _published(table: Table, name: str) -> list[dict[str, Any]]:
+    """`name` is a user's file, or the stem of one that ships in config/published."""
+    shipped = {path.stem: path for path in (workflow_root() / "config/published").glob("*.csv")}
+    cells = cells_of(table, shipped.get(name, Path(name).expanduser()))
+    return [{"mean": cell.mean, "std": cell.std, "trials": cell.trials} for cell in cells]

@@ -1,0 +1,93 @@
+"""Figures for one column of a manuscript: curves over a sweep, and mean ranks. Both can be read in grey."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
+
+from complabel.report.figures.accuracy import ACCURACY
+from complabel.report.figures.style import COLUMN_WIDTH, label, legend, look
+
+_DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
+_LOG_FROM = 20  # the ratio of the largest value to the smallest
+_MOST_TICKS = 8
+
+
+class CurvePoint(NamedTuple):
+    x: float
+    mean: float
+    radius: float  # of the 95% interval
+
+
+def sweep_figure(axis: str, panels: Mapping[str, Mapping[str, Sequence[CurvePoint]]]) -> Figure:
+    """A panel's title -> a curve's name -> its points. Curves of one name look alike in every panel."""
+    names = list(dict.fromkeys(name for curves in panels.values() for name in curves))
+    longest = max(len(line) for name in names for line in label(name).splitlines() or [""])
+    columns = 3 if longest <= 9 else 2 if longest <= 16 else 1
+    figure, lines = Figure((COLUMN_WIDTH, 0.3 + 1.9 * len(panels) + 0.17 * -(-len(names) // columns))), {}
+    grid = figure.subplots(len(panels), squeeze=False).ravel()
+    for axes, (title, curves) in zip(grid, panels.items(), strict=True):
+        for name, points in curves.items():
+            index, (xs, means, radii) = names.index(name), zip(*sorted(points), strict=True)
+            low, high = ([m + sign * r for m, r in zip(means, radii, strict=True)] for sign in (-1, 1))
+            axes.fill_between(xs, low, high, color=look(index)["color"], alpha=0.15, linewidth=0)
+            dashes = _DASHES[index % len(_DASHES)]
+            [lines[name]] = axes.plot(xs, means, linestyle=dashes, linewidth=1, markersize=3.5, **look(index))
+        _mark_values(axes, sorted({point.x for points in curves.values() for point in points}))
+        bottom, top = axes.get_ylim()
+        axes.set(title=label(title), ylabel=ACCURACY, ylim=(max(bottom, 0), min(top, 100.5)))
+    grid[-1].set_xlabel(label(axis, 45))
+    legend(figure, [(line, label(name)) for name, line in lines.items()], columns, handlelength=3)
+    return figure
+
+
+def _mark_values(axes: Axes, values: list[float]) -> None:
+    """A tick at each value, unless they would crowd."""
+    if values[0] > 0 and values[-1] >= _LOG_FROM * values[0]:
+        axes.set_xscale("log")
+        axes.xaxis.set_minor_locator(NullLocator())
+    places = axes.xaxis.get_transform().transform(values)
+    if min(places[1:] - places[:-1]) * (_MOST_TICKS + 1) >= places[-1] - places[0]:
+        axes.set_xticks(values, [f"{value:g}" for value in values])
+    elif axes.get_xscale() == "linear":
+        axes.locator_params(axis="x", integer=all(value % 1 == 0 for value in values))
+
+
+def ranks_figure(names: Sequence[str], ranks: Sequence[float], critical_difference: float) -> Figure:
+    """Demšar's diagram. Heights are counted in lines of text, down from the axis."""
+    order = sorted(range(len(ranks)), key=ranks.__getitem__)
+    bars, half = cliques(sorted(ranks), critical_difference), -(-len(ranks) // 2)
+    texts = [label(f"{names[index]} ({ranks[index]:.2f})", 18, 3) for index in order]
+    step = max(text.count("\n") for text in texts) + 1
+    first = 1 + 0.4 * len(bars)
+    depth = first + step * (half - 0.5)
+    figure = Figure((COLUMN_WIDTH, 0.6 + 0.16 * depth))
+    axes = figure.subplots()
+    axes.set(xlim=(1, len(ranks)), ylim=(depth, 0), yticks=[])
+    axes.set_xticks(range(1, len(ranks) + 1, -(-len(ranks) // 7)))
+    axes.set_title(f"Mean rank (critical difference {critical_difference:.2f})")
+    axes.xaxis.tick_top()
+    axes.spines[["left", "bottom"]].set_visible(False)
+    axes.spines["top"].set_visible(True)
+    for place, (index, text) in enumerate(zip(order, texts, strict=True)):
+        left = place < half
+        edge, height = 1 if left else len(ranks), first + step * (place if left else len(ranks) - 1 - place)
+        axes.plot([ranks[index]] * 2 + [edge], [0, height, height], "k", linewidth=0.6, clip_on=False)
+        side = {"xytext": (-3 if left else 3, 0), "ha": "right" if left else "left"}
+        axes.annotate(text, (edge, height), textcoords="offset points", va="center", **side)  # type: ignore[arg-type]
+    for place, span in enumerate(bars):
+        axes.plot(span, [0.5 + 0.4 * place] * 2, "k", linewidth=2.5, solid_capstyle="round", clip_on=False)
+    return figure
+
+
+def cliques(ranks: Sequence[float], critical_difference: float) -> list[tuple[float, float]]:
+    """The widest spans of two or more of the sorted ranks that the test does not separate."""
+    spans, reached = [], 0
+    for start, rank in enumerate(ranks):
+        end = max(index for index, other in enumerate(ranks) if other - rank < critical_difference)
+        if end > max(start, reached):
+            spans.append((rank, ranks[end]))
+            reached = end
+    return spans

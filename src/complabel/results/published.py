@@ -1,0 +1,88 @@
+"""Published numbers: a file with a line for each cell, and the lines that belong to a table."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from complabel.errors import ComplabelError
+from complabel.results.layout import Place, Table
+
+if TYPE_CHECKING:
+    from complabel.data.tabular.delimited import TabularFile
+
+_REQUIRED = ("dataset", "method", "mean")
+_OPTIONAL = ("table", "classes", "std", "trials")
+
+
+@dataclass(frozen=True)
+class PublishedCell:
+    place: Place  # with empty names where the file has no such column
+    line: int
+    mean: float
+    std: float | None
+    trials: int | None
+
+
+def read_cells(path: Path) -> list[PublishedCell]:
+    from complabel.data.tabular import reading  # here, because planning otherwise loads no reader
+
+    with reading.naming(path):
+        return list(_cells(reading.open_table(path, "mean")))
+
+
+def cells_of(table: Table, path: Path) -> list[PublishedCell]:
+    """One for each of `table.cells`. The column `table` counts only if the file has this table's number."""
+    from complabel.data.tabular.delimited import fold
+
+    cells = read_cells(path)
+    own = [cell for cell in cells if fold(cell.place.table) in (fold(table.number), fold(table.name))]
+    by_names: dict[tuple[str, ...], list[PublishedCell]] = {}
+    for cell in own or cells:
+        by_names.setdefault(tuple(map(fold, cell.place[1:])), []).append(cell)
+    found = []
+    for planned in table.cells:
+        place = table.place(planned.row, planned.column)
+        dataset, classes, method = map(fold, place[1:])
+        matches = by_names.get((dataset, classes, method), [])
+        if not matches and sum(row.dataset == place.dataset for row in table.rows) == 1:
+            matches = by_names.get((dataset, "", method), [])
+        what = f"dataset {place.dataset!r}, classes {place.classes!r} and method {place.method!r}"
+        if not matches:
+            raise ComplabelError(f"{path} has no line with {what}{f' in table {table.number}' * bool(own)}")
+        if len(matches) > 1:
+            raise ComplabelError(
+                f"{path} has {what} twice, in rows {matches[0].line} and {matches[1].line}; keep one, or "
+                "give the experiment the `number` that the right one has in the column `table`"
+            )
+        found.append(matches[0])
+    return found
+
+
+def _cells(file: "TabularFile") -> Iterator[PublishedCell]:
+    from complabel.data.tabular import decimals
+    from complabel.data.tabular.delimited import fold
+
+    present = [name for name in _OPTIONAL if name in map(fold, file.header)]
+    indices = {name: file.index(name) for name in (*_REQUIRED, *present)}
+    mark = decimals.mark_of(file, [indices[name] for name in ("mean", "std") if name in indices])
+
+    def number(line: int, fields: list[str], name: str) -> float | None:
+        field = fields[indices[name]] if name in indices else ""
+        if not field and name != "mean":
+            return None
+        value = decimals.parse(field.removesuffix("%").strip(), mark)
+        if value is None:
+            problem = decimals.complaint(field, mark)
+        elif name == "trials" and (value < 1 or value % 1):
+            problem = f"expected a number of trials, found {field!r}"
+        elif name != "trials" and not 0 <= value <= 100:
+            problem = f"expected per cent, from 0 to 100, found {field!r}"
+        else:
+            return value
+        raise ComplabelError(f"{file.where(line, indices[name])}: {problem}")
+
+    for line, fields in file.full_rows():
+        place = Place(*(fields[indices[name]] if name in indices else "" for name in Place._fields))
+        mean, std, trials = (number(line, fields, name) for name in ("mean", "std", "trials"))
+        yield PublishedCell(place, line, mean or 0.0, std, int(trials) if trials else None)
