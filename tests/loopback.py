@@ -104,6 +104,14 @@ def stall(body: bytes) -> Answer:
     return answer
 
 
+def endless(handler: Handler) -> None:
+    """State no length, and send until the client hangs up."""
+    handler.send_response(200)
+    handler.end_headers()
+    while True:
+        handler.wfile.write(bytes(1 << 20))
+
+
 def openml_xml(root: str, **fields: str) -> bytes:
     inner = "".join(f"<oml:{name}>{value}</oml:{name}>" for name, value in fields.items() if value)
     return f'<oml:{root} xmlns:oml="http://openml.org/openml">{inner}</oml:{root}>'.encode()

@@ -9,6 +9,7 @@ import loopback
 from complabel.data import catalogue, download, store
 from complabel.data.dataset import Dataset
 from complabel.errors import ComplabelError
+from complabel.util.limits import Limits
 
 
 @pytest.fixture(autouse=True)
@@ -61,9 +62,9 @@ def fetched(kept):
 def refusal(kept):
     """The message of a fetch that must fail and keep nothing."""
 
-    def run(source, mirror=None):
+    def run(source, mirror=None, **limits):
         with pytest.raises(ComplabelError) as caught:
-            store.fetch(source, kept, mirror)
+            store.fetch(source, kept, mirror, Limits(**limits))
         assert not list(kept.parent.glob("*"))
         return str(caught.value)
 

@@ -1,10 +1,10 @@
-"""The real OpenML client against a stand-in for its server."""
+"""Fetching from a stand-in for OpenML."""
 
 import os
-import subprocess
-import sys
+import tempfile
 
 import pytest
+import requests
 
 from complabel.data import catalogue, download
 from loopback import WEB_PAGE, cut, dead_hosts, openml_xml, redirect, send, stall
@@ -113,17 +113,25 @@ def test_without_a_network(refusal, monkeypatch):
     assert f"{host}/data/7: no answer" in message and "make demo" in message
 
 
-@pytest.mark.slow
-def test_a_fresh_process_leaves_nothing_at_home_or_in_the_temporary_folder(server, tmp_path, kept):
-    server.openml(7, ARFF)
-    home = tmp_path / "home"
-    home.mkdir()
-    code = f"""
-from pathlib import Path
-from complabel.data import catalogue, store
-catalogue.OPENML_SERVER = {catalogue.OPENML_SERVER!r}
-store.fetch({SOURCE!r}, Path({str(kept)!r}), None)
-"""
-    env = {"HOME": str(home), "TMPDIR": str(home), "PYTHONPATH": os.pathsep.join(sys.path)}
-    subprocess.run([sys.executable, "-c", code], env=env, check=True)
-    assert kept.exists() and not list(home.iterdir())
+def test_an_overloaded_database_is_asked_again(server, fetched):
+    description, _ = server.openml(7, ARFF)
+    server.scripts[description].insert(
+        0, send(openml_xml("error", code="107", message="Database error"), 412)
+    )
+    assert fetched(SOURCE).features.tolist() == ROWS
+
+
+def test_a_fetch_patches_nothing_and_leaves_nothing_behind(server, fetched, tmp_path, monkeypatch):
+    def state():
+        return dict(os.environ), requests.Session.get
+
+    def watched(handler):
+        during.append(state())
+        send(ARFF)(handler)
+
+    (tmp_path / "scratch").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "scratch"))
+    during = []
+    server.on(server.openml(7, ARFF)[FILE], watched)
+    fetched(SOURCE)
+    assert during == [state()] and not list((tmp_path / "scratch").iterdir())

@@ -1,6 +1,8 @@
 """The download code against stand-ins for the publishers and for a mirror."""
 
+import email.utils
 import gzip
+import hashlib
 import io
 import struct
 import sys
@@ -10,10 +12,12 @@ import zipfile
 import numpy as np
 import pytest
 
-from complabel.data import catalogue, download
+from complabel.data import catalogue, download, store
 from complabel.data.catalogue import File
 from complabel.data.dataset import Dataset
-from loopback import WEB_PAGE, cut, dead_hosts, redirect, send, stall
+from complabel.errors import ComplabelError
+from complabel.util.limits import Limits
+from loopback import WEB_PAGE, cut, dead_hosts, endless, redirect, send, stall
 
 TEXT = b"1.5,2,10\n3,-4,2\n5,6,10\n"
 COMPRESSED = bytes.fromhex("1f9d90315cd4602183450c180a66b0684183a08281360c2204")  # TEXT after `compress`
@@ -143,7 +147,7 @@ def test_a_silent_host_does_not_hide_the_next(server, tiny, fetched, monkeypatch
 def test_progress_is_a_bar_only_on_a_terminal(terminal, server, capsys, monkeypatch):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
     server.on("/tiny.data", send(TEXT))
-    download.get(f"{server.url}/tiny.data")
+    download.get(f"{server.url}/tiny.data", Limits())
     out, err = capsys.readouterr()
     assert (out, "tiny.data" in err, "100%" in err, "\r" in err) == ("", True, terminal, terminal)
 
@@ -177,3 +181,89 @@ def test_a_mirrors_password_is_not_shown(server, tiny, refusal, capsys):
     message = refusal(tiny(), server.url.replace("//", "//me:secret@"))
     assert server.url in message
     assert "secret" not in message + capsys.readouterr().err
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    """The seconds that retries wait, without waiting."""
+    taken = []
+    monkeypatch.setattr(download.tenacity.nap, "time", type("Clock", (), {"sleep": taken.append}))
+    return taken
+
+
+@pytest.mark.parametrize(
+    ("status", "header", "seconds"),
+    [(429, "10", 10), (503, "60", 60), (413, "2", 2), (429, "date", 30), (429, "soon", 0)],
+)
+def test_retry_after_is_obeyed(status, header, seconds, server, tiny, fetched, pauses):
+    if header == "date":
+        header = email.utils.formatdate(time.time() + seconds, usegmt=True)
+    server.on("/first/tiny.data", send(b"", status, **{"Retry-After": header}), send(TEXT))
+    assert fetched(tiny()).features.tolist() == ROWS
+    assert pauses == [pytest.approx(seconds, rel=0.3)]
+
+
+def test_a_pause_beyond_the_cap_is_neither_taken_nor_cut_short(server, tiny, refusal, pauses):
+    server.on("/first/tiny.data", send(b"", 429, **{"Retry-After": "3600"}), send(TEXT))
+    assert "a pause of 3,600 s, and we wait 60 s at most" in refusal(tiny())
+    assert (pauses, server.requests) == ([], ["/first/tiny.data"])
+
+
+def test_one_message_lists_all_that_is_missing(server, tiny, tmp_path):
+    server.on("/first/tiny.data", send(TEXT))
+    others = [({"source": "builtin", "name": name}, tmp_path / name) for name in ("usps", "letter", "drive")]
+    (tmp_path / "drive").touch()
+    with pytest.raises(ComplabelError) as caught:
+        store.fetch(*others[0], None, others=[*others, (tiny(), tmp_path / "tiny")])
+    message = str(caught.value)
+    for entry in (catalogue.BUILTIN["usps"], catalogue.BUILTIN["letter"]):
+        assert message.count(f"cannot get {entry.title}") == 1
+        assert all(file.name in message for file in entry.files)
+        assert all(f"{address}: " in message for address in entry.addresses)
+    assert message.count("--config mirror=FOLDER") == 1
+    assert "DRIVE" not in message and "TINY" not in message and (tmp_path / "tiny").exists()
+
+
+TOO_MUCH = {
+    "stated length": (lambda handler: handler.begin(200, 10**12), "download_mb"),
+    "no stated length": (endless, "download_mb"),
+    "packed by the server": (
+        send(gzip.compress(bytes(3 << 20)), **{"Content-Encoding": "gzip"}),
+        "download_mb",
+    ),
+    "gzip": (send(gzip.compress(bytes(3 << 20))), "unpacked_mb"),
+    "zip": (send(zipped({"tiny.data": bytes(3 << 20)})), "unpacked_mb"),
+    "gzip in zip": (send(zipped({"tiny.data.gz": gzip.compress(bytes(3 << 20))})), "unpacked_mb"),
+}
+
+
+@pytest.mark.parametrize("case", TOO_MUCH)
+def test_too_many_bytes_are_refused_with_the_limits_name(case, server, tiny, refusal):
+    answer, limit = TOO_MUCH[case]
+    server.on("/first/tiny.data", answer)
+    assert f"the limit is 2, and the key limits.{limit} raises it" in refusal(tiny(), **{limit: 2})
+    assert server.requests == ["/first/tiny.data"]
+
+
+def test_a_mirrors_folder_of_the_data_sets_name_comes_first(tiny, fetched, tmp_path):
+    (tmp_path / "tiny").mkdir()
+    (tmp_path / "tiny" / "tiny.data").write_bytes(TEXT)
+    (tmp_path / "tiny.data").write_bytes(TEXT.replace(b"1.5", b"1.6"))
+    assert fetched(tiny(), str(tmp_path)).features.tolist() == ROWS
+
+
+def test_rows_without_a_pin_are_pinned_by_their_files(server, tiny, fetched, refusal):
+    def pinned_to(content):
+        return tiny(
+            sha256=None, files=(File("tiny.data", 3, "label-last", "", hashlib.sha256(content).hexdigest()),)
+        )
+
+    server.on("/first/tiny.data", send(TEXT))
+    assert "not the pinned file" in refusal(pinned_to(b"other"))
+    assert store.identity(pinned_to(b"other")) != store.identity(pinned_to(TEXT))
+    assert fetched(pinned_to(TEXT)).features.tolist() == ROWS
+
+
+def test_every_built_in_data_set_has_one_kind_of_pin():
+    for entry in catalogue.BUILTIN.values():
+        assert all((entry.sha256 is None) != (file.sha256 is None) for file in entry.files)

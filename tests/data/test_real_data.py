@@ -6,10 +6,14 @@ COMPLABEL_TEST_MIRROR names a folder that holds them; without one, only the digi
 import gzip
 import os
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
+from complabel.data import catalogue, stored
 from complabel.data.catalogue import BUILTIN
+from loopback import dead_hosts, send
+from pipeline import ROOT, snakemake
 
 MIRROR = Path(os.environ.get("COMPLABEL_TEST_MIRROR") or Path(__file__).parents[3] / "shared" / "data")
 DEBIAN = Path("/usr/share/datasets")  # where the package dataset-fashion-mnist puts its folder
@@ -23,11 +27,53 @@ def check(dataset, name):
     assert dataset.sha256() == BUILTIN[name].sha256
 
 
+def publish(server, name, address):
+    """Serve a data set's real files under one of its addresses, packed as they are there."""
+    for file in BUILTIN[name].files:
+        path = MIRROR / (file.name + file.suffix)
+        content = path.read_bytes() if path.exists() else gzip.decompress(Path(f"{path}.gz").read_bytes())
+        server.on(urlsplit(address).path + path.name, send(content))
+
+
+@pytest.mark.parametrize("name", PAPERS)
+def test_no_single_host_can_stop_the_papers_tables(name):
+    hosts = {
+        urlsplit(address).path.split("/")[1] for address in BUILTIN[name].addresses
+    }  # as `server` moved them
+    assert len(hosts) + (BUILTIN[name].openml_id is not None) > 1
+
+
 @needs_files
 @pytest.mark.parametrize("name", PAPERS)
-def test_counts_and_pin_through_the_download_code(name, server, fetched):
-    server.mirror(MIRROR)
-    check(fetched({"source": "builtin", "name": name}, server.url), name)
+def test_counts_and_pin_from_the_last_address(name, server, fetched):
+    publish(server, name, BUILTIN[name].addresses[-1])
+    check(fetched({"source": "builtin", "name": name}), name)
+
+
+@needs_files
+@pytest.mark.slow
+def test_the_pipeline_fetches_all_eight_past_dead_addresses_and_a_busy_server(server, tmp_path):
+    with dead_hosts(1, silent=False) as [dead]:
+        moved = {name: (f"{dead}/first/", *BUILTIN[name].addresses[1:]) for name in PAPERS}
+        for name in PAPERS:
+            publish(server, name, moved[name][1])
+        busy = urlsplit(moved["satimage"][1]).path + "sat.trn"
+        server.scripts[busy].insert(0, send(b"", 429, **{"Retry-After": "5"}))
+        (tmp_path / "sitecustomize.py").write_text(f"""
+import dataclasses
+from complabel.data import catalogue
+catalogue.OPENML_SERVER = {catalogue.OPENML_SERVER!r}
+for name, addresses in {moved!r}.items():
+    catalogue.BUILTIN[name] = dataclasses.replace(catalogue.BUILTIN[name], addresses=addresses)
+""")
+        # The dead proxy makes sure that no real host is asked, whatever else goes wrong.
+        proxies = {"http_proxy": dead, "https_proxy": dead, "no_proxy": "127.0.0.1"}
+        env = os.environ | proxies | {"PYTHONPATH": os.pathsep.join([str(tmp_path), str(ROOT / "src")])}
+        done = snakemake(tmp_path / "run", "data", config={"mirror": None}, env=env)
+    for name in PAPERS:
+        [path] = (tmp_path / "run/results/data").glob(f"{name}-*.npz")
+        check(stored.read(path, None)[0], name)
+    assert "HTTP 429 Too Many Requests; trying again in 5 s" in done.stdout
 
 
 @needs_files

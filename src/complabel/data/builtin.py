@@ -15,34 +15,35 @@ from complabel.data import download, formats, from_openml
 from complabel.data.catalogue import BUILTIN, Builtin, File
 from complabel.data.dataset import Dataset
 from complabel.errors import ComplabelError
+from complabel.util.limits import Limits
 
 _DEMO = "`make demo` needs no download."
+Locate = Callable[[File], list[str]]  # where copies of a file may be, the likeliest first
 
 
 class _Absent(ComplabelError):
     """Nothing is stored under this name."""
 
 
-def obtain(name: str, mirror: str | None) -> Dataset:
+def obtain(name: str, mirror: str | None, limits: Limits) -> Dataset:
     entry = BUILTIN[name]
     if entry.package:
-        places = [_package_folder(entry.package)]
+        folder = _package_folder(entry.package)
+        places = {folder: partial(_published, folder)}
         advice = "These rows come with scikit-learn: install it again."
     elif mirror:
-        places = [_mirror_folder(mirror)]
-        advice = f"`--config mirror=` must name a folder or URL with these files, or {name}/. {_DEMO}"
-    else:
-        places = list(entry.addresses)
-        advice = f"Without a network, copy the files to a folder and pass `--config mirror=FOLDER`. {_DEMO}"
-
-    published = not (entry.package or mirror)
-    readers: dict[str, Callable[[], Dataset]] = {
-        place: partial(_from_place, name, place, published) for place in places
-    }
-    if published and entry.openml_id is not None:
-        readers[from_openml.address(entry.openml_id)] = partial(
-            from_openml.read, entry.openml_id, None, entry.facts.n_train
+        folder = _mirror_folder(mirror)
+        places = {folder: partial(_mirrored, folder, name)}
+        advice = (
+            f"Put the files into {download.shown(folder)}, or name another with `--config mirror=`. {_DEMO}"
         )
+    else:
+        places = {address: partial(_published, address) for address in entry.addresses}
+        advice = f"Copy the files from anywhere into a folder, and pass `--config mirror=FOLDER`. {_DEMO}"
+
+    readers = {place: partial(_assemble, entry, locate, limits) for place, locate in places.items()}
+    if entry.openml_id is not None and not mirror:
+        readers[from_openml.address(entry.openml_id)] = partial(from_openml.edition_of, entry, limits)
 
     contact = download.Contact(filter(_is_url, readers))
     failures = []
@@ -57,8 +58,23 @@ def obtain(name: str, mirror: str | None) -> Dataset:
             if failures:
                 print(f"{entry.title}: used {place}, after", *failures, sep="\n", file=sys.stderr)
             return dataset
-    names = ", ".join(file.name + file.suffix for file in entry.files)
-    raise ComplabelError("\n".join([f"cannot get {entry.title} ({names}) from", *failures, advice]))
+    # Three data sets share MNIST's file names, so only MNIST itself can go without a folder.
+    prefix = f"{name}/" if name.endswith("-mnist") else ""
+    files = ", ".join(prefix + file.name + file.suffix for file in entry.files)
+    raise download.UnobtainableError(
+        "\n".join([f"cannot get {entry.title} ({files}) from", *failures]), advice
+    )
+
+
+def _published(address: str, file: File) -> list[str]:
+    return [address if address.endswith(".zip") else address + file.name + file.suffix]
+
+
+def _mirrored(folder: str, name: str, file: File) -> list[str]:
+    """A mirror may hold a file in any packing, or the publisher's zip as it was downloaded."""
+    copies = [file.name + suffix for suffix in (file.suffix, *formats.SUFFIXES, file.suffix + ".gz")]
+    copies += [address.rpartition("/")[2] for address in BUILTIN[name].addresses if address.endswith(".zip")]
+    return [place + copy for place in (f"{folder}{name}/", folder) for copy in dict.fromkeys(copies)]
 
 
 def _verified(dataset: Dataset, entry: Builtin) -> Dataset:
@@ -69,52 +85,44 @@ def _verified(dataset: Dataset, entry: Builtin) -> Dataset:
     return dataset
 
 
-def _from_place(name: str, place: str, published: bool) -> Dataset:
-    entry = BUILTIN[name]
-    read = cache(_read)  # one zip holds several files
-    parts = [_part(entry, file, _locations(name, file, place, published), read) for file in entry.files]
+def _assemble(entry: Builtin, locate: Locate, limits: Limits) -> Dataset:
+    read = cache(partial(_read, limits))  # one zip holds several files
+    parts = [_part(entry, file, locate(file), read, limits) for file in entry.files]
     if isinstance(parts[0], Dataset):
         return parts[0]
-    features = np.concatenate([features for features, _ in parts if features is not None])
-    names = [name for _, names in parts for name in names or ()]
+    pieces = [part for part in parts if isinstance(part, tuple)]
+    features = np.concatenate([features for features, _ in pieces if features is not None])
+    names = [name for _, names in pieces for name in names or ()]
     return Dataset.from_rows(features, names, entry.facts.n_train)
 
 
-def _locations(name: str, file: File, place: str, published: bool) -> list[str]:
-    entry = BUILTIN[name]
-    if published:
-        return [place if place.endswith(".zip") else place + file.name + file.suffix]
-    # A mirror may hold a file in any packing, or the publisher's zip as it was downloaded.
-    names = [file.name + suffix for suffix in (file.suffix, *formats.SUFFIXES, file.suffix + ".gz")]
-    names += [address.rpartition("/")[2] for address in entry.addresses if address.endswith(".zip")]
-    return [folder + copy for folder in (f"{place}{name}/", place) for copy in dict.fromkeys(names)]
-
-
-def _part(entry: Builtin, file: File, locations: list[str], read: Callable[[str], bytes]) -> formats.Part:
+def _part(
+    entry: Builtin, file: File, locations: list[str], read: Callable[[str], bytes], limits: Limits
+) -> formats.Part:
     """Parse the first usable copy of a file."""
-    absent, unusable = [], []
+    absent, unusable = {}, []
     for location in locations:
         name = location.rpartition("/")[2]
         try:
             content = read(location)
             if file.sha256 and hashlib.sha256(content).hexdigest() != file.sha256:
                 raise ComplabelError("it is not the pinned file, byte for byte as it was published")
-            return formats.parse(formats.unpack(content, file.name), file, entry.facts.dim)
+            return formats.parse(formats.unpack(content, file.name, limits), file, entry.facts.dim)
         except _Absent as error:
-            absent.append(f"{name}: {error}")
+            absent[name] = f"{name}: {error}"  # the mirror itself has the last word, after its sub-folder
         except ComplabelError as error:
             unusable.append(f"{name}: {error}")
-    raise ComplabelError(unusable[0] if unusable else absent[len(absent) // 2])
+    raise ComplabelError([*unusable, *absent.values()][0])
 
 
-def _read(location: str) -> bytes:
+def _read(limits: Limits, location: str) -> bytes:
     try:
-        return download.get(location) if _is_url(location) else Path(location).read_bytes()
+        return download.get(location, limits) if _is_url(location) else Path(location).read_bytes()
     except download.StatusError as error:
         if error.status in (403, 404):  # object stores answer 403 for a missing name
             raise _Absent(str(error)) from error
         raise
-    except FileNotFoundError as error:
+    except (FileNotFoundError, NotADirectoryError) as error:
         raise _Absent("no such file" if Path(location).parent.is_dir() else "no such folder") from error
     except OSError as error:
         raise ComplabelError(error.strerror) from error

@@ -12,7 +12,9 @@ from typing import Literal
 OPENML_SERVER = "https://www.openml.org/api/v1/xml"
 UCI_ZIPS = "https://archive.ics.uci.edu/static/public/"
 UCI_FILES = "https://archive.ics.uci.edu/ml/machine-learning-databases/"
+# Most copies here are in personal repositories, so they come after the publishers and name a commit.
 GITHUB = "https://raw.githubusercontent.com/"
+_WAVEFORM_COPY = GITHUB + "sshehata/NN-Optimiser/930830a73862eda1f2929f2b9dac94971768998b/data/waveform/"
 
 
 @dataclass(frozen=True)
@@ -110,6 +112,8 @@ BUILTIN: dict[str, Builtin] = {
         addresses=(
             "https://hastie.su.domains/ElemStatLearn/datasets/",
             "https://web.stanford.edu/~hastie/ElemStatLearn/datasets/",  # the book's earlier home
+            GITHUB + "dgkim5360/the-elements-of-statistical-learning-notebooks/"
+            "2c13a4818379451bcce802bcd7917f4878e12977/data/zipcode/",
         ),
     ),
     "pendigits": Builtin(
@@ -136,7 +140,11 @@ BUILTIN: dict[str, Builtin] = {
             _counts("123457", "461 224 397 211 237 470"),
         ),
         files=(File("sat.trn", 4435, "label-last"), File("sat.tst", 2000, "label-last")),
-        addresses=(UCI_ZIPS + "146/statlog+landsat+satellite.zip", UCI_FILES + "statlog/satimage/"),
+        addresses=(
+            UCI_ZIPS + "146/statlog+landsat+satellite.zip",
+            UCI_FILES + "statlog/satimage/",
+            GITHUB + "arjitMathur/Statlog_Landsat_ML_Analysis/e266b9de818198a9cbbda6ac606576de68af1a91/data/",
+        ),
     ),
     "letter": Builtin(
         title="LETTER",
@@ -155,28 +163,46 @@ BUILTIN: dict[str, Builtin] = {
             ),
         ),
         files=(File("letter-recognition.data", 20000, "label-first"),),
-        addresses=(UCI_ZIPS + "59/letter+recognition.zip", UCI_FILES + "letter-recognition/"),
+        addresses=(
+            UCI_ZIPS + "59/letter+recognition.zip",
+            UCI_FILES + "letter-recognition/",
+            GITHUB + "davidgasquez/letter-recognition/f93744cb7bb8d99b48c07e3ac2a1d4bd29df1429/",
+            GITHUB + "opencv/opencv/7dc0434e8e606a6ee50ebcd1c7dd9869dc569aa7/samples/data/",
+        ),
     ),
     "drive": Builtin(
         title="DRIVE",
         sha256="7975b63c43e612a0406c12b53265080ab9f25af59b76344f7eb39afd39551f14",
         facts=Facts(48, {str(label): 5319 for label in range(1, 12)}, None),
         files=(File("Sensorless_drive_diagnosis.txt", 58509, "label-last"),),
-        addresses=(UCI_ZIPS + "325/dataset+for+sensorless+drive+diagnosis.zip", UCI_FILES + "00325/"),
+        addresses=(
+            UCI_ZIPS + "325/dataset+for+sensorless+drive+diagnosis.zip",
+            UCI_FILES + "00325/",
+            GITHUB + "seyma-tas/sensorless-drive-diagnosis/71d4accfa5acd7e556250bde80cab0cfbaa2f049/",
+            GITHUB + "imyaash/Sensorless-Drive-Diagnosis/5fbe80c4f7e9d7555ce5275db753d26b466b8137/Datasets/",
+        ),
     ),
     "waveform1": Builtin(
         title="WAVEFORM1",
         sha256="a6d71de2438a2137dd1c077243ee1feaeece28c157998f0aaa0ab94751cebbe5",
         facts=Facts(21, _counts("012", "1657 1647 1696"), None),
         files=(File("waveform.data", 5000, "label-last", ".Z"),),
-        addresses=(UCI_ZIPS + "107/waveform+database+generator+version+1.zip", UCI_FILES + "waveform/"),
+        addresses=(
+            UCI_ZIPS + "107/waveform+database+generator+version+1.zip",
+            UCI_FILES + "waveform/",
+            _WAVEFORM_COPY,
+        ),
     ),
     "waveform2": Builtin(
         title="WAVEFORM2",
         sha256="743b5e1b6e4240bc1ffae21b8705e11a712c1be6653d1e0e42bd662fd5102509",
         facts=Facts(40, _counts("012", "1692 1653 1655"), None),
         files=(File("waveform-+noise.data", 5000, "label-last", ".Z"),),
-        addresses=(UCI_ZIPS + "108/waveform+database+generator+version+2.zip", UCI_FILES + "waveform/"),
+        addresses=(
+            UCI_ZIPS + "108/waveform+database+generator+version+2.zip",
+            UCI_FILES + "waveform/",
+            _WAVEFORM_COPY,
+        ),
         openml_id=60,
     ),
     "digits": Builtin(

@@ -1,30 +1,61 @@
-"""HTTP with time-outs, retries and progress."""
+"""HTTP with time-outs, retries, a limit on size, and progress."""
 
-import io
 import sys
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
+from typing import cast
 from urllib.parse import urlsplit
 
 import requests
+import tenacity
+import urllib3
 from tqdm import tqdm
 
+from complabel.data import capped
 from complabel.errors import ComplabelError
+from complabel.util.limits import Limits
 
 CONTACT_SECONDS = 14.0  # for all hosts together to show that they can be reached
 STALL_SECONDS = 30.0  # of silence from a host that can
 PAUSES = (1.0, 3.0)  # before the second and the third try
+LONGEST_PAUSE = 60.0  # that a server may ask for; beyond it, the next address is the quicker way
 _PASSING_STATUSES = {408, 425, 429, 500, 502, 503, 504}
+_CHUNK = 1 << 16
 
 
-class StatusError(ComplabelError):
+class UnobtainableError(ComplabelError):
+    """Every address has failed. The advice is kept apart, so that a list of failures can give it once."""
+
+    def __init__(self, problem: str, advice: str) -> None:
+        super().__init__(f"{problem}\n{advice}")
+        self.problem, self.advice = problem, advice
+
+
+class TransferError(ComplabelError):
+    """A download has failed in a way that another try may cure, unless `passing` says otherwise."""
+
+    passing = True
+    pause = 0.0  # seconds, as asked for by the server
+
+
+class StatusError(TransferError):
     """The server answered, but not with the file."""
 
     def __init__(self, response: requests.Response) -> None:
-        super().__init__(f"HTTP {response.status_code} {response.reason}".strip())
-        self.status = response.status_code
-        self.body = response.content
+        self.status, self.body = response.status_code, next(response.iter_content(_CHUNK), b"")
+        with suppress(KeyError, urllib3.exceptions.InvalidHeader):
+            self.pause = urllib3.Retry().parse_retry_after(response.headers["Retry-After"])
+        self.passing = self.status in _PASSING_STATUSES or (self.status == 413 and self.pause > 0)
+        message = f"HTTP {self.status} {response.reason}".strip()
+        if self.pause > LONGEST_PAUSE:
+            self.passing = False
+            message += (
+                f"; it asks for a pause of {self.pause:,.0f} s, and we wait {LONGEST_PAUSE:g} s at most"
+            )
+        super().__init__(message)
 
 
 class Contact:
@@ -50,37 +81,31 @@ class Contact:
             raise ComplabelError(problem)
 
     def _ask(self, root: str) -> None:
-        for pause in (0.0, *PAUSES):
-            time.sleep(pause)
-            try:
-                # Shorter than the whole wait, so that a host with one dead IP address is still found.
-                requests.head(root, timeout=(CONTACT_SECONDS / 3, CONTACT_SECONDS), allow_redirects=False)
-            except requests.Timeout:
-                if time.monotonic() > self._deadline:
-                    return
-            except (requests.RequestException, ValueError) as error:
-                self._problems[root] = _cause(error)
-            else:
-                self._problems[root] = None
-                return
+        with suppress(TransferError):
+            _retrying(lambda _state: None)(self._ask_once, root)
 
-
-def get(url: str) -> bytes:
-    """Return the whole body, trying again after failures that may pass."""
-    pauses = list(PAUSES)
-    while True:
+    def _ask_once(self, root: str) -> None:
         try:
-            return _get_once(url)
-        except StatusError as error:
-            if error.status not in _PASSING_STATUSES or not pauses:
-                raise
-            cause = str(error)
+            # Shorter than the whole wait, so that a host with one dead IP address is still found.
+            requests.head(root, timeout=(CONTACT_SECONDS / 3, CONTACT_SECONDS), allow_redirects=False)
         except (requests.RequestException, ValueError) as error:
-            cause = _cause(error)
-            if not pauses:
-                raise ComplabelError(cause) from error
-        print(f"{shown(url)}: {cause}; trying again", file=sys.stderr)
-        time.sleep(pauses.pop(0))
+            if not isinstance(error, requests.Timeout):
+                self._problems[root] = _cause(error)
+            if time.monotonic() < self._deadline:
+                raise TransferError from error
+        else:
+            self._problems[root] = None
+
+
+def get(
+    url: str, limits: Limits, status_error: Callable[[requests.Response], StatusError] = StatusError
+) -> bytes:
+    """Return the whole body, trying again after failures that may pass."""
+
+    def report(state: tenacity.RetryCallState) -> None:
+        print(f"{shown(url)}: {_failure(state)}; trying again in {_pause(state):.0f} s", file=sys.stderr)
+
+    return _retrying(report)(capped.collect, partial(_copy, url, limits, status_error), limits, "download_mb")
 
 
 def shown(url: str) -> str:
@@ -89,23 +114,51 @@ def shown(url: str) -> str:
     return url.replace(host, host.rpartition("@")[2], 1)
 
 
-def _get_once(url: str) -> bytes:
-    with requests.get(url, stream=True, timeout=(CONTACT_SECONDS, STALL_SECONDS)) as response:
-        if response.status_code != 200:
-            raise StatusError(response)
-        length = response.headers.get("Content-Length", "")
-        # An encoded body's length is not that of the bytes counted here.
-        total = int(length) if length.isdigit() and "Content-Encoding" not in response.headers else None
-        terminal = sys.stderr.isatty()
-        if not terminal:
-            size = f" ({tqdm.format_sizeof(total, 'B')})" if total else ""
-            print(f"downloading {shown(url)}{size}", file=sys.stderr)
-        body = io.BytesIO()
-        name = url.rpartition("/")[2]
-        with tqdm(desc=name, total=total, unit="B", unit_scale=True, disable=not terminal) as bar:
-            for chunk in response.iter_content(1 << 16):
-                bar.update(body.write(chunk))
-        return body.getvalue()
+def _retrying(report: Callable[[tenacity.RetryCallState], None]) -> tenacity.Retrying:
+    return tenacity.Retrying(
+        retry=tenacity.retry_if_exception(lambda error: isinstance(error, TransferError) and error.passing),
+        stop=tenacity.stop_after_attempt(1 + len(PAUSES)),
+        wait=_pause,
+        before_sleep=report,
+        reraise=True,
+    )
+
+
+def _failure(state: tenacity.RetryCallState) -> TransferError:
+    return cast(TransferError, state.outcome and state.outcome.exception())
+
+
+def _pause(state: tenacity.RetryCallState) -> float:
+    return max(PAUSES[min(state.attempt_number, len(PAUSES)) - 1], _failure(state).pause)
+
+
+def _copy(
+    url: str, limits: Limits, status_error: Callable[[requests.Response], StatusError], out: capped.CappedFile
+) -> None:
+    try:
+        with requests.get(url, stream=True, timeout=(CONTACT_SECONDS, STALL_SECONDS)) as response:
+            if response.status_code != 200:
+                raise status_error(response)
+            length = response.headers.get("Content-Length", "")
+            # An encoded body's length is not that of the bytes counted here.
+            total = int(length) if length.isdigit() and "Content-Encoding" not in response.headers else None
+            capped.check_size(total or 0, limits, "download_mb")
+            with _progress(url, total) as bar:
+                for chunk in response.iter_content(_CHUNK):
+                    bar.update(out.write(chunk))
+    except ComplabelError:
+        raise
+    except (requests.RequestException, ValueError) as error:
+        raise TransferError(_cause(error)) from error
+
+
+def _progress(url: str, total: int | None) -> tqdm:
+    """A bar on a terminal, and one line in a log."""
+    terminal = sys.stderr.isatty()
+    if not terminal:
+        size = f" ({tqdm.format_sizeof(total, 'B')})" if total else ""
+        print(f"downloading {shown(url)}{size}", file=sys.stderr)
+    return tqdm(desc=url.rpartition("/")[2], total=total, unit="B", unit_scale=True, disable=not terminal)
 
 
 def _root(url: str) -> str:

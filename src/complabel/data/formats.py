@@ -3,34 +3,34 @@
 import gzip
 import io
 import math
+import shutil
 import struct
 import zipfile
 import zlib
+from collections.abc import Callable
+from functools import partial
 from pathlib import PurePosixPath
 
 import numpy as np
 from unlzw3 import unlzw
 
-from complabel.data import mat_file
+from complabel.data import capped, mat_file
 from complabel.data.catalogue import File
 from complabel.data.dataset import Dataset, compact, number_name
 from complabel.errors import ComplabelError
+from complabel.util.limits import Limits
 
 Part = Dataset | tuple[np.ndarray | None, list[str] | None]
 SUFFIXES = ("", ".gz", ".Z")
 _MAX_LAYERS = 3  # a .Z file in a zip that a mirror has gzipped
 
 
-def unpack(content: bytes, name: str) -> bytes:
+def unpack(content: bytes, name: str, limits: Limits) -> bytes:
     """Undo zip, gzip and compress. The first bytes decide: servers unpack files without renaming them."""
     try:
         for _ in range(_MAX_LAYERS):
-            if content.startswith(b"PK\x03\x04"):
-                content = _member(content, name)
-            elif content.startswith(b"\x1f\x8b"):
-                content = gzip.decompress(content)
-            elif content.startswith(b"\x1f\x9d"):
-                content = unlzw(content)
+            if undo := _UNDO.get(content[:2]):
+                content = capped.collect(partial(undo, io.BytesIO(content), name), limits, "unpacked_mb")
     except ComplabelError:
         raise
     except (OSError, EOFError, ValueError, IndexError, RuntimeError, zlib.error, zipfile.BadZipFile) as error:
@@ -57,12 +57,19 @@ def parse(content: bytes, file: File, dim: int) -> Part:
     return _text(content, file, dim)
 
 
-def _member(content: bytes, name: str) -> bytes:
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+def _unzip(packed: io.BytesIO, name: str, out: capped.CappedFile) -> None:
+    with zipfile.ZipFile(packed) as archive:
         for member in archive.namelist():
             if PurePosixPath(member).name in {name + suffix for suffix in SUFFIXES}:
-                return archive.read(member)
+                return shutil.copyfileobj(archive.open(member), out)
     raise ComplabelError(f"the zip does not hold {name}")
+
+
+_UNDO: dict[bytes, Callable[[io.BytesIO, str, capped.CappedFile], object]] = {
+    b"PK": _unzip,
+    b"\x1f\x8b": lambda packed, _name, out: shutil.copyfileobj(gzip.GzipFile(fileobj=packed), out),
+    b"\x1f\x9d": lambda packed, _name, out: out.write(unlzw(packed.getvalue())),
+}
 
 
 def _idx(content: bytes, shape: tuple[int, ...]) -> np.ndarray:

@@ -1,40 +1,55 @@
-"""Data sets from OpenML, through its own client."""
+"""Data sets from OpenML: one request for the description, and one for the rows.
 
-import io
-import os
+OpenML's own client is not used: it has no time-out, and none can be set without patching the whole process.
+"""
+
+import hashlib
+import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
-from unittest.mock import patch
+from xml.etree import ElementTree
 
 import requests
 
 from complabel.data import arff_file, catalogue, download, formats
 from complabel.data.dataset import Dataset
 from complabel.errors import ComplabelError
+from complabel.util.files import atomic_writer
+from complabel.util.limits import Limits
 
-_REFUSAL = 412  # the status of OpenML's own errors, whose XML body the client explains
+_OML = "{http://openml.org/openml}"
+_OVERLOADED = "107"  # OpenML's code for a failed connection to its database
+
+
+class _OpenMLError(download.StatusError):
+    """OpenML gives all its own errors the status 412, and explains them in the body."""
+
+    def __init__(self, response: requests.Response) -> None:
+        super().__init__(response)
+        if (error := _xml(self.body, "error")) is not None:
+            self.passing |= _field(error, "code") == _OVERLOADED and self.pause <= download.LONGEST_PAUSE
+            words = filter(None, [_field(error, "message"), _field(error, "additional_information")])
+            self.args = (f"OpenML says: {': '.join(words)} (its error {_field(error, 'code')})",)
 
 
 def address(dataset_id: int) -> str:
     return f"{catalogue.OPENML_SERVER}/data/{dataset_id}"
 
 
-def obtain(dataset_id: int, target: str | None, sha256: str | None) -> Dataset:
+def obtain(dataset_id: int, target: str | None, sha256: str | None, limits: Limits) -> Dataset:
     """Get a data set that the user has named by id."""
     url = address(dataset_id)
     subject = f"cannot get OpenML data set {dataset_id} from {url}"
     try:
         download.Contact([url]).require(url)
     except ComplabelError as error:
-        raise ComplabelError(
-            f"{subject}: {error}\n`--config mirror=` serves only the built-in data sets: without a network, "
-            "save this one as CSV and use `source: csv`. `make demo` needs no download."
+        raise download.UnobtainableError(
+            f"{subject}: {error}",
+            "`--config mirror=` serves only the built-in data sets: without a network, save OpenML's as CSV "
+            "and use `source: csv`. `make demo` needs no download.",
         ) from error
     try:
-        dataset = read(dataset_id, target, None)
+        dataset = _read(dataset_id, target, None, limits)
     except ComplabelError as error:
         raise ComplabelError(f"{subject}: {error}") from error
     if sha256 and (found := dataset.sha256()) != sha256.lower():
@@ -44,62 +59,62 @@ def obtain(dataset_id: int, target: str | None, sha256: str | None) -> Dataset:
     return dataset
 
 
-def read(dataset_id: int, target: str | None, n_train: int | None) -> Dataset:
-    with _client() as openml:
-        try:
-            found = openml.datasets.get_dataset(dataset_id, download_data=True)
-        except ComplabelError:
-            raise
-        except openml.exceptions.OpenMLHashException as error:
-            raise ComplabelError("the ARFF file is truncated or damaged: its md5 is not OpenML's") from error
-        except openml.exceptions.PyOpenMLError as error:
-            raise ComplabelError(f"OpenML says: {error.message.removesuffix(' - None')}") from error
-        except OSError as error:
-            raise ComplabelError(f"cannot write to {tempfile.gettempdir()}: {error.strerror}") from error
-        except Exception as error:  # the client lets KeyError and others through on an odd answer
-            raise ComplabelError(f"the answer is not a data set's description ({error!r})") from error
-        target = target or found.default_target_attribute
-        ignored = [*(found.ignore_attribute or ()), found.row_id_attribute]
-        # The client's get_data() holds every value as a Python object: gigabytes for MNIST.
-        return arff_file.read(Path(found.data_file), target, ignored, n_train)
+def edition_of(entry: catalogue.Builtin, limits: Limits) -> Dataset:
+    assert entry.openml_id is not None
+    return _read(entry.openml_id, None, entry.facts.n_train, limits)
 
 
-@contextmanager
-def _client() -> Iterator[Any]:
-    """The openml package, with our transport and an empty cache that is thrown away afterwards.
-
-    The client never checks a cached file, so a cache that outlived one try could spoil the next.
-    """
+def _read(dataset_id: int, target: str | None, n_train: int | None, limits: Limits) -> Dataset:
+    about = _xml(_get(address(dataset_id), limits), "data_set_description")
+    if about is None:
+        raise ComplabelError("the answer is not a data set's description")
+    ignored = [
+        each.text or "" for tag in ("ignore_attribute", "row_id_attribute") for each in about.iter(_OML + tag)
+    ]
     with tempfile.TemporaryDirectory(prefix="complabel-openml-") as scratch:
-        # The import itself creates folders in these places.
-        folders = dict.fromkeys(("HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "OPENML_CACHE_DIR"), scratch)
-        with patch.dict(os.environ, folders):
-            import openml
-        settings: dict[str, Any] = {
-            "server": catalogue.OPENML_SERVER,
-            "connection_n_retries": 1,  # download.get does the retrying
-            "_root_cache_directory": Path(scratch),
-        }
-        with (
-            patch.dict(os.environ, OPENML_SKIP_PARQUET="true"),  # only the ARFF edition has a checksum
-            patch.multiple(openml.config, **settings),
-            patch.object(requests.Session, "get", _get),
-        ):
-            yield openml
+        path = Path(scratch, "rows")
+        with atomic_writer(path) as file:
+            file.write(_rows(about, limits))
+        return arff_file.read(path, target or _field(about, "default_target_attribute"), ignored, n_train)
 
 
-def _get(_session: requests.Session, url: str, **_options: object) -> requests.Response:
-    """Stand in for the client's GET, which has no time-out, no progress and no way to set either."""
-    name = url.rpartition("/")[2]
+def _rows(about: ElementTree.Element, limits: Limits) -> bytes:
+    """The ARFF edition comes first, because only it has a checksum."""
+    failures: list[str] = []
+    for url, md5 in [
+        (_field(about, "url"), _field(about, "md5_checksum")),
+        (_field(about, "parquet_url"), ""),
+    ]:
+        if not url:
+            continue
+        name = url.rpartition("/")[2]
+        try:
+            content = _get(url, limits)
+            if md5 and hashlib.md5(content, usedforsecurity=False).hexdigest() != md5:
+                raise ComplabelError("it is truncated or damaged: its md5 is not OpenML's")
+        except ComplabelError as error:
+            failures.append(f"{name}: {error}")
+        else:
+            if failures:
+                print(f"used {name}, which has no checksum, after {failures[0]}", file=sys.stderr)
+            return content
+    raise ComplabelError("; ".join(failures) or "its description names no file")
+
+
+def _get(url: str, limits: Limits) -> bytes:
+    content = download.get(url, limits, _OpenMLError)
+    if formats.is_web_page(content[:64]):
+        raise ComplabelError("an HTML page came in its place")
+    return content
+
+
+def _xml(content: bytes, root: str) -> ElementTree.Element | None:
     try:
-        status, body = 200, download.get(url)
-    except ComplabelError as error:
-        if not (isinstance(error, download.StatusError) and error.status == _REFUSAL):
-            raise ComplabelError(f"{name}: {error}" if name.endswith(".arff") else str(error)) from error
-        status, body = error.status, error.body
-    if formats.is_web_page(body[:64]):
-        raise ComplabelError(f"an HTML page came in place of {url}")
-    response = requests.Response()
-    response.status_code, response.raw, response.encoding = status, io.BytesIO(body), "utf-8"
-    response.headers["Content-Encoding"] = "gzip"  # or the client logs a warning for every answer
-    return response
+        element = ElementTree.fromstring(content)
+    except ElementTree.ParseError:
+        return None
+    return element if element.tag == _OML + root else None
+
+
+def _field(element: ElementTree.Element, tag: str) -> str:
+    return element.findtext(_OML + tag, "").strip()

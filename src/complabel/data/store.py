@@ -14,7 +14,8 @@ from __future__ import annotations
 import hashlib
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -49,12 +50,30 @@ def facts(source: Source) -> Facts | None:
     kind = _kind(source)
     if kind == "builtin":
         return _entry(source).facts
-    return _obtain(source, None).facts() if kind in _LOCAL else None
+    return _obtain(source, None, _USUAL_LIMITS).facts() if kind in _LOCAL else None
 
 
-def fetch(source: Source, destination: Path, mirror: str | None, limits: Limits = _USUAL_LIMITS) -> None:
-    """Obtain, parse and verify the data, then write it as one uncompressed .npz file."""
-    _fetch(source, destination, mirror)
+def fetch(
+    source: Source,
+    destination: Path,
+    mirror: str | None,
+    limits: Limits = _USUAL_LIMITS,
+    others: Iterable[tuple[Source, Path]] = (),
+) -> None:
+    """Obtain, parse and verify the data, then write it as one uncompressed .npz file.
+
+    If that fails, the missing ones among `others` are tried too, so that one message lists every file.
+    """
+    try:
+        _fetch(source, destination, mirror, limits)
+    except ComplabelError as error:
+        missing = [(other, path) for other, path in others if path != destination and not path.exists()]
+        with ThreadPoolExecutor(
+            len(missing) + 1
+        ) as pool:  # a dead network then costs one more wait, not many
+            tries = [pool.submit(_fetch, other, path, mirror, limits) for other, path in missing]
+        failures = [error, *filter(None, (each.exception() for each in tries))]
+        raise ComplabelError(_one_message(failures)) from error
 
 
 def load(source: Source, path: Path, mirror: str | None, limits: Limits = _USUAL_LIMITS) -> Dataset:
@@ -74,32 +93,40 @@ def load(source: Source, path: Path, mirror: str | None, limits: Limits = _USUAL
         problem = f"{path} holds another data set"
     print(f"{problem}; fetching it again", file=sys.stderr)
     try:
-        return _fetch(source, path, mirror)
+        return _fetch(source, path, mirror, limits)
     except ComplabelError as error:
         raise ComplabelError(f"{problem}, and fetching it again failed: {error}") from error
 
 
-def _fetch(source: Source, destination: Path, mirror: str | None) -> Dataset:
+def _one_message(failures: list[BaseException]) -> str:
+    from complabel.data.download import UnobtainableError
+
+    problems = [each.problem if isinstance(each, UnobtainableError) else str(each) for each in failures]
+    advice = dict.fromkeys(each.advice for each in failures if isinstance(each, UnobtainableError))
+    return "\n".join([*problems, *advice])
+
+
+def _fetch(source: Source, destination: Path, mirror: str | None, limits: Limits) -> Dataset:
     from complabel.data import stored
 
     origin = identity(source)
-    dataset = _obtain(source, mirror)
+    dataset = _obtain(source, mirror, limits)
     stored.write(destination, dataset, origin)
     if source["source"] == "openml" and not _pin(source):
         print(f"to pin OpenML data set {source['id']}, add `sha256: {dataset.sha256()}`", file=sys.stderr)
     return dataset
 
 
-def _obtain(source: Source, mirror: str | None) -> Dataset:
+def _obtain(source: Source, mirror: str | None, limits: Limits) -> Dataset:
     match _kind(source):
         case "builtin":
             from complabel.data import builtin
 
-            return builtin.obtain(source["name"], mirror)
+            return builtin.obtain(source["name"], mirror, limits)
         case "openml":
             from complabel.data import from_openml
 
-            return from_openml.obtain(int(source["id"]), source.get("target"), _pin(source))
+            return from_openml.obtain(int(source["id"]), source.get("target"), _pin(source), limits)
         case "csv":
             from complabel.data import csv_file
 
