@@ -40,7 +40,7 @@ def sgemm_gflops() -> float:
 
 
 def plain(spec: JobSpec, mirror: str | None) -> dict[str, float]:
-    from benchmarks.plain_loop import train_plainly
+    from complabel.training.plain_loop import train_plainly
 
     spec = with_trials(spec, 1)
     problem, decays = pose_trial(spec, *load_rows(spec, mirror), 0), spec.recipe.weight_decays

@@ -17,6 +17,11 @@ methods:
   cpe-f: {risk: cpe-f, label: CPE-F}
   scarce: {risk: scarce, label: SCARCE}
 
+  # PLENCH makes each class that is not a candidate an example of its own.
+  plench-fwd: {risk: fwd-pairs, label: FWD}
+  plench-scl-nl: {risk: scl-nl-pairs, label: SCL-NL}
+  plench-op-w: {risk: op-w-pairs, label: OP-W}
+
 experiments:
   # Opt-in: snakemake --cores N everything
   everything:
@@ -41,12 +46,24 @@ experiments:
     methods: [pc-sigmoid, fwd, ure-ga, l-uw, l-w, op, op-w]
     headings: {pc-sigmoid: PC}
     search: {weight_decay: 1e-4}
-    training: {epochs: 150, validate_every: epoch, batch_size: 256, learning_rate: 5e-5, validation_fraction: 0.1,
+    training: &liu2023 {epochs: 150, validate_every: epoch, batch_size: 256, learning_rate: 5e-5, validation_fraction: 0.1,
                class_factor: true, initialiser: uniform, standardise: unit}
     trials: 5
     settings:
       - {dataset: mnist, label: linear, model: linear, train: all, test: all}
       - {dataset: mnist, label: mlp, model: d-500-K, train: all, test: all, trials: 3}
+
+  later_methods_fashion:
+    title: The comparison of Liu et al. (2023) on all of Fashion-MNIST, with a linear model.
+    reading: matched
+    layout: methods-down
+    methods: [pc-sigmoid, fwd, ure-ga, l-uw, l-w, op, op-w]
+    headings: {pc-sigmoid: PC}
+    search: {weight_decay: 1e-4}
+    training: *liu2023
+    trials: 5
+    settings:
+      - {dataset: fashion-mnist, label: linear, model: linear, train: all, test: all}
 
   # Opt-in: the protocol and the ten-class rows of Table 2, with a linear model.
   label_models:

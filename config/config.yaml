@@ -28,6 +28,8 @@ training:
   loss_scale: 1
   standardise: features
   ties: earliest
+  optimiser: adam
+  schedule: constant
 
 readings:
   printed: # the text, to the letter
@@ -35,6 +37,9 @@ readings:
   matched: # three departures, inferred from the published numbers
     model: d-3-K
     training: {validation: hits, class_factor: false}
+  reconstructed: # and two more, which explain most of the remaining gaps
+    model: d-3-K
+    training: {validation: hits, class_factor: false, loss_scale: 100, thin_ordinary: true}
 
 # Built in: mnist, usps, pendigits, satimage, letter, drive, waveform1, waveform2 and digits.
 datasets: {}

@@ -2,17 +2,14 @@
 
 import yaml
 
-from complabel.experiments.config import load_config
-from complabel.experiments.plan import Plan
+from complabel.experiments.config import merged_config
+from complabel.experiments.plan import checked_plan
 from pipeline import ROOT
 
 
 def plan_of(*overrides):
     texts = (override if isinstance(override, str) else yaml.safe_dump(override) for override in overrides)
-    plan = Plan(load_config(ROOT / "config", *map(yaml.safe_load, texts)))
-    for name in plan.config.run:
-        plan.table(name)
-    return plan
+    return checked_plan(merged_config(ROOT / "config", *map(yaml.safe_load, texts)))
 
 
 def specs(plan, name):

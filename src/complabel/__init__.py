@@ -15,8 +15,9 @@ if TYPE_CHECKING:  # for editors and type checkers
     from complabel.labels.draws import draw_complementary_labels as draw_complementary_labels
     from complabel.labels.draws import uniform_complementary_labels as uniform_complementary_labels
     from complabel.labels.transitions import transition_matrix as transition_matrix
-    from complabel.methods.catalogue import METHODS as METHODS
-    from complabel.methods.method import make_method as make_method
+    from complabel.methods.interface import Objective as Objective
+    from complabel.methods.library import make_method as make_method
+    from complabel.methods.registry import METHODS as METHODS
     from complabel.paper.losses import *  # noqa: F403
     from complabel.paper.risks import combined_risk as combined_risk
     from complabel.paper.risks import unbiased_risk as unbiased_risk
@@ -27,8 +28,9 @@ _HOMES = {
     "ComplabelError": "errors",
     **dict.fromkeys(["uniform_complementary_labels", "draw_complementary_labels"], "labels.draws"),
     "transition_matrix": "labels.transitions",
-    "METHODS": "methods.catalogue",
-    "make_method": "methods.method",
+    "METHODS": "methods.registry",
+    "make_method": "methods.library",
+    "Objective": "methods.interface",
     "make_model": "training.modules",
     "ComplementaryClassifier": "estimator.classifier",
     **dict.fromkeys(["unbiased_risk", "combined_risk"], "paper.risks"),

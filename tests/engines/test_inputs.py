@@ -8,8 +8,8 @@ import pytest
 import torch
 
 from complabel.errors import ComplabelError
-from complabel.training.engines import train
-from complabel.training.recipe import Architecture, Recipe, choose_engine
+from complabel.training.engines import choose_engine, train
+from complabel.training.recipe import Architecture, Recipe
 from problems import MODELS, blobs, make_problem
 
 RECIPE = Recipe(MODELS["linear"], (1e-4,), alpha=0.5)

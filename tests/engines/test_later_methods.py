@@ -1,4 +1,4 @@
-"""Every method in the engines against the library in a plain torch loop, under biased labels."""
+"""Every method in the engines against the plain loop, under biased labels."""
 
 from dataclasses import replace
 from functools import partial
@@ -8,10 +8,11 @@ import pytest
 import torch
 
 from complabel import METHODS, draw_complementary_labels, make_method, transition_matrix
-from complabel.methods.catalogue import TRAITS
+from complabel.methods.registry import REGISTRY
 from complabel.training.engines import train
-from complabel.training.modules import NetworkModule
+from complabel.training.plain_loop import train_plainly
 from complabel.training.posing import pose
+from complabel.training.problem import Tally
 from complabel.training.recipe import Architecture, Recipe
 from complabel.training.torch_engine import engine
 from complabel.util.seeds import stream
@@ -21,7 +22,7 @@ K = 5
 
 
 def recipe_of(risk, model=MODELS["linear"], **choices):
-    loss = next(iter(TRAITS[risk].losses), "")
+    loss = next(iter(REGISTRY[risk].losses), "")
     defaults = {"validation": "hits", "steps": 23, "validate_every": 5, "learning_rate": 0.01}
     return Recipe(model, (1e-4, 0.1), risk, loss, **defaults | choices)
 
@@ -38,30 +39,16 @@ def biased_problem(recipe, seed, per_row=1, dim=11, in_use=1.0):
 def assert_follows_the_plain_loop(recipe, engine_name, **data):
     problems = [biased_problem(recipe, seed, **data) for seed in (0, 1)]
     problem, outcome, decay = problems[1], train(recipe, problems, engine_name)[1][1], recipe.weight_decays[1]
-    method = make_method(
-        recipe.risk, problem.train.labels, K, transition=problem.transition, priors=problem.priors
-    )
-    model = NetworkModule(problem.starts[decay])
-    groups = [
-        {"params": list(model.weights)[::2]},
-        {"params": list(model.weights)[1::2], "weight_decay": decay * recipe.decay_biases},
-    ]
-    optimiser = torch.optim.Adam(groups, recipe.learning_rate, weight_decay=decay)
-    x, labels, held_x = map(torch.tensor, (problem.train.x, problem.train.labels, problem.validation.x))
-    held = problem.validation.labels
-    ruled_out, shares, predictions = held if held.ndim == 2 else np.eye(K)[held], {}, {}
-    for step, rows in enumerate(next(problem.batches(recipe.steps)), 1):
-        optimiser.zero_grad()
-        method.loss(model(x[rows]), labels[rows]).backward()
-        optimiser.step()
-        if step % recipe.validate_every == 0 or step == recipe.steps:
-            predictions[step] = method.predict(model(held_x)).numpy()
-            shares[step] = ruled_out[np.arange(len(held)), predictions[step]].sum() / ruled_out.sum()
-    best = min(shares, key=shares.get)
-    assert (outcome.best_step, outcome.validation) == (best, pytest.approx(shares[best]))
-    assert np.array_equal(outcome.best(problem.validation.x).argmax(1), predictions[best])
-    if not recipe.risk.startswith("cpe"):  # its scores are decoded
-        np.testing.assert_allclose(outcome.last(problem.validation.x), model(held_x).detach(), atol=1e-3)
+    plain, held_x = train_plainly(recipe, problem, decay), problem.validation.x
+    constant = Tally.of(recipe, problem.validation, K).constant
+    assert outcome.best_step == plain.best_step
+    assert outcome.validation - constant == pytest.approx(plain.validations[plain.best_step], abs=1e-5)
+    method = make_method(recipe.risk, problem.train.labels, K, transition=problem.transition)
+    with torch.no_grad():
+        best, last = (model(torch.tensor(held_x)) for model in (plain.best, plain.last))
+    assert np.array_equal(outcome.best(held_x).argmax(1), method.predict(best))
+    if not recipe.method.decoder:
+        np.testing.assert_allclose(outcome.last(held_x), last, atol=1e-3)
 
 
 @pytest.mark.parametrize("risk", METHODS)
@@ -69,7 +56,7 @@ def test_the_torch_engine(risk):
     assert_follows_the_plain_loop(recipe_of(risk), "torch")
 
 
-@pytest.mark.parametrize("risk", [name for name in METHODS if TRAITS[name].several_labels])
+@pytest.mark.parametrize("risk", [name for name in METHODS if REGISTRY[name].several_labels])
 def test_several_labels_a_row(risk):
     assert_follows_the_plain_loop(recipe_of(risk), "auto", per_row=3)
 
@@ -80,6 +67,25 @@ def test_several_labels_a_row(risk):
 def test_the_fused_engine(risk, model, interval, monkeypatch):
     monkeypatch.setattr("complabel.training.fused_engine.engine.LONGEST_CHUNK", 8)
     assert_follows_the_plain_loop(recipe_of(risk, MODELS[model], validate_every=interval), "fused")
+
+
+@pytest.mark.parametrize("risk", ["op", "proden"])
+@pytest.mark.parametrize(
+    "choices",
+    [
+        {"optimiser": "adamw", "schedule": "cosine"},
+        {"optimiser": "sgd", "momentum": 0.5, "schedule": "step", "drop_every": 9, "learning_rate": 0.1},
+        {"dropout": 0.3, "anneal_over": 23},
+    ],
+    ids=str,
+)
+def test_optimisers_schedules_and_dropout(risk, choices):
+    assert_follows_the_plain_loop(recipe_of(risk, Architecture(8), **choices), "auto")
+
+
+@pytest.mark.parametrize("validation", ["covering", "zero-one", "zero-one-ova", "zero-one-ml"])
+def test_validation_of_several_labels_a_row(validation):
+    assert_follows_the_plain_loop(recipe_of("cc", validation=validation), "auto", per_row=2)
 
 
 def test_the_engines_agree_on_saturated_scores():

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from benchmarks.plain_loop import train_plainly
 
 from complabel.training.engines import train
+from complabel.training.plain_loop import train_plainly
 from complabel.training.problem import Tally
 from complabel.training.recipe import Recipe
 from problems import MODELS, make_problem
@@ -27,7 +27,8 @@ def assert_parity(recipe, **shape):
     problem = problems[1]
     constant = Tally.of(recipe, problem.validation, problem.n_classes).constant
     for candidate, decay in enumerate(recipe.weight_decays):
-        history, last, best = train_plainly(recipe, problem, decay)
+        plain = train_plainly(recipe, problem, decay)
+        history, last, best = list(plain.validations.values()), plain.last, plain.best.state_dict()
         expected_step = 1 + np.flatnonzero(np.array(history) < min(history) + 1e-5)[0]
         for engine, outcome in ((engine, each[candidate]) for engine, each in outcomes.items()):
             assert outcome.best_step == expected_step, engine
@@ -55,6 +56,7 @@ def test_engines_follow_the_plain_loop(model, method, reading):
         {"betas": (0.5, 0.9), "epsilon": 1e-3, "batch_size": 37},
         {"risk": "ml", "validation": "zero-one-ml"},
         {"validation": "zero-one-ova"},
+        {"alpha": 0.5, "validation": "zero-one-ml"},
     ],
     ids=str,
 )

@@ -8,11 +8,12 @@ import pytest
 import torch
 
 from complabel import ComplabelError
-from complabel.training.engines import train
+from complabel.methods.adapters import LoadedMethod
+from complabel.training.engines import choose_engine, train
 from complabel.training.posing import pose
 from complabel.training.problem import Problem, Rows
-from complabel.training.recipe import Architecture, Recipe, choose_engine
-from complabel.training.torch_engine.objective import Objective
+from complabel.training.recipe import Architecture, Recipe
+from complabel.training.torch_engine.stack_loss import StackLoss
 from complabel.util.seeds import stream
 from estimator.labelling import several_labels, strongly_biased
 from problems import blobs
@@ -27,8 +28,9 @@ FOUR_TRUE = torch.cat([~ONE_HOT[:4], ONE_HOT[4:]])
 
 def training_loss(recipe, scores, labels, n_ordinary, transition=None):
     rows = Rows(scores.detach().numpy(), labels.numpy(), n_ordinary)
-    objective = Objective(recipe, [Problem(scores.shape[1], rows, rows, {}, None, transition)], "cpu")
-    return objective(scores[None, None], labels[None, None], n_ordinary)[0, 0]
+    problem = Problem(scores.shape[1], rows, rows, {}, None, None, transition)
+    loss = StackLoss(recipe, LoadedMethod(recipe.method, recipe.loss), [problem], "cpu")
+    return loss.of_scores(scores[None, None], labels[None, None], n_ordinary)[0, 0]
 
 
 @pytest.mark.parametrize("risk", ["pc", "ova"])

@@ -9,8 +9,9 @@ from complabel.data import store
 from complabel.data.dataset import Dataset
 from complabel.experiments.labelling import draw_labels
 from complabel.experiments.runs import pose_trial, train_job
-from complabel.experiments.specs import JobSpec, LabelModel, SplitSpec
+from complabel.experiments.specs import JobSpec, SplitSpec
 from complabel.experiments.splits import split_rows
+from complabel.labels.model import LabelModel
 from complabel.training.recipe import Architecture, Recipe
 
 SPLIT = SplitSpec(2017, "digits", "", ("7", "1", "4"), 60, 30, "features", (0, 1, 2), "")

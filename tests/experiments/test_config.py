@@ -77,7 +77,7 @@ def test_spellings_of_one_value_give_one_key():
         ("training: {step: 3}", r"training.step: unknown key .* valid: steps, batch_size"),
         (
             "methods: {ml: {search: {weight_decays: 1}}}",
-            "methods.ml.search.weight_decays: .* valid: weight_decay$",
+            "methods.ml.search.weight_decays: .* valid: draws, first, weight_decay, steps",
         ),
         (
             setting("dataset: digits, trian: 4, test: 4"),
@@ -88,10 +88,13 @@ def test_spellings_of_one_value_give_one_key():
         ("run: table4", "run: unknown experiment 'table4'.* valid: table1"),
         ("run: [tiny, tiny]", "appears twice"),
         ("engine: fast", "engine: .*'auto', 'fused' or 'torch'"),
-        ("{engine: fused, device: cuda}", "does not support the device cuda"),
         (
-            "experiments: {tiny: {methods: [pc]}}",
-            "experiments.tiny.methods: unknown method 'pc'.* valid: ova-sigmoid",
+            "{engine: fused, device: cuda, experiments: {tiny: {methods: [cl]}}}",
+            "does not support the device cuda",
+        ),
+        (
+            "experiments: {tiny: {methods: [pcs]}}",
+            "experiments.tiny.methods: unknown method 'pcs'.* valid: ova-sigmoid",
         ),
         ("experiments: {tiny: {model: mlp}}", "experiments.tiny.model: .* valid: linear, d-3-1, d-3-K"),
         ("experiments: {tiny: {trials: 0}}", "experiments.tiny.trials: .*greater than or equal to 1, got 0"),

@@ -44,7 +44,7 @@ def test_later_methods_has_the_published_hyperparameters():
 
 def test_label_models_has_every_method_and_draws_a_settings_labels_once():
     plan = plan_of({"run": "label_models"})
-    assert {spec["recipe"]["risk"] for spec in specs(plan, "label_models")} == set(METHODS)
+    assert {spec["recipe"]["risk"] for spec in specs(plan, "label_models")} == set(METHODS[:20])
     planned_specs = [job.spec for job in plan.jobs.values()]
     splits, labels = (
         {each.split for each in planned_specs},
@@ -89,8 +89,8 @@ def test_a_matrix_in_a_file_is_the_matrix_in_the_configuration(text, tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("0,.7,.3\n.4,0,.6\n", r"t.csv: expected a square .* found 2 line\(s\) with 3 cells"),
-        ("0,.7,.3\n.4,0,.6\n.5,.5,0\n.5,.5,0\n", r"expected a square .* found 4 line\(s\) with 3 cells"),
+        ("0,.7,.3\n.4,0,.6\n", r"t.csv: expected a square .* found 2 line\(s\) with 3 fields"),
+        ("0,.7,.3\n.4,0,.6\n.5,.5,0\n.5,.5,0\n", r"expected a square .* found 4 line\(s\) with 3 fields"),
         ("0,70,30\n40,0,60\n55,45,0\n", "row 1 of 3 .* sums to 100, not 1"),
         ("3,5,9\n0,.7,.3\n.4,0,.6\n.5,.5,0\n", "the header has 3, 5, 9; expected 3, 5, 8"),
     ],
@@ -116,7 +116,11 @@ def test_a_singular_matrix_stops_only_a_method_that_inverts_it():
         ("fwd", {"label_model": {"matrix": [[0, 1, 1]] * 3}}, "row 1 of 3 .* sums to 2"),
         ("fwd", {"label_model": {"matrix": [0, 1]}}, "matrix: expected a file name, or a list of rows"),
         ("fwd", {"label_model": {"matrix": "absent.csv"}}, "absent.csv: cannot read it"),
-        ("fwd", {"label_model": {"matrix": MATRIX, "noise": 0.1}}, "a matrix, or a bias and noise, not both"),
+        (
+            "fwd",
+            {"label_model": {"matrix": MATRIX, "noise": 0.1}},
+            "matrix or a noise rate and bias, not both",
+        ),
         ("fwd", {"label_model": {"noise": 0.4}}, "below 1/3"),
         ("fwd", {"label_model": {"bias": "mild"}}, "bias: .*'uniform', 'weak' or 'strong'"),
         ("fwd", {"label_model": {"nosie": 0.1}}, r"did you mean noise\?"),
@@ -125,7 +129,7 @@ def test_a_singular_matrix_stops_only_a_method_that_inverts_it():
         ("ure-free", {"label_model": {"per_row": 2, "bias": "weak"}}, "cannot use several biased labels"),
         ("scarce", {"priors": [0.5, 0.5]}, r"\[0\].priors: the priors must be 3 numbers"),
         ("fwd", {"train": "all", "test": "all"}, "digits has no official split"),
-        ("fwd", {"train": None}, "train: expected a number of rows from 1, or all"),
+        ("fwd", {"train": "half"}, "train: expected a number of rows from 1, or all"),
         ("fwd", {"model": "wide"}, r"\[0\].model: unknown model 'wide'"),
     ],
 )
@@ -137,7 +141,7 @@ def test_a_faulty_setting_is_named_before_any_job(method, setting, message):
 @pytest.mark.parametrize(
     ("override", "message"),
     [
-        ("methods: {fwd: {risk: FWD}}", "methods.fwd.risk: unknown risk 'FWD'.* scarce, MODULE:FUNCTION"),
+        ("methods: {fwd: {risk: FWD}}", "methods.fwd.risk: unknown risk 'FWD'.* scarce, .*MODULE:FUNCTION"),
         ("methods: {fwd: {loss: ramp}}", "the risk fwd is a loss itself"),
         ("methods: {fwd: {alpha: 0.5}}", "the risk fwd cannot use ordinary labels"),
         ("methods: {fwd: {takes_masks: true}}", "for a risk of your own"),

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from complabel import METHODS, ComplabelError, draw_complementary_labels, make_method, transition_matrix
-from complabel.methods.catalogue import TRAITS
+from complabel.methods.registry import REGISTRY
 from problems import blobs
 
 pytestmark = pytest.mark.parametrize("name", METHODS)
@@ -61,7 +61,7 @@ def test_it_learns_easy_data(name, n_classes, bar):
 
 
 def test_several_labels_a_row_are_learnt_from_or_refused(name):
-    if TRAITS[name].several_labels:
+    if REGISTRY[name].several_labels:
         assert accuracy_after_training(name, 4, per_row=2) > 0.7
     else:
         with pytest.raises(ComplabelError, match=f"{name} takes one label a row; these take several: ova"):
@@ -88,4 +88,4 @@ def test_renaming_the_classes_changes_nothing(name):
 
 
 def test_it_cites_its_authors(name):
-    assert 2011 <= int(make_method(name, [0], 2).citation[-4:]) <= 2024
+    assert 2011 <= int(make_method(name, [0], 2).citation[-4:]) <= 2025

@@ -11,11 +11,12 @@ from sklearn.utils.validation import check_is_fitted
 from complabel.errors import ComplabelError
 from complabel.estimator.accuracy import Estimate, estimate_accuracy
 from complabel.estimator.choices import DEFAULTS, MIN_ROWS
-from complabel.estimator.features import blocks, centre_and_scale, read_features
+from complabel.estimator.features import read_features
 from complabel.estimator.fitting import Progress, Task, fit_network
 from complabel.estimator.settings import check_parameters, make_recipe
 from complabel.estimator.targets import read_targets
 from complabel.labels.model import check_label_model, has_true_label
+from complabel.training.scaling import blocks, centre_and_scale
 
 
 class ComplementaryClassifier(ClassifierMixin, BaseEstimator):

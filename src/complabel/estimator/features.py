@@ -1,6 +1,5 @@
 """Checking and measuring the feature matrix a block at a time, so that no temporary is as large as it."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,12 +7,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
 from complabel.errors import ComplabelError
-
-BLOCK = 4096
-
-
-def blocks(x: np.ndarray) -> Iterator[np.ndarray]:
-    return (x[start : start + BLOCK] for start in range(0, len(x), BLOCK))
+from complabel.training.scaling import BLOCK, blocks
 
 
 def read_features(estimator: BaseEstimator, features: Any, reset: bool) -> np.ndarray:
@@ -30,11 +24,3 @@ def read_features(estimator: BaseEstimator, features: Any, reset: bool) -> np.nd
             fault = "missing (NaN)" if np.isnan(block[row, column]) else "infinite, or too large for float32"
             raise ComplabelError(f"row {number * BLOCK + row}, column {name!r} of X is {fault}")
     return x
-
-
-def centre_and_scale(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's mean and standard deviation, as float32. A constant column has the scale 1."""
-    centre = x.mean(0, dtype=np.float64).astype(np.float32)
-    squares = sum(np.square(block.astype(np.float64) - centre).sum(0) for block in blocks(x))
-    scale = np.sqrt(squares / len(x)).astype(np.float32)
-    return centre, np.where(scale > 0, scale, np.float32(1))

@@ -9,7 +9,7 @@ import numpy as np
 
 from complabel.errors import ComplabelError
 from complabel.estimator.choices import METHODS, MODELS
-from complabel.methods.catalogue import TRAITS
+from complabel.methods.registry import REGISTRY
 from complabel.training.recipe import ARCHITECTURES, Architecture, Recipe
 
 MLP = Architecture(hidden=128)
@@ -52,7 +52,7 @@ def make_recipe(given: Mapping[str, Any], is_true: np.ndarray, n_classes: int) -
         loss, decays = "", tuple(each / len(is_true) for each in PRECISIONS)
     else:
         risk, _, loss = method.partition("-")
-        loss, decays = loss or TRAITS[method].losses[0], PAPER_DECAYS
+        loss, decays = loss or REGISTRY[method].default_loss, PAPER_DECAYS
     if given["weight_decay"] is not None:
         decays = tuple(sorted(set(map(float, np.atleast_1d(given["weight_decay"])))))
     return Recipe(

@@ -1,8 +1,9 @@
-"""Checking a configuration, with one short message that gives the faulty key's path."""
+"""Reading a configuration, and checking its types and the names in it."""
 
-import difflib
+import copy
 import re
 from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
 from functools import reduce
 from pathlib import Path
 from typing import Any, get_args
@@ -11,16 +12,16 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from complabel.data.catalogue import BUILTIN
-from complabel.errors import ComplabelError
+from complabel.experiments.faults import ConfigError, Faults, faults_under, require, require_distinct
 from complabel.experiments.schema import (
     Config,
+    Experiment,
     MethodConfig,
     ModelConfig,
     Overrides,
-    SourceConfig,
+    SearchConfig,
 )
-from complabel.methods.catalogue import TRAITS
-from complabel.training.recipe import LOSSES, UNBIASED_RISKS
+from complabel.methods.registry import BINARY_LOSSES, REGISTRY, names, spec_of
 from complabel.util.sections import FUNCTION_PATTERN, NAME_PATTERN
 
 SHIPPED = ("config.yaml", "benchmarks.yaml", "studies.yaml")
@@ -30,26 +31,54 @@ RESERVED_NAMES = frozenset(
     | {"write_tables", "collect", "pdf", "reference_tables", "save_reference", "cells", "trials"}
     | {"report", "reference_report", "reference_docs", "theory"}
 )
-_SOURCE_KEYS = {
-    "openml": ({"id"}, {"target", "sha256"}),
-    "csv": ({"path", "target"}, set()),
-    "npz": ({"path"}, set()),
+# A user's entry may take the name of any later built-in data set, which they may have had first.
+_FIRST_DATA_SETS = (
+    "mnist",
+    "usps",
+    "pendigits",
+    "satimage",
+    "letter",
+    "drive",
+    "waveform1",
+    "waveform2",
+    "digits",
+)
+_MODEL_KEYS = {"linear": ([], []), "mlp": (["hidden"], ["per_class"]), "module": (["factory"], [])}
+# In place of a faulty value that is required, so that the checks can go on.
+_STAND_INS = {
+    "trials": 1,
+    "seed": 0,
+    "engine": "auto",
+    "device": "cpu",
+    "mirror": None,
+    "trials_per_job": None,
 }
-_MODEL_KEYS = {"linear": (set(), set()), "mlp": ({"hidden"}, {"per_class"}), "module": ({"factory"}, set())}
-
-
-class ConfigError(ComplabelError):
-    def __init__(self, path: str, problem: str) -> None:
-        super().__init__(f"configuration, {path}: {problem}")
 
 
 def load_config(folder: Path, *overrides: Mapping[str, Any]) -> Config:
+    return check_config(merged_config(folder, *overrides))
+
+
+def merged_config(folder: Path, *overrides: Mapping[str, Any]) -> dict[str, Any]:
     """The shipped files in `folder` and then `overrides`, merged as Snakemake merges them."""
-    shipped = (
-        yaml.load((folder / name).read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-        for name in SHIPPED
+    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+    return reduce(
+        _merged, [*(yaml.load((folder / name).read_bytes(), loader) for name in SHIPPED), *overrides]
     )
-    return check_config(reduce(_merged, [*shipped, *overrides]))
+
+
+def check_config(raw: Mapping[str, Any]) -> Config:
+    config, faults = read_config(raw)
+    faults.raise_any()
+    return config
+
+
+def read_config(raw: Mapping[str, Any]) -> tuple[Config, Faults]:
+    """As much of the configuration as is well formed, and the faults."""
+    faults = Faults()
+    config = _well_formed(raw, faults)
+    _NameChecks(config, faults).run()
+    return config, faults
 
 
 def _merged(earlier: Any, later: Any) -> Any:
@@ -58,139 +87,214 @@ def _merged(earlier: Any, later: Any) -> Any:
     return {**earlier, **{key: _merged(earlier.get(key), value) for key, value in later.items()}}
 
 
-def check_config(raw: Mapping[str, Any]) -> Config:
-    try:
-        config = Config.model_validate(raw)
-    except ValidationError as error:
+def _well_formed(raw: Any, faults: Faults) -> Config:
+    """Takes out what is faulty until the rest is valid."""
+    is_first = True
+    while True:
+        try:
+            return Config.model_validate(raw)
+        except ValidationError as error:
+            errors = error.errors()
         # A misspelt key is both unknown and missing, and the first says more.
-        raise _explain(min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")) from None
-    _check_names(config)
-    for name, source in config.datasets.items():
-        if name in BUILTIN:
-            raise ConfigError(f"datasets.{name}", "a built-in data set has this name; choose another")
-        _check_keys(f"datasets.{name}", source, source.source, _SOURCE_KEYS, {"source", "title"})
-    for name, model in config.models.items():
-        _check_keys(f"models.{name}", model, model.kind, _MODEL_KEYS, {"kind"})
-    for name, method in config.methods.items():
-        _check_method(f"methods.{name}", method)
-    return config
+        misspelt = {each["loc"][:-1] for each in errors if each["type"] == "extra_forbidden"}
+        for each in errors if is_first else ():
+            if each["type"] != "missing" or each["loc"][:-1] not in misspelt:
+                faults.add(_explain(each))
+            if each["type"] == "extra_forbidden":
+                *owner, key = _location(each)
+                faults.set_aside |= {
+                    _path([*owner, meant]) for meant in get_close_matches(str(key), _keys_at(owner), 1)
+                }
+        before, raw, is_first = raw, copy.deepcopy(dict(raw)), False
+        for each in errors:
+            _take_out(raw, _location(each), faults)
+        if raw == before:
+            faults.raise_any()
 
 
-def require(path: str, kind: str, value: str | None, valid: Iterable[str]) -> None:
-    valid = list(valid)
-    if value is not None and value not in valid:
-        close = difflib.get_close_matches(value, valid, n=1)
-        hint = f" (did you mean {close[0]}?)" if close else ""
-        raise ConfigError(path, f"unknown {kind} {value!r}{hint}; valid: {', '.join(valid)}")
+def _take_out(raw: dict[str, Any], location: list[Any], faults: Faults) -> None:
+    """Delete the innermost key along the location that is there. For a missing key that is its owner."""
+    owner, depth, part = None, 0, raw
+    for at, key in enumerate(location):
+        if isinstance(part, dict) and key in part:
+            owner, depth = part, at
+        elif not (isinstance(part, list) and isinstance(key, int) and key < len(part)):
+            break
+        part = part[key]
+    if owner is None:
+        return
+    if location[depth] in _STAND_INS and owner[location[depth]] != _STAND_INS[location[depth]]:
+        owner[location[depth]] = _STAND_INS[location[depth]]
+    else:
+        del owner[location[depth]]
+        faults.set_aside.add(_path(location[: depth + 1]))
 
 
-def require_distinct(path: str, kind: str, values: Iterable[object]) -> None:
-    seen = set()
-    for value in values:
-        if value in seen:
-            raise ConfigError(path, f"{kind} {value} appears twice")
-        seen.add(value)
+class _NameChecks:
+    """That every name refers to something, and that each entry's keys suit each other."""
 
+    def __init__(self, config: Config, faults: Faults) -> None:
+        self.config, self.faults = config, faults
 
-def _check_names(config: Config) -> None:
-    require("reading", "reading", config.reading, config.readings)
-    require_distinct("run", "the experiment", config.run)
-    for name in config.run:
-        require("run", "experiment", name, config.experiments)
-    for role, names in config.report:
-        for name in names:
-            require(f"report.{role}", "experiment", name, config.experiments)
-    for name, variant in config.methods.items():
-        others = (other for other in config.methods if other != name)
-        require(f"methods.{name}.varies", "method", variant.varies, others)
-    sections: dict[str, Mapping[str, Overrides]] = {
-        "readings": config.readings,
-        "methods": config.methods,
-        "experiments": config.experiments,
-    }
-    for section, entries in sections.items():
-        for name, entry in entries.items():
-            require(f"{section}.{name}.model", "model", entry.model, config.models)
-    for name, experiment in config.experiments.items():
-        path = f"experiments.{name}"
-        if name in RESERVED_NAMES:
-            raise ConfigError(path, "the workflow itself uses this name; choose another")
-        require(f"{path}.reading", "reading", experiment.reading, config.readings)
-        for key in ("methods", "headings"):
-            for method in getattr(experiment, key):
-                require(f"{path}.{key}", "method", method, config.methods)
-        require_distinct(
-            f"{path}.methods", "the label", (config.methods[m].label or m for m in experiment.methods)
+    def run(self) -> None:
+        config = self.config
+        self.refers("reading", "reading", config.reading, "readings")
+        self.check(require_distinct, "run", "the experiment", config.run)
+        for path, listed in (("run", config.run), *((f"report.{role}", of) for role, of in config.report)):
+            for name in listed:
+                self.refers(path, "experiment", name, "experiments")
+        everyones_options = {option for method in config.methods.values() for option in method.all_options}
+        everyones_options |= {option for spec in REGISTRY.values() for option in spec.options}
+        self.layer("", Overrides(search=config.search), everyones_options)
+        for name, reading in config.readings.items():
+            self.layer(f"readings.{name}.", reading, everyones_options)
+        for name in config.datasets:
+            self.check(_check_source, config, name)
+        for name, model in config.models.items():
+            self.check(_check_model, f"models.{name}", model)
+        for name, method in config.methods.items():
+            self.layer(f"methods.{name}.", method, method.all_options)
+            self.refers(f"methods.{name}.varies", "method", method.varies, "methods", but=name)
+            self.check(_check_method, f"methods.{name}", method)
+        for name, experiment in config.experiments.items():
+            self.experiment(f"experiments.{name}", experiment)
+            if name in RESERVED_NAMES:
+                self.faults.add(
+                    ConfigError(f"experiments.{name}", "the workflow itself uses this name; choose another")
+                )
+
+    def experiment(self, path: str, experiment: Experiment) -> None:
+        methods = {
+            name: self.config.methods[name] for name in experiment.methods if name in self.config.methods
+        }
+        self.layer(
+            f"{path}.", experiment, {option for each in methods.values() for option in each.all_options}
         )
+        self.refers(f"{path}.reading", "reading", experiment.reading, "readings")
+        for key in ("methods", "headings"):
+            for name in getattr(experiment, key):
+                self.refers(f"{path}.{key}", "method", name, "methods", also=names())
+        labels = (methods[name].label or name for name in experiment.methods if name in methods)
+        self.check(require_distinct, f"{path}.methods", "the label", labels)
+        self.check(self.trials, f"{path}.trials", experiment.trials)
         for index, setting in enumerate(experiment.settings):
             at = f"{path}.settings[{index}]"
-            require(f"{at}.dataset", "data set", setting.dataset, [*BUILTIN, *config.datasets])
-            require(f"{at}.model", "model", setting.model, config.models)
+            self.refers(f"{at}.dataset", "data set", setting.dataset, "datasets", also=BUILTIN)
+            self.refers(f"{at}.model", "model", setting.model, "models")
+            self.check(self.trials, f"{at}.trials", setting.trials or 0)
+
+    def layer(self, prefix: str, layer: Overrides, options: Iterable[str]) -> None:
+        self.refers(f"{prefix}model", "model", layer.model, "models")
+        if layer.search:
+            valid = [*SearchConfig.model_fields, *sorted(options)]
+            for key in layer.search.model_extra or ():
+                self.check(require, f"{prefix}search.{key}", "key", key, valid)
+            for key in layer.search.first:
+                self.check(require, f"{prefix}search.first.{key}", "key", key, valid)
+
+    def refers(
+        self, path: str, kind: str, name: str | None, section: str, also: Iterable[str] = (), but: str = ""
+    ) -> None:
+        if name is not None and f"{section}.{name}" not in self.faults.set_aside:
+            valid = dict.fromkeys([*getattr(self.config, section), *also])
+            self.check(require, path, kind, name, (each for each in valid if each != but))
+
+    def trials(self, path: str, count: int) -> None:
+        with faults_under(path):
+            self.config.limits.check("trials", count, f"these are {count:,} trials")
+
+    def check(self, function: Any, *arguments: Any) -> None:
+        with self.faults.collecting():
+            function(*arguments)
 
 
-def _check_keys(
-    path: str,
-    entry: SourceConfig | ModelConfig,
-    kind: str,
-    keys: dict[str, tuple[set[str], set[str]]],
-    always: set[str],
-) -> None:
-    needed, optional = keys[kind]
-    given = set(entry.model_dump(exclude_defaults=True))
-    if missing := sorted(needed - given):
-        raise ConfigError(f"{path}.{missing[0]}", f"{kind} needs this key")
-    for key in sorted(given):
-        require(f"{path}.{key}", f"key for {kind}", key, sorted(needed | optional | always))
+def _check_source(config: Config, name: str) -> None:
+    if name in _FIRST_DATA_SETS:
+        raise ConfigError(f"datasets.{name}", "a built-in data set has this name; choose another")
+    with faults_under(f"datasets.{name}", keyed=True):
+        config.datasets[name].source_dict()
+
+
+def _check_model(path: str, model: ModelConfig) -> None:
+    (needed, optional), given = _MODEL_KEYS[model.kind], model.model_dump(exclude_defaults=True)
+    for key in needed:
+        if key not in given:
+            raise ConfigError(f"{path}.{key}", f"{model.kind} needs this key")
+    for key in given:
+        require(f"{path}.{key}", f"key for {model.kind}", key, sorted([*needed, *optional, "kind"]))
 
 
 def _check_method(path: str, method: MethodConfig) -> None:
     is_own = _is_function(method.risk)
     if not is_own:
-        require(f"{path}.risk", "risk", method.risk, [*TRAITS, "MODULE:FUNCTION"])
-    losses = () if is_own else TRAITS[method.risk].losses
-    if method.loss is not None and not losses:
+        require(f"{path}.risk", "risk", method.risk, [*REGISTRY, "MODULE:FUNCTION"])
+    spec = spec_of(method.risk)
+    if method.loss is not None and not spec.losses:
         raise ConfigError(f"{path}.loss", f"the risk {method.risk} is a loss itself; leave this key out")
-    if method.risk in UNBIASED_RISKS and method.loss in set(LOSSES) - set(losses):
-        problem = f"the risk {method.risk} (Eq. 8) needs a symmetric loss; valid: {', '.join(losses)}"
+    if spec.unbiased and method.loss in set(BINARY_LOSSES) - set(spec.losses):
+        problem = f"the risk {method.risk} (Eq. 8) needs a symmetric loss; valid: {', '.join(spec.losses)}"
         raise ConfigError(f"{path}.loss", problem)
     if not _is_function(method.loss):
-        require(f"{path}.loss", "loss", method.loss, [*losses, "MODULE:FUNCTION"])
-    if method.risk not in UNBIASED_RISKS and method.alpha:
+        require(f"{path}.loss", "loss", method.loss, [*spec.losses, "MODULE:FUNCTION"])
+    if not spec.unbiased and method.alpha:
         raise ConfigError(f"{path}.alpha", f"the risk {method.risk} cannot use ordinary labels; valid: 0")
     if method.takes_masks and not is_own:
         raise ConfigError(f"{path}.takes_masks", "this key is for a risk of your own, named module:function")
+    for key, value in method.options.items():
+        if not is_own:
+            require(f"{path}.options.{key}", f"option of {method.risk}", key, spec.options)
+        if key in SearchConfig.model_fields:
+            raise ConfigError(
+                f"{path}.options.{key}", "a search would take this for the training key; rename it"
+            )
+        if not is_own and isinstance(value, str | bool) != isinstance(spec.options[key], str | bool):
+            raise ConfigError(
+                f"{path}.options.{key}", f"expected a value like {spec.options[key]!r}, got {value!r}"
+            )
 
 
 def _is_function(name: str | None) -> bool:
     return bool(re.fullmatch(FUNCTION_PATTERN, name or ""))
 
 
-def _explain(fault: Mapping[str, Any]) -> ConfigError:
-    location = [part for part in fault["loc"] if part != "[key]"]
-    path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).removeprefix(
+def _location(error: Mapping[str, Any]) -> list[Any]:
+    """Without pydantic's marks, such as "[key]"."""
+    return [part for part in error["loc"] if not re.fullmatch(r"\[\w+\]", str(part))]
+
+
+def _path(location: list[Any]) -> str:
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).removeprefix(
         "."
     )
-    if fault["type"] == "extra_forbidden":
+
+
+def _explain(error: Mapping[str, Any]) -> ConfigError:
+    location, given = _location(error), error["input"]
+    path = _path(location)
+    if error["type"] == "extra_forbidden":
         try:
-            require(path, "key", str(location[-1]), _section_at(location[:-1]).model_fields)
-        except ConfigError as error:
-            return error
-    if fault["type"] == "missing":
+            require(path, "key", str(location[-1]), _keys_at(location[:-1]))
+        except ConfigError as fault:
+            return fault
+    if error["type"] == "missing":
         return ConfigError(path, "this key is required")
-    if fault.get("ctx", {}).get("pattern") == NAME_PATTERN:
-        return ConfigError(
-            path, f"{fault['input']!r} is not a valid name; use up to 64 letters, digits, - and _"
-        )
-    expected = "expected keys and values" if fault["type"] == "model_type" else fault["msg"]
-    return ConfigError(path, f"{expected.removeprefix('Value error, ')}, got {fault['input']!r:.80}")
+    if error.get("ctx", {}).get("pattern") == NAME_PATTERN:
+        return ConfigError(path, f"{given!r} is not a valid name; use up to 64 letters, digits, - and _")
+    if error["type"] == "string_type" and not isinstance(given, dict | list):
+        return ConfigError(path, f"expected text, but YAML read this as {given!r}; put it in quotation marks")
+    expected = "expected keys and values" if error["type"] == "model_type" else error["msg"]
+    return ConfigError(path, f"{expected.removeprefix('Value error, ')}, got {given!r:.80}")
 
 
-def _section_at(location: list[Any]) -> type[BaseModel]:
+def _keys_at(location: list[Any]) -> list[str]:
     section: type[BaseModel] = Config
-    parts = iter(location)
-    for part in parts:
-        kind: Any = section.model_fields[part].annotation
-        if getattr(kind, "__origin__", None) in (dict, list):
-            next(parts)  # the entry's name or position
-        section = next(k for k in (kind, *get_args(kind)) if isinstance(k, type) and issubclass(k, BaseModel))
-    return section
+    for part in location:
+        if part in section.model_fields:  # any other part is an entry's name or position
+            section = _section_in(section.model_fields[part].annotation) or section
+    return [field.alias or name for name, field in section.model_fields.items()]
+
+
+def _section_in(kind: Any) -> type[BaseModel] | None:
+    if isinstance(kind, type) and issubclass(kind, BaseModel):
+        return kind
+    return next(filter(None, map(_section_in, get_args(kind))), None)

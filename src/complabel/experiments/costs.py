@@ -43,7 +43,11 @@ def rows_a_class(split: SplitSpec, facts: Facts | None) -> tuple[int, int]:
         classes = split.classes or facts.train_counts
         return sum(counts.get(name, 0) for name in classes) // len(classes)
 
+    if split.test_share:
+        rows = mean(facts.train_counts) + mean(facts.test_counts or {})
+        return round(rows * (1 - split.test_share)), round(rows * split.test_share)
     if facts.test_counts is not None:
-        return split.train or mean(facts.train_counts), split.test or mean(facts.test_counts)
+        unknown = facts.unknown // len(facts.train_counts)
+        return split.train or mean(facts.train_counts) + unknown, split.test or mean(facts.test_counts)
     rest = mean(facts.train_counts) - (split.train or split.test or 0)
     return split.train or rest, split.test or rest

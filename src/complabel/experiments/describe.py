@@ -1,15 +1,15 @@
 """A table's headings, and what its caption says, read from what is really trained."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
-from complabel.experiments import label_models
-from complabel.experiments.config import require_distinct
+from complabel.experiments.faults import require_distinct
 from complabel.experiments.presentation import presented
 from complabel.experiments.resolve import Data
-from complabel.experiments.schema import Config, Experiment, MethodConfig, Setting
+from complabel.experiments.schema import Config, Experiment, LabelModelConfig, MethodConfig, Setting
 from complabel.experiments.specs import JobSpec
 from complabel.results.layout import Cell, Column, Row, Table
-from complabel.training.recipe import UNBIASED_RISKS, Recipe
+from complabel.training.recipe import Recipe
 
 
 def describe_table(
@@ -39,10 +39,23 @@ def describe_table(
 
 
 def _row(experiment: Experiment, setting: Setting, data: Data) -> Row:
-    labels = label_models.describe(setting.label_model or experiment.label_model)
+    labels = _label_clauses(setting.label_model or experiment.label_model)
     default = ", ".join(filter(None, [" ".join(setting.classes or ["all"]), setting.model, *labels]))
     label = setting.label or default
     return Row(setting.dataset, data.title, label, setting.note, setting.model or "", setting.trials or 0)
+
+
+def _label_clauses(stated: LabelModelConfig | None) -> list[str]:
+    """How the labels differ from the paper's."""
+    stated = stated or LabelModelConfig()
+    matrix = Path(stated.matrix).name if isinstance(stated.matrix, str) else "own matrix"
+    clauses = {
+        f"{stated.bias} bias": stated.bias != "uniform",
+        matrix: stated.matrix is not None,
+        f"{100 * stated.noise:g}% noise": stated.noise > 0,
+        f"{stated.per_row} labels a row": stated.per_row > 1,
+    }
+    return [clause for clause, applies in clauses.items() if applies]
 
 
 def _column(experiment: Experiment, key: str, method: MethodConfig) -> Column:
@@ -62,8 +75,7 @@ def departures(recipes: Iterable[Recipe]) -> list[str]:
             recipe.validation == "hits" for recipe in recipes
         ],
         "training drops the factor K-1 from the complementary loss": [
-            recipe.risk in UNBIASED_RISKS and recipe.alpha < 1 and not recipe.class_factor
-            for recipe in recipes
+            recipe.method.unbiased and recipe.alpha < 1 and not recipe.class_factor for recipe in recipes
         ],
     }
     return [clause for clause, applies in checks.items() if any(applies)]

@@ -1,16 +1,14 @@
-"""Replacing true classes with the labels that training sees."""
+"""The labels that a trial's training sees: drawn from the true classes, or as the data set gave them."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from complabel.errors import ComplabelError
-from complabel.experiments.specs import LabelModel, SplitSpec
-from complabel.labels.draws import check_per_row, draw_complementary_labels, uniform_complementary_labels
-from complabel.labels.transitions import check_transition, transition_matrix
+from complabel.experiments.specs import SplitSpec
+from complabel.labels.draws import draw_complementary_labels, uniform_complementary_labels
+from complabel.labels.model import UNIFORM, LabelModel
 from complabel.util.seeds import stream
-
-UNIFORM = LabelModel()
 
 
 @dataclass(frozen=True)
@@ -19,18 +17,31 @@ class TrialLabels:
 
     labels: np.ndarray  # [trial, row]; with several a row, masks [trial, row, K] of the ruled-out classes
     is_ordinary: np.ndarray
-    transitions: np.ndarray  # the very matrices that the labels were drawn from
+    transitions: np.ndarray  # the matrices that the labels were drawn from, or are assumed to follow
+
+    @property
+    def n_classes(self) -> int:
+        return self.transitions.shape[-1]
 
 
 def draw_labels(
-    spec: SplitSpec, ordinary_per_class: int, true_classes: np.ndarray, model: LabelModel = UNIFORM
+    spec: SplitSpec, ordinary_per_class: int, truth: np.ndarray, model: LabelModel = UNIFORM
 ) -> TrialLabels:
-    n_classes = int(true_classes.max()) + 1
-    trials = []
-    for trial, true in zip(spec.trials, true_classes, strict=True):
-        names = spec.stream_names(trial)
+    """`truth` is the second result of `split_rows`."""
+    if spec.given:
+        labels = truth if spec.given == "several" else truth.argmax(2)
+        matrices = np.stack([model.transition(truth.shape[2])] * len(truth))
+        return TrialLabels(labels, np.zeros(truth.shape[:2], bool), matrices)
+    n_classes, trials = max(len(spec.classes or ()), int(truth.max()) + 1), []
+    for trial, true in zip(spec.trials, truth, strict=True):
+        names = spec.stream_names(trial if spec.label_draw == "each-trial" else 0)
+        if len(np.unique(true)) < n_classes:
+            raise ComplabelError(
+                f"trial {trial} of {spec.dataset} has no training row of some class; lower test_share, or "
+                "list the classes that have enough rows"
+            )
         is_ordinary = _choose_ordinary(true, n_classes, ordinary_per_class, stream(*names, "label_kind"))
-        matrix, rng = matrix_of(model, n_classes, stream(*names, "bias")), stream(*names, "complementary")
+        matrix, rng = model.transition(n_classes, stream(*names, "bias")), stream(*names, "complementary")
         if model == UNIFORM:
             labels = uniform_complementary_labels(true, n_classes, rng)
         else:
@@ -39,16 +50,6 @@ def draw_labels(
         labels[is_ordinary] = known[is_ordinary]
         trials.append((labels.astype(known.dtype), is_ordinary, matrix))
     return TrialLabels(*map(np.stack, zip(*trials, strict=True)))
-
-
-def matrix_of(model: LabelModel, n_classes: int, rng: np.random.Generator | int) -> np.ndarray:
-    """Refuses a label model that does not fit the classes."""
-    if model.matrix is None:
-        matrix = transition_matrix(n_classes, model.bias, model.noise, rng)
-    else:
-        matrix = check_transition(model.matrix, n_classes)
-    check_per_row(model.per_row, matrix)
-    return matrix
 
 
 def _choose_ordinary(

@@ -4,6 +4,14 @@ So code can be moved, renamed or made faster without retraining anything. A chan
 needs a new version for the jobs that it affects, and tests/released/test_golden.py fails until it has one.
 """
 
+from complabel.data.catalogue import Facts
+from complabel.experiments.specs import JobSpec
+
 # The first versions are spelt as the digests that released records carry in their keys.
 TRAINING = "6341e0ccf0ef"
 PARSING = "8fb249b64bb1"  # of users' data files, whose rows have no pin
+
+
+def versions(spec: JobSpec, facts: Facts | None) -> list[JobSpec]:
+    """The job under each version that differs only in rounding, newest first. A record of any will do."""
+    return [spec]

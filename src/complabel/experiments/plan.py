@@ -1,12 +1,21 @@
 """The tables and training jobs that a configuration asks for. Planning loads neither torch nor numba."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import product
+from pathlib import Path
+from typing import Any
 
+from complabel.experiments import numerics
+from complabel.experiments.config import read_config
 from complabel.experiments.describe import describe_table
+from complabel.experiments.faults import ConfigError, faults_under
 from complabel.experiments.resolve import Data, describe_data, job_specs
 from complabel.experiments.schema import Config
 from complabel.experiments.specs import JobSpec
 from complabel.results.layout import Cell, Table
+from complabel.results.records import details_path
 
 
 @dataclass(frozen=True)
@@ -16,6 +25,12 @@ class Job:
     key: str
     spec: JobSpec
     data: Data
+    keeps_details: bool = False
+
+    @property
+    def details(self) -> str | None:
+        """The path of the file beside the record, if an experiment keeps curves, predictions or weights."""
+        return details_path(self.record) if self.keeps_details else None
 
     @property
     def record(self) -> str:
@@ -28,8 +43,9 @@ class Job:
 class Plan:
     """Experiments are planned when first asked for, so that those not in use cost nothing."""
 
-    def __init__(self, config: Config) -> None:
-        self.config = config
+    def __init__(self, config: Config, results: Path | None = None) -> None:
+        """Records in `results` that an earlier version of the numerics made are kept, where they will do."""
+        self.config, self.results = config, results
         self.jobs: dict[str, Job] = {}
         self._data: dict[str, Data] = {}
         self._tables: dict[tuple[str, str], Table] = {}
@@ -50,12 +66,50 @@ class Plan:
 
     def _plan_table(self, name: str, reading: str) -> Table:
         experiment, cells, specs = self.config.experiments[name], [], []
-        for row, setting in enumerate(experiment.settings):
-            data = self.data(setting.dataset)
-            for column, method in enumerate(experiment.methods):
-                specs.append(list(job_specs(self.config, name, reading, row, method, data)))
-                jobs = [Job(spec.key, spec, data) for spec in specs[-1]]
-                self.jobs |= {job.key: job for job in jobs}
-                cells.append(Cell(row, column, {job.record: job.key for job in jobs}))
+        keeps_details = bool({*experiment.keep} - {"splits"})
+        for row, (column, method) in product(range(len(experiment.settings)), enumerate(experiment.methods)):
+            data, jobs, searched = self.data(experiment.settings[row].dataset), {}, {}
+            for spec, values in job_specs(self.config, name, reading, row, method, data):
+                job = self._add(spec, data, keeps_details)
+                if job.record not in jobs:  # a value that cannot act gives the job of another
+                    jobs[job.record], searched[job.record] = job, values
+            records = {record: job.key for record, job in jobs.items()}
+            cells.append(Cell(row, column, records, searched if any(searched.values()) else {}))
+            specs.append([job.spec for job in jobs.values()])
+            with faults_under(f"experiments.{name}"):
+                expected = sum(map(len, specs[: len(experiment.methods)])) * len(experiment.settings)
+                self.config.limits.check("jobs", expected, f"it has {expected:,} jobs or more")
         data_of_rows = [self.data(setting.dataset) for setting in experiment.settings]
         return describe_table(self.config, name, reading, data_of_rows, cells, specs)
+
+    def _add(self, spec: JobSpec, data: Data, keeps_details: bool) -> Job:
+        newest, *earlier = (Job(each.key, each, data) for each in numerics.versions(spec, data.facts))
+        job = newest
+        # Details come from training again, which must give the record's own numbers.
+        if earlier and self.results and not keeps_details:
+            job = next((each for each in (newest, *earlier) if (self.results / each.record).exists()), newest)
+        if keeps_details or job.key not in self.jobs:
+            self.jobs[job.key] = replace(job, keeps_details=keeps_details)
+        return job
+
+
+def checked_plan(raw: Mapping[str, Any], results: Path | None = None) -> Plan:
+    """With the experiments in `run` planned, or an error that lists every fault of the configuration."""
+    config, faults = read_config(raw)
+    plan = Plan(config, results)
+    if not faults.found:
+        try:
+            for name in config.run:
+                plan.table(name)
+            return plan
+        except ConfigError as fault:
+            faults.add(fault)
+    for name, experiment in config.experiments.items():
+        cells = product(enumerate(experiment.settings), experiment.methods) if name in config.run else ()
+        for (row, setting), method in cells if experiment.trials <= config.limits.trials else ():
+            # A name that refers to nothing is among the faults already.
+            with faults.collecting(), suppress(KeyError):
+                reading, data = experiment.reading or config.reading, plan.data(setting.dataset)
+                next(job_specs(config, name, reading, row, method, data))
+    faults.raise_any()
+    return plan

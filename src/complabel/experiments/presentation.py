@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from complabel.errors import ComplabelError
-from complabel.experiments.config import ConfigError, require
-from complabel.experiments.label_models import _under as under
+from complabel.experiments.faults import ConfigError, faults_under, require
 from complabel.experiments.schema import Config
 from complabel.results.layout import Presentation, Table
 from complabel.results.published import cells_of
@@ -22,9 +21,9 @@ def presented(config: Config, table: Table) -> Table:
     experiment, path = config.experiments.get(table.name), f"experiments.{table.name}"
     own = experiment.latex if experiment else DEFAULT_STYLE
     style = _merged_style(config, own, table)
-    with under(f"{path}.latex.template" if own.template else "latex.template"):
+    with faults_under(f"{path}.latex.template" if own.template else "latex.template"):
         template = _read_template(style["template"]) if style.get("template") else ""
-    with under(f"{path}.published"):
+    with faults_under(f"{path}.published"):
         published = _published(table, experiment.published) if experiment and experiment.published else []
     figure = bool(experiment and experiment.figure)
     return replace(table, presentation=Presentation(style, template, published, figure))

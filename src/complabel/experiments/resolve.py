@@ -1,21 +1,39 @@
-"""From an experiment's names to the specs of its cells: defaults < reading < experiment < method."""
+"""From an experiment's names to the specs of its jobs.
 
-from collections.abc import Iterator
+Choices come in layers, and a later one wins: the top level, the reading, the experiment, the setting's model,
+the method, and last the values of a search's candidate.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
+from pathlib import Path
 from typing import Any
 
 from complabel.data import store
 from complabel.data.catalogue import BUILTIN, Facts
 from complabel.errors import ComplabelError
 from complabel.experiments import numerics
-from complabel.experiments.config import ConfigError, require_distinct
 from complabel.experiments.costs import rows_a_class
-from complabel.experiments.label_models import check_method, resolve_label_model, resolve_priors
-from complabel.experiments.schema import Config, MethodConfig, Overrides, Setting, Training
+from complabel.experiments.faults import ConfigError, faults_under, require_distinct
+from complabel.experiments.schema import (
+    WHOLE_KEYS,
+    Config,
+    LabelModelConfig,
+    MethodConfig,
+    Overrides,
+    Range,
+    Setting,
+    Training,
+)
+from complabel.experiments.search import DECAY, Candidates, Search
 from complabel.experiments.specs import JobSpec, SplitSpec, check_rows
-from complabel.methods.catalogue import TRAITS
-from complabel.training.recipe import Architecture, Recipe, choose_engine
+from complabel.labels.model import LabelModel
+from complabel.methods.registry import REGISTRY, check_labels, spec_of
+from complabel.training.engines import choose_engine
+from complabel.training.recipe import Architecture, Recipe
 from complabel.util.digests import key_of, user_code_digest
+
+_REQUIRED = {"validation_fraction", "initialiser", "standardise"}  # a recipe has defaults for the other keys
 
 
 @dataclass(frozen=True)
@@ -26,103 +44,235 @@ class Data:
     facts: Facts | None  # None until it is downloaded
 
 
+@dataclass(frozen=True)
+class Choices:
+    """What some layers of the configuration come to."""
+
+    model: str | None
+    training: dict[str, Any]
+    search: Search
+
+
 def describe_data(config: Config, name: str) -> Data:
-    if name in BUILTIN:
+    if name not in config.datasets:
         source: dict[str, Any] = {"source": "builtin", "name": name}
         return Data(BUILTIN[name].title, source, store.identity(source), store.facts(source))
     entry = config.datasets[name]
-    source = entry.model_dump(exclude={"title"})
-    try:
-        # Without a pin of the parsed rows, they also depend on the code that parses them.
+    with faults_under(f"datasets.{name}", keyed=True):
+        source = entry.source_dict()
+    with faults_under(f"datasets.{name}"):
+        # Without a pin of the parsed rows, they also depend on how they are parsed.
         identity = key_of([store.identity(source), numerics.PARSING])
         return Data(entry.title or name, source, identity, store.facts(source))
-    except ComplabelError as error:
-        raise ConfigError(f"datasets.{name}", str(error)) from error
+
+
+def merge(config: Config, *layers: Overrides, options: dict[str, Any] | None = None) -> Choices:
+    """The top level and then `layers`. Of the options that they search, only those in `options` apply."""
+    model, draws = None, None
+    training, values, first = (dict[str, Any]() for _ in range(3))
+    for layer in (Overrides(search=config.search, training=config.training), *layers):
+        fixed, search = layer.training.model_dump(exclude_none=True), layer.search
+        searched = search.values if search else {}
+        if "steps" in (*fixed, *searched):  # a later length wins, in either unit
+            training.pop("epochs", None)
+            values.pop("epochs", None)
+        if "epochs" in (*fixed, *searched):
+            values.pop("steps", None)
+        model, training = layer.model or model, training | fixed
+        values = {key: value for key, value in values.items() if key not in fixed} | searched
+        if search:
+            first, draws = first | search.first, search.draws or draws
+    known = {DECAY, *Training.model_fields, *(options or {})}
+    whole = WHOLE_KEYS | {key for key, default in (options or {}).items() if type(default) is int}
+    applying = {key: value for key, value in values.items() if key in known}
+    return Choices(model, training, Search(applying, draws, first, frozenset(whole)))
 
 
 def job_specs(
     config: Config, name: str, reading: str, row: int, method_name: str, data: Data
-) -> Iterator[JobSpec]:
-    """One spec a block of trials. The boundaries are fixed, so more trials keep the finished ones."""
+) -> Iterator[tuple[JobSpec, dict[str, Any]]]:
+    """A cell's jobs, each with the values that the search gave it."""
     experiment, method = config.experiments[name], config.methods[method_name]
     setting, path = experiment.settings[row], f"experiments.{name}.settings[{row}]"
-    layers = [config.readings[reading], experiment, Overrides(model=setting.model), method]
-    model, decays, training = _merge(config, name, layers)
-    recipe = _recipe(model, decays, method, training)
-    require_distinct(f"{path}.classes", "the class", setting.classes or ())
-    classes = setting.classes or list(data.facts.train_counts if data.facts else ())
-    owner = path if setting.label_model else f"experiments.{name}"
-    stated = setting.label_model or experiment.label_model
-    labels = resolve_label_model(f"{owner}.label_model", stated, classes)
-    check_method(f"{path}, method {method_name}", labels, recipe)
-    priors = resolve_priors(f"{path}.priors", setting.priors, classes)
-    split = _split_spec(config.seed if experiment.seed is None else experiment.seed, setting, data, training)
-    try:
-        engine = choose_engine(recipe, config.engine, config.device, masks=labels.per_row > 1)
-        model_code = user_code_digest(recipe.user_code)
-    except ComplabelError as error:
-        raise ConfigError(f"experiments.{name}, method {method_name}", str(error)) from error
-    options = training["validation_fraction"], training["initialiser"], engine, config.device, model_code
-    spec = JobSpec(split, setting.ordinary, recipe, *options, labels, priors)
-    _check_setting(path, spec, method_name, data.facts)
-    count = setting.trials or experiment.trials
-    block = config.trials_per_job or count
-    for first in range(0, count, block):
-        trials = tuple(range(first, min(first + block, count)))
-        yield replace(spec, split=replace(split, trials=trials))
-
-
-def _recipe(
-    model: Architecture, decays: tuple[float, ...], method: MethodConfig, training: dict[str, Any]
-) -> Recipe:
-    own = {field.name: training[field.name] for field in fields(Recipe) if field.name in training}
-    losses = TRAITS[method.risk].losses if method.risk in TRAITS else ()
-    loss = method.loss or next(iter(losses), "")
-    return Recipe(model, decays, method.risk, loss, method.alpha, takes_masks=method.takes_masks, **own)
-
-
-def _split_spec(seed: int, setting: Setting, data: Data, training: dict[str, Any]) -> SplitSpec:
-    """With no trials yet."""
-    classes = tuple(setting.classes) if setting.classes else None
-    train, test = (None if rows == "all" else rows for rows in (setting.train, setting.test))
-    code = numerics.TRAINING
-    return SplitSpec(
-        seed, setting.dataset, data.identity, classes, train, test, training["standardise"], (), code
+    layers = config.readings[reading], experiment, Overrides(model=setting.model), method
+    choices = merge(config, *layers, options=method.all_options)
+    model = _architecture(config, name, choices)
+    seed, count = (
+        config.seed if experiment.seed is None else experiment.seed,
+        setting.trials or experiment.trials,
     )
 
+    require_distinct(f"{path}.classes", "the class", setting.classes or ())
+    classes = setting.classes or list(data.facts.train_counts if data.facts else ())
+    with faults_under(f"{path if setting.label_model else f'experiments.{name}'}.label_model"):
+        labels = _label_model(setting.label_model or experiment.label_model, classes, data)
+    with faults_under(f"{path}.priors"):
+        priors = _priors(setting.priors, classes)
+    several = labels.per_row > 1 or (data.facts is not None and data.facts.given == "several")
+    method_spec = spec_of(method.risk, method.takes_masks) if ":" in method.risk else REGISTRY[method.risk]
+    with faults_under(f"{path}, method {method_name}"):
+        matrix = labels.matrix
+        if several and labels.bias != "uniform":
+            matrix = labels.transition(len(classes) or labels.per_row + 2)
+        check_labels(method_spec, several, matrix)
+    with faults_under(f"experiments.{name}.search"):
+        searched = choices.search.candidates(count, (seed, setting.dataset, setting.classes), config.limits)
+    recipe = _recipe(model, method, choices.training, searched[0])
+    for own in recipe.user_code:
+        key = "risk" if own == method.risk else "loss"
+        with faults_under(
+            f"models.{choices.model}.factory" if own == model.factory else f"methods.{method_name}.{key}"
+        ):
+            user_code_digest([own])
+    model_code = user_code_digest(recipe.user_code)
 
-def _merge(
-    config: Config, name: str, layers: list[Overrides]
-) -> tuple[Architecture, tuple[float, ...], dict[str, Any]]:
-    model_name, search, training = None, config.search, config.training.model_dump(exclude_none=True)
-    for layer in layers:
-        model_name, search = layer.model or model_name, layer.search or search
-        if layer.training.steps:  # a later length wins, in either unit
-            training.pop("epochs", None)
-        training |= layer.training.model_dump(exclude_none=True)
-    if missing := sorted(Training.model_fields.keys() - {*training, "epochs", "validate_every"}):
+    for candidates in searched:
+        training = choices.training | candidates.values
+        with faults_under(f"experiments.{name}, method {method_name}"):
+            recipe = _recipe(model, method, training, candidates)
+            _check_sizes(config, recipe)
+            engine = choose_engine(recipe, config.engine, config.device, masks=several)
+        split = _split_spec(path, seed, setting, data, training)
+        how = training["validation_fraction"], training["initialiser"], engine, config.device, model_code
+        spec = JobSpec(split, setting.ordinary, recipe, *how, labels, priors)
+        _check_setting(path, spec, method_name, data.facts)
+        # The boundaries of the blocks are fixed, so more trials keep the finished ones.
+        block = config.trials_per_job or count
+        blocks = [range(first, min(first + block, count)) for first in range(0, count, block)]
+        for trials in blocks if candidates.trial is None else [[candidates.trial]]:
+            yield replace(spec, split=replace(split, trials=tuple(trials))), candidates.values
+
+
+def _architecture(config: Config, name: str, choices: Choices) -> Architecture:
+    if missing := sorted(_REQUIRED - choices.training.keys()):
         raise ConfigError(f"training.{missing[0]}", "this key is required")
-    if model_name is None:
+    if DECAY not in choices.search.values:
+        raise ConfigError(f"search.{DECAY}", "this key is required")
+    ranges = [key for key, values in choices.search.values.items() if isinstance(values, Range)]
+    if ranges and not choices.search.draws:
+        raise ConfigError(
+            f"experiments.{name}.search.{ranges[0]}", "a range needs a number of draws beside it"
+        )
+    if choices.model is None:
         raise ConfigError(
             f"experiments.{name}.model", f"this key is required; valid: {', '.join(config.models)}"
         )
-    model = config.models[model_name]
-    architecture = Architecture(model.hidden or 0, model.per_class, model.factory)
-    return architecture, tuple(sorted(set(search.weight_decay))), training
+    model = config.models[choices.model]
+    return Architecture(model.hidden or 0, model.per_class, model.factory)
+
+
+def _recipe(
+    model: Architecture, method: MethodConfig, training: dict[str, Any], candidates: Candidates
+) -> Recipe:
+    """A choice that cannot act keeps its default, so that it changes no key."""
+    idle = {
+        "thin_ordinary": method.alpha != 1,
+        "momentum": training.get("optimiser") != "sgd",
+        "drop_every": training.get("schedule") != "step",
+        "drop_factor": training.get("schedule") != "step",
+        "dropout": not model.hidden,
+    }
+    chosen = {f.name: training[f.name] for f in fields(Recipe) if f.name in training and not idle.get(f.name)}
+    options = {key: candidates.values.get(key, value) for key, value in method.all_options.items()}
+    return Recipe(
+        model,
+        candidates.weight_decays,
+        method.risk,
+        method.loss or spec_of(method.risk).default_loss,
+        method.alpha,
+        takes_masks=method.takes_masks,
+        options=tuple(sorted((key, _like(method.all_options[key], value)) for key, value in options.items())),
+        **chosen,
+    )
+
+
+def _like(default: Any, value: Any) -> Any:
+    """So that 2 and 2.0 give one key."""
+    return float(value) if isinstance(default, float) and type(value) is int else value
+
+
+def _split_spec(path: str, seed: int, setting: Setting, data: Data, training: dict[str, Any]) -> SplitSpec:
+    """With no trials yet."""
+    train, test = (None if rows == "all" else rows for rows in (setting.train, setting.test))
+    sampling = {key: training[key] for key in ("sample", "label_draw") if key in training}
+    split = SplitSpec(
+        seed,
+        setting.dataset,
+        data.identity,
+        tuple(setting.classes) if setting.classes else None,
+        train,
+        test,
+        training["standardise"],
+        (),
+        numerics.TRAINING,
+        setting.test_share,
+        data.facts.given if data.facts else "",
+        **sampling,
+    )
+    for key in ("train", "test"):
+        if split.is_stratified and getattr(setting, key) is None:
+            raise ConfigError(f"{path}.{key}", "this key is required, unless there is a test_share")
+    if split.label_draw == "once" and split.sample == "each-trial":
+        raise ConfigError("training.label_draw", "one draw of labels needs one sample; set sample: once too")
+    return split
+
+
+def _label_model(stated: LabelModelConfig | None, classes: Sequence[str], data: Data) -> LabelModel:
+    """`classes` is empty where only a download can tell. Drawing the labels then makes these checks."""
+    if stated is None or stated == LabelModelConfig():  # the paper's labels need no NumPy to plan
+        return LabelModel()
+    if data.facts and data.facts.given and (stated.bias != "uniform" or stated.per_row > 1):
+        raise ComplabelError(
+            f"{data.title} brings its labels, so none are drawn; only a matrix or noise can be stated for them"
+        )
+    matrix = stated.matrix
+    if isinstance(matrix, str):
+        from complabel.data.tabular.classes import Classes
+        from complabel.data.tabular.transition import read_transition
+
+        matrix = read_transition(Path(matrix).expanduser(), Classes(_known(classes))).tolist()
+    rows = None if matrix is None else tuple(map(tuple, matrix))
+    model = LabelModel(stated.bias, stated.noise, rows, stated.per_row)
+    if n_classes := len(classes or rows or ()):
+        model.transition(n_classes)
+    return model
+
+
+def _priors(priors: list[float] | None, classes: Sequence[str]) -> tuple[float, ...] | None:
+    if priors is None:
+        return None
+    from complabel.labels.transitions import check_priors
+
+    return tuple(map(float, check_priors(priors, len(_known(classes)))))
+
+
+def _known(classes: Sequence[str]) -> Sequence[str]:
+    if not classes:
+        raise ComplabelError("list the setting's classes, which are not known before its data is downloaded")
+    return classes
+
+
+def _check_sizes(config: Config, recipe: Recipe) -> None:
+    length, unit = (recipe.epochs, "epochs") if recipe.epochs else (recipe.steps, "steps")
+    config.limits.check("steps", length, f"a run has {length:,} {unit}")
+    config.limits.check("batch_size", recipe.batch_size, f"a batch has {recipe.batch_size:,} rows")
+    config.limits.check("hidden", recipe.model.hidden, f"the model has {recipe.model.hidden:,} hidden units")
 
 
 def _check_setting(path: str, spec: JobSpec, method: str, facts: Facts | None) -> None:
     split = spec.split
+    if spec.given and (spec.ordinary or spec.recipe.alpha):
+        problem = f"{split.dataset} brings its labels, so {method} gets no true ones"
+        raise ConfigError(f"{path}.ordinary", problem)
     if split.train and spec.ordinary > split.train:
         raise ConfigError(
             f"{path}.ordinary", f"it counts rows among the {split.train} of train; valid: up to that"
         )
     if facts:
-        try:
-            check_rows(split, facts.train_counts, facts.test_counts)
-        except ComplabelError as error:
-            key, _, problem = str(error).partition(": ")
-            raise ConfigError(f"{path}.{key}", problem) from error
+        with faults_under(path, keyed=True):
+            check_rows(split, facts)
+    if spec.given:
+        return
     n_classes = len(split.classes or (facts.train_counts if facts else ()))
     train = rows_a_class(split, facts)[0]
     for key, kind, rows, weight in (
@@ -131,6 +281,6 @@ def _check_setting(path: str, spec: JobSpec, method: str, facts: Facts | None) -
     ):
         if weight and (rows <= 0 or 0 < rows * n_classes * spec.validation_fraction < 1):
             problem = (
-                f"{rows} {kind} labels a class are too few for the method {method} to train and validate on"
+                f"{rows} {kind} labels a class are too few for the method {method} to train and validate"
             )
             raise ConfigError(f"{path}.{key}", problem)

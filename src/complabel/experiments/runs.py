@@ -1,20 +1,60 @@
-"""Training a cell's trials, and only then looking at their test rows."""
+"""Training a job's trials, and only then looking at their test rows."""
 
 import hashlib
+import json
 import time
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
+from complabel.errors import ComplabelError
+from complabel.experiments.details import Details
 from complabel.experiments.labelling import TrialLabels
 from complabel.experiments.specs import JobSpec
 from complabel.experiments.splits import Split
-from complabel.results.records import Run
+from complabel.results.records import Header, Record, Run, read_record
 from complabel.training.engines import train
 from complabel.training.posing import pose
 from complabel.training.problem import Outcome, Problem
+from complabel.util.environment import describe_environment
 from complabel.util.seeds import stream
+
+
+def run_job(
+    spec: JobSpec,
+    split: Split,
+    labels: TrialLabels,
+    record_path: Path,
+    details_path: Path | None = None,
+    reuse: bool = True,
+) -> Record:
+    """The job's record, for the caller to write. With `reuse`, runs that a record beside it has are kept."""
+    details = Details() if details_path else None
+    runs = _earlier_runs(spec, record_path) if reuse and not details else []
+    if missing := tuple(sorted({*spec.recipe.weight_decays} - {run.weight_decay for run in runs})):
+        runs += train_job(_with_decays(spec, missing), split, labels, details)
+    if details and details_path:
+        details.save(details_path)
+    n_train, n_test = split.train_rows.shape[1], split.test_rows.shape[1]
+    header = Header(
+        key=spec.key,
+        spec=spec.to_json(),
+        trials=list(spec.split.trials),
+        weight_decays=list(spec.recipe.weight_decays),
+        dim=split.pool.shape[1],
+        n_classes=labels.n_classes,
+        train_per_class=n_train // labels.n_classes,
+        ordinary_per_class=spec.ordinary,
+        test_per_class=n_test // labels.n_classes,
+        engine=spec.engine,
+        environment=describe_environment(spec.engine),
+        train_rows=0 if spec.split.is_stratified else n_train,
+        test_rows=0 if spec.split.is_stratified else n_test,
+    )
+    return Record(header, sorted(runs, key=lambda run: (run.trial, run.weight_decay)))
 
 
 def pose_trial(spec: JobSpec, split: Split, labels: TrialLabels, position: int) -> Problem:
@@ -23,7 +63,7 @@ def pose_trial(spec: JobSpec, split: Split, labels: TrialLabels, position: int) 
         split.features(spec.split, position, split.train_rows),
         labels.labels[position],
         labels.is_ordinary[position],
-        split.n_classes,
+        labels.n_classes,
         partial(stream, *spec.split.stream_names(spec.split.trials[position])),
         spec.validation_fraction,
         spec.initialiser,
@@ -31,36 +71,52 @@ def pose_trial(spec: JobSpec, split: Split, labels: TrialLabels, position: int) 
     return replace(problem, transition=labels.transitions[position], priors=spec.priors)
 
 
-def train_job(spec: JobSpec, split: Split, labels: TrialLabels) -> list[Run]:
-    positions = range(len(spec.split.trials))
+def train_job(spec: JobSpec, split: Split, labels: TrialLabels, details: Details | None = None) -> list[Run]:
+    def test_rows(position: int) -> tuple[np.ndarray, np.ndarray]:
+        return split.features(spec.split, position, split.test_rows), split.test_classes[position]
+
+    trials, decays, runs = spec.split.trials, spec.recipe.weight_decays, []
     # Only the torch engine gains from having all trials in memory at once.
-    groups = [[position] for position in positions] if spec.engine == "fused" else [list(positions)]
-    runs = []
+    groups = [[at] for at in range(len(trials))] if spec.engine == "fused" else [list(range(len(trials)))]
     for group in groups:
-        problems = [pose_trial(spec, split, labels, position) for position in group]
+        problems = [pose_trial(spec, split, labels, at) for at in group]
+        if details:
+            problems = [
+                details.watching(spec.recipe, problem, trials[at], *test_rows(at))
+                for at, problem in zip(group, problems, strict=True)
+            ]
         started = time.process_time()
         outcomes = train(spec.recipe, problems, spec.engine, spec.device)
-        seconds = (time.process_time() - started) / (len(group) * len(spec.recipe.weight_decays))
-        for position, problem, candidates in zip(group, problems, outcomes, strict=True):
-            test = split.features(spec.split, position, split.test_rows), split.test_classes[position]
-            trial, digest = spec.split.trials[position], _trial_digest(split, labels, position)
-            for decay, outcome in zip(spec.recipe.weight_decays, candidates, strict=True):
-                results = _results(outcome, problem, *test)
-                runs.append(Run(trial, decay, digest, *results, len(test[1]), round(seconds, 4)))
+        seconds = round((time.process_time() - started) / (len(group) * len(decays)), 4)
+        for at, problem, candidates in zip(group, problems, outcomes, strict=True):
+            (x, classes), digest = test_rows(at), _trial_digest(split, labels, at)
+            for decay, outcome in zip(decays, candidates, strict=True):
+                diverged = Run(trials[at], decay, digest, "diverged", None, None, None, None, len(x), seconds)
+                runs.append(_tested(diverged, outcome, problem, x, classes))
+                if details and outcome:
+                    details.keep(trials[at], decay, outcome.best, x)
     return runs
 
 
-def _results(
-    outcome: Outcome | None, problem: Problem, x: np.ndarray, classes: np.ndarray
-) -> tuple[str, int | None, float | None, int | None, int | None]:
+def _tested(
+    diverged: Run, outcome: Outcome | None, problem: Problem, x: np.ndarray, classes: np.ndarray
+) -> Run:
     with np.errstate(over="ignore", invalid="ignore"):
         # Finite weights can still overflow the scores, and NaN scores would look like ties.
         if outcome is None or not np.isfinite(outcome.best(problem.validation.x)).all():
-            return "diverged", None, None, None, None
-        best, last = (
-            int((model(x).argmax(axis=1) == classes).sum()) for model in (outcome.best, outcome.last)
-        )
-    return "ok", outcome.best_step, outcome.validation, best, last
+            return diverged
+        best, last = (model(x).argmax(axis=1) for model in (outcome.best, outcome.last))
+    loss = outcome.final_loss
+    return replace(
+        diverged,
+        status="ok",
+        best_step=outcome.best_step,
+        validation=outcome.validation,
+        test_correct=int((best == classes).sum()),
+        last_test_correct=int((last == classes).sum()),
+        predicted_classes=len(np.unique(best)),
+        final_loss=float(f"{loss:.4g}") if loss is not None and np.isfinite(loss) else None,
+    )
 
 
 def _trial_digest(split: Split, labels: TrialLabels, position: int) -> str:
@@ -70,3 +126,18 @@ def _trial_digest(split: Split, labels: TrialLabels, position: int) -> str:
         digest.update(split.pool[rows[position]].tobytes())
     digest.update(labels.labels[position].astype("<i4").tobytes() + labels.is_ordinary[position].tobytes())
     return digest.hexdigest()[:12]
+
+
+def _earlier_runs(spec: JobSpec, path: Path) -> list[Run]:
+    """From records of this job with other decays. A candidate's run does not depend on its neighbours."""
+    found: dict[tuple[int, float], Run] = {}
+    for other in sorted(path.parent.glob(f"{path.stem.removesuffix(spec.key)}*.jsonl")):
+        with suppress(ComplabelError, OSError, ValueError, KeyError, TypeError), other.open("rb") as file:
+            key = _with_decays(spec, tuple(json.loads(file.readline())["weight_decays"])).key
+            if other != path and other.stem.endswith(key):
+                found |= {(run.trial, run.weight_decay): run for run in read_record(other, key).runs}
+    return [run for run in found.values() if run.weight_decay in spec.recipe.weight_decays]
+
+
+def _with_decays(spec: JobSpec, decays: tuple[float, ...]) -> JobSpec:
+    return replace(spec, recipe=replace(spec.recipe, weight_decays=decays))

@@ -1,18 +1,31 @@
 """The configuration's keys and types. config/README.md describes them; config.yaml has the defaults."""
 
-from typing import Annotated, Literal
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     ConfigDict,
+    Discriminator,
     Field,
     StringConstraints,
+    Tag,
+    TypeAdapter,
+    ValidationError,
+    create_model,
+    field_validator,
+    model_validator,
 )
 
 from complabel.data.sources import SourceConfig
+from complabel.methods import registry
 from complabel.report.contents import ReportConfig
 from complabel.results.tables.style import LatexStyle
-from complabel.training.recipe import Engine, Validation
+from complabel.training.engines import Engine
+from complabel.training.recipe import Optimiser, Schedule, Validation
 from complabel.util.limits import Limits
 from complabel.util.sections import (
     FUNCTION_PATTERN,
@@ -31,6 +44,23 @@ from complabel.util.sections import (
 RowsOrAll = Annotated[Count | Literal["all"], expecting("a number of rows from 1, or all")]
 Interval = Annotated[Count | Literal["epoch"], expecting("a number of steps from 1, or epoch")]
 Matrix = Annotated[str | list[list[float]], expecting("a file name, or a list of rows of numbers")]
+WHOLE_KEYS = frozenset({"steps", "batch_size", "epochs", "validate_every", "drop_every"})
+
+
+def _option(value: Any) -> Any:
+    """YAML takes 1e-3 for text."""
+    if isinstance(value, str):
+        for kind in (int, float):
+            with suppress(ValueError):
+                return kind(value)
+    return value
+
+
+OptionValue = Annotated[
+    bool | int | Annotated[float, Field(allow_inf_nan=False)] | str,
+    BeforeValidator(_option),
+    expecting("a number, text, true or false"),
+]
 
 
 class Training(Section):
@@ -48,14 +78,91 @@ class Training(Section):
     class_factor: bool | None = None
     initialiser: Literal["normal", "uniform"] | None = None
     shared_start: bool | None = None
-    standardise: Literal["features", "rows", "unit", "none"] | None = None
+    standardise: Literal["features", "rows", "unit", "none", "file", "range"] | None = None
     validation: Validation | None = None
     validation_fraction: Annotated[Share, Field(gt=0)] | None = None
     ties: Literal["earliest", "latest"] | None = None
+    optimiser: Optimiser | None = None
+    momentum: Share | None = None
+    schedule: Schedule | None = None
+    drop_every: Count | None = None
+    drop_factor: Annotated[Positive, Field(le=1)] | None = None
+    dropout: Share | None = None
+    thin_ordinary: bool | None = None
+    sample: Literal["each-trial", "once", "first"] | None = None
+    label_draw: Literal["each-trial", "once"] | None = None
 
 
-class SearchConfig(Section):
-    weight_decay: Annotated[list[Number], BeforeValidator(listed), Field(min_length=1)]
+class Range(Section):
+    """For random draws: evenly between two numbers, or between their logarithms."""
+
+    low: Annotated[float, Field(alias="from", allow_inf_nan=False)]
+    high: Annotated[float, Field(alias="to", allow_inf_nan=False)]
+    log: bool = False
+
+    @model_validator(mode="after")
+    def _is_in_order(self) -> Self:
+        if not (0 if self.log else -math.inf) < self.low < self.high:
+            raise ValueError(f"expected {'0 < ' * self.log}from < to")
+        return self
+
+
+def _candidates(kind: Any) -> Any:
+    """One value, a list of them, or a range whose ends are such values."""
+
+    def has_valid_ends(given: Range) -> Range:
+        for end in (given.low, given.high):
+            try:
+                TypeAdapter(kind).validate_python(end)
+            except ValidationError:
+                raise ValueError(f"this key cannot be {end:g}") from None
+        return given
+
+    return Annotated[
+        Annotated[list[kind], BeforeValidator(listed), Field(min_length=1), Tag("[list]")]
+        | Annotated[Range, AfterValidator(has_valid_ends), Tag("[range]")],
+        Discriminator(lambda value: "[range]" if isinstance(value, Mapping | Range) else "[list]"),
+    ]
+
+
+class _SearchBase(Section):
+    """Beside the weight decay and the training keys, a search may name the options of methods."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, _candidates(OptionValue)]  # type: ignore[valid-type]
+
+    draws: Count | None = None
+    first: dict[str, Any] = {}
+
+    @field_validator("first")
+    @classmethod
+    def _has_valid_values(cls, first: dict[str, Any]) -> dict[str, Any]:
+        try:
+            checked = cls.model_validate({key: [value] for key, value in first.items()}).values
+        except ValidationError as error:
+            raise ValueError(f"{error.errors()[0]['loc'][0]}: {error.errors()[0]['msg']}") from None
+        return {key: values[0] for key, values in checked.items()}
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """Each searched key's list or range."""
+        return {key: value for key, value in self if value is not None and key not in ("draws", "first")}
+
+
+# Scores of different kinds of validation could not be compared, and all candidates share their rows.
+_SEARCHABLE = {
+    "weight_decay": Number,
+    **{
+        key: get_args(field.annotation)[0]
+        for key, field in Training.model_fields.items()
+        if key not in ("validation", "sample", "label_draw")
+    },
+}
+if TYPE_CHECKING:
+    SearchConfig = _SearchBase
+else:
+    _fields = {key: (_candidates(kind) | None, None) for key, kind in _SEARCHABLE.items()}
+    SearchConfig = create_model("SearchConfig", __base__=_SearchBase, **_fields)
 
 
 class Overrides(Section):
@@ -73,6 +180,13 @@ class MethodConfig(Overrides):
     heading: str | None = None
     subheading: str = ""
     varies: Name | None = None
+    options: dict[Annotated[str, StringConstraints(pattern=r"^[A-Za-z_]\w*$")], OptionValue] = {}
+
+    @property
+    def all_options(self) -> dict[str, Any]:
+        """With the defaults of a built-in method."""
+        built_in = registry.REGISTRY.get(self.risk)
+        return {**(built_in.options if built_in else {}), **self.options}
 
 
 class ModelConfig(Section):
@@ -93,8 +207,9 @@ class LabelModelConfig(Section):
 
 class Setting(Section):
     dataset: Name
-    train: RowsOrAll
-    test: RowsOrAll
+    train: RowsOrAll | None = None
+    test: RowsOrAll | None = None
+    test_share: Annotated[Share, Field(gt=0)] | None = None
     ordinary: Whole = 0
     classes: Annotated[list[str], Field(min_length=2)] | None = None
     label: str | None = None
@@ -105,8 +220,14 @@ class Setting(Section):
     trials: Count | None = None
 
 
+def _not_a_name(settings: Any) -> Any:
+    if isinstance(settings, str):
+        raise ValueError("expected a list of settings, or the name of an experiment that has one")
+    return settings
+
+
 class Experiment(Overrides):
-    settings: Annotated[list[Setting], Field(min_length=1)]
+    settings: Annotated[list[Setting], Field(min_length=1), BeforeValidator(_not_a_name)]
     methods: Names
     trials: Count
     reading: Name | None = None
@@ -117,6 +238,7 @@ class Experiment(Overrides):
     headings: dict[Name, str] = {}
     label_model: LabelModelConfig | None = None
     figure: bool = False
+    keep: Annotated[list[Literal["curves", "predictions", "weights", "splits"]], BeforeValidator(listed)] = []
     latex: LatexStyle = LatexStyle()
     published: str | None = None
 
@@ -145,3 +267,26 @@ class Config(Section):
     report: ReportConfig = ReportConfig()
     latex: LatexStyle = LatexStyle()
     limits: Limits = Limits()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_short_forms(cls, raw: Any) -> Any:
+        """A built-in method needs no entry, and `settings: NAME` borrows the rows of another experiment."""
+        if not all(isinstance(raw.get(key), Mapping) for key in ("methods", "experiments")):
+            return raw
+        methods, experiments = dict(raw["methods"]), dict(raw["experiments"])
+        for name, entry in experiments.items():
+            if isinstance(entry, Mapping):
+                used = listed(entry.get("methods")) or ()
+                methods |= {each: {} for each in used if each in registry.names() and each not in methods}
+                lender = (
+                    experiments.get(entry["settings"]) if isinstance(entry.get("settings"), str) else None
+                )
+                if isinstance(lender, Mapping):
+                    experiments[name] = {**entry, "settings": lender.get("settings")}
+        for name in set(registry.names()) & methods.keys():
+            if isinstance(methods[name], Mapping) and "risk" not in methods[name]:
+                spec, loss = registry.find(name)
+                built_in = {"risk": spec.name, "loss": loss or None, "label": name.upper()}
+                methods[name] = built_in | dict(methods[name])
+        return {**raw, "methods": methods, "experiments": experiments}

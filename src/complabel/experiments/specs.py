@@ -1,9 +1,16 @@
-"""Everything that a job's numbers depend on, and nothing that is only displayed."""
+"""Everything that a job's numbers depend on, and nothing that is only displayed.
 
-from dataclasses import asdict, dataclass
+A spec's JSON is hashed into its record's name. So its names and types never change, and a field that is
+added is left out of the JSON while it has its default.
+"""
+
+from dataclasses import dataclass, fields, is_dataclass
+from functools import cached_property
 from typing import Any, Literal
 
+from complabel.data.catalogue import Facts
 from complabel.errors import ComplabelError
+from complabel.labels.model import UNIFORM, LabelModel
 from complabel.training.recipe import Architecture, Recipe
 from complabel.util.digests import key_of
 
@@ -18,7 +25,15 @@ class SplitSpec:
     test: int | None
     standardise: str
     trials: tuple[int, ...]
-    code: str
+    code: str  # the version of the numerics
+    test_share: float | None = None  # of all rows, whatever their class
+    given: str = ""  # the data brings its labels: a "single" one or "several" a row
+    sample: str = "each-trial"
+    label_draw: str = "each-trial"
+
+    @property
+    def is_stratified(self) -> bool:
+        return not (self.given or self.test_share)
 
     def stream_names(self, trial: int) -> tuple[object, ...]:
         """Method, model and experiment are left out, so that their results are paired."""
@@ -26,20 +41,6 @@ class SplitSpec:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "SplitSpec":
-        return cls(**_with_tuples(stored))
-
-
-@dataclass(frozen=True)
-class LabelModel:
-    """config/README.md describes the fields."""
-
-    bias: str = "uniform"
-    noise: float = 0.0
-    matrix: tuple[tuple[float, ...], ...] | None = None
-    per_row: int = 1
-
-    @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "LabelModel":
         return cls(**_with_tuples(stored))
 
 
@@ -53,15 +54,19 @@ class JobSpec:
     engine: Literal["fused", "torch"]
     device: str
     model_code: str | None  # the digest of a user's model, method and loss
-    label_model: LabelModel = LabelModel()
+    label_model: LabelModel = UNIFORM
     priors: tuple[float, ...] | None = None
 
     @property
+    def given(self) -> bool:
+        return bool(self.split.given)
+
+    @cached_property
     def key(self) -> str:
         return key_of([self.to_json(), 1])  # the 1 is in every released key
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return _to_json(self)
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "JobSpec":
@@ -69,18 +74,29 @@ class JobSpec:
         parts = {
             "split": SplitSpec.from_json(stored["split"]),
             "recipe": Recipe(**recipe),
-            "label_model": LabelModel.from_json(stored.get("label_model", {})),
+            "label_model": label_model_from_json(stored.get("label_model", {})),
         }
         return cls(**{**_with_tuples(stored), **parts})
 
 
-def check_rows(spec: SplitSpec, train_counts: dict[str, int], test_counts: dict[str, int] | None) -> None:
+# How many of its first fields each part had in the released keys. Those are always written.
+_RELEASED_FIELDS = {JobSpec: 10, SplitSpec: 9, Recipe: 20, Architecture: 3, LabelModel: 4}
+
+
+def label_model_from_json(stored: dict[str, Any]) -> LabelModel:
+    return LabelModel(**_with_tuples(stored))
+
+
+def check_rows(spec: SplitSpec, facts: Facts) -> None:
     """Refuse a split that the data set cannot give. The message starts with the faulty key."""
+    train_counts, test_counts = facts.train_counts, facts.test_counts
     for name in spec.classes or train_counts:
         if name not in train_counts:
             raise ComplabelError(
                 f"classes: {spec.dataset} has no class {name!r}; valid: {', '.join(train_counts)}"
             )
+    if not spec.is_stratified:
+        return _check_unstratified(spec, facts)
     if test_counts is None and not spec.train and not spec.test:
         raise ComplabelError(
             f"test: {spec.dataset} has no official split, so train and test cannot both be all"
@@ -98,9 +114,37 @@ def check_rows(spec: SplitSpec, train_counts: dict[str, int], test_counts: dict[
             )
 
 
+def _check_unstratified(spec: SplitSpec, facts: Facts) -> None:
+    if spec.given and spec.classes:
+        raise ComplabelError(
+            f"classes: {spec.dataset} brings labels that may name any class; leave this key out"
+        )
+    if spec.train or spec.test:
+        reason = "a split by share" if spec.test_share else f"{spec.dataset} brings its labels, so its split"
+        raise ComplabelError(
+            f"{'train' if spec.train else 'test'}: {reason} ignores the classes; leave out train and test"
+            + ("" if spec.test_share or facts.test_counts else ", and give a test_share")
+        )
+    if not spec.test_share and facts.test_counts is None:
+        raise ComplabelError(f"test_share: {spec.dataset} has no official split, so this key is required")
+    if spec.test_share and spec.given and facts.test_counts is not None:
+        raise ComplabelError(f"test_share: {spec.dataset} has test rows of its own; leave this key out")
+
+
+def _to_json(part: Any) -> Any:
+    if not is_dataclass(part):
+        return part
+    values = ((field, getattr(part, field.name)) for field in fields(part))
+    return {
+        field.name: _to_json(value)
+        for position, (field, value) in enumerate(values)
+        if position < _RELEASED_FIELDS[type(part)] or value != field.default
+    }
+
+
 def _with_tuples(stored: dict[str, Any]) -> dict[str, Any]:
     return {key: _frozen(value) for key, value in stored.items()}
 
 
 def _frozen(value: Any) -> Any:
-    return tuple(map(_frozen, value)) if isinstance(value, list) else value
+    return tuple(map(_frozen, value)) if isinstance(value, list | tuple) else value

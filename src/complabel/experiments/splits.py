@@ -1,11 +1,13 @@
-"""Sampling each trial's training and test rows, and standardising them."""
+"""Each trial's rows: sampling them, standardising them, and giving them the labels that training sees."""
 
 from dataclasses import dataclass
+from math import floor
 
 import numpy as np
 
 from complabel.data.dataset import Dataset
 from complabel.experiments.specs import SplitSpec, check_rows
+from complabel.training.scaling import centre_and_scale
 from complabel.util.seeds import stream
 
 
@@ -23,24 +25,33 @@ class Split:
     centre: np.ndarray
     scale: np.ndarray
 
-    @property
-    def n_classes(self) -> int:
-        return int(self.test_classes.max()) + 1
-
     def features(self, spec: SplitSpec, position: int, rows: np.ndarray) -> np.ndarray:
         x = self.pool[rows[position]].astype(np.float32)
         centre, scale = self.centre[position], self.scale[position]
         if spec.standardise == "rows":
-            centre, scale = (moment[:, None] for moment in _moments(x.T))
+            centre, scale = (moment[:, None] for moment in centre_and_scale(x.T))
         x -= centre
         x /= scale
         return x
 
 
 def split_rows(spec: SplitSpec, dataset: Dataset) -> tuple[Split, np.ndarray]:
-    """The split and, apart from it, the true classes of its training rows."""
-    facts = dataset.facts()
-    check_rows(spec, facts.train_counts, facts.test_counts)
+    """The split and, apart from it, what its labels come from: the true classes, or the given masks."""
+    train, test, class_of = sample_rows(spec, dataset)
+    # Some files are sorted by class, so even the pool is shuffled.
+    used = stream(spec.seed, "pool").permutation(np.union1d(train, test))
+    place = np.zeros(len(dataset.labels), np.int32)
+    place[used] = np.arange(len(used))
+    scalings = np.array([_scaling(spec.standardise, dataset.features, rows) for rows in train], np.float32)
+    split = Split(
+        dataset.features[used], place[train], place[test], class_of[test], scalings[:, 0], scalings[:, 1]
+    )
+    return split, class_of[train] if dataset.ruled_out is None else dataset.ruled_out[train]
+
+
+def sample_rows(spec: SplitSpec, dataset: Dataset) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each trial's training and test rows in the data set, and every row's class in the setting."""
+    check_rows(spec, dataset.facts())
     members = [
         np.flatnonzero(dataset.labels == dataset.class_names.index(name))
         for name in spec.classes or dataset.class_names
@@ -48,32 +59,24 @@ def split_rows(spec: SplitSpec, dataset: Dataset) -> tuple[Split, np.ndarray]:
     class_of = np.zeros(len(dataset.labels), np.int32)
     for position, rows in enumerate(members):
         class_of[rows] = position
-    samples = [_sample(spec, trial, members, dataset.n_train) for trial in spec.trials]
+    in_use = np.sort(np.concatenate(members)) if spec.classes else np.arange(len(dataset.labels))
+    samples = []
+    for trial in spec.trials:
+        rng = stream(*spec.stream_names(trial if spec.sample == "each-trial" else 0), "split")
+        if spec.is_stratified:
+            samples.append(_by_class(spec, members, dataset.n_train, rng))
+        else:
+            samples.append(_by_share(spec, in_use, dataset.n_train, rng))
     train, test = (np.stack(part) for part in zip(*samples, strict=True))
-
-    # Some files are sorted by class, so even the pool is shuffled.
-    used = stream(spec.seed, "pool").permutation(np.union1d(train, test))
-    place = np.zeros(len(dataset.labels), np.int32)
-    place[used] = np.arange(len(used))
-    moments = np.array([[np.zeros(facts.dim), np.ones(facts.dim)]] * len(train), np.float32)
-    if spec.standardise == "features":
-        moments = np.array([_moments(dataset.features[rows]) for rows in train])
-    elif spec.standardise == "unit":
-        for moment, rows in zip(moments, train, strict=True):
-            moment[1] = np.abs(dataset.features[rows]).max() or 1
-    split = Split(
-        dataset.features[used], place[train], place[test], class_of[test], moments[:, 0], moments[:, 1]
-    )
-    return split, class_of[train]
+    return train, test, class_of
 
 
-def _sample(
-    spec: SplitSpec, trial: int, members: list[np.ndarray], n_train: int | None
-) -> tuple[np.ndarray, ...]:
-    rng = stream(*spec.stream_names(trial), "split")
+def _by_class(
+    spec: SplitSpec, members: list[np.ndarray], n_train: int | None, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
     train, test = [], []
     for rows in members:
-        rows = rng.permutation(rows)
+        rows = rows if spec.sample == "first" else rng.permutation(rows)
         if n_train is None:
             pools = np.split(rows, [spec.train or len(rows) - (spec.test or 0)])
         else:
@@ -83,10 +86,27 @@ def _sample(
     return rng.permutation(np.concatenate(train)), np.concatenate(test)
 
 
-def _moments(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's mean and standard deviation. A constant column is centred but not scaled."""
-    constant = (x == x[0]).all(axis=0)
-    centre = np.where(constant, x[0], x.mean(axis=0, dtype=np.float64))
-    return centre.astype(np.float32), np.where(constant, 1, x.std(axis=0, dtype=np.float64)).astype(
-        np.float32
-    )
+def _by_share(
+    spec: SplitSpec, rows: np.ndarray, n_train: int | None, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """No row's class has a say. Without a share, the data set's own split holds."""
+    if spec.test_share:
+        n_train = floor(round(len(rows) * (1 - spec.test_share), 6))
+        rows = rows if spec.sample == "first" else rng.permutation(rows)
+    return rng.permutation(rows[:n_train]), rows[n_train:]
+
+
+def _scaling(kind: str, features: np.ndarray, train: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The centre and the scale of each feature. config/README.md describes the kinds."""
+    zeros, ones = np.zeros(features.shape[1]), np.ones(features.shape[1])
+    match kind:
+        case "features":
+            return centre_and_scale(features[train])
+        case "file":
+            return centre_and_scale(features)
+        case "range":
+            spread = np.ptp(features, axis=0)
+            return features.min(0), np.where(spread > 0, spread, ones)
+        case "unit":
+            return zeros, ones * (np.abs(features[train]).max() or 1)
+    return zeros, ones

@@ -15,7 +15,7 @@ def uniform_complementary_labels(
     """For each true class in 0..K-1, one of the K-1 other classes with equal probability (Eq. 5)."""
     if n_classes < 2:
         raise ComplabelError(f"a complementary label needs at least 2 classes, not {n_classes}")
-    true = _classes(labels, n_classes)
+    true = check_classes(labels, n_classes)
     return (true + np.random.default_rng(rng).integers(1, n_classes, true.shape)) % n_classes
 
 
@@ -28,7 +28,7 @@ def draw_complementary_labels(
     """
     matrix, rng = check_transition(transition), np.random.default_rng(rng)
     check_per_row(per_row, matrix)
-    true, noise = _classes(labels, len(matrix)), matrix.diagonal()
+    true, noise = check_classes(labels, len(matrix)), matrix.diagonal()
     # Exponential clocks, at rates in proportion to the chances, ring in the order of draws without return.
     with np.errstate(divide="ignore"):
         times = rng.exponential(size=(*true.shape, len(matrix))) / (matrix - np.diag(noise))[true]
@@ -58,7 +58,7 @@ def check_ruled_out(ruled_out: np.ndarray) -> None:
             raise ComplabelError(f"row {faulty.argmax()} of the labels rules out {fault}")
 
 
-def _classes(labels: ArrayLike, n_classes: int) -> np.ndarray:
+def check_classes(labels: ArrayLike, n_classes: int) -> np.ndarray:
     true = np.asarray(labels)
     if true.size and (true.dtype.kind not in "iu" or true.min() < 0 or true.max() >= n_classes):
         raise ComplabelError(f"labels must be integers from 0 to {n_classes - 1}")

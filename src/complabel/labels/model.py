@@ -1,23 +1,55 @@
-"""The label model that a user states for their own labels."""
+"""The label model: how complementary labels arise from true classes.
 
-import numpy as np
-from numpy.typing import ArrayLike
+Planning imports this, so NumPy is loaded only for a matrix.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 from complabel.errors import ComplabelError
-from complabel.labels.transitions import check_transition, require_invertible, transition_matrix
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import ArrayLike
+
+
+@dataclass(frozen=True)
+class LabelModel:
+    """The default is the paper's (Eq. 5): one label a row, drawn evenly from the wrong classes."""
+
+    bias: str = "uniform"
+    noise: float = 0.0  # the share of labels that name the true class
+    matrix: Any = None  # rows of P(label b | class y), in place of those two
+    per_row: int = 1
+
+    def transition(self, n_classes: int, rng: np.random.Generator | int = 0) -> np.ndarray:
+        """The matrix, or an error if the model does not fit the classes. `rng` arranges a bias."""
+        from complabel.labels.draws import check_per_row
+        from complabel.labels.transitions import check_transition, transition_matrix
+
+        matrix = transition_matrix(n_classes, self.bias, self.noise, rng)
+        if self.matrix is not None:
+            if self.noise or self.bias != "uniform":
+                raise ComplabelError(
+                    "give a transition matrix or a noise rate and bias, not both: the matrix holds those two"
+                )
+            matrix = check_transition(self.matrix, n_classes)
+        check_per_row(self.per_row, matrix)
+        return matrix
+
+
+UNIFORM = LabelModel()
 
 
 def check_label_model(n_classes: int, noise_rate: float, transition: ArrayLike | None) -> np.ndarray:
-    """The transition matrix that these options state, with rows that sum to 1 exactly."""
-    uniform = transition_matrix(n_classes, noise=noise_rate)
-    if transition is None:
-        return uniform
-    if noise_rate:
-        raise ComplabelError(
-            "give a noise rate or a transition matrix, not both: the matrix's diagonal is the noise"
-        )
-    matrix = check_transition(transition, n_classes)
-    require_invertible(matrix, "such labels cannot tell all classes apart")
+    """The matrix that a user states for their own labels. An accuracy estimate must invert it."""
+    from complabel.labels.transitions import require_invertible
+
+    matrix = LabelModel(noise=noise_rate, matrix=transition).transition(n_classes)
+    if transition is not None:
+        require_invertible(matrix, "such labels cannot tell all classes apart")
     return matrix
 
 
@@ -25,6 +57,4 @@ def has_true_label(ruled_out: np.ndarray, transition: np.ndarray) -> np.ndarray:
     """Rows that leave one class. They count as free of error."""
     n_classes = ruled_out.shape[1]
     # With two classes every row leaves one, so stated noise can only be about these rows.
-    if n_classes == 2 and transition.trace() > 0:
-        return np.zeros(len(ruled_out), bool)
-    return ruled_out.sum(1) == n_classes - 1
+    return (ruled_out.sum(1) == n_classes - 1) & (n_classes > 2 or transition.trace() == 0)

@@ -12,6 +12,7 @@ BIAS_LEVELS = {"uniform": (1.0, 1.0, 1.0), "weak": (0.45, 0.30, 0.25), "strong":
 SUM_TOLERANCE = 0.0101  # lets 0.33, 0.33, 0.33 pass
 LARGEST_CONDITION = 1e6
 LOG_OF_ZERO = -1e9  # minus infinity would turn 0 × log 0 into NaN
+TIE_BREAK = 1e-4  # the weight of the Euclidean distance beside L1, in finding a matrix's nearest row
 _ARRANGEMENTS = 100  # tried until one is invertible, as nearly all are
 
 

@@ -1,1 +1,1 @@
-"""Every method as a function of scores, labels and a context. docs/methods.md has the formulas."""
+"""The methods. registry.py lists them, interface.py says what one is, and each family has a file."""

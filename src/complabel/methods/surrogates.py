@@ -9,12 +9,11 @@ from math import log
 import torch
 from torch import Tensor
 
-from complabel.labels.transitions import LOG_OF_ZERO
+from complabel.labels.transitions import LOG_OF_ZERO, TIE_BREAK
 from complabel.methods.context import Context
 from complabel.paper.losses import log_softmax, softmax
 
 _LOG_LARGEST_RATIO = log(1e18)  # OP-W's authors add 1e-18 to a probability before they invert it
-_TIE_BREAK = 1e-4  # the weight of the Euclidean distance in CPE's decoder
 
 
 def fwd(scores: Tensor, ruled_out: Tensor, context: Context) -> Tensor:
@@ -28,6 +27,11 @@ def fwd(scores: Tensor, ruled_out: Tensor, context: Context) -> Tensor:
 def scl_nl(scores: Tensor, ruled_out: Tensor, context: Context) -> Tensor:
     """Negative learning (Chou et al. 2020). With all classes but one ruled out, it is the cross-entropy."""
     return _surprise(scores, ruled_out.to(scores) * LOG_OF_ZERO)
+
+
+def cross_entropy(scores: Tensor, ruled_out: Tensor, context: Context) -> Tensor:
+    """Of rows that leave one class."""
+    return -(log_softmax(scores) * ~ruled_out).sum(-1)
 
 
 def scl_exp(scores: Tensor, ruled_out: Tensor, context: Context) -> Tensor:
@@ -88,7 +92,7 @@ def decode_cpe_f(scores: Tensor, context: Context) -> Tensor:
 
 def _nearness(chances: Tensor, transition: Tensor) -> Tensor:
     """Of each class's row of the matrix. L1 distances often tie, and rounding should not pick the winner."""
-    return -torch.cdist(chances, transition, p=1) - _TIE_BREAK * torch.cdist(chances, transition)
+    return -torch.cdist(chances, transition, p=1) - TIE_BREAK * torch.cdist(chances, transition)
 
 
 def _surprise(scores: Tensor, log_likelihoods: Tensor) -> Tensor:

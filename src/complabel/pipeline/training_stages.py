@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from complabel.errors import ComplabelError
-from complabel.experiments.specs import JobSpec, LabelModel, SplitSpec
+from complabel.experiments.specs import JobSpec, SplitSpec, label_model_from_json
 from complabel.pipeline.arrays import load_arrays, save_arrays
 from complabel.pipeline.recovery import spare_of
-from complabel.results.records import Header, Record, read_record, write_record
+from complabel.results.records import Record, read_record, write_record
 from complabel.util.digests import user_code_digest
 from complabel.util.files import write_text
 
@@ -34,7 +34,7 @@ def draw_labels(output: str, truth: str, spec: dict[str, Any], ordinary: int, mo
     from complabel.experiments import labelling
 
     classes = load_arrays(truth)["classes"]
-    labels = labelling.draw_labels(SplitSpec.from_json(spec), ordinary, classes, LabelModel.from_json(model))
+    labels = labelling.draw_labels(SplitSpec.from_json(spec), ordinary, classes, label_model_from_json(model))
     save_arrays(output, vars(labels))
 
 
@@ -48,38 +48,22 @@ def train(output: str, split: str, labels: str, key: str, spec: dict[str, Any]) 
     try:
         record = read_record(spare, key)
     except ComplabelError:
-        record = _train(split, labels, key, spec)
+        record = _train(split, labels, Path(output), spec)
         write_record(spare, record)
     write_record(Path(output), record)
 
 
-def _train(split_path: str, labels_path: str, key: str, stored: dict[str, Any]) -> Record:
+def _train(split_path: str, labels_path: str, output: Path, stored: dict[str, Any]) -> Record:
     from complabel.experiments.labelling import TrialLabels
-    from complabel.experiments.runs import train_job
+    from complabel.experiments.runs import run_job
     from complabel.experiments.splits import Split
-    from complabel.util.environment import describe_environment
 
     spec = JobSpec.from_json(stored)
     if user_code_digest(spec.recipe.user_code) != spec.model_code:
         changed = " or ".join(spec.recipe.user_code)
         raise ComplabelError(f"{changed} changed during this run; run the same command again")
     _load_engine(spec.engine)
-    rows = Split(**load_arrays(split_path))
-    runs = train_job(spec, rows, TrialLabels(**load_arrays(labels_path)))
-    header = Header(
-        key=key,
-        spec=stored,
-        trials=list(spec.split.trials),
-        weight_decays=list(spec.recipe.weight_decays),
-        dim=rows.pool.shape[1],
-        n_classes=rows.n_classes,
-        train_per_class=rows.train_rows.shape[1] // rows.n_classes,
-        ordinary_per_class=spec.ordinary,
-        test_per_class=rows.test_rows.shape[1] // rows.n_classes,
-        engine=spec.engine,
-        environment=describe_environment(spec.engine),
-    )
-    return Record(header, runs)
+    return run_job(spec, Split(**load_arrays(split_path)), TrialLabels(**load_arrays(labels_path)), output)
 
 
 def _load_engine(engine: str) -> None:

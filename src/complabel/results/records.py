@@ -4,11 +4,12 @@ The format is described in docs/records.md. Adding a field keeps FORMAT; changin
 """
 
 import json
-from dataclasses import asdict, dataclass, fields
+from dataclasses import MISSING, asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, TypeVar
 
 from complabel.errors import ComplabelError
+from complabel.util.digests import key_of
 from complabel.util.files import read_errors, write_text
 
 FORMAT = 1
@@ -27,6 +28,8 @@ class Header:
     test_per_class: int
     engine: str
     environment: dict[str, str]  # processor and library versions
+    train_rows: int = 0  # in all, where the split ignores the classes
+    test_rows: int = 0
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,13 @@ class Run:
     last_test_correct: int | None
     test_count: int
     seconds: float  # this run's share of the processor time spent in the engine
+    # For warnings. Older records lack these two, so they play no part in comparing runs.
+    predicted_classes: int | None = field(
+        default=None, compare=False
+    )  # among the test rows, at the best step
+    final_loss: float | None = field(
+        default=None, compare=False
+    )  # the mean over the last tenth of the batches
 
 
 @dataclass(frozen=True)
@@ -51,8 +61,14 @@ class Record:
     runs: list[Run]
 
 
+def details_path(record: str) -> str:
+    """Of the file that holds the curves, predictions and weights of a record's runs."""
+    return record.removesuffix(".jsonl") + ".details.npz"
+
+
 def write_record(path: Path, record: Record) -> None:
     lines = [{"format": FORMAT, **asdict(record.header)}, *map(asdict, record.runs)]
+    lines[0]["checksum"] = key_of(lines)
     write_text(path, "".join(json.dumps(line, allow_nan=False) + "\n" for line in lines))
 
 
@@ -64,6 +80,8 @@ def read_record(path: Path, key: str | None = None) -> Record:
         if not newer:
             record = Record(_build(Header, first), [_build(Run, line) for line in rest])
             _check(record, key)
+            if "checksum" in first and first.pop("checksum") != key_of([first, *rest]):
+                raise ValueError("its content does not match its checksum")
     if newer:
         raise ComplabelError(
             f"the record {path} has format {first['format']}, but this version of complabel reads "
@@ -76,7 +94,7 @@ Line = TypeVar("Line", Header, Run)
 
 
 def _build(kind: type[Line], line: dict[str, Any]) -> Line:
-    return kind(**{field.name: line[field.name] for field in fields(kind)})
+    return kind(**{f.name: line[f.name] for f in fields(kind) if f.default is MISSING or f.name in line})
 
 
 def _check(record: Record, key: str | None) -> None:

@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from complabel.labels.transitions import TIE_BREAK
 from complabel.training.recipe import Architecture
 
 Initialiser = Literal["normal", "uniform"]
@@ -26,6 +27,23 @@ class Network:
         if self.architecture.per_class:
             return np.einsum("nkh,kh->nk", hidden.reshape(len(x), *weights.shape), weights) + biases
         return hidden @ weights.T + biases
+
+
+@dataclass(frozen=True)
+class Decoder:
+    """CPE's rule, for predicting without torch: a class is as likely as its row of the matrix is near."""
+
+    transition: np.ndarray
+    forward: (
+        bool  # the softmax is over classes and goes through the matrix (CPE-F), or is over labels (CPE-I)
+    )
+
+    def __call__(self, scores: np.ndarray) -> np.ndarray:
+        from scipy.spatial.distance import cdist
+        from scipy.special import softmax
+
+        chances = softmax(scores, axis=1) @ self.transition if self.forward else softmax(scores, axis=1)
+        return -cdist(chances, self.transition, "cityblock") - TIE_BREAK * cdist(chances, self.transition)
 
 
 def initial_network(

@@ -1,17 +1,14 @@
-"""From labelled rows to an engine's problem: the holdout, the initial weights and the batches."""
+"""From labelled rows to a problem: the holdout, the initial weights and the batches."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
 from complabel.errors import ComplabelError
-from complabel.training.batches import shuffled_batches
 from complabel.training.networks import Initialiser, Network, initial_network
-from complabel.training.problem import Problem, Rows
+from complabel.training.problem import Problem, Rows, Streams
 from complabel.training.recipe import Recipe
-
-Streams = Callable[[str], np.random.Generator]  # a purpose -> its generator, started afresh
 
 
 def pose(
@@ -30,8 +27,6 @@ def pose(
     Fewer held-out rows of a kind than `held_out_range` allows are an error, and more go to training.
     """
     fewest, most = held_out_range
-    if labels.dtype != bool:
-        labels = labels.astype(np.int64)
     train, validation = [], []
     for kind, rows, weight in (
         ("ordinary", np.flatnonzero(is_ordinary), recipe.alpha),
@@ -43,10 +38,30 @@ def pose(
             raise ComplabelError(f"{len(rows)} rows with {kind} labels are too few to hold any out")
         train.append(rows[held_out:])
         validation.append(rows[:held_out])
+    if recipe.thin_ordinary:
+        train[0] = train[0][: max(len(train[0]) // n_classes, 1)]
+    chosen = np.concatenate(train), np.concatenate(validation)
+    return pose_rows(recipe, x, labels, is_ordinary, n_classes, streams, *chosen, initialiser=initialiser)
 
-    def take(ordinary: np.ndarray, complementary: np.ndarray) -> Rows:
-        chosen = np.concatenate([ordinary, complementary])
-        return Rows(x[chosen].astype(np.float32, copy=False), labels[chosen], len(ordinary))
+
+def pose_rows(
+    recipe: Recipe,
+    x: np.ndarray,
+    labels: np.ndarray,
+    is_ordinary: np.ndarray,
+    n_classes: int,
+    streams: Streams,
+    train: np.ndarray,
+    validation: np.ndarray,
+    initialiser: Initialiser = "normal",
+    weights: np.ndarray | None = None,
+) -> Problem:
+    """With the rows at the positions `train` and `validation`. Batches take rows by their `weights`."""
+
+    def take(chosen: np.ndarray) -> Rows:
+        chosen = chosen[np.argsort(~is_ordinary[chosen], kind="stable")]
+        kept = labels[chosen] if labels.dtype == bool else labels[chosen].astype(np.int64)
+        return Rows(x[chosen].astype(np.float32, copy=False), kept, int(is_ordinary[chosen].sum()), chosen)
 
     def start(decay: float) -> Network | int:
         # A candidate is a training run of its own. Named by its decay, it does not depend on the others.
@@ -55,6 +70,40 @@ def pose(
             return int(rng.integers(2**63))
         return initial_network(recipe.model, x.shape[1], n_classes, rng, initialiser)
 
-    train_rows, starts = take(*train), {decay: start(decay) for decay in recipe.weight_decays}
-    batches = partial(shuffled_batches, train_rows, recipe.batch_size, streams)
-    return Problem(n_classes, train_rows, take(*validation), starts, batches)
+    rows, starts = take(train), {decay: start(decay) for decay in recipe.weight_decays}
+    shares = np.ones(len(train)) if weights is None else weights[rows.positions]
+    batches = partial(_batches, rows.n_ordinary, shares, recipe.batch_size, streams)
+    return Problem(n_classes, rows, take(validation), starts, batches, streams)
+
+
+def _batches(
+    n_ordinary: int, weights: np.ndarray, size: int, streams: Streams, steps: int
+) -> Iterator[np.ndarray]:
+    """Chunks [steps, batch] with `size` rows of each kind of label, so that memory stays flat."""
+    kinds = {"ordinary": (0, weights[:n_ordinary]), "complementary": (n_ordinary, weights[n_ordinary:])}
+    sources = [
+        _passes(first, of_kind, steps * size, streams(f"{kind} batches"))
+        for kind, (first, of_kind) in kinds.items()
+        if len(of_kind)
+    ]
+    while True:
+        yield np.hstack([next(source).reshape(steps, size) for source in sources])
+
+
+def _passes(first: int, weights: np.ndarray, size: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    """Reshuffled passes over the rows, each one's remainder carried over."""
+    count, waiting = len(weights), np.empty(0, np.int64)
+    is_even, ends = np.ptp(weights) == 0, np.cumsum(weights)
+
+    def one_pass() -> np.ndarray:
+        order = rng.permutation(count)
+        if is_even:
+            return order
+        # Evenly spaced marks take each row as often as its weight says, to within one.
+        return np.searchsorted(ends[:-1], (order + rng.random()) * ends[-1] / count, side="right")
+
+    while True:
+        passes = -((len(waiting) - size) // count)
+        waiting = np.concatenate([waiting, *(first + one_pass() for _ in range(passes))])
+        yield waiting[:size]
+        waiting = waiting[size:]

@@ -9,10 +9,15 @@ import numpy as np
 
 from complabel.paper.theorem2 import loss_constants
 from complabel.training.networks import Network
-from complabel.training.recipe import UNBIASED_RISKS, Recipe
+from complabel.training.recipe import Recipe
 
 Scorer = Callable[[np.ndarray], np.ndarray]  # rows [n, d] -> scores [n, K]
 StepsDone = Callable[[int], None]
+Streams = Callable[[str], np.random.Generator]  # a purpose -> its generator, started afresh
+Dropout = Callable[[int, int], np.ndarray]  # rows and units -> a factor for each hidden value
+# Shown a run at each of the recipe's `curve_steps`: its decay, the step, the model and, if the engine has
+# it, the mean loss of the batches since the last call.
+Watcher = Callable[[float, int, Scorer, float | None], None]
 
 
 @dataclass(frozen=True)
@@ -22,9 +27,10 @@ class Rows:
     Labels are classes [n] or, where a row can have several, masks [n, K] of ruled-out classes.
     """
 
-    x: np.ndarray
+    x: np.ndarray  # the torch engine also takes a SciPy CSR matrix
     labels: np.ndarray
     n_ordinary: int
+    positions: np.ndarray | None = None  # among the rows that the problem was posed from
 
     @property
     def n_complementary(self) -> int:
@@ -41,12 +47,22 @@ class Problem:
     starts: Mapping[float, Network | int]  # by decay; for a user's module, a seed of torch's generator
     # Steps a chunk -> endless chunks of row numbers [steps, batch], the ordinary rows first in a batch.
     batches: Callable[[int], Iterator[np.ndarray]]
+    streams: Streams
     transition: np.ndarray | None = None  # P(label b | class y) at [y, b]; None is uniform
     priors: Sequence[float] | None = None  # of the classes; None is equal
+    watch: Watcher | None = None
+
+    def start(self, decay: float) -> Network:
+        return cast(Network, self.starts[decay])
+
+    def dropout(self, rate: float) -> Dropout | None:
+        """A new source of masks. All candidates of a trial drop the same units."""
+        rng, kept = self.streams("dropout"), np.float32(1 / (1 - rate))
+        return (lambda rows, units: (rng.random((rows, units), np.float32) >= rate) * kept) if rate else None
 
     def networks(self, recipe: Recipe) -> list[Network]:
         """The starts of a built-in model, in the order of the recipe's candidates."""
-        return [cast(Network, self.starts[decay]) for decay in recipe.weight_decays]
+        return list(map(self.start, recipe.weight_decays))
 
 
 @dataclass(frozen=True)
@@ -57,6 +73,7 @@ class Outcome:
     validation: float
     best: Scorer
     last: Scorer
+    final_loss: float | None = None  # the mean over the last tenth of the batches, if the engine has it
 
 
 @dataclass(frozen=True)
@@ -79,8 +96,10 @@ class Tally:
         unit = {"hits": 1, "ova": 2 * (n_classes - 1)}.get(form, 2)
         alpha = Fraction(recipe.alpha).limit_denominator(10_000)
         m, n = max(rows.n_ordinary, 1), max(rows.n_complementary, 1)
+        if rows.labels.ndim == 2 and recipe.validation != "covering":  # each of a row's labels counts
+            n = max(int(rows.labels[rows.n_ordinary :].sum()), 1)
         factor, constant = 1, 0.0
-        if form in UNBIASED_RISKS:
+        if form in ("ova", "pc"):
             m1, m2 = loss_constants(form, n_classes)
             factor, constant = n_classes - 1, float((1 - alpha) * (m2 - m1))
         complementary = (alpha.denominator - alpha.numerator) * factor * m

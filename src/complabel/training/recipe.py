@@ -1,16 +1,14 @@
-"""How to train, and which engine can. The planner imports this, so it needs no numerical library."""
+"""How to train. Planning imports this, so it needs no numerical library."""
 
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from complabel.errors import ComplabelError
-from complabel.methods.catalogue import LOSSES, UNBIASED_RISKS
+from complabel.methods.registry import MethodSpec, Option, spec_of
 
-Validation = Literal["hits", "zero-one", "zero-one-pc", "zero-one-ova", "zero-one-ml"]
-Engine = Literal["auto", "fused", "torch"]
-
-FUSED_RISKS = (*UNBIASED_RISKS, "ml", "pl", "scl-nl", "fwd")
-FUSED_HIDDEN_UNITS = 3
+Validation = Literal["hits", "covering", "zero-one", "zero-one-pc", "zero-one-ova", "zero-one-ml"]
+Optimiser = Literal["adam", "adamw", "sgd"]
+Schedule = Literal["constant", "step", "cosine"]
+CURVE_POINTS = 100
 
 
 @dataclass(frozen=True)
@@ -38,7 +36,7 @@ class Recipe:
 
     model: Architecture
     weight_decays: tuple[float, ...]
-    risk: str = "pc"  # a name in methods.catalogue, or a user's "module:function"
+    risk: str = "pc"  # a name in the registry, or a user's "module:function"
     loss: str = "sigmoid"  # likewise; empty where the risk has no choice of loss
     alpha: float = 0.0
     class_factor: bool = True
@@ -57,6 +55,23 @@ class Recipe:
     takes_masks: bool = False  # a user's function does
     # This and validation by the training loss serve the classifier, not the tables.
     anneal_over: int | None = None  # steps over which the learning rate falls linearly to 0
+    options: tuple[tuple[str, Option], ...] = ()  # the method's, sorted by name
+    optimiser: Optimiser = "adam"
+    momentum: float = 0.9
+    schedule: Schedule = "constant"
+    drop_every: int | None = None  # in the unit of the length; by default a third of it
+    drop_factor: float = 0.1
+    dropout: float = 0.0
+    thin_ordinary: bool = False
+
+    @property
+    def method(self) -> MethodSpec:
+        return spec_of(self.risk, self.takes_masks)
+
+    @property
+    def has_plain_adam(self) -> bool:
+        """The engines have an Adam of their own. Anything else is torch's."""
+        return self.optimiser == "adam" and self.schedule == "constant"
 
     @property
     def is_own(self) -> bool:
@@ -73,39 +88,24 @@ class Recipe:
             self,
             steps=self.epochs * epoch if self.epochs else self.steps,
             validate_every=epoch if self.validate_every == "epoch" else self.validate_every,
+            drop_every=self.drop_every * epoch if self.epochs and self.drop_every else self.drop_every,
             epochs=None,
         )
 
+    def curve_steps(self) -> frozenset[int]:
+        """The steps that a learning curve shows: evenly spaced validated ones, and the last."""
+        interval = int(self.validate_every)
+        spacing = interval * -(-self.steps // (interval * CURVE_POINTS))
+        return frozenset([*range(spacing, self.steps, spacing), self.steps])
+
     def loss_weights(self, n_classes: int) -> tuple[float, float]:
         """The weights of the mean ordinary loss and the mean complementary loss (Eq. 16)."""
-        factor = n_classes - 1 if self.class_factor and self.risk in UNBIASED_RISKS else 1
+        factor = n_classes - 1 if self.class_factor and self.method.unbiased else 1
         return self.loss_scale * self.alpha, self.loss_scale * (1 - self.alpha) * factor
 
     @property
     def validation_form(self) -> str:
         """`hits`, or the multi-class loss that the zero-one loss is put into."""
         if self.validation == "zero-one":
-            return self.risk if self.risk in UNBIASED_RISKS else "pc"
-        return self.validation.removeprefix("zero-one-")
-
-
-def choose_engine(
-    recipe: Recipe, engine: Engine, device: str, masks: bool = False
-) -> Literal["fused", "torch"]:
-    if device != "cpu":
-        lacks = f"the device {device}"
-    elif recipe.model.factory or recipe.model.hidden not in (0, FUSED_HIDDEN_UNITS):
-        lacks = "models other than linear, d-3-1 and d-3-K"
-    elif recipe.risk not in FUSED_RISKS:
-        lacks = f"the risk {recipe.risk}"
-    elif recipe.loss and recipe.loss not in LOSSES:
-        lacks = f"the loss {recipe.loss}"
-    elif masks:
-        lacks = "several labels a row"
-    elif recipe.validation == "loss" or recipe.anneal_over:
-        lacks = "validation by the loss or a falling learning rate"
-    else:
-        return "torch" if engine == "torch" else "fused"
-    if engine == "fused":
-        raise ComplabelError(f"the fused engine does not support {lacks}; use the engine auto or torch")
-    return "torch"
+            return self.risk if self.method.unbiased else "pc"
+        return "hits" if self.validation == "covering" else self.validation.removeprefix("zero-one-")

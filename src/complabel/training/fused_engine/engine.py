@@ -36,7 +36,7 @@ def train_fused(
     first, second = packing.layers(winners, chunk)
     search, batch = StepSearch(packing, problem, first, second), packing.batch(problem)
     x, labels = packing.rows(problem.train.x), np.append(problem.train.labels, 0).astype(np.float32)
-    codes = FORM_CODES[recipe.risk], LOSS_CODES[recipe.loss]
+    codes = FORM_CODES[recipe.method.fused_form], LOSS_CODES[recipe.loss]
     rows = np.full((chunk, batch.targets.shape[1]), len(x) - 1)
     bests = [Best(candidate) for candidate in range(len(recipe.weight_decays))]
 

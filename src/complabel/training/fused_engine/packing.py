@@ -99,7 +99,7 @@ class Packing:
 
 def _log_likelihoods(recipe: Recipe, problem: Problem) -> np.ndarray:
     """SCL-NL has the slopes of FWD with the uniform matrix."""
-    if FORM_CODES[recipe.risk] != FORWARD:
+    if FORM_CODES[recipe.method.fused_form] != FORWARD:
         return aligned_zeros(0, 0)
     matrix = problem.transition if recipe.risk == "fwd" else None
     chances = transition_matrix(problem.n_classes) if matrix is None else matrix

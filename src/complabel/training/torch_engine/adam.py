@@ -1,16 +1,36 @@
-"""As torch.optim.Adam, which cannot give each run of a stacked tensor its own decay."""
+"""A stack's optimiser: our Adam, or any of torch's."""
 
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 
+from complabel.training.optimisers import make_optimiser
 from complabel.training.recipe import Recipe
 
 SMALLEST_WEIGHT, SMALLEST_MEAN = 1e-12, 1e-20  # below these lie subnormal products, which slow a CPU badly
 
 
+class TorchOptimiser:
+    """For a stack with one decay."""
+
+    def __init__(self, recipe: Recipe, parameters: list[Tensor], decays: list[Tensor]) -> None:
+        self.parameters, self.variances = parameters, list[Tensor]()
+        self.optimiser, self.schedule = make_optimiser(
+            recipe, zip(parameters, map(float, decays), strict=True)
+        )
+
+    def update(self, step: int, gradients: Sequence[Tensor]) -> None:
+        for parameter, gradient in zip(self.parameters, gradients, strict=True):
+            parameter.grad = gradient
+        self.optimiser.step()
+        if self.schedule:
+            self.schedule.step()
+
+
 class Adam:
+    """As torch.optim.Adam, which cannot give each run of a stacked tensor its own decay."""
+
     def __init__(self, recipe: Recipe, parameters: list[Tensor], decays: list[Tensor]) -> None:
         self.recipe, self.parameters, self.decays = recipe, parameters, decays
         self.means = [torch.zeros_like(each) for each in parameters]

@@ -1,144 +1,223 @@
 """The torch engine's loop. Nothing is read back from the device until the last step is done."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from complabel.errors import ComplabelError
-from complabel.methods.context import converted, of_trial
-from complabel.methods.functions import DECODERS
+from complabel.methods.adapters import LoadedMethod
+from complabel.methods.context import Context, converted
 from complabel.training.problem import Outcome, Problem, Rows, Scorer, StepsDone, Tally
 from complabel.training.recipe import Recipe
-from complabel.training.torch_engine.objective import Objective
+from complabel.training.torch_engine.stack_loss import ObjectiveLoss, StackLoss
 from complabel.training.torch_engine.stacks import ModuleStack, NetworkStack, Stack
-from complabel.training.torch_engine.validation import one_label_a_row, validation_tally
+from complabel.training.torch_engine.validation import validation_tally
 
 CHUNK = 250  # steps whose batches are sent to the device together
+SPARSE_BLOCK = 512  # held-out rows of a sparse matrix that are dense at one time
 # Skipping zeros pays from this many first-layer weights, and up to this share of entries in use.
 WIDE, SPARSE = 100_000, 0.25
-Measure = Callable[[Tensor, Tensor, int], Tensor]  # scores, labels, ordinary rows -> one value a run
 
 
 def train_stacked(
     recipe: Recipe, problems: Sequence[Problem], device: str, progress: StepsDone | None = None
 ) -> list[list[Outcome | None]]:
-    """The problems must be of one size, as the trials of a cell are."""
+    """Train as many runs at once as the recipe allows. The problems are of one size, as a job's are."""
     try:
         torch.empty(0, device=device)
     except (RuntimeError, AssertionError) as error:
         raise ComplabelError(f"torch cannot use the device {device}: {error}") from error
-    train_alone: Callable[[Recipe, Problem], Outcome | None]
-    if recipe.model.factory:
-        train_alone = partial(_train_module, device=device)
-    # Runs that follow each other could not report one count of steps.
-    elif device == "cpu" and not progress and all(_is_wide_and_sparse(recipe, each) for each in problems):
-        train_alone = _train_sparse
-    else:
-        return _train(recipe, problems, NetworkStack(recipe, problems, device), device, progress)
-    candidates = [replace(recipe, weight_decays=(decay,)) for decay in recipe.weight_decays]
-    return [[train_alone(candidate, problem) for candidate in candidates] for problem in problems]
+    method = LoadedMethod(recipe.method, recipe.loss, dict(recipe.options))
+    is_sparse = (
+        device == "cpu" and not progress and all(_is_wide_and_sparse(recipe, each) for each in problems)
+    )
+    alone = is_sparse or method.is_objective or bool(recipe.model.factory)
+    trials = [[trial] for trial in range(len(problems))] if alone else [list(range(len(problems)))]
+    together = recipe.has_plain_adam and not alone  # torch's optimisers have one decay for a tensor
+    decays = [recipe.weight_decays] if together else [(decay,) for decay in recipe.weight_decays]
+    stacks = list(product(trials, decays))
+
+    def report(finished: int, step: int) -> None:
+        if progress:
+            progress((finished * recipe.steps + step) // len(stacks))
+
+    outcomes: list[list[Outcome | None]] = [[] for _ in problems]
+    for number, (of_stack, candidates) in enumerate(stacks):
+        part, posed = replace(recipe, weight_decays=candidates), [problems[trial] for trial in of_stack]
+        with torch.random.fork_rng([device] if device.startswith("cuda") else []):
+            _seed_torch(part, posed[0])
+            stack = _stack(part, posed, device, is_sparse)
+            trained = _train(part, method, posed, stack, device, partial(report, number))
+        for trial, runs in zip(of_stack, trained, strict=True):
+            outcomes[trial] += runs
+    return outcomes
 
 
 def _is_wide_and_sparse(recipe: Recipe, problem: Problem) -> bool:
     model, x = recipe.model, problem.train.x
     is_wide = not model.per_class and model.hidden >= 128 and model.hidden * x.shape[1] >= WIDE
-    return is_wide and int(np.count_nonzero(x)) <= SPARSE * x.size
+    is_plain = recipe.has_plain_adam and not recipe.dropout and isinstance(x, np.ndarray)
+    return is_wide and is_plain and int(np.count_nonzero(x)) <= SPARSE * x.size
 
 
-def _train_sparse(recipe: Recipe, problem: Problem) -> Outcome | None:
-    from complabel.training.torch_engine.sparse import SparseStack  # it loads numba
+def _seed_torch(recipe: Recipe, problem: Problem) -> None:
+    """A user's module or method may draw from torch's own generator."""
+    start = problem.starts[recipe.weight_decays[0]]
+    torch.manual_seed(start if isinstance(start, int) else int(problem.streams("torch").integers(2**63)))
 
-    return _train(recipe, [problem], SparseStack(recipe, problem), "cpu")[0][0]
 
+def _stack(recipe: Recipe, problems: Sequence[Problem], device: str, is_sparse: bool) -> Stack:
+    if recipe.model.factory:
+        return ModuleStack(recipe, problems[0], device)
+    if is_sparse:
+        from complabel.training.torch_engine.sparse import SparseStack  # it loads numba
 
-def _train_module(recipe: Recipe, problem: Problem, device: str) -> Outcome | None:
-    with torch.random.fork_rng([device] if device.startswith("cuda") else []):
-        torch.manual_seed(problem.starts[recipe.weight_decays[0]])
-        return _train(recipe, [problem], ModuleStack(recipe, problem, device), device)[0][0]
+        return SparseStack(recipe, problems[0])
+    return NetworkStack(recipe, problems, device)
 
 
 def _train(
-    recipe: Recipe, problems: Sequence[Problem], stack: Stack, device: str, progress: StepsDone | None = None
+    recipe: Recipe,
+    method: LoadedMethod,
+    problems: Sequence[Problem],
+    stack: Stack,
+    device: str,
+    progress: StepsDone,
 ) -> list[list[Outcome | None]]:
-    first, by_loss = problems[0], recipe.validation == "loss"
-    objective, adam = Objective(recipe, problems, device), stack.optimiser(recipe)
-    decode = DECODERS.get(recipe.risk)
-    held_out = [each.validation if by_loss else one_label_a_row(each.validation) for each in problems]
-    tally = Tally.of(recipe, held_out[0], first.n_classes)
-    validate: Measure = objective if by_loss else partial(validation_tally, recipe.validation_form, tally)
-    held_x, held_labels = _on_device(held_out, device)
-    held_x = held_x.mT.contiguous().mT
-    n_ordinary = recipe.batch_size if first.train.n_ordinary else 0
-    runs = len(problems), len(recipe.weight_decays)
-    best_tally = torch.full(runs, torch.inf if by_loss else torch.iinfo(torch.int64).max, device=device)
-    best_step, best_state = (
-        torch.zeros_like(best_tally, dtype=torch.int64),
-        [each.detach().clone().contiguous() for each in stack.state],
-    )
-
-    for step, (x, labels) in zip(range(1, recipe.steps + 1), _batches(problems, device), strict=False):
-        # Runs share no parameter, so the sum's gradient is each run's own.
-        loss = objective(stack.scores(x, training=True), labels[:, None], n_ordinary).sum()
-        gradients = torch.autograd.grad(loss, stack.parameters, materialize_grads=True)
-        with torch.no_grad():
-            adam.update(step, gradients)
-            if progress:
-                progress(step)
-            if step % int(recipe.validate_every) and step < recipe.steps:
-                continue
-            scores = stack.scores(held_x, training=False)
-            scores = decode(scores, objective.context) if decode else scores
-            now = validate(scores, held_labels[:, None], first.validation.n_ordinary)
-            better = now <= best_tally if recipe.ties == "latest" else now < best_tally
-            best_tally = torch.where(better, now, best_tally)
-            best_step.masked_fill_(better, step)
-            for kept, current in zip(map(stack.per_run, best_state), stack.state, strict=True):
-                torch.where(better[..., None], stack.per_run(current), kept, out=kept)
-
-    finite = torch.stack(
-        [stack.per_run(each).isfinite().all(-1) for each in stack.parameters + adam.variances]
-    ).all(0) & (best_step > 0)
-    score: Callable[..., float] = float if by_loss else tally.score
+    loss = (ObjectiveLoss if method.is_objective else StackLoss)(recipe, method, problems, device)
+    optimiser, selection = stack.optimiser(recipe), _Selection(recipe, problems, stack, loss, device)
+    runs = list(product(range(len(problems)), range(len(recipe.weight_decays))))
+    watched = recipe.curve_steps() if problems[0].watch else frozenset()
+    last_tenth, total = recipe.steps * 9 // 10, torch.zeros_like(selection.best_step, dtype=torch.float32)
+    recent, last_watched = torch.zeros_like(total), 0
 
     def scorer(state: list[Tensor], trial: int, candidate: int) -> Scorer:
         model = stack.scorer(state, trial, candidate)
-        if not decode:
-            return model
-        context = converted(of_trial(objective.context, trial), "cpu", torch.float32)
-        return lambda x: decode(torch.as_tensor(model(x)), context).numpy()
+        return Decoded(model, method.decode, loss.contexts[trial]) if method.decode else model
 
-    return [
-        [
+    for step, batch in zip(range(1, recipe.steps + 1), _batches(problems, device), strict=False):
+        values = loss.of_batch(stack, *batch, step)
+        # Runs share no parameter, so the sum's gradient is each run's own.
+        gradients = torch.autograd.grad(values.sum(), stack.parameters, materialize_grads=True)
+        with torch.no_grad():
+            optimiser.update(step, gradients)
+            loss.after_step(stack)
+            progress(step)
+            if step > last_tenth:
+                total += values
+            if step % int(recipe.validate_every) == 0 or step == recipe.steps:
+                selection.validate(step)
+            if watched:
+                recent += values
+            if step in watched:
+                for trial, candidate in runs:
+                    mean = float(recent[trial, candidate]) / (step - last_watched)
+                    if watch := problems[trial].watch:
+                        watch(
+                            recipe.weight_decays[candidate], step, scorer(stack.state, trial, candidate), mean
+                        )
+                recent, last_watched = torch.zeros_like(total), step
+
+    checked = [stack.per_run(each).isfinite().all(-1) for each in stack.parameters + optimiser.variances]
+    finite = torch.stack(checked).all(0) & (selection.best_step > 0)
+    outcomes: list[list[Outcome | None]] = [[] for _ in problems]
+    for run in runs:
+        outcomes[run[0]].append(
             Outcome(
-                int(best_step[trial, candidate]),
-                score(best_tally[trial, candidate].item()),
-                scorer(best_state, trial, candidate),
-                scorer(stack.state, trial, candidate),
+                int(selection.best_step[run]),
+                selection.score(selection.best[run].item()),
+                scorer(selection.best_state, *run),
+                scorer(stack.state, *run),
+                float(total[run]) / (recipe.steps - last_tenth),
             )
-            if finite[trial, candidate]
+            if finite[run]
             else None
-            for candidate in range(runs[1])
-        ]
-        for trial in range(runs[0])
-    ]
+        )
+    return outcomes
 
 
-def _on_device(rows: Sequence[Rows], device: str) -> tuple[Tensor, Tensor]:
+@dataclass(frozen=True)
+class Decoded:
+    """A model whose scores go through its method's decoder."""
+
+    model: Scorer
+    decode: Callable[[Tensor, Context], Tensor]
+    context: Context
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        context = converted(self.context, "cpu", torch.float32)
+        return self.decode(torch.as_tensor(self.model(x)), context).numpy()
+
+
+class _Selection:
+    """Each run's best step so far, and its weights, kept on the device."""
+
+    def __init__(
+        self, recipe: Recipe, problems: Sequence[Problem], stack: Stack, loss: StackLoss, device: str
+    ):
+        self.recipe, self.stack, self.loss, self.device = recipe, stack, loss, device
+        rows, self.by_loss = problems[0].validation, recipe.validation == "loss"
+        self.tally, self.n_ordinary = Tally.of(recipe, rows, problems[0].n_classes), rows.n_ordinary
+        self.score: Callable[..., float] = float if self.by_loss else self.tally.score
+        x, self.labels = _on_device([problem.validation for problem in problems], device)
+        self.x = x.mT.contiguous().mT if isinstance(x, Tensor) else x
+        runs = len(problems), len(recipe.weight_decays)
+        self.best = torch.full(
+            runs, torch.inf if self.by_loss else torch.iinfo(torch.int64).max, device=device
+        )
+        self.best_step = torch.zeros_like(self.best, dtype=torch.int64)
+        self.best_state = [each.detach().clone().contiguous() for each in stack.state]
+
+    def validate(self, step: int) -> None:
+        scores, labels, stack = self._scores(), self.labels[:, None], self.stack
+        if self.by_loss:
+            now = self.loss.of_scores(scores, labels, self.n_ordinary)
+        else:
+            decode = self.loss.method.decode
+            scores = decode(scores, self.loss.context) if decode else scores
+            now = validation_tally(self.recipe.validation_form, self.tally, scores, labels, self.n_ordinary)
+        better = now <= self.best if self.recipe.ties == "latest" else now < self.best
+        self.best = torch.where(better, now, self.best)
+        self.best_step.masked_fill_(better, step)
+        for kept, current in zip(map(stack.per_run, self.best_state), stack.state, strict=True):
+            torch.where(better[..., None], stack.per_run(current), kept, out=kept)
+
+    def _scores(self) -> Tensor:
+        if isinstance(self.x, Tensor):
+            return self.stack.scores(self.x, training=False)
+        starts = range(0, max(self.x.shape[0], 1), SPARSE_BLOCK)
+        blocks = (_dense(self.x[start : start + SPARSE_BLOCK], self.device) for start in starts)
+        return torch.cat([self.stack.scores(block, training=False) for block in blocks], 2)
+
+
+def _on_device(rows: Sequence[Rows], device: str) -> tuple[Tensor | np.ndarray, Tensor]:
+    """The classifier's one sparse matrix stays where it is."""
+    labels = torch.as_tensor(np.stack([each.labels for each in rows]), device=device)
+    if not isinstance(rows[0].x, np.ndarray):
+        return rows[0].x, labels
     # A single problem can be a user's whole file, which is not worth copying.
     x = rows[0].x[None] if len(rows) == 1 else np.stack([each.x for each in rows])
-    labels = np.stack([each.labels for each in rows])
-    return torch.as_tensor(x, device=device), torch.as_tensor(labels, device=device)
+    return torch.as_tensor(x, device=device), labels
 
 
-def _batches(problems: Sequence[Problem], device: str) -> Iterator[tuple[Tensor, Tensor]]:
-    """Rows [trial, batch, d] and labels [trial, batch] or masks [trial, batch, K] for each step."""
+def _dense(rows: np.ndarray, device: str) -> Tensor:
+    return torch.as_tensor(rows.toarray()[None], device=device)  # type: ignore[attr-defined]
+
+
+def _batches(problems: Sequence[Problem], device: str) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
+    """For each step: rows [trial, batch, d], their labels or masks, and their positions [trial, batch]."""
     x, labels = _on_device([problem.train for problem in problems], device)
-    offsets = np.arange(len(problems))[:, None] * x.shape[1]
+    offsets = np.arange(len(problems))[:, None] * labels.shape[1]
     for chunks in zip(*(problem.batches(CHUNK) for problem in problems), strict=True):
-        rows = torch.as_tensor(np.stack(chunks, axis=1) + offsets, device=device)
-        for step_rows, step_labels in zip(rows, labels.flatten(0, 1)[rows], strict=True):
-            yield torch.nn.functional.embedding(step_rows, x.flatten(0, 1)), step_labels
+        drawn = np.stack(chunks, axis=1) + offsets
+        rows = torch.as_tensor(drawn, device=device)
+        for on_cpu, at, named in zip(drawn, rows, labels.flatten(0, 1)[rows], strict=True):
+            if isinstance(x, Tensor):
+                yield torch.nn.functional.embedding(at, x.flatten(0, 1)), named, at
+            else:
+                yield _dense(x[on_cpu[0]], device), named, at

@@ -3,6 +3,7 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -12,7 +13,7 @@ from complabel.errors import ComplabelError
 from complabel.training.networks import Network
 from complabel.training.problem import Problem, Scorer
 from complabel.training.recipe import Recipe
-from complabel.training.torch_engine.adam import Adam
+from complabel.training.torch_engine.adam import Adam, TorchOptimiser
 from complabel.util.user_code import load
 
 
@@ -32,8 +33,12 @@ class Stack(ABC):
     @abstractmethod
     def scorer(self, state: list[Tensor], trial: int, candidate: int) -> Scorer: ...
 
-    def optimiser(self, recipe: Recipe) -> Adam:
-        return Adam(recipe, self.parameters, self.decays)
+    def forward(self, x: Tensor) -> Tensor:
+        """In a stack of one run: its model, from rows [n, d] to scores [n, K]."""
+        return self.scores(x[None], training=torch.is_grad_enabled())[0, 0]
+
+    def optimiser(self, recipe: Recipe) -> Adam | TorchOptimiser:
+        return (Adam if recipe.has_plain_adam else TorchOptimiser)(recipe, self.parameters, self.decays)
 
 
 class NetworkStack(Stack):
@@ -41,6 +46,7 @@ class NetworkStack(Stack):
 
     def __init__(self, recipe: Recipe, problems: Sequence[Problem], device: str) -> None:
         self.architecture = recipe.model
+        self.dropouts = [masks for problem in problems if (masks := problem.dropout(recipe.dropout))]
         starts = [start.parameters for problem in problems for start in problem.networks(recipe)]
         layers = (torch.tensor(np.stack(arrays), device=device) for arrays in zip(*starts, strict=True))
         self.parameters = [layer.unflatten(0, (len(problems), -1)).requires_grad_() for layer in layers]
@@ -58,10 +64,14 @@ class NetworkStack(Stack):
         first = first.unflatten(1, weights.shape[1:3])
         if not second:
             return first.mT
+        hidden = first.relu()
+        if training and self.dropouts:
+            kept = np.stack([masks(x.shape[1], first.shape[2]).T for masks in self.dropouts])
+            hidden = hidden * torch.as_tensor(kept, device=x.device)[:, None]
         if self.architecture.per_class:
-            hidden = first.relu().unflatten(2, second[0].shape[2:])
+            hidden = hidden.unflatten(2, second[0].shape[2:])
             return ((hidden * second[0][..., None]).sum(3) + second[1][..., None]).mT
-        return (second[0] @ first.relu() + second[1][..., None]).mT
+        return (second[0] @ hidden + second[1][..., None]).mT
 
     def per_run(self, tensor: Tensor) -> Tensor:
         return tensor.flatten(2)
@@ -106,7 +116,16 @@ class ModuleStack(SingleRun):
         module = copy.deepcopy(self.module).eval().requires_grad_(False)
         for own, kept in zip([*module.parameters(), *module.buffers()], state, strict=True):
             own.copy_(kept.detach())
-        return lambda x: module(torch.as_tensor(x, device=self.device)).cpu().numpy()
+        return ModuleScorer(module, self.device)
+
+
+@dataclass(frozen=True)
+class ModuleScorer:
+    module: nn.Module
+    device: str
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        return self.module(torch.as_tensor(x, device=self.device)).cpu().numpy()
 
 
 def _build(factory: str, dim: int, n_classes: int) -> nn.Module:

@@ -1,26 +1,17 @@
-"""A recipe's validation tally, from the paper's equations in complabel.paper.losses."""
+"""A recipe's validation tally, from the paper's equations in paper/losses.py."""
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from complabel.methods.functions import COMPLEMENTARY_LOSSES
 from complabel.paper import losses
-from complabel.paper.risks import ORDINARY
-from complabel.training.problem import Rows, Tally
+from complabel.paper.risks import COMPLEMENTARY
+from complabel.training.problem import Tally
 
-
-def one_label_a_row(rows: Rows) -> Rows:
-    """A row with several labels counts once for each."""
-    if rows.labels.ndim == 1:
-        return rows
-    named = np.concatenate([~rows.labels[: rows.n_ordinary], rows.labels[rows.n_ordinary :]])
-    repeated, labels = named.nonzero()
-    return Rows(rows.x[repeated], labels, rows.n_ordinary)
+_FORMS = {**COMPLEMENTARY, "ml": losses.multi_label_loss}
 
 
 def validation_tally(form: str, tally: Tally, scores: Tensor, labels: Tensor, n_ordinary: int) -> Tensor:
-    """One integer a run."""
+    """One integer a run. With masks, a row counts once for each of its labels."""
     total = torch.zeros((), dtype=torch.int64, device=scores.device)
     for ordinary, weight, rows in (
         (True, tally.ordinary_weight, slice(n_ordinary)),
@@ -28,21 +19,31 @@ def validation_tally(form: str, tally: Tally, scores: Tensor, labels: Tensor, n_
     ):
         if not weight:
             continue
+        of_rows, named = scores[:, :, rows], labels[:, :, rows]
+        if named.dtype == torch.bool and ordinary:
+            named = named.byte().argmin(-1)
         if form == "hits":
-            costs = _is_predicted(scores[..., rows, :], labels[..., rows]) != ordinary
-        else:
-            loss = (ORDINARY if ordinary else COMPLEMENTARY_LOSSES)[form]
-            costs = (
-                loss(scores[..., rows, :], labels[..., rows], losses.zero_one_loss) * tally.unit
-            ).round_()
+            costs = _is_predicted(of_rows, named) != ordinary
+        else:  # an ordinary loss is the complementary one of the negated scores
+            costs = _zero_one_costs(form, tally.unit, -of_rows if ordinary else of_rows, named)
         total = total + weight * costs.sum(-1, dtype=torch.int64)
     return total
 
 
+def _zero_one_costs(form: str, unit: int, scores: Tensor, labels: Tensor) -> Tensor:
+    if labels.dtype != torch.bool:
+        return (_FORMS[form](scores, labels, losses.zero_one_loss) * unit).round_()
+    classes = torch.arange(scores.shape[-1], device=scores.device)
+    return torch.stack([_zero_one_costs(form, unit, scores, k) * labels[..., k] for k in classes]).sum(0)
+
+
 def _is_predicted(scores: Tensor, labels: Tensor) -> Tensor:
-    """argmax == labels, with the first of equal scores winning. argmax itself is not vectorised on a CPU."""
+    """Whether the highest score, the first of equals, is a label. argmax is not vectorised on a CPU."""
     n_classes = scores.shape[-1]
     by_class = scores.mT
     ranks = torch.arange(n_classes, 0, -1, device=scores.device, dtype=scores.dtype)[:, None]
     is_highest = (by_class - by_class.amax(-2, keepdim=True)).sign_().add_(1)
-    return is_highest.mul_(ranks).amax(-2) == n_classes - labels
+    rank = is_highest.mul_(ranks).amax(-2)
+    if labels.dtype == torch.bool:
+        return ((rank[..., None] == ranks.T) & labels).any(-1)
+    return rank == n_classes - labels

@@ -1,0 +1,138 @@
+"""From a method's name, ours or a user's, to something that the training loop can call."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+from torch import Tensor
+
+from complabel.errors import ComplabelError
+from complabel.methods import rewritten_risks
+from complabel.methods.context import Context
+from complabel.methods.interface import Batch, Forward, Objective, TrainingSet, masks
+from complabel.methods.registry import REGISTRY, MethodSpec, Option
+from complabel.paper import losses
+from complabel.paper.risks import require_symmetric
+from complabel.util.user_code import load
+
+Loss = Callable[..., Tensor]
+Risk = Callable[[Tensor, Tensor, Context], Tensor]  # scores [..., n, K], labels or masks, context -> [...]
+
+_LOSSES = {
+    "sigmoid": losses.sigmoid_loss,
+    "ramp": losses.ramp_loss,
+    "squared-hinge": losses.squared_hinge_loss,
+    **rewritten_risks.COSTS,
+}
+
+
+class LoadedMethod:
+    """A method with its loss and options. A function of scores has the two risks; an `Objective` has none."""
+
+    def __init__(self, spec: MethodSpec, loss: str | Loss = "", options: Mapping[str, Option] | None = None):
+        self.spec, self.is_own = spec, ":" in spec.name
+        self.keywords: dict[str, Any] = {**spec.options, **(options or {})}
+        if loss:
+            self.keywords["loss"] = _loss_function(spec, loss)
+        self.definition = _find(spec.build)
+        self.is_objective = isinstance(self.definition, type)
+        self.decode = _find(spec.decoder) if spec.decoder else None
+        if self.is_objective:
+            self._check_class()
+        elif self.is_own:
+            self.risk = self.true_label_risk = self._own_risk()
+        else:
+            self.risk = self._built_in_risk(spec.build)
+            self.true_label_risk = self._built_in_risk(spec.true_label_loss or spec.build)
+
+    def objective(self, training: TrainingSet) -> Objective:
+        """A new one, for one run."""
+        if self.is_objective:
+            return self.definition(training, **self.keywords)
+        return _FunctionObjective(training, self)
+
+    def _built_in_risk(self, name: str) -> Risk:
+        """These take any leading axes, so that the torch engine can pass many runs at once."""
+        function = _find(name)
+        takes_masks = "ruled_out" in inspect.signature(function).parameters
+        return partial(_mean_of_batch, partial(function, **self.keywords), takes_masks)
+
+    def _own_risk(self) -> Risk:
+        """A user's function takes one batch, and asks for the context by naming it."""
+        name, function, signature = self.spec.name, self.definition, inspect.signature(self.definition)
+        takes_context = "context" in signature.parameters
+        try:
+            signature.bind(None, None, **({"context": None} if takes_context else {}), **self.keywords)
+        except TypeError as error:
+            options = f", then its options {', '.join(self.keywords)}" if self.keywords else ""
+            raise ComplabelError(
+                f"{name} must take (scores, labels) or (scores, labels, context){options}, not {signature}"
+            ) from error
+
+        def risk(scores: Tensor, labels: Tensor, context: Context) -> Tensor:
+            given = masks(labels, scores.shape[-1]) if self.spec.several_labels else labels
+            extra = {"context": context} if takes_context else {}
+            # Copies, so that a function may write into its arguments.
+            value = function(scores.clone(), given.clone(), **extra, **self.keywords)
+            return checked_loss(name, value, len(scores), scores.requires_grad)
+
+        return risk
+
+    def _check_class(self) -> None:
+        name = self.spec.name
+        if not issubclass(self.definition, Objective) or self.definition.loss is Objective.loss:
+            raise ComplabelError(
+                f"{name} must extend complabel.Objective and define loss(self, model, batch)"
+            )
+        try:
+            inspect.signature(self.definition).bind(None, **self.keywords)
+        except TypeError as error:
+            wanted = ", ".join(["self", "training", *self.keywords])
+            raise ComplabelError(f"{name} must have __init__({wanted}), but it has {error}") from error
+
+
+class _FunctionObjective(Objective):
+    def __init__(self, training: TrainingSet, method: LoadedMethod) -> None:
+        self.method, self.context = method, training.context
+
+    def loss(self, model: Forward, batch: Batch) -> Tensor:
+        return self.method.risk(model(batch.x), batch.labels, self.context)
+
+    def true_label_loss(self, model: Forward, batch: Batch) -> Tensor:
+        return self.method.true_label_risk(model(batch.x), batch.labels, self.context)
+
+
+def checked_loss(name: str, value: object, n_rows: int, needs_gradient: bool) -> Tensor:
+    """The mean of what a user's code returned."""
+    if not isinstance(value, Tensor) or value.shape not in ((), (n_rows,)):
+        found = f"the shape {list(value.shape)}" if isinstance(value, Tensor) else type(value).__name__
+        raise ComplabelError(
+            f"{name} must return a tensor with one value, or one for each of the {n_rows} rows; got {found}"
+        )
+    if needs_gradient and not value.requires_grad:
+        raise ComplabelError(f"the result of {name} has no gradient with respect to the scores")
+    return value.mean() if value.ndim else value
+
+
+def _mean_of_batch(
+    function: Loss, takes_masks: bool, scores: Tensor, labels: Tensor, context: Context
+) -> Tensor:
+    value = function(scores, masks(labels, scores.shape[-1]) if takes_masks else labels, context)
+    return value.mean(-1) if value.ndim == scores.ndim - 1 else value
+
+
+def _loss_function(spec: MethodSpec, loss: str | Loss) -> Loss:
+    if isinstance(loss, str):
+        loss = _LOSSES.get(loss) or (_find(REGISTRY[loss].build) if loss in REGISTRY else load(loss, "loss"))
+    if spec.unbiased:
+        require_symmetric(loss)
+    return loss
+
+
+def _find(name: str) -> Any:
+    module, _, attribute = name.partition(":")
+    if module.startswith("."):
+        return getattr(import_module(module, __package__), attribute)
+    return load(name, "method")

@@ -1,0 +1,70 @@
+"""Methods for candidate sets: a row's true class is among those that its labels leave.
+
+The formulas are those of the PLENCH benchmark (Wang et al., ICLR 2025).
+"""
+
+import torch
+from torch import Tensor
+
+from complabel.labels.transitions import LOG_OF_ZERO
+from complabel.methods.context import Context
+from complabel.methods.interface import Batch, Forward, Objective, TrainingSet
+from complabel.methods.surrogates import op_w
+from complabel.paper.losses import softmax
+
+_SMALLEST_CHANCE = 1e-30
+
+
+class Proden(Objective):
+    """Lv et al. 2020: the cross-entropy against the model's own, earlier belief among the candidates."""
+
+    def __init__(self, training: TrainingSet) -> None:
+        candidates = (~training.ruled_out).to(training.context.priors)
+        self.weights = candidates / candidates.sum(1, keepdim=True)
+
+    def loss(self, model: Forward, batch: Batch) -> Tensor:
+        return -(self.weights[batch.rows] * model(batch.x).log_softmax(1)).sum() / len(batch.rows)
+
+    def after_step(self, model: Forward, batch: Batch) -> None:
+        self.weights[batch.rows] = _softmax_without(model(batch.x), batch.ruled_out)
+
+
+class LeveragedWeighted(Objective):
+    """Wen et al. 2021, with the sigmoid loss: raise likely candidates and lower likely others."""
+
+    def __init__(self, training: TrainingSet, beta: float) -> None:
+        self.beta = beta
+        self.weights = torch.ones_like(training.ruled_out).to(training.context.priors)
+        self.weights /= training.context.n_classes
+
+    def loss(self, model: Forward, batch: Batch) -> Tensor:
+        rising = model(batch.x).sigmoid()
+        costs = torch.where(batch.ruled_out, self.beta * rising, 1 - rising)
+        return (self.weights[batch.rows] * costs).sum() / len(batch.rows)
+
+    def after_step(self, model: Forward, batch: Batch) -> None:
+        scores, ruled_out = model(batch.x), batch.ruled_out
+        self.weights[batch.rows] = _softmax_without(scores, ruled_out) + _softmax_without(scores, ~ruled_out)
+
+
+def fwd_pairs(scores: Tensor, ruled_out: Tensor, context: Context) -> Tensor:
+    """Here and below, each label is an example of its own, so rows with more labels weigh more."""
+    chances = (softmax(scores) @ context.transition).clamp(min=_SMALLEST_CHANCE)
+    return _mean_over_pairs(-(chances.log() * ruled_out).sum(-1), ruled_out)
+
+
+def scl_nl_pairs(scores: Tensor, ruled_out: Tensor, context: Context) -> Tensor:
+    """The small constant is PLENCH's."""
+    return _mean_over_pairs(-((1 - softmax(scores) + 1e-6).log() * ruled_out).sum(-1), ruled_out)
+
+
+def op_w_pairs(scores: Tensor, ruled_out: Tensor, context: Context) -> Tensor:
+    return _mean_over_pairs(op_w(scores, ruled_out, context), ruled_out)
+
+
+def _mean_over_pairs(sums_of_rows: Tensor, ruled_out: Tensor) -> Tensor:
+    return sums_of_rows.sum(-1) / ruled_out.sum((-2, -1))
+
+
+def _softmax_without(scores: Tensor, excluded: Tensor) -> Tensor:
+    return scores.masked_fill(excluded, LOG_OF_ZERO).softmax(1)

@@ -1,0 +1,148 @@
+"""Every built-in method. The pipeline, the classifier, the commands and the docs' table all read this list.
+
+A new method is one function (or one `Objective`) and one entry. Planning imports this, so it needs no torch.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from complabel.errors import ComplabelError
+
+Option = bool | int | float | str
+
+
+@dataclass(frozen=True)
+class MethodSpec:
+    name: str
+    build: str  # "module:function" or "module:Class"; a module that starts with a dot is in this folder
+    citation: str
+    formula: str = ""  # in the notation of docs/methods.md
+    losses: tuple[str, ...] = ()  # that it can be built on; the first is the default
+    options: Mapping[str, Option] = field(default_factory=dict)  # with their defaults; all can be searched
+    several_labels: bool = False
+    uses_matrix: bool = False
+    inverts_matrix: bool = False
+    unbiased: bool = False  # it is Eq. 8: it has the factor K-1, and takes true labels by Eq. 16
+    true_label_loss: str = ""  # without one, a true label is a row that rules out K-1 classes
+    decoder: str = ""  # from scores to nearness of each class, where the highest score is not the prediction
+    fused_form: str = ""  # the slopes that the fused engine has for it
+
+    @property
+    def default_loss(self) -> str:
+        return self.losses[0] if self.losses else ""
+
+    @property
+    def is_objective(self) -> bool:
+        return self.build.partition(":")[2][0].isupper()
+
+
+SYMMETRIC_LOSSES = ("sigmoid", "ramp")
+BINARY_LOSSES = (*SYMMETRIC_LOSSES, "squared-hinge")
+_COSTS = ("cross-entropy", "mae")
+_ISHIDA_2017 = "Ishida, Niu, Hu and Sugiyama, NeurIPS 2017"
+_ISHIDA_2019 = "Ishida, Niu, Menon and Sugiyama, ICML 2019"
+_YU = "Yu, Liu, Gong and Tao, ECCV 2018"
+_CHOU = "Chou, Niu, Lin and Sugiyama, ICML 2020"
+_FENG = "Feng, Kaneko, Han, Niu, An and Sugiyama, ICML 2020"
+_GAO = "Gao and Zhang, ICML 2021"
+_LIU = "Liu, Cao, Zhang, Feng and An, AISTATS 2023"
+_LIN = "Lin and Lin, PAKDD 2023"
+
+# fmt: off
+REGISTRY = {spec.name: spec for spec in (
+    MethodSpec("ova", ".ishida2017:ova", _ISHIDA_2017, "Eq. 8 with Eq. 9", SYMMETRIC_LOSSES,
+               several_labels=True, unbiased=True, true_label_loss=".ishida2017:true_ova", fused_form="ova"),
+    MethodSpec("pc", ".ishida2017:pc", _ISHIDA_2017, "Eq. 8 with Eq. 10", SYMMETRIC_LOSSES,
+               several_labels=True, unbiased=True, true_label_loss=".ishida2017:true_pc", fused_form="pc"),
+    MethodSpec("ml", ".ishida2017:ml", _ISHIDA_2017, "ℓ(−g_b) + Σ ℓ(gₖ) over k ≠ b", BINARY_LOSSES,
+               several_labels=True, fused_form="ml"),
+    MethodSpec("pl", ".ishida2017:pl", "Cour, Sapp and Taskar, JMLR 2011",
+               "ℓ(−g_b) + ℓ(mean of gₖ over k ≠ b)", BINARY_LOSSES[::-1], several_labels=True,
+               fused_form="pl"),
+    MethodSpec("fwd", ".surrogates:fwd", _YU, "−log (pT)_b", several_labels=True, uses_matrix=True,
+               true_label_loss=".surrogates:cross_entropy", fused_form="fwd"),
+    MethodSpec("ure-free", ".rewritten_risks:ure_free", _ISHIDA_2019, "Σₖ T⁻¹[b, k] ℓₖ", _COSTS,
+               several_labels=True, uses_matrix=True, inverts_matrix=True),
+    MethodSpec("ure-nn", ".rewritten_risks:ure_nn", _ISHIDA_2019, "Σₖ max(0, rₖ)", _COSTS,
+               uses_matrix=True, inverts_matrix=True),
+    MethodSpec("ure-ga", ".rewritten_risks:ure_ga", _ISHIDA_2019, "Σₖ rₖ, ascending where rₖ < 0", _COSTS,
+               uses_matrix=True, inverts_matrix=True),
+    MethodSpec("scl-nl", ".surrogates:scl_nl", _CHOU, "−log M", several_labels=True,
+               true_label_loss=".surrogates:cross_entropy", fused_form="scl-nl"),
+    MethodSpec("scl-exp", ".surrogates:scl_exp", _CHOU, "exp p_b"),
+    MethodSpec("mcl-mae", ".surrogates:mcl_mae", _FENG, "2 (1 − M) (K−1)/s", several_labels=True),
+    MethodSpec("mcl-exp", ".surrogates:mcl_exp", _FENG, "exp(−M) (K−1)/s", several_labels=True),
+    MethodSpec("mcl-log", ".surrogates:mcl_log", _FENG, "−log M (K−1)/s", several_labels=True),
+    MethodSpec("l-uw", ".surrogates:l_uw", _GAO, "−log q_b, with q = softmax(1 − p)"),
+    MethodSpec("l-w", ".surrogates:l_w", _GAO, "−(1 + (1 − p_b)/(K−1)) log q_b"),
+    MethodSpec("op", ".surrogates:op", _LIU, "−log u_b, with u = softmax(−g)"),
+    MethodSpec("op-w", ".surrogates:op_w", _LIU, "−(softmax(1/u)_b p_b + 10⁻⁶) log u_b"),
+    MethodSpec("cpe-i", ".surrogates:cpe_i", _LIN, "−log p_b", uses_matrix=True,
+               decoder=".surrogates:decode_cpe_i"),
+    MethodSpec("cpe-f", ".surrogates:fwd", _LIN, "−log (pT)_b", uses_matrix=True,
+               decoder=".surrogates:decode_cpe_f"),
+    MethodSpec("scarce", ".rewritten_risks:scarce", "Wang, Ishida, Zhang, Niu and Sugiyama, ICML 2024",
+               "each class against the rest", several_labels=True),
+    MethodSpec("proden", ".partial_labels:Proden", "Lv, Xu, Feng, Niu, Geng and Sugiyama, ICML 2020",
+               "−Σₖ wₖ log pₖ", several_labels=True),
+    MethodSpec("cc", ".surrogates:scl_nl", "Feng, Lv, Han, Xu, Niu, Geng, An and Sugiyama, NeurIPS 2020",
+               "−log M", several_labels=True, fused_form="scl-nl"),
+    MethodSpec("lws", ".partial_labels:LeveragedWeighted", "Wen, Cui, Hang, Liu, Wang and Lin, ICML 2021",
+               "Σ wₖ σ(−gₖ) outside B, plus β Σ wₖ σ(gₖ) in B", options={"beta": 2.0}, several_labels=True),
+    MethodSpec("mixup", ".mixup:IntraClusterMixup", "Mai and Lin, arXiv 2025",
+               "λ ℓ(g(x′), bᵢ) + (1 − λ) ℓ(g(x′), bⱼ)", ("scl-nl", "scl-exp", "fwd", "l-w"),
+               options={"clusters": 50, "concentration": 0.2}),
+    MethodSpec("fwd-pairs", ".partial_labels:fwd_pairs", _YU, "`fwd`, averaged over pairs",
+               several_labels=True, uses_matrix=True),
+    MethodSpec("scl-nl-pairs", ".partial_labels:scl_nl_pairs", _CHOU, "`scl-nl`, averaged over pairs",
+               several_labels=True),
+    MethodSpec("op-w-pairs", ".partial_labels:op_w_pairs", _LIU, "`op-w`, averaged over pairs",
+               several_labels=True),
+)}
+# fmt: on
+METHODS = tuple(REGISTRY)
+
+
+def spec_of(risk: str, takes_masks: bool = False) -> MethodSpec:
+    """Of a built-in method, or of a user's `module:function`."""
+    if ":" in risk:
+        return MethodSpec(risk, risk, "", several_labels=takes_masks)
+    if risk not in REGISTRY:
+        raise ComplabelError(f"unknown method {risk!r}; valid: {', '.join(REGISTRY)}")
+    return REGISTRY[risk]
+
+
+def names() -> list[str]:
+    """Each method's name, and its names with a loss, such as `pc-ramp`."""
+    return list(_variants())
+
+
+def find(name: str) -> tuple[MethodSpec, str]:
+    """The method and the loss that one of `names` stands for."""
+    if name not in (variants := _variants()):
+        raise ComplabelError(f"unknown method {name!r}; valid: {', '.join(REGISTRY)}")
+    return variants[name]
+
+
+def check_labels(spec: MethodSpec, several: bool, matrix: object = None) -> None:
+    """Refuse a method that cannot learn from several labels a row, or from labels that follow `matrix`."""
+    if several and not spec.several_labels:
+        able = ", ".join(name for name, other in REGISTRY.items() if other.several_labels)
+        cure = "for masks, set takes_masks: true" if ":" in spec.name else f"these take several: {able}"
+        raise ComplabelError(f"{spec.name} takes one label a row; {cure}")
+    if matrix is None or not spec.inverts_matrix:
+        return
+    from complabel.labels.transitions import check_transition, is_biased, require_invertible
+
+    checked = check_transition(matrix)  # type: ignore[arg-type]
+    if several and is_biased(checked):
+        raise ComplabelError(
+            f"{spec.name} cannot use several biased labels a row: the transition matrix does not give their "
+            "chances, so its inverse would bias the risk"
+        )
+    require_invertible(checked, f"{spec.name} must invert it")
+
+
+def _variants() -> dict[str, tuple[MethodSpec, str]]:
+    plain = {name: (spec, spec.default_loss) for name, spec in REGISTRY.items()}
+    return plain | {f"{spec.name}-{loss}": (spec, loss) for spec in REGISTRY.values() for loss in spec.losses}

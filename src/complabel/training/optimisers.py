@@ -1,0 +1,32 @@
+"""A recipe's optimiser and schedule, from torch.optim."""
+
+from collections.abc import Iterable
+
+from torch import Tensor, optim
+from torch.optim import lr_scheduler
+
+from complabel.training.recipe import Recipe
+
+
+def make_optimiser(
+    recipe: Recipe, decays: Iterable[tuple[Tensor, float]]
+) -> tuple[optim.Optimizer, lr_scheduler.LRScheduler | None]:
+    """For parameters, each with its weight decay. Step the schedule, if there is one, after each update."""
+    by_decay: dict[float, list[Tensor]] = {}
+    for parameter, decay in decays:
+        by_decay.setdefault(decay, []).append(parameter)
+    groups = [{"params": parameters, "weight_decay": decay} for decay, parameters in by_decay.items()]
+    optimiser: optim.Optimizer
+    if recipe.optimiser == "sgd":
+        optimiser = optim.SGD(groups, recipe.learning_rate, recipe.momentum)
+    else:
+        kind = optim.AdamW if recipe.optimiser == "adamw" else optim.Adam
+        optimiser = kind(groups, recipe.learning_rate, recipe.betas, recipe.epsilon)
+    if recipe.anneal_over:
+        return optimiser, lr_scheduler.LinearLR(optimiser, 1, 0, recipe.anneal_over)
+    if recipe.schedule == "cosine":
+        return optimiser, lr_scheduler.CosineAnnealingLR(optimiser, recipe.steps)
+    if recipe.schedule == "step":
+        every = recipe.drop_every or -(-recipe.steps // 3)
+        return optimiser, lr_scheduler.StepLR(optimiser, every, recipe.drop_factor)
+    return optimiser, None

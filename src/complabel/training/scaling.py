@@ -1,0 +1,20 @@
+"""Standardising features: the tables and the classifier both read (x - centre) / scale."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+BLOCK = 4096
+
+
+def blocks(x: np.ndarray) -> Iterator[np.ndarray]:
+    """A few rows at a time, so that no temporary array is as large as the data."""
+    return (x[start : start + BLOCK] for start in range(0, x.shape[0], BLOCK))
+
+
+def centre_and_scale(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's mean and standard deviation, as float32. A constant column is centred but not scaled."""
+    constant = x.min(0) == x.max(0)
+    centre = np.where(constant, x[0], x.mean(0, dtype=np.float64))
+    spread = np.sqrt(sum(np.square(block - centre).sum(0) for block in blocks(x)) / len(x)).astype(np.float32)
+    return centre.astype(np.float32), np.where(spread > 0, spread, np.float32(1))
