@@ -64,6 +64,10 @@ def test_each_format_gives_the_same_fields(table, form):
     assert fields_of(table(FORMS[form])) == [line.split(",") for line in CSV.splitlines()]
 
 
+def test_arff_declares_its_numbers(table):
+    assert table(ARFF).numeric == (0,)
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [

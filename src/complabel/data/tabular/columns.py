@@ -41,7 +41,7 @@ class ColumnReader:
 
     `known` says what each column holds: None for numbers, the length of its lists of numbers, or a fitted
     model's categories. Without it, the first block in which a column has values decides.
-    With `strict`, every field must be a number.
+    With `strict`, every field must be a number or a list of numbers.
     """
 
     def __init__(
@@ -58,12 +58,14 @@ class ColumnReader:
         self._undecided = set(indices)
         self._count, self._last_row, self._last_fields = 0, 0, ""
         self._mark = "" if table.separator else "."
-        for index, content in (dict.fromkeys(indices) if strict else known or {}).items():
+        for index, content in (known or {}).items():
             self._start(index, content)
 
     def add(self, block: Block) -> None:
         for index in sorted(self._undecided):
-            if any(block.columns[index]):
+            if self._strict:
+                self._start(index, _length_of_lists(list(block.columns[index])) or None)
+            elif any(block.columns[index]):
                 self._start(index, self._content(block, index))
         for index, numbers in self._numbers.items():
             numbers.frombytes(self._parse(block.columns[index], block, index).tobytes())

@@ -37,6 +37,7 @@ class TabularFile:
     header: list[str]  # pandas and R write row names into a first column with no name
     unit: str = "line"  # what messages call a row
     ids: tuple[int, ...] = ()  # the columns that the file itself marks as its index
+    numeric: tuple[int, ...] = ()  # the columns that it declares to hold numbers, as ARFF does
     notes: list[str] = field(default_factory=list)  # on the rows that `full_rows` last skipped or completed
 
     @property
@@ -45,17 +46,20 @@ class TabularFile:
 
     def rows(self) -> Iterator[Row]:
         """The rows under the header that are neither empty nor the header again."""
-        return (row for row in self._body() if any(row[1]))
+        return (row for row in self._body() if any(row[1]) and row[1] != self.header)
 
     def full_rows(self, keep_empty: bool = False) -> Iterator[Row]:
         """The same rows, each as wide as the header. `keep_empty` adds the rows of empty fields."""
-        width, empty, short = len(self.header), [], []
+        width, empty, short, again = len(self.header), [], [], []
         nameless = [index for index, name in enumerate(self.header) if not name and index > 0]
         needed = max(index + 1 for index, name in enumerate(self.header) if name) if self.separator else 0
         # Some programs leave out the empty fields that end a row. In other files a short row has lost one.
         are_short = [len(fields) < needed for _, fields in _top(self.rows, self.separator)]
         trimmed = sum(are_short) >= min(2, len(are_short))
         for line, fields in self._body():
+            if fields == self.header:
+                again.append(line)
+                continue
             if not any(fields):
                 if self.separator and len(fields) == 1 < width:  # a line of spaces
                     continue
@@ -68,7 +72,11 @@ class TabularFile:
             if nameless or len(fields) != width:
                 fields = self._fitted(line, fields, nameless)
             yield line, fields
-        found = {"Empty rows, skipped": empty, "Short rows, read as ending in empty fields": short}
+        found = {
+            "Empty rows, skipped": empty,
+            "Repeats of the header, left out": again,
+            "Short rows, read as ending in empty fields": short,
+        }
         self.notes[:] = [
             f"{what}: {len(lines):,}; the first is {self.unit} {lines[0]}."
             for what, lines in found.items()
@@ -89,7 +97,7 @@ class TabularFile:
         return f"{self.unit} {line}, column {index + 1} ({self.header[index]})"
 
     def _body(self) -> Iterator[Row]:
-        return (row for row in self.source.rows() if row[0] > self.header_line and row[1] != self.header)
+        return (row for row in self.source.rows() if row[0] > self.header_line)
 
     def _check_short(self, line: int, fields: list[str], trimmed: bool) -> None:
         place, width = f"{self.unit} {line}", len(self.header)

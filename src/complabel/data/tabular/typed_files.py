@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from complabel.errors import ComplabelError
 
 _BATCH_FIELDS = 200_000
 _ARFF_TYPE = re.compile(
-    r"""^(\s*@attribute\s+(?:'.*?'|".*?"|\S+)\s+)(?:numeric|real|integer|date)\b.*""", re.IGNORECASE
+    r"""^(\s*@attribute\s+(?:'.*?'|".*?"|\S+)\s+)(numeric|real|integer|date)\b.*""", re.IGNORECASE
 )
 
 
@@ -85,7 +85,13 @@ def arff_table(text: TextFile) -> TabularFile:
             raise ComplabelError(f"row {position[0]} of the ARFF file is damaged: {reason}") from error
 
     with _failing_as("ARFF file"):
-        return TabularFile(RowSource(rows), 0, [name.strip() for name, _ in load()[0]["attributes"]])
+        content, (last,) = load()
+    declared = (line for line in islice(text.lines(), last) if line.lower().lstrip().startswith("@attribute"))
+    types = map(_ARFF_TYPE.match, declared)
+    numeric = tuple(at for at, found in enumerate(types) if found and found[2].lower() != "date")
+    return TabularFile(
+        RowSource(rows), 0, [name.strip() for name, _ in content["attributes"]], numeric=numeric
+    )
 
 
 def _parquet_rows(path: Path, names: list[str], ranges: list[dict[str, Any]]) -> Iterator[Row]:
