@@ -1,15 +1,21 @@
 """A table's headings, and what its caption says, read from what is really trained."""
 
-from collections.abc import Iterable
+import re
+from contextlib import suppress
+from dataclasses import fields, is_dataclass, replace
+from fractions import Fraction
 from pathlib import Path
+from unicodedata import normalize
 
+from complabel.experiments.costs import rows_a_class
+from complabel.experiments.departures import departures_in, departures_of, qualified, remarks_on
 from complabel.experiments.faults import require_distinct
 from complabel.experiments.presentation import presented
-from complabel.experiments.resolve import Data
+from complabel.experiments.resolve import Data, merge
 from complabel.experiments.schema import Config, Experiment, LabelModelConfig, MethodConfig, Setting
 from complabel.experiments.specs import JobSpec
+from complabel.experiments.sweeps import Trained, find_sweep
 from complabel.results.layout import Cell, Column, Row, Table
-from complabel.training.recipe import Recipe
 
 
 def describe_table(
@@ -28,21 +34,61 @@ def describe_table(
         layout=experiment.layout,
         trials=experiment.trials,
         reading=reading,
-        departures=departures(of_cell[0].recipe for of_cell in specs),
+        departures=[],
         test=config.statistics.test,
         level=config.statistics.level,
         rows=rows,
         columns=[_column(experiment, key, config.methods[key]) for key in experiment.methods],
         cells=cells,
     )
-    return presented(config, table)
+    trained = [_trained(jobs, data[cell.row]) for cell, jobs in zip(cells, specs, strict=True)]
+    return presented(config, _with_protocol(config, table, trained))
+
+
+def _trained(jobs: list[JobSpec], data: Data) -> Trained:
+    """The fields that all of a cell's jobs share, which leaves out those that are searched."""
+    first, *others = map(_fields, jobs)
+    shared = {name: value for name, value in first.items() if all(job[name] == value for job in others)}
+    if data.facts and jobs[0].split.is_stratified:  # `all` is a number too
+        shared["classes"] = shared["classes"] or tuple(data.facts.train_counts)
+        shared["train"] = rows_a_class(jobs[0].split, data.facts)[0]
+    return shared
+
+
+def _fields(spec: JobSpec) -> Trained:
+    parts = spec, spec.split, spec.label_model, spec.recipe, spec.recipe.model
+    found = {field.name: getattr(part, field.name) for part in parts for field in fields(part)}
+    options = dict(found.pop("options"))
+    return options | {name: value for name, value in found.items() if not is_dataclass(value)}
+
+
+def _with_protocol(config: Config, table: Table, trained: list[Trained]) -> Table:
+    """A departure is the reading's if the reading states it. Any other is the experiment's."""
+    reading, experiment = config.readings[table.reading], config.experiments[table.name]
+    model = config.models[reading.model].model_dump() if reading.model else {}
+    stated = model | {"hidden": model.get("hidden") or 0} | reading.training.model_dump(exclude_none=True)
+    of_reading = set(departures_of(stated).values()) - {""}
+    departures = qualified(table, list(map(departures_in, trained)))
+    methods = (config.methods[key] for key in experiment.methods)
+    searches = [merge(config, reading, experiment, each, options=each.all_options).search for each in methods]
+    remarks = [remarks_on(of, searches[cell.column]) for cell, of in zip(table.cells, trained, strict=True)]
+    width = len(table.columns)
+    return replace(
+        table,
+        departures=[text for clause, text in departures.items() if clause in of_reading],
+        departs_elsewhere=bool(of_reading),
+        changes=[text for clause, text in departures.items() if clause not in of_reading],
+        remarks=[f"{text}." for text in qualified(table, remarks).values()],
+        sweep=find_sweep([trained[start : start + width] for start in range(0, len(trained), width)]),
+    )
 
 
 def _row(experiment: Experiment, setting: Setting, data: Data) -> Row:
     labels = _label_clauses(setting.label_model or experiment.label_model)
     default = ", ".join(filter(None, [" ".join(setting.classes or ["all"]), setting.model, *labels]))
     label = setting.label or default
-    return Row(setting.dataset, data.title, label, setting.note, setting.model or "", setting.trials or 0)
+    own = setting.model or "", setting.trials or 0
+    return Row(setting.dataset, data.title, label, setting.note, *own, "all" in (setting.train, setting.test))
 
 
 def _label_clauses(stated: LabelModelConfig | None) -> list[str]:
@@ -60,22 +106,15 @@ def _label_clauses(stated: LabelModelConfig | None) -> list[str]:
 
 def _column(experiment: Experiment, key: str, method: MethodConfig) -> Column:
     heading = experiment.headings.get(key) or method.heading or method.label or key
-    subheading = "" if key in experiment.headings else method.subheading
+    subheading = "" if key in experiment.headings else _true_to(method.alpha, method.subheading)
     varies = method.varies if method.varies in experiment.methods else None
     return Column(key, method.label or key, heading, subheading, varies or "")
 
 
-def departures(recipes: Iterable[Recipe]) -> list[str]:
-    recipes = list(recipes)
-    checks = {
-        "the classes share one hidden layer (d-3-K) instead of having one d-3-1 network each": [
-            recipe.model.hidden == 3 and not recipe.model.per_class for recipe in recipes
-        ],
-        "validation counts predictions that contradict their label instead of using the zero-one risk": [
-            recipe.validation == "hits" for recipe in recipes
-        ],
-        "training drops the factor K-1 from the complementary loss": [
-            recipe.method.unbiased and recipe.alpha < 1 and not recipe.class_factor for recipe in recipes
-        ],
-    }
-    return [clause for clause, applies in checks.items() if any(applies)]
+def _true_to(alpha: float, subheading: str) -> str:
+    """A method's α can be overridden without its subheading."""
+    stated = re.fullmatch(r"\(α = ([0-9.]+|[0-9]+/[1-9][0-9]*|[¼½¾])\)", subheading)
+    with suppress(ValueError):
+        if stated and abs(Fraction(normalize("NFKC", stated[1]).replace("⁄", "/")) - Fraction(alpha)) > 0.005:
+            return f"(α = {alpha:g})"
+    return subheading

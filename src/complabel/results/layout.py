@@ -87,6 +87,18 @@ class Table:
     def trials_of(self, row: int) -> int:
         return self.rows[row].trials or self.trials
 
+    def setting_name(self, row: int) -> str:
+        """For a sentence: its label, and its data set where others have that label too."""
+        setting = self.rows[row]
+        is_shared = sum(other.classes == setting.classes for other in self.rows) > 1
+        return f"{setting.title} {setting.classes}" if is_shared else setting.classes
+
+    def method_name(self, column: int) -> str:
+        """For a sentence: its heading, or its label where others have that heading too."""
+        method = self.columns[column]
+        is_shared = sum(other.heading == method.heading for other in self.columns) > 1
+        return method.label if is_shared else method.heading
+
     def place(self, row: int, column: int) -> Place:
         return Place(self.number, self.rows[row].dataset, self.rows[row].classes, self.columns[column].label)
 

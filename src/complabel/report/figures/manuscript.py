@@ -26,7 +26,8 @@ def sweep_figure(axis: str, panels: Mapping[str, Mapping[str, Sequence[CurvePoin
     names = list(dict.fromkeys(name for curves in panels.values() for name in curves))
     longest = max(len(line) for name in names for line in label(name).splitlines() or [""])
     columns = 3 if longest <= 9 else 2 if longest <= 16 else 1
-    figure, lines = Figure((COLUMN_WIDTH, 0.3 + 1.9 * len(panels) + 0.17 * -(-len(names) // columns))), {}
+    height = 0.3 + max(1.9, 1.2 * len(panels) + 0.5) + 0.17 * -(-len(names) // columns)
+    figure, lines = Figure((COLUMN_WIDTH, height)), {}
     grid = figure.subplots(len(panels), squeeze=False).ravel()
     for axes, (title, curves) in zip(grid, panels.items(), strict=True):
         for name, points in curves.items():

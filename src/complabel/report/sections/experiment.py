@@ -55,6 +55,8 @@ def sweep_picture(summary: Summary, sweep: Sweep) -> Picture:
         row = table.rows[cell.row]
         if sweep.over == "settings":
             panel, curve, x = row.title, table.columns[cell.column].label, sweep.values[cell.row]
+        elif len(table.rows) > DISTINCT_LOOKS:
+            panel, curve, x = row.title, settings[cell.row], sweep.values[cell.column]
         else:
             panel, curve, x = "", f"{row.title} {settings[cell.row]}", sweep.values[cell.column]
         point = CurvePoint(x, cell.mean, average([score_of(cell)]).radius)

@@ -11,10 +11,10 @@ from complabel.results.tables import wording
 from complabel.results.tables.latex_text import escape
 from complabel.results.tables.style import LatexStyle, RawLatex
 
-# The most (lines, columns) of results in one part, by whether the methods run down.
-_LIMITS = {False: (30, 6), True: (12, 10)}
-_LONGTABLE_COLUMNS = {False: 4, True: 6}  # it cannot be scaled down
-_PUBLISHED_LIMITS = (30, 3)
+# The most lines and columns of results in one part, and the columns of a longtable, which cannot be scaled.
+_ACROSS_LIMITS = (30, 6, 4)
+_DOWN_LIMITS = (12, 10, 6)
+_PUBLISHED_LIMITS = (30, 3, 2)
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,9 @@ class LatexGrid:
         ]
 
     def parts(self) -> list[Part]:
-        return self._cut(self._methods_down if self.down else self._methods_across, *_LIMITS[self.down])
+        if self.down:
+            return self._cut(self._methods_down, *_DOWN_LIMITS)
+        return self._cut(self._methods_across, *_ACROSS_LIMITS)
 
     def published_parts(self) -> list[Part]:
         return self._cut(self._beside_published, *_PUBLISHED_LIMITS)
@@ -117,12 +119,14 @@ class LatexGrid:
             return {0: "bold", 1: "underline"}.get(len(better), "")
         return "bold" if cell.bold and self.style.emphasis == "t-test" else ""
 
-    def _cut(self, build: Callable[[range, range], Part], lines: int, columns: int) -> list[Part]:
+    def _cut(
+        self, build: Callable[[range, range], Part], lines: int, columns: int, unscaled: int
+    ) -> list[Part]:
         counts = len(self.table.rows), len(self.table.columns)
         if self.style.float == "none":
             lines = columns = max(counts)
         elif self.style.float == "longtable":
-            lines, columns = max(counts), min(columns, _LONGTABLE_COLUMNS[self.down])
+            lines, columns = max(counts), unscaled
         most = (columns, lines) if self.down else (lines, columns)
         return [
             build(rows, methods)

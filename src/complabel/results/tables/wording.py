@@ -1,7 +1,6 @@
 """The words that the LaTeX and Markdown tables share, as plain text for each to escape."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable
 from itertools import groupby
 from math import sqrt
@@ -152,12 +151,7 @@ def _measure(table: Table, style: LatexStyle) -> str:
     if max(counts) == 1:
         return "Test accuracy in per cent, from 1 trial."
     usual = table.trials if table.trials in counts and table.trials > 1 else max(counts)
-    labels = Counter(row.classes for row in table.rows)
-    others = [
-        f"{count} for {row.classes if labels[row.classes] == 1 else f'{row.title} {row.classes}'}"
-        for row, count in zip(table.rows, counts, strict=True)
-        if count != usual
-    ]
+    others = [f"{count} for {table.setting_name(row)}" for row, count in enumerate(counts) if count != usual]
     exceptions = f" ({'; '.join(others)})" if others else ""
     name = _SPREAD_NAMES.get(style.spread)
     spread = "" if name is None else f" ± {name}" if style.cell == "plus-minus" else f" ({name})"
@@ -215,11 +209,11 @@ def _overall(summary: Summary, style: LatexStyle) -> list[str]:
     if "rank" in style.summary:
         sentences.append("A setting's best mean has rank 1, and equal means share their ranks.")
     if style.against:
-        rival = table.columns[_rival(table, style)]
+        rival = table.method_name(_rival(table, style))
         judge = _test(table) if max(_trial_counts(table)) > 1 else "its accuracy"
         sentences.append(
             f"“Win/tie/loss” counts the settings in which {judge} puts a method above "
-            f"{f'{rival.heading} {rival.subheading}'.strip()}, does not separate the two, or puts it below."
+            f"{rival}, does not separate the two, or puts it below."
         )
     if style.friedman:
         test = overall.friedman(summary)
@@ -234,15 +228,15 @@ def _overall(summary: Summary, style: LatexStyle) -> list[str]:
 
 def _protocol(summary: Summary) -> list[str]:
     table = summary.table
-    sentences, reading = [*table.remarks], f"The “{table.reading}” reading"
+    sentences, reading = [*table.remarks], f"“{table.reading}” reading"
     if table.departures:
-        sentences.append(f"{reading} departs from the paper's text: {'; '.join(table.departures)}.")
+        sentences.append(f"The {reading} departs from the paper's text: {'; '.join(table.departures)}.")
     if table.changes:
-        also = "also " if table.departures else ""
-        sentences.append(f"This experiment {also}departs from the paper's text: {'; '.join(table.changes)}.")
+        subject = "This experiment also" if table.departures else f"This experiment, under the {reading},"
+        sentences.append(f"{subject} departs from the paper's text: {'; '.join(table.changes)}.")
     if not table.departures and not table.changes:
-        unused = f"{reading} departs from the paper's text only in ways that do not apply here."
-        sentences.append(unused if table.departs_elsewhere else f"{reading} follows the paper's text.")
+        unused = f"The {reading} departs from the paper's text only in ways that do not apply here."
+        sentences.append(unused if table.departs_elsewhere else f"The {reading} follows the paper's text.")
     if diverged := sum(cell.diverged for cell in summary.cells):
         sentences.append(f"Selection left out {diverged} diverged {'run' if diverged == 1 else 'runs'}.")
     return sentences

@@ -1,0 +1,238 @@
+"""What planning settles for a table: its caption's claims, its sweep, and the checks of users' files."""
+
+import pytest
+
+from analysis.builders import summary
+from complabel.errors import ComplabelError
+from complabel.experiments.config import load_config
+from complabel.experiments.plan import Plan
+from complabel.pipeline import table_stages
+from complabel.results.layout import Row, Sweep
+from complabel.results.tables import csv_text, latex, table_files, wording
+from pipeline import ROOT
+
+DIGITS = {"dataset": "digits", "train": 40, "test": 20}
+SHARED = "the classes share one hidden layer (d-3-K) instead of having one d-3-1 network each"
+FILE = "dataset,classes,method,mean,std,trials\ndigits,all,PL,70.5,1.25,5\ndigits,all,ML,60,2,5\n"
+
+
+def plan(top=None, **experiment):
+    mine = {"methods": ["pl", "ml"], "trials": 2, "settings": [DIGITS], **experiment}
+    return Plan(load_config(ROOT / "config", {"experiments": {"mine": mine}}, top or {}))
+
+
+def table(top=None, **experiment):
+    return plan(top, **experiment).table("mine")
+
+
+def caption(folder, planned):
+    claims = ("reading", "departures", "departs_elsewhere", "changes", "remarks")
+    return " ".join(wording.caption(summary(folder, **{name: getattr(planned, name) for name in claims})))
+
+
+def test_a_departure_names_the_methods_or_settings_that_lack_it():
+    linear = {"methods": {"ml": {"model": "linear"}}}
+    assert table(linear).departures[0] == f"{SHARED} (only for PL)"
+    settings = [DIGITS, {**DIGITS, "model": "d-3-K"}, {**DIGITS, "model": "linear", "label": "flat"}]
+    assert table(settings=settings).departures[0] == f"{SHARED} (except for flat)"
+    assert table(linear, settings=settings).departures[0] == f"{SHARED} (in some cells)"
+    assert SHARED not in " ".join(table(model="linear").departures)
+
+
+def test_a_caption_blames_a_reading_only_for_its_own_departures(tmp_path):
+    overridden = table(model="d-3-1", training={"validation": "zero-one"})
+    assert "“matched” reading departs from the paper's text only in ways that do not" in caption(
+        tmp_path, overridden
+    )
+    assert "“printed” reading follows" in caption(tmp_path, table(reading="printed"))
+    changed = table(reading="printed", model="d-3-K", training={"epochs": 3, "optimiser": "sgd"})
+    assert caption(tmp_path, changed).endswith(
+        f"This experiment, under the “printed” reading, departs from the paper's text: {SHARED}; "
+        "the optimiser is SGD; training takes 3 epochs."
+    )
+    own = table({"readings": {"quick": {"model": "linear", "training": {"steps": 9}}}}, reading="quick")
+    assert (own.departures, own.changes) == (["training takes 9 steps"], [])
+
+
+def test_the_reconstructed_reading_names_what_each_table_uses():
+    second, third = (plan().table(name, "reconstructed") for name in ("table2", "table3"))
+    assert second.departures[3:] == ["a batch's loss is summed instead of averaged"]
+    assert third.departures == [
+        *second.departures,
+        "ordinary labels alone (α = 1) train on one K-th of their rows",
+    ]
+    assert second.changes == third.changes == []
+
+
+def test_a_caption_tells_of_searches_splits_and_given_labels():
+    assert table().remarks == []
+    assert table(search={"learning_rate": [0.1, 0.01]}).remarks == [
+        "Each trial selects weight decay and learning rate by validation, from a grid of 3 × 2 values."
+    ]
+    drawn = table(search={"weight_decay": 0.1, "batch_size": [10, 20, 30, 40], "draws": 7})
+    assert drawn.remarks == ["Each trial selects batch size by validation, from 7 random draws."]
+    assert drawn.changes == []
+    assert table(settings=[{"dataset": "lost", "test_share": 0.2}], methods=["proden"]).remarks == [
+        "The training labels came with the data, and are used as they are.",
+        "The test rows are a random 20% of the data, whatever their class.",
+    ]
+
+
+def test_a_subheading_follows_an_overridden_alpha():
+    settings = [{**DIGITS, "ordinary": 10}]
+    planned = table({"methods": {"ol": {"alpha": 0.9}}}, methods=["ol", "ol-cl"], settings=settings)
+    assert [column.subheading for column in planned.columns] == ["(α = 0.9)", "(α = ½)"]
+
+
+@pytest.mark.parametrize(
+    ("labels", "printed"),
+    [
+        (["5", "1-5", "even"], ["5 cls", "1 ∼ 5", "even #"]),
+        (["5", "70", "700"], None),
+        (["100-200", "1-5", "odd"], None),
+        (["even", "skewed", "all"], None),
+    ],
+)
+def test_a_label_takes_the_notation_for_classes_only_if_it_describes_them(tmp_path, labels, printed):
+    result = summary(tmp_path, rows=[Row("pen", "PEN", label) for label in labels])  # with five classes each
+    assert wording.setting_texts(result) == (printed or labels)
+    assert wording.fact_headings(result)[1] == ("Class" if printed else "Setting")
+    assert ("cls" in latex.render(result)) == bool(printed)
+
+
+def test_the_trials_of_a_caption_are_those_of_its_settings(tmp_path):
+    rows = [Row("a", "A", "all", trials=2), Row("b", "B", "all", trials=1)]
+    words = " ".join(wording.caption(summary(tmp_path, [[[1, 2, 3], [4, 5, 6]]] * 2, rows)))
+    assert "of 2 trials (1 for B all)" in words
+    assert "With one trial, only the highest" in words
+
+
+def test_cells_of_two_readings_say_which_is_which(tmp_path):
+    both = [summary(tmp_path, [[[1, 2]]], reading=name) for name in ("printed", "matched")]
+    ends = [line.rpartition(",")[2] for line in csv_text.render_cells(both).splitlines()]
+    assert ends == ["reading", "printed", "matched"]
+    assert csv_text.render_trials(both).endswith(",matched\n")
+
+
+@pytest.mark.parametrize(
+    ("key", "values", "axis", "numbers"),
+    [
+        ("train", [20, 80, "all"], "Training rows a class", [20, 80, 159]),
+        ("classes", [[1, 2, 3], [1, 2, 3, 4], None], "Classes", [3, 4, 10]),
+        ("label_model", [{}, {"noise": 0.05}], "Share of noisy labels", [0, 0.05]),
+        ("label_model", [{}, {"per_row": 3}], "Complementary labels a row", [1, 3]),
+        ("classes", [[1, 2, 3], [4, 5, 6]], None, None),
+        ("label_model", [{}, {"per_row": 3, "noise": 0.05}], None, None),
+        ("model", ["linear", "d-3-K"], None, None),
+    ],
+)
+def test_settings_that_differ_in_one_number_are_a_sweep(key, values, axis, numbers):
+    settings = [{**DIGITS, key: value, "label": f"s{index}"} for index, value in enumerate(values)]
+    assert table(settings=settings, methods=["scl-nl"]).sweep == (axis and Sweep(axis, "settings", numbers))
+
+
+def test_methods_that_differ_in_one_number_are_a_sweep():
+    assert plan().table("alpha").sweep.values == [0, 0.25, 0.5, 0.75, 1]
+    assert plan().table("table2").sweep is None
+
+
+def test_styles_merge_by_key_and_change_no_job():
+    common = {
+        "latex": {"decimals": 3, "spread": "se", "against": "ol", "friedman": True, "headings": {"pl": "P"}}
+    }
+    styled = table(common, latex={"decimals": 0, "headings": {"ml": "M"}, "caption": "Mine"}, figure=True)
+    assert styled.presentation.style == {
+        "decimals": 0,
+        "spread": "se",
+        "headings": {"pl": "P", "ml": "M"},
+        "caption": "Mine",
+    }
+    assert styled.cells == table().cells
+    assert table_files.files_of(styled)[3:] == [
+        "tables/mine.notes.tex",
+        "figures/mine.png",
+        "figures/mine.pdf",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("style", "message"),
+    [
+        ({"decimal": 2}, r"mine\.latex\.decimal: unknown key 'decimal' \(did you mean decimals"),
+        ({"float": "figure"}, r"latex\.float: .*'longtable'"),
+        ({"caption": {"latex": "x"}}, r"latex\.caption: expected text, or \{raw"),
+        ({"caption": {"raw": r"\cite{x"}}, "braces"),
+        ({"headings": {"pl": {"raw": "95% CI"}}}, r"headings\.pl: .*per cent"),
+        ({"headings": {"pk": "P"}}, "unknown heading 'pk'"),
+        ({"label": "a}b"}, r"latex\.label: expected ASCII"),
+        ({"against": "ol"}, r"latex\.against: .*'ol'; valid: pl, ml"),
+        ({"friedman": True}, "at least 3 methods"),
+        ({"template": "absent.j2"}, r"latex\.template: cannot read absent\.j2"),
+    ],
+)
+def test_a_faulty_style_is_named(style, message):
+    with pytest.raises(ComplabelError, match=message):
+        table(latex=style)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (b"\n\\BLOCK{for x in methods}", "own.j2, line 2: Unexpected end"),
+        (b"\\VAR{rows}", "unknown field 'rows'; valid: name"),
+        (b"\\VAR{name|shout}", "No filter named 'shout'"),
+        (b"\xff\xfe", "UTF-8"),
+        (b" ", "empty"),
+    ],
+)
+def test_a_broken_template_is_named(tmp_path, text, message):
+    (tmp_path / "own.j2").write_bytes(text)
+    with pytest.raises(ComplabelError, match=message):
+        table(latex={"template": str(tmp_path / "own.j2")})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        FILE,
+        "\ufeffTheir Table 4\n\n" + FILE.replace(",", ";").replace(".", ",").upper(),
+        FILE.replace("classes,", "").replace("all,", "").replace("70.5", "70.5 %"),
+        "table,dataset,classes,method,mean,std,trials\n1,digits,all,PL,1,1,1\n"
+        "mine,digits,all,ML,60,2,5\nmine,digits,all,PL,70.5,1.25,5\n",
+    ],
+)
+def test_published_numbers_are_found_by_their_names(tmp_path, text):
+    (tmp_path / "theirs.csv").write_text(text, encoding="utf-8")
+    assert table(published=str(tmp_path / "theirs.csv")).presentation.published == [
+        {"mean": 70.5, "std": 1.25, "trials": 5},
+        {"mean": 60, "std": 2, "trials": 5},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("ML", "XL", r"mine\.published: .*no line with dataset 'digits', classes 'all' and method 'ML'"),
+        ("ML", "PL", "method 'PL' twice, in rows 2 and 3"),
+        ("70.5", "n/a", r"row 2, column 4 \(mean\): expected a finite number"),
+        ("70.5", "705", "from 0 to 100"),
+        ("2,5", "2,0", "number of trials"),
+        ("method", "algorithm", "no column is named 'method'"),
+    ],
+)
+def test_a_faulty_published_file_is_named(tmp_path, old, new, message):
+    (tmp_path / "theirs.csv").write_text(FILE.replace(old, new))
+    with pytest.raises(ComplabelError, match=message):
+        table(published=str(tmp_path / "theirs.csv"))
+
+
+def test_no_reference_table_is_written_unless_all_can_be(tmp_path):
+    (tmp_path / "own.j2").write_text(r"\VAR{settings[3].heading}")
+    (tmp_path / "source").mkdir()
+    for name in ("confirm-ol", "later_methods"):  # only the first has a fourth setting
+        (tmp_path / "source" / name).symlink_to(ROOT / "results/reference" / name)
+    config = load_config(ROOT / "config", {"latex": {"template": str(tmp_path / "own.j2")}})
+    stated = config.model_dump(mode="json", exclude_unset=True)
+    with pytest.raises(ComplabelError, match=r"own\.j2, line 1"):
+        table_stages.reference_tables(str(tmp_path / "source"), str(tmp_path / "out"), stated)
+    assert not (tmp_path / "out").exists()
