@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from complabel.results.layout import Cell, Column, Row, Table
+from complabel.results.layout import Cell, Column, Presentation, Row, Table
 from complabel.results.records import Header, Record, Run, write_record
 from complabel.results.summary import summarise
 
@@ -17,6 +17,21 @@ CORRECT = [
     [[800, 810, 820], [900, 905, 916]],
     [[700, 750, 740], [720, 700, 710]],
     [[50, 50, 50], [50, 50, 50]],
+]
+
+NAMES = [
+    "OL & CL",
+    "5%",
+    "my_data",
+    r"\input{x}\\",
+    "[x",
+    "*y]",
+    "(z",
+    "Łódź naïve",
+    "α ½ 中😀",
+    '$~^<>|"#}',
+    "a\n\nb",
+    "\x00\u0301`",
 ]
 
 
@@ -64,3 +79,20 @@ def planned(results, correct=CORRECT, rows=ROWS, ordinary=0, **changes):
 
 def summary(results, *arguments, **changes):
     return summarise(planned(results, *arguments, **changes), results)
+
+
+def styled(result, template="", published=(), **style):
+    shown = Presentation(style, template, list(published))
+    return replace(result, table=replace(result.table, presentation=shown))
+
+
+def awkward(folder, settings):
+    return summary(
+        folder,
+        [[[777, 777]] * len(NAMES)] * settings,
+        [Row(name, name, name, name) for name in NAMES * 5],
+        columns=[Column(name, name, name, name) for name in NAMES],
+        title=" ".join(NAMES),
+        reading=NAMES[0],
+        departures=NAMES,
+    )

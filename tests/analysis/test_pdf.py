@@ -5,61 +5,16 @@ from dataclasses import replace
 
 import pytest
 
-from analysis.builders import summary
+from analysis.builders import NAMES, awkward, summary
 from complabel.errors import ComplabelError
-from complabel.results.layout import Column, Row
-from complabel.results.tables.pdf import compile_pdf, require_latex
+from complabel.results.tables.pdf import compile_pdf
 from complabel.results.tables.table_files import write_tables
-
-NAMES = [
-    "OL & CL",
-    "5%",
-    "my_data",
-    r"\input{x}\\",
-    "[x",
-    "*y]",
-    "(z",
-    "Łódź naïve",
-    "α ½ 中😀",
-    '$~^<>|"#}',
-    "a\n\nb",
-    "\x00\u0301`",
-]
-
-
-@pytest.fixture
-def pdflatex():
-    try:
-        require_latex()
-    except ComplabelError as error:
-        pytest.skip(str(error))
-
-
-@pytest.fixture
-def pdftotext(pdflatex):
-    if shutil.which("pdftotext") is None:
-        pytest.skip("reading a PDF needs pdftotext, from poppler-utils")
-    return lambda path, *options: subprocess.check_output(
-        ["pdftotext", *options, path, "-"], encoding="utf-8"
-    )
 
 
 def tex_file(folder, result, **changes):
     result = replace(result, table=replace(result.table, **changes))
     write_tables(result, folder)
     return folder / f"{result.table.name}.tex"
-
-
-def awkward(folder, settings):
-    return summary(
-        folder,
-        [[[777, 777]] * len(NAMES)] * settings,
-        [Row(name, name, name, name) for name in NAMES * 5],
-        columns=[Column(name, name, name, name) for name in NAMES],
-        title=" ".join(NAMES),
-        reading=NAMES[0],
-        departures=NAMES,
-    )
 
 
 def test_awkward_names_compile_in_both_layouts(tmp_path, pdflatex):
