@@ -49,6 +49,10 @@ def train_fused(
             search.improve(best, done, length, shortcuts)
             if best.step > done:
                 winners[candidate] = packing.network(first, second, best.step - done, candidate)
+        if problem.watch:
+            for step in sorted(recipe.curve_steps().intersection(range(done + 1, done + length + 1))):
+                for candidate, decay in enumerate(recipe.weight_decays):
+                    problem.watch(decay, step, packing.network(first, second, step - done, candidate), None)
         first.history[0], second.history[0] = first.history[length], second.history[length]
 
     if work is not None:
