@@ -37,3 +37,8 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
     """A function that only kernels call."""
     return _jit(function, forceinline=True, no_cpython_wrapper=True)
+
+
+def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The same, for one whose loops need all registers to themselves."""
+    return _jit(function, no_cpython_wrapper=True)

@@ -6,6 +6,7 @@ from numpy import ndarray
 
 from complabel.training.fused_engine.compiling import inlined, kernel
 from complabel.training.fused_engine.layers import (
+    BAND,
     LINEAR,
     TILE,
     Shape,
@@ -31,7 +32,7 @@ from complabel.training.fused_engine.simd import (
 from complabel.training.fused_engine.slopes import HITS, LABEL, OVA, PC, SIGN
 
 LENGTH = 2  # beside LABEL and SIGN in a holdout's targets
-GROUP = 3  # steps a product: three networks of any width have a multiple of three units
+GROUP = BAND  # steps a product: so many networks of any width fill whole bands
 
 
 class Holdout(NamedTuple):

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from complabel.training.fused_engine.compiling import inlined
+from complabel.training.fused_engine.compiling import compiled, inlined
 from complabel.training.fused_engine.simd import (
     LANES,
     Vector,
+    block_product,
     fma,
     four_columns,
     if_equal,
@@ -18,7 +19,10 @@ from complabel.training.fused_engine.simd import (
     store,
 )
 
-TILE = 4 * LANES  # three units by four vectors of sums fill the registers of AVX2
+# The sums of a band of units by a tile of rows fill the registers: 32 with AVX-512, and 16 with AVX2.
+BAND, TILE = (9, 3 * LANES) if LANES == 16 else (3, 4 * LANES)
+_band_by_tile, _band_by_pair, _band_by_one = (block_product(BAND, n) for n in (TILE // LANES, 2, 1))
+_three_by_tile, _three_by_pair, _three_by_one = (block_product(3, n) for n in (TILE // LANES, 2, 1))
 LINEAR = -1
 
 
@@ -41,23 +45,7 @@ def transpose(x: ndarray, rows: ndarray, start: int, depth: int, out: ndarray) -
             store(out, j + 3, i, d)
 
 
-@inlined
-def _add_products(sums: tuple, factors: tuple, vector: Vector) -> tuple:
-    return (
-        fma(factors[0], vector, sums[0]),
-        fma(factors[1], vector, sums[1]),
-        fma(factors[2], vector, sums[2]),
-    )
-
-
-@inlined
-def _store_three(out: ndarray, i: int, j: int, sums: tuple, floor: float) -> None:
-    store(out, i, j, maximum(sums[0], floor))
-    store(out, i + 1, j, maximum(sums[1], floor))
-    store(out, i + 2, j, maximum(sums[2], floor))
-
-
-@inlined
+@compiled
 def multiply(
     a: ndarray, rows: ndarray, b: ndarray, depth: int, width: int, floor: float, out: ndarray
 ) -> None:
@@ -65,29 +53,27 @@ def multiply(
 
     Each sum runs over the depth in order, so it is the same in whichever block it is computed.
     """
-    zeros = splat(0), splat(0), splat(0)
-    tiled = width - width % TILE
-    for j in range(0, tiled, TILE):
-        for i in range(0, len(rows), 3):
-            top, middle, bottom = a[rows[i]], a[rows[i + 1]], a[rows[i + 2]]
-            s0 = s1 = s2 = s3 = zeros
-            for k in range(depth):
-                factors = splat(top[k]), splat(middle[k]), splat(bottom[k])
-                s0 = _add_products(s0, factors, load(b, k, j))
-                s1 = _add_products(s1, factors, load(b, k, j + LANES))
-                s2 = _add_products(s2, factors, load(b, k, j + 2 * LANES))
-                s3 = _add_products(s3, factors, load(b, k, j + 3 * LANES))
-            _store_three(out, i, j, s0, floor)
-            _store_three(out, i, j + LANES, s1, floor)
-            _store_three(out, i, j + 2 * LANES, s2, floor)
-            _store_three(out, i, j + 3 * LANES, s3, floor)
-    for j in range(tiled, width, LANES):
-        for i in range(0, len(rows), 3):
-            top, middle, bottom = a[rows[i]], a[rows[i + 1]], a[rows[i + 2]]
-            s0 = zeros
-            for k in range(depth):
-                s0 = _add_products(s0, (splat(top[k]), splat(middle[k]), splat(bottom[k])), load(b, k, j))
-            _store_three(out, i, j, s0, floor)
+    j, tall = 0, len(rows) - len(rows) % BAND
+    while j < width:
+        left = width - j
+        if left >= TILE and left != TILE + LANES:  # two pairs are quicker than a tile and a single vector
+            for i in range(0, tall, BAND):
+                _band_by_tile(a, rows, i, b, j, depth, floor, out)
+            for i in range(tall, len(rows), 3):
+                _three_by_tile(a, rows, i, b, j, depth, floor, out)
+            j += TILE
+        elif left > LANES:
+            for i in range(0, tall, BAND):
+                _band_by_pair(a, rows, i, b, j, depth, floor, out)
+            for i in range(tall, len(rows), 3):
+                _three_by_pair(a, rows, i, b, j, depth, floor, out)
+            j += 2 * LANES
+        else:
+            for i in range(0, tall, BAND):
+                _band_by_one(a, rows, i, b, j, depth, floor, out)
+            for i in range(tall, len(rows), 3):
+                _three_by_one(a, rows, i, b, j, depth, floor, out)
+            j += LANES
 
 
 @inlined

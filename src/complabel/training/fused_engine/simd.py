@@ -84,6 +84,10 @@ def _select(comparison: str) -> Callable[..., Any]:
     return lambda builder, a, b, yes, no: builder.select(builder.fcmp_ordered(comparison, a, b), yes, no)
 
 
+def _maximum(builder: Any, a: Any, b: Any) -> Any:
+    return _select("<")(builder, a, b, b, a)  # keeps a NaN in a
+
+
 def _shift_into_exponent(builder: Any, a: Any) -> Any:
     integers = ir.VectorType(_INT, LANES)
     return builder.bitcast(builder.shl(builder.bitcast(a, integers), integers([23] * LANES)), _FLOATS)
@@ -100,7 +104,7 @@ sqrt = _lanewise(_llvm("sqrt"))
 magnitude = _lanewise(_llvm("fabs"))
 if_less = _lanewise(_select("<"))  # if_less(a, b, yes, no)
 if_equal = _lanewise(_select("=="))
-maximum = _lanewise(lambda builder, a, b: _select("<")(builder, a, b, b, a))  # keeps a NaN in a
+maximum = _lanewise(_maximum)
 shift_into_exponent = _lanewise(_shift_into_exponent)  # 2 ** (n - 127), from n in the lowest bits
 
 
@@ -188,3 +192,39 @@ def four_columns(_: Any, matrix: Any, rows: Any, i: Any, j: Any) -> Any:
         return context.make_tuple(builder, signature.return_type, vectors)
 
     return types.UniTuple(_vector, 4)(matrix, rows, types.intp, types.intp), lower
+
+
+def block_product(height: int, vectors: int) -> Any:
+    """A product for one block of `height` rows by `vectors` vectors, whose sums all stay in registers."""
+
+    @_intrinsic
+    def multiply(_: Any, a: Any, rows: Any, i: Any, b: Any, j: Any, depth: Any, floor: Any, out: Any) -> Any:
+        """out[i:, j:] = max(a[rows[i:], :depth] @ b[:depth, j:], floor), as far as the block reaches"""
+
+        def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+            def at(argument: int, pointee: Any, *indices: Any) -> Any:
+                return _address(
+                    context, builder, signature.args[argument], values[argument], indices, pointee
+                )
+
+            i, j, depth = values[2], values[4], values[5]
+            downs = [builder.add(i, i.type(down)) for down in range(height)]
+            columns = [builder.add(j, j.type(across * LANES)) for across in range(vectors)]
+            sources = [builder.load(at(1, i.type, down)) for down in downs]
+            sums = [[cgutils.alloca_once_value(builder, _FLOATS(None)) for _ in columns] for _ in downs]
+            with cgutils.for_range(builder, depth) as loop:
+                terms = [builder.load(at(3, _FLOATS, loop.index, column), align=4) for column in columns]
+                for source, row in zip(sources, sums, strict=True):
+                    number = builder.load(at(0, ir.FloatType(), source, loop.index))
+                    factor = _as_vector(context, builder, number, types.float32)
+                    for term, place in zip(terms, row, strict=True):
+                        builder.store(_llvm("fmuladd")(builder, factor, term, builder.load(place)), place)
+            lowest = _as_vector(context, builder, values[6], floor)
+            for down, row in zip(downs, sums, strict=True):
+                for column, place in zip(columns, row, strict=True):
+                    value = _maximum(builder, builder.load(place), lowest)
+                    builder.store(value, at(7, _FLOATS, down, column), align=4)
+
+        return types.void(a, rows, types.intp, b, types.intp, types.intp, floor, out), lower
+
+    return multiply
