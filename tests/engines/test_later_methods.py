@@ -14,7 +14,6 @@ from complabel.training.plain_loop import train_plainly
 from complabel.training.posing import pose
 from complabel.training.problem import Tally
 from complabel.training.recipe import Architecture, Recipe
-from complabel.training.torch_engine import engine
 from complabel.util.seeds import stream
 from problems import MODELS, blobs
 
@@ -94,14 +93,6 @@ def test_the_engines_agree_on_saturated_scores():
     problem.train.x[:] *= 300
     fused, stacked = (train(recipe, [problem], name)[0][0].last.parameters[0] for name in ("fused", "torch"))
     np.testing.assert_allclose(fused, stacked, atol=1e-4)
-
-
-@pytest.mark.parametrize("decay_biases", [True, False])
-def test_skipping_zeros_gives_the_dense_result(decay_biases, monkeypatch):
-    monkeypatch.setattr(engine, "NetworkStack", None)  # the dense path would fail
-    monkeypatch.setattr(engine, "WIDE", 0)
-    recipe = recipe_of("op-w", Architecture(130), learning_rate=1e-3, decay_biases=decay_biases)
-    assert_follows_the_plain_loop(recipe, "auto", dim=170, in_use=0.2)
 
 
 @pytest.mark.parametrize("engine_name", ["fused", "torch"])

@@ -11,6 +11,16 @@ from complabel.training.recipe import Recipe
 SMALLEST_WEIGHT, SMALLEST_MEAN = 1e-12, 1e-20  # below these lie subnormal products, which slow a CPU badly
 
 
+def adam_settings(recipe: Recipe, step: int) -> tuple[float, float, float, float]:
+    """The rate, both betas and epsilon, with the corrections of Adam's bias folded in."""
+    beta1, beta2 = map(float, recipe.betas)
+    root = (1 - beta2**step) ** 0.5
+    rate = recipe.learning_rate * root / (1 - beta1**step)
+    if recipe.anneal_over:
+        rate *= max(1 - (step - 1) / recipe.anneal_over, 0)
+    return rate, beta1, beta2, recipe.epsilon * root
+
+
 class TorchOptimiser:
     """For a stack with one decay."""
 
@@ -37,17 +47,14 @@ class Adam:
         self.variances = [torch.zeros_like(each) for each in parameters]
 
     def update(self, step: int, gradients: Sequence[Tensor]) -> None:
-        beta1, beta2 = self.recipe.betas
-        root = (1 - beta2**step) ** 0.5
-        rate = self.recipe.learning_rate * root / (1 - beta1**step)
-        if self.recipe.anneal_over:
-            rate *= max(1 - (step - 1) / self.recipe.anneal_over, 0)
+        settings = adam_settings(self.recipe, step)
         for index, gradient in enumerate(gradients):
-            self._move(index, gradient, rate, self.recipe.epsilon * root)
+            self._move(index, gradient, *settings)
 
-    def _move(self, index: int, gradient: Tensor, rate: float, epsilon: float) -> None:
+    def _move(
+        self, index: int, gradient: Tensor, rate: float, beta1: float, beta2: float, epsilon: float
+    ) -> None:
         parameter, mean, variance = self.parameters[index], self.means[index], self.variances[index]
-        beta1, beta2 = self.recipe.betas
         gradient = torch.addcmul(gradient, self.decays[index], parameter)
         torch.hardshrink(mean.lerp_(gradient, 1 - beta1), SMALLEST_MEAN, out=mean)
         variance.mul_(beta2).addcmul_(gradient, gradient, value=1 - beta2)

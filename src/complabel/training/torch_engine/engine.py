@@ -20,8 +20,7 @@ from complabel.training.torch_engine.validation import validation_tally
 
 CHUNK = 250  # steps whose batches are sent to the device together
 SPARSE_BLOCK = 512  # held-out rows of a sparse matrix that are dense at one time
-# Skipping zeros pays from this many first-layer weights, and up to this share of entries in use.
-WIDE, SPARSE = 100_000, 0.25
+WIDE = 128  # hidden units from which a CPU trains with the kernels of fused_engine/wide.py
 
 
 def train_stacked(
@@ -33,10 +32,8 @@ def train_stacked(
     except (RuntimeError, AssertionError) as error:
         raise ComplabelError(f"torch cannot use the device {device}: {error}") from error
     method = LoadedMethod(recipe.method, recipe.loss, dict(recipe.options))
-    is_sparse = (
-        device == "cpu" and not progress and all(_is_wide_and_sparse(recipe, each) for each in problems)
-    )
-    alone = is_sparse or method.is_objective or bool(recipe.model.factory)
+    is_wide = device == "cpu" and not progress and _suits_wide_kernels(recipe, method)
+    alone = is_wide or method.is_objective or bool(recipe.model.factory)
     trials = [[trial] for trial in range(len(problems))] if alone else [list(range(len(problems)))]
     together = recipe.has_plain_adam and not alone  # torch's optimisers have one decay for a tensor
     decays = [recipe.weight_decays] if together else [(decay,) for decay in recipe.weight_decays]
@@ -51,18 +48,17 @@ def train_stacked(
         part, posed = replace(recipe, weight_decays=candidates), [problems[trial] for trial in of_stack]
         with torch.random.fork_rng([device] if device.startswith("cuda") else []):
             _seed_torch(part, posed[0])
-            stack = _stack(part, posed, device, is_sparse)
+            stack = _stack(part, posed, device, is_wide)
             trained = _train(part, method, posed, stack, device, partial(report, number))
         for trial, runs in zip(of_stack, trained, strict=True):
             outcomes[trial] += runs
     return outcomes
 
 
-def _is_wide_and_sparse(recipe: Recipe, problem: Problem) -> bool:
-    model, x = recipe.model, problem.train.x
-    is_wide = not model.per_class and model.hidden >= 128 and model.hidden * x.shape[1] >= WIDE
-    is_plain = recipe.has_plain_adam and not recipe.dropout and isinstance(x, np.ndarray)
-    return is_wide and is_plain and int(np.count_nonzero(x)) <= SPARSE * x.size
+def _suits_wide_kernels(recipe: Recipe, method: LoadedMethod) -> bool:
+    """They give no slopes for the inputs, which a user's `Objective` may ask for."""
+    is_wide = recipe.model.hidden >= WIDE and not recipe.model.per_class and not recipe.model.factory
+    return is_wide and recipe.has_plain_adam and not (method.is_own and method.is_objective)
 
 
 def _seed_torch(recipe: Recipe, problem: Problem) -> None:
@@ -71,13 +67,13 @@ def _seed_torch(recipe: Recipe, problem: Problem) -> None:
     torch.manual_seed(start if isinstance(start, int) else int(problem.streams("torch").integers(2**63)))
 
 
-def _stack(recipe: Recipe, problems: Sequence[Problem], device: str, is_sparse: bool) -> Stack:
+def _stack(recipe: Recipe, problems: Sequence[Problem], device: str, is_wide: bool) -> Stack:
     if recipe.model.factory:
         return ModuleStack(recipe, problems[0], device)
-    if is_sparse:
-        from complabel.training.torch_engine.sparse import SparseStack  # it loads numba
+    if is_wide:
+        from complabel.training.torch_engine.wide_stack import WideStack  # it loads numba
 
-        return SparseStack(recipe, problems[0])
+        return WideStack(recipe, problems[0])
     return NetworkStack(recipe, problems, device)
 
 
@@ -90,7 +86,7 @@ def _train(
     progress: StepsDone,
 ) -> list[list[Outcome | None]]:
     loss = (ObjectiveLoss if method.is_objective else StackLoss)(recipe, method, problems, device)
-    optimiser, selection = stack.optimiser(recipe), _Selection(recipe, problems, stack, loss, device)
+    selection = _Selection(recipe, problems, stack, loss, device)
     runs = list(product(range(len(problems)), range(len(recipe.weight_decays))))
     watched = recipe.curve_steps() if problems[0].watch else frozenset()
     last_tenth, total = recipe.steps * 9 // 10, torch.zeros_like(selection.best_step, dtype=torch.float32)
@@ -102,10 +98,8 @@ def _train(
 
     for step, batch in zip(range(1, recipe.steps + 1), _batches(problems, device), strict=False):
         values = loss.of_batch(stack, *batch, step)
-        # Runs share no parameter, so the sum's gradient is each run's own.
-        gradients = torch.autograd.grad(values.sum(), stack.parameters, materialize_grads=True)
+        stack.descend(values, step)
         with torch.no_grad():
-            optimiser.update(step, gradients)
             loss.after_step(stack)
             progress(step)
             if step > last_tenth:
@@ -123,7 +117,7 @@ def _train(
                         )
                 recent, last_watched = torch.zeros_like(total), step
 
-    checked = [stack.per_run(each).isfinite().all(-1) for each in stack.parameters + optimiser.variances]
+    checked = [stack.per_run(each).isfinite().all(-1) for each in stack.checked]
     finite = torch.stack(checked).all(0) & (selection.best_step > 0)
     outcomes: list[list[Outcome | None]] = [[] for _ in problems]
     for run in runs:

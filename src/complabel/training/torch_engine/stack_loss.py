@@ -43,7 +43,7 @@ class StackLoss:
         if not labels.shape[2]:  # the classifier's last fit holds no rows out
             return scores.new_zeros(scores.shape[:2])
         if not n_true:
-            return self.weights[1] * self._of_runs(self.method.risk, scores, labels)
+            return _weighted(self.weights[1], self._of_runs(self.method.risk, scores, labels))
         true = scores[:, :, :n_true], labels[:, :, :n_true]
         loss = self.weights[0] * self._of_runs(self.method.true_label_risk, *true)
         if n_true < labels.shape[2]:
@@ -80,8 +80,15 @@ class ObjectiveLoss(StackLoss):
         ):
             if size := len(range(x.shape[1])[part]):
                 batch = self.batch.part(part) if self.n_true else self.batch
-                terms.append(weight * checked_loss(self.name, loss(stack.forward, batch), size, True))
-        return sum(terms[1:], terms[0]).view(1, 1)
+                terms.append(
+                    _weighted(weight, checked_loss(self.name, loss(stack.forward, batch), size, True))
+                )
+        return sum(terms[1:], terms[0])
 
     def after_step(self, stack: Stack) -> None:
         self.objective.after_step(stack.forward, self.batch)
+
+
+def _weighted(weight: float, loss: Tensor) -> Tensor:
+    """Any operation of torch, with its slope, takes as long as a small layer's product."""
+    return loss if weight == 1 else weight * loss

@@ -18,9 +18,9 @@ from complabel.util.user_code import load
 
 
 class Stack(ABC):
-    parameters: list[Tensor]
-    decays: list[Tensor]  # one for each parameter, broadcasting against it
     state: list[Tensor]  # all that a step's model consists of
+    checked: list[Tensor]  # a run has diverged unless these are finite
+    optimiser: Adam | TorchOptimiser
 
     @abstractmethod
     def scores(self, x: Tensor, training: bool) -> Tensor:
@@ -37,8 +37,16 @@ class Stack(ABC):
         """In a stack of one run: its model, from rows [n, d] to scores [n, K]."""
         return self.scores(x[None], training=torch.is_grad_enabled())[0, 0]
 
-    def optimiser(self, recipe: Recipe) -> Adam | TorchOptimiser:
-        return (Adam if recipe.has_plain_adam else TorchOptimiser)(recipe, self.parameters, self.decays)
+    def descend(self, losses: Tensor, step: int) -> None:
+        """Take one step. Runs share no parameter, so the gradient of their sum is each run's own."""
+        gradients = torch.autograd.grad(losses.sum(), self.optimiser.parameters, materialize_grads=True)
+        with torch.no_grad():
+            self.optimiser.update(step, gradients)
+
+    def _optimise(self, recipe: Recipe, parameters: list[Tensor], decays: list[Tensor]) -> None:
+        """Each decay broadcasts against its parameter."""
+        self.optimiser = (Adam if recipe.has_plain_adam else TorchOptimiser)(recipe, parameters, decays)
+        self.checked = parameters + self.optimiser.variances
 
 
 class NetworkStack(Stack):
@@ -49,17 +57,17 @@ class NetworkStack(Stack):
         self.dropouts = [masks for problem in problems if (masks := problem.dropout(recipe.dropout))]
         starts = [start.parameters for problem in problems for start in problem.networks(recipe)]
         layers = (torch.tensor(np.stack(arrays), device=device) for arrays in zip(*starts, strict=True))
-        self.parameters = [layer.unflatten(0, (len(problems), -1)).requires_grad_() for layer in layers]
-        self.state = self.parameters
-        decays = torch.tensor(recipe.weight_decays, device=device)
-        self.decays = [
-            decays.view(1, -1, *[1] * (parameter.ndim - 2)) * (recipe.decay_biases or parameter.ndim > 3)
-            for parameter in self.parameters
+        self.state = [layer.unflatten(0, (len(problems), -1)).requires_grad_() for layer in layers]
+        of_runs = torch.tensor(recipe.weight_decays, device=device)
+        decays = [
+            of_runs.view(1, -1, *[1] * (parameter.ndim - 2)) * (recipe.decay_biases or parameter.ndim > 3)
+            for parameter in self.state
         ]
+        self._optimise(recipe, self.state, decays)
 
     def scores(self, x: Tensor, training: bool) -> Tensor:
         # Rows stay the fastest axis in memory: a layer of three units is too narrow to vectorise.
-        weights, biases, *second = self.parameters
+        weights, biases, *second = self.state
         first = torch.baddbmm(biases.flatten(1)[..., None], weights.flatten(1, 2), x.mT)
         first = first.unflatten(1, weights.shape[1:3])
         if not second:
@@ -95,13 +103,13 @@ class ModuleStack(SingleRun):
         self.device, self.n_classes = device, problem.n_classes
         self.factory = str(recipe.model.factory)
         self.module = _build(self.factory, problem.train.x.shape[1], problem.n_classes).to(device)
-        self.parameters = [each for each in self.module.parameters() if each.requires_grad]
+        parameters = [each for each in self.module.parameters() if each.requires_grad]
         self.state = [*self.module.parameters(), *self.module.buffers()]
         (decay,) = recipe.weight_decays
-        self.decays = [
-            torch.tensor(decay * (recipe.decay_biases or each.ndim > 1), device=device)
-            for each in self.parameters
+        decays = [
+            torch.tensor(decay * (recipe.decay_biases or each.ndim > 1), device=device) for each in parameters
         ]
+        self._optimise(recipe, parameters, decays)
 
     def scores(self, x: Tensor, training: bool) -> Tensor:
         scores = self.module.train(training)(x[0])

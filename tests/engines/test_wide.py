@@ -1,0 +1,108 @@
+"""The kernels for wide networks against the plain loop."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pytest
+import torch
+from scipy.sparse import csr_array
+
+from complabel import Objective
+from complabel.labels.draws import uniform_complementary_labels
+from complabel.training.engines import train
+from complabel.training.plain_loop import train_plainly
+from complabel.training.posing import pose
+from complabel.training.recipe import Architecture, Recipe
+from complabel.training.torch_engine import engine, wide_stack
+from complabel.util.seeds import stream
+from problems import blobs
+
+# No size is a multiple of a tile, a band or a block.
+RECIPE = Recipe(
+    Architecture(130), (1e-4, 0.1), "fwd", "", validation="hits", steps=12, validate_every=5, batch_size=71
+)
+
+
+@pytest.fixture(autouse=True)
+def only_the_kernels(monkeypatch):
+    monkeypatch.setattr(engine, "NetworkStack", None)
+
+
+def problem_of(recipe, rows="dense", n_classes=5, dim=139):
+    x, classes = blobs(n_classes, dim, 1200)
+    if rows != "dense":
+        x *= np.random.default_rng(1).random(x.shape) < 0.15
+    if rows == "centred":
+        x = (x - x.mean(0)) / x.std(0)
+    is_true = np.arange(len(x)) < 300 * bool(recipe.alpha)
+    labels = np.where(is_true, classes, uniform_complementary_labels(classes, n_classes, 0))
+    return pose(recipe, x, labels, is_true, n_classes, partial(stream, 0), initialiser="uniform")
+
+
+def assert_follows_the_plain_loop(recipe, problem):
+    outcome, plain = train(recipe, [problem])[0][1], train_plainly(recipe, problem, recipe.weight_decays[1])
+    assert outcome.best_step == plain.best_step
+    assert outcome.validation == pytest.approx(plain.validations[plain.best_step])
+    for ours, theirs in ((outcome.best, plain.best), (outcome.last, plain.last)):
+        for found, wanted in zip(ours.parameters, theirs.weights, strict=True):
+            np.testing.assert_allclose(found, wanted.detach(), atol=2e-5)  # a step moves a weight by 1e-3
+
+
+@pytest.mark.parametrize("rows", ["dense", "sparse", "centred"])
+@pytest.mark.parametrize(
+    "choices",
+    [
+        {},
+        {"risk": "proden", "alpha": 0.5},  # two forward passes with slopes, and one without
+        {"risk": "mixup", "loss": "scl-nl", "options": (("clusters", 2),), "batch_size": 300},
+        {"dropout": 0.3, "anneal_over": 12, "decay_biases": False},
+    ],
+    ids=str,
+)
+def test_the_kernels_follow_the_plain_loop(rows, choices):
+    recipe = replace(RECIPE, **choices)
+    assert_follows_the_plain_loop(recipe, problem_of(recipe, rows))
+
+
+@pytest.mark.parametrize(("n_classes", "dim", "batch_size"), [(3, 1, 1), (131, 64, 128)])
+def test_other_sizes(n_classes, dim, batch_size):
+    recipe = replace(RECIPE, model=Architecture(128), batch_size=batch_size)
+    assert_follows_the_plain_loop(recipe, problem_of(recipe, "centred", n_classes, dim))
+
+
+@pytest.mark.parametrize(("rows", "skips"), [("dense", False), ("sparse", True), ("centred", True)])
+def test_common_values_are_skipped_only_where_they_are_many(rows, skips):
+    recipe = replace(RECIPE, weight_decays=RECIPE.weight_decays[:1])
+    assert wide_stack.WideStack(recipe, problem_of(recipe, rows)).model.skips == skips
+
+
+def test_a_sparse_matrix_trains_as_its_dense_copy():
+    dense = problem_of(RECIPE, "sparse")
+    parts = {
+        name: replace(rows, x=csr_array(rows.x)) for name, rows in vars(dense).items() if hasattr(rows, "x")
+    }
+    first, second = (train(RECIPE, [each])[0][0] for each in (dense, replace(dense, **parts)))
+    assert first.validation == second.validation
+    assert all(map(np.array_equal, first.last.parameters, second.last.parameters))
+
+
+@pytest.mark.parametrize("rows", ["dense", "centred"])
+def test_a_diverged_run_has_no_outcome(rows):
+    problem = problem_of(RECIPE, rows)
+    problem.train.x[:, 0] = np.nan
+    assert train(RECIPE, [problem]) == [[None, None]]
+
+
+class FlatScores(Objective):
+    def loss(self, model, batch):
+        x = batch.x.clone().requires_grad_()
+        scores = model(x)
+        (slopes,) = torch.autograd.grad(scores.sum(), x, create_graph=True)
+        return (scores.softmax(1) * batch.ruled_out).sum(1).mean() + slopes.square().mean()
+
+
+def test_a_users_objective_may_ask_for_the_slopes_of_the_inputs(monkeypatch):
+    monkeypatch.undo()
+    recipe = replace(RECIPE, risk=f"{__name__}:FlatScores")
+    assert_follows_the_plain_loop(recipe, problem_of(recipe))
