@@ -1,8 +1,10 @@
 """Fetching from a stand-in for OpenML."""
 
 import os
+import re
 import tempfile
 
+import pandas as pd
 import pytest
 import requests
 
@@ -79,10 +81,45 @@ def test_it_is_the_last_resort_for_a_builtin_and_must_match_its_pin(server, tiny
 
 def test_target_and_ignored_columns(server, fetched, refusal):
     server.openml(7, ARFF, default_target_attribute="", row_id_attribute="a")
-    assert "no default target; set `target` to one of: a, b, class" in refusal(SOURCE)
-    assert "no column 'label'" in refusal({**SOURCE, "target": "label"})
+    assert "no default target; set `target`" in refusal(SOURCE)
+    assert "named 'label'; the header seems to be: a, b, class" in refusal({**SOURCE, "target": "label"})
     dataset = fetched({**SOURCE, "target": "B"})
     assert (dataset.features.tolist(), dataset.class_names) == ([[10], [2], [10]], ("-4", "2", "6"))
+
+
+def test_class_names_are_as_released_so_that_pins_hold(server, fetched):
+    rows = b"@data\n1,2,1.0\n3,4,Cat\n5,6,cat\n"
+    server.openml(7, ARFF.replace(b"{10,2}", b"{1.0,Cat,cat}").split(b"@data")[0] + rows)
+    assert fetched(SOURCE).class_names == ("1.0", "Cat", "cat")
+    server.openml(7, ARFF.replace(b"{10,2}", b"numeric").replace(b",10", b",10.00"))
+    assert fetched(SOURCE).class_names == ("2", "10")
+
+
+def test_a_file_in_latin_1(server, fetched):
+    server.openml(7, ARFF.replace(b"10", "Crème".encode("latin-1")))
+    assert fetched(SOURCE).class_names == ("2", "Crème")
+
+
+def test_a_date_column_can_be_ignored(server, fetched, refusal, kept):
+    dated = ARFF.replace(b"a numeric", b'a date "yyyy-MM-dd"')
+    dated = re.sub(rb"(?m)^[\d.]+,", b"2020-01-31,", dated)
+    server.openml(7, dated)
+    assert "found '2020-01-31'; a column that is no feature goes under `ignore`" in refusal(SOURCE)
+    assert fetched(SOURCE | {"ignore": ["a"]}).features.tolist() == [[2], [-4], [6]]
+    server.openml(7, dated, ignore_attribute="a")
+    assert fetched(SOURCE).features.tolist() == [[2], [-4], [6]]
+
+
+def test_parquet_serves_where_the_arff_is_gone(server, fetched, refusal, kept, capsys):
+    _, file = server.openml(7, ARFF, parquet_url=f"{server.url}/dataset_7.pq")
+    pin = fetched(SOURCE).sha256()
+    kept.unlink()
+    server.on(file, send(WEB_PAGE, 404))
+    assert "rows.arff: HTTP 404 Not Found; dataset_7.pq: HTTP 404" in refusal(SOURCE)
+    table = pd.DataFrame(ROWS, columns=["a", "b"]).assign(**{"class": pd.Categorical(["10", "2", "10"])})
+    server.on("/dataset_7.pq", send(table.to_parquet()))
+    assert fetched(SOURCE | {"sha256": pin}).features.tolist() == ROWS
+    assert "used dataset_7.pq, which has no checksum" in capsys.readouterr().err
 
 
 def test_sparse_rows(server, fetched):
@@ -93,9 +130,12 @@ def test_sparse_rows(server, fetched):
 @pytest.mark.parametrize(
     ("arff", "cause"),
     [
-        (ARFF.replace(b"-4", b"?"), "row 2, column 'b': expected a finite number, found a missing value"),
-        (ARFF.replace(b"b real", b"b string").replace(b"-4", b"red"), "column 'b': expected a finite number"),
-        (ARFF.replace(b"-4,2", b"-4,?"), "row 2 has no value in the target column"),
+        (ARFF.replace(b"-4", b"?"), "row 7, column 2 (b): expected a finite number"),
+        (
+            ARFF.replace(b"b real", b"b string").replace(b"-4", b"red"),
+            "found 'red'; a column that is no feature",
+        ),
+        (ARFF.replace(b"-4,2", b"-4,?"), "row 7, column 3 (class): the class is missing"),
         (ARFF.replace(b"-4,2", b"-4"), "ARFF file is damaged"),
     ],
     ids=["missing value", "text", "missing class", "short row"],

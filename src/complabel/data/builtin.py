@@ -107,7 +107,7 @@ def _part(
             content = read(location)
             if file.sha256 and hashlib.sha256(content).hexdigest() != file.sha256:
                 raise ComplabelError("it is not the pinned file, byte for byte as it was published")
-            return formats.parse(formats.unpack(content, file.name, limits), file, entry.facts.dim)
+            return formats.parse(formats.unpack(content, file.name, limits), file, entry.facts.dim, limits)
         except _Absent as error:
             absent[name] = f"{name}: {error}"  # the mirror itself has the last word, after its sub-folder
         except ComplabelError as error:

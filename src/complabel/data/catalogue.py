@@ -4,7 +4,7 @@ Standard library only, because the workflow imports this every time it plans.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from string import ascii_uppercase, digits
 from typing import Literal
@@ -26,6 +26,7 @@ class Facts:
     test_counts: dict[str, int] | None
     given: Literal["", "single", "several"] = ""  # the classes that the data itself rules out for a row
     unknown: int = 0  # training rows with no true class, which the counts leave out
+    notes: tuple[str, ...] = field(default=(), compare=False)  # what the user must be told about the file
 
     @property
     def n_train(self) -> int | None:

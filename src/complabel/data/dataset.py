@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from decimal import Decimal, InvalidOperation
 
 import numpy as np
@@ -20,18 +20,23 @@ class Dataset:
     class_names: tuple[str, ...]
     n_train: int | None  # the first n_train rows are the official training pool
     ruled_out: np.ndarray | None = None  # n x K booleans: the complementary labels that came with the data
+    # On how the rows were read; neither is stored.
+    notes: tuple[str, ...] = field(default=(), compare=False)
+    respelt: bool = field(default=False, compare=False)  # some rows' classes were merged with others
 
     @classmethod
     def from_rows(cls, features: np.ndarray, names: Sequence[str], n_train: int | None) -> "Dataset":
         """Build one from each row's features and the name of its class."""
-        class_names = _sorted_names(set(names))
+        class_names = sorted_names(set(names))
         index = {name: position for position, name in enumerate(class_names)}
         labels = np.array([index[name] for name in names], dtype=np.int64)
         return cls(compact(features), labels, class_names, n_train)
 
     def facts(self) -> Facts:
         test = None if self.n_train is None else self._counts(self.labels[self.n_train :])
-        facts = Facts(self.features.shape[1], self._counts(self.labels[: self.n_train]), test)
+        facts = Facts(
+            self.features.shape[1], self._counts(self.labels[: self.n_train]), test, notes=self.notes
+        )
         if self.ruled_out is None:
             return facts
         single = (self.ruled_out[: self.n_train].sum(axis=1) == 1).all()
@@ -73,7 +78,7 @@ def _blocks(features: np.ndarray) -> list[np.ndarray]:
     return [features[start : start + _BLOCK] for start in range(0, len(features), _BLOCK)]
 
 
-def _sorted_names(names: set[str]) -> tuple[str, ...]:
+def sorted_names(names: set[str]) -> tuple[str, ...]:
     """By value if all are numbers, so that "10" follows "9"; otherwise as text."""
     try:
         return tuple(sorted(names, key=lambda name: (Decimal(name), name)))

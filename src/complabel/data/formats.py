@@ -14,7 +14,7 @@ from pathlib import PurePosixPath
 import numpy as np
 from unlzw3 import unlzw
 
-from complabel.data import capped, mat_file
+from complabel.data import capped, own_arrays
 from complabel.data.catalogue import File
 from complabel.data.dataset import Dataset, compact, number_name
 from complabel.errors import ComplabelError
@@ -43,12 +43,12 @@ def is_web_page(content: bytes) -> bool:
     return b"<html" in start or b"<!doctype html" in start
 
 
-def parse(content: bytes, file: File, dim: int) -> Part:
+def parse(content: bytes, file: File, dim: int, limits: Limits) -> Part:
     """Return the features and the class names in an unpacked file. An IDX file has only one of the two."""
     if is_web_page(content):
         raise ComplabelError("an HTML page came in place of the data")
     if file.layout == "mat":
-        return mat_file.parse(io.BytesIO(content))
+        return own_arrays.published_mat(io.BytesIO(content), limits)
     if file.layout == "idx-images":
         side = math.isqrt(dim)
         return _idx(content, (file.rows, side, side)).reshape(file.rows, dim), None

@@ -6,13 +6,15 @@ OpenML's own client is not used: it has no time-out, and none can be set without
 import hashlib
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
 import requests
 
-from complabel.data import arff_file, catalogue, download, formats
+from complabel.data import catalogue, download, formats, own_rows, own_table
 from complabel.data.dataset import Dataset
+from complabel.data.sources import Source
 from complabel.errors import ComplabelError
 from complabel.util.files import atomic_writer
 from complabel.util.limits import Limits
@@ -36,8 +38,9 @@ def address(dataset_id: int) -> str:
     return f"{catalogue.OPENML_SERVER}/data/{dataset_id}"
 
 
-def obtain(dataset_id: int, target: str | None, sha256: str | None, limits: Limits) -> Dataset:
+def obtain(source: Source, limits: Limits) -> Dataset:
     """Get a data set that the user has named by id."""
+    dataset_id, sha256 = int(source["id"]), source.get("sha256")
     url = address(dataset_id)
     subject = f"cannot get OpenML data set {dataset_id} from {url}"
     try:
@@ -49,7 +52,7 @@ def obtain(dataset_id: int, target: str | None, sha256: str | None, limits: Limi
             "and use `source: csv`. `make demo` needs no download.",
         ) from error
     try:
-        dataset = _read(dataset_id, target, None, limits)
+        dataset = _read(source, limits)
     except ComplabelError as error:
         raise ComplabelError(f"{subject}: {error}") from error
     if sha256 and (found := dataset.sha256()) != sha256.lower():
@@ -60,14 +63,16 @@ def obtain(dataset_id: int, target: str | None, sha256: str | None, limits: Limi
 
 
 def edition_of(entry: catalogue.Builtin, limits: Limits) -> Dataset:
-    assert entry.openml_id is not None
-    return _read(entry.openml_id, None, entry.facts.n_train, limits)
+    dataset = _read({"source": "openml", "id": entry.openml_id}, limits)
+    return replace(dataset, n_train=entry.facts.n_train)
 
 
-def _read(dataset_id: int, target: str | None, n_train: int | None, limits: Limits) -> Dataset:
-    about = _xml(_get(address(dataset_id), limits), "data_set_description")
+def _read(source: Source, limits: Limits) -> Dataset:
+    about = _xml(_get(address(source["id"]), limits), "data_set_description")
     if about is None:
         raise ComplabelError("the answer is not a data set's description")
+    if not (target := source.get("target") or _field(about, "default_target_attribute")):
+        raise ComplabelError("it has no default target; set `target` to the column of its classes")
     ignored = [
         each.text or "" for tag in ("ignore_attribute", "row_id_attribute") for each in about.iter(_OML + tag)
     ]
@@ -75,7 +80,7 @@ def _read(dataset_id: int, target: str | None, n_train: int | None, limits: Limi
         path = Path(scratch, "rows")
         with atomic_writer(path) as file:
             file.write(_rows(about, limits))
-        return arff_file.read(path, target or _field(about, "default_target_attribute"), ignored, n_train)
+        return own_rows.to_dataset(own_table.rows_of(path, {**source, "target": target}, ignored), source)
 
 
 def _rows(about: ElementTree.Element, limits: Limits) -> bytes:

@@ -1,11 +1,5 @@
 """The way in to the data: identify a source, fetch it into one checked file, and load that file.
 
-A source is a plain dict, one of:
-    {"source": "builtin", "name": "mnist"}
-    {"source": "openml", "id": 40996, "target": None, "sha256": None}
-    {"source": "csv", "path": "data/mine.csv", "target": "label"}
-    {"source": "npz", "path": "data/mine.npz"}
-
 Planning imports this module, so NumPy and the network code are imported only where they are needed.
 """
 
@@ -14,43 +8,40 @@ from __future__ import annotations
 import hashlib
 import json
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from complabel.data.catalogue import BUILTIN, Builtin, Facts
+from complabel.data.sources import Source
 from complabel.errors import ComplabelError
 from complabel.util.limits import Limits
 
 if TYPE_CHECKING:
     from complabel.data.dataset import Dataset
 
-Source = Mapping[str, Any]
-_KINDS = ("builtin", "openml", "csv", "npz")
+_LOCAL = ("csv", "parquet", "npz", "mat")
+_KINDS = ("builtin", "openml", *_LOCAL)
 _USUAL_LIMITS = Limits()
-_LOCAL = ("csv", "npz")
 
 
-def identity(source: Source) -> str:
+def identity(source: Source, limits: Limits = _USUAL_LIMITS) -> str:
     """A hex digest that changes when the data does. It needs no network."""
-    kind = _kind(source)
-    if kind == "builtin":
-        entry = _entry(source)
-        return (
-            entry.sha256
-            or hashlib.sha256(json.dumps([file.sha256 for file in entry.files]).encode()).hexdigest()
-        )
-    content = [int(source["id"]), _pin(source)] if kind == "openml" else _file_digest(_path(source))
-    return hashlib.sha256(json.dumps([kind, content, source.get("target")]).encode()).hexdigest()
+    origin = _origin(source)
+    # The first release kept `Cat` and `cat` apart, so its results on such a file are not ours.
+    is_respelt = _kind(source) in _LOCAL and _survey(json.dumps(source), origin, limits)[1]
+    return _digest([origin, "respelt"]) if is_respelt else origin
 
 
-def facts(source: Source) -> Facts | None:
+def facts(source: Source, limits: Limits = _USUAL_LIMITS) -> Facts | None:
     """The size and the class counts, or None where only a download can tell."""
     kind = _kind(source)
     if kind == "builtin":
         return _entry(source).facts
-    return _obtain(source, None, _USUAL_LIMITS).facts() if kind in _LOCAL else None
+    return _survey(json.dumps(source), _origin(source), limits)[0] if kind in _LOCAL else None
 
 
 def fetch(
@@ -85,7 +76,7 @@ def load(source: Source, path: Path, mirror: str | None, limits: Limits = _USUAL
     except ComplabelError as error:
         problem = str(error)
     else:
-        if origin == identity(source):
+        if origin == _origin(source):
             return dataset
         if _kind(source) in _LOCAL:
             # Reading it anew would file results on the new rows under the old rows' key.
@@ -109,9 +100,12 @@ def _one_message(failures: list[BaseException]) -> str:
 def _fetch(source: Source, destination: Path, mirror: str | None, limits: Limits) -> Dataset:
     from complabel.data import stored
 
-    origin = identity(source)
+    origin = _origin(source)
     dataset = _obtain(source, mirror, limits)
     stored.write(destination, dataset, origin)
+    for note in dataset.notes:
+        name = source.get("path") or f"OpenML data set {source['id']}"
+        print(f"{name}: {note}", file=sys.stderr)
     if source["source"] == "openml" and not _pin(source):
         print(f"to pin OpenML data set {source['id']}, add `sha256: {dataset.sha256()}`", file=sys.stderr)
     return dataset
@@ -122,19 +116,45 @@ def _obtain(source: Source, mirror: str | None, limits: Limits) -> Dataset:
         case "builtin":
             from complabel.data import builtin
 
-            return builtin.obtain(source["name"], mirror, limits)
+            return replace(builtin.obtain(source["name"], mirror, limits), notes=())
         case "openml":
             from complabel.data import from_openml
 
-            return from_openml.obtain(int(source["id"]), source.get("target"), _pin(source), limits)
-        case "csv":
-            from complabel.data import csv_file
+            return from_openml.obtain(source, limits)
+        case "csv" | "parquet":
+            from complabel.data import own_table
 
-            return csv_file.read(_path(source), source["target"])
+            return own_table.read(source)
         case _:
-            from complabel.data import npz_file
+            from complabel.data import own_arrays
 
-            return npz_file.read(_path(source))
+            return own_arrays.read(source, limits)
+
+
+@cache
+def _survey(source: str, _origin: str, limits: Limits) -> tuple[Facts, bool]:
+    """Read a local file once for both its facts and its identity. An edit changes the origin."""
+    dataset = _obtain(json.loads(source), None, limits)
+    return dataset.facts(), dataset.respelt
+
+
+def _origin(source: Source) -> str:
+    """A digest of all that the rows are made from, found without parsing them."""
+    kind = _kind(source)
+    if kind == "builtin":
+        entry = _entry(source)
+        return entry.sha256 or _digest([file.sha256 for file in entry.files])
+    content = [int(source["id"]), _pin(source)] if kind == "openml" else _file_digest(source["path"])
+    options = [
+        [key, _file_digest(value) if key.endswith("_path") else value]
+        for key, value in sorted(source.items())
+        if key not in ("source", "id", "sha256", "path", "target")
+    ]
+    return _digest([kind, content, source.get("target"), *options])
+
+
+def _digest(content: object) -> str:
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()
 
 
 def _kind(source: Source) -> str:
@@ -155,11 +175,8 @@ def _pin(source: Source) -> str | None:
     return source["sha256"].lower() if source.get("sha256") else None
 
 
-def _path(source: Source) -> Path:
-    return Path(source["path"]).expanduser()
-
-
-def _file_digest(path: Path) -> str:
+def _file_digest(name: str) -> str:
+    path = Path(name).expanduser()
     try:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()

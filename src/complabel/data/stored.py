@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,7 @@ def write(path: Path, dataset: Dataset, origin: str) -> None:
         "sha256": dataset.sha256(),
         "origin": origin,
     }
-    given = {} if dataset.ruled_out is None else {"ruled_out": dataset.ruled_out}
+    given: dict[str, Any] = {} if dataset.ruled_out is None else {"ruled_out": dataset.ruled_out}
     with atomic_writer(path) as file:
         np.savez(file, features=dataset.features, labels=dataset.labels, about=json.dumps(about), **given)
 

@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
-from pathlib import Path
 
 from complabel.data.tabular import limits
 from complabel.data.tabular.text import TextFile
@@ -123,10 +122,6 @@ class TabularFile:
                     f"above it{cure if self.separator else ''}"
                 )
         return fields[:width]
-
-
-def read_table(path: Path, column: str) -> TabularFile:
-    return find_table(text_sources(TextFile(path)), column)
 
 
 def text_sources(text: TextFile) -> list[RowSource]:

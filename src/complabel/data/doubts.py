@@ -1,0 +1,84 @@
+"""What is allowed in a user's data but probably not meant, as sentences for the user."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from complabel.data.dataset import Dataset
+from complabel.data.tabular.columns import MISSING
+from complabel.data.tabular.delimited import listing
+from complabel.data.tabular.ids import looks_like_id
+
+NO_LABEL = MISSING | {"-1"}
+_LABEL_NAME = re.compile(
+    r"(?<![a-z])(labels?|class(es)?|target|truth|complementary|candidates?|ruled.?out)(?![a-z])|^(y|not)$",
+    re.IGNORECASE,
+)
+_SAMPLE = 5_000  # rows that are compared with the true classes
+_FEW_ROWS = 10
+
+
+def on_columns(names: Sequence[str], features: np.ndarray, truth: Sequence[str]) -> Iterator[str]:
+    """Such a column gives the answer away, in a file that is sorted by class if it is an id."""
+    known = np.flatnonzero([name not in NO_LABEL for name in truth])
+    rows = known[:: max(1, len(known) // _SAMPLE)]
+    classes = np.unique([truth[row] for row in rows], return_inverse=True)[1]
+    suspects = {
+        "ids": [
+            name
+            for name, values in zip(names, features.T, strict=True)
+            if values.dtype.kind == "f" and looks_like_id(name, values)
+        ],
+        "labels": [
+            name
+            for name, values in zip(names, features[rows].T, strict=True)
+            if _looks_like_labels(name, values, classes)
+        ],
+    }
+    for kind, found in suspects.items():
+        if found:
+            yield (
+                f"These columns look like {kind}, but are used as features: {listing(found)}. "
+                "To leave one out, list it under `ignore`."
+            )
+
+
+def on_labels(dataset: Dataset) -> Iterator[str]:
+    facts = dataset.facts()
+    if not facts.unknown:
+        usual = np.median(list(facts.train_counts.values()))
+        rare = [
+            f"{name} ({rows})"
+            for name, rows in facts.train_counts.items()
+            if rows < min(_FEW_ROWS, usual / 2)
+        ]
+        if rare:
+            yield f"These classes have few or no rows, so a table says little about them: {listing(rare)}."
+    if untested := [name for name, rows in (facts.test_counts or {}).items() if not rows]:
+        yield f"These classes have no test row, so no accuracy counts them: {listing(untested)}."
+    if dataset.ruled_out is None:
+        return
+    if never := [dataset.class_names[at] for at in np.flatnonzero(~dataset.ruled_out.any(axis=0))]:
+        yield f"No row rules out these classes, so a model may predict them everywhere: {listing(never)}."
+    known = np.flatnonzero(dataset.labels >= 0)
+    if wrong := dataset.ruled_out[known, dataset.labels[known]].sum():
+        yield f"{wrong:,} rows rule out their own true class. Their labels are used as they are."
+
+
+def _looks_like_labels(name: str, values: np.ndarray, classes: np.ndarray) -> bool:
+    """Named like labels; or a code for the class; or a code for any class but the true one."""
+    if not len(values) or (values != values.round()).any():
+        return False
+    if _LABEL_NAME.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)):
+        return True
+    size, distinct = classes.max() + 1, np.unique(values)
+    if len(distinct) != size or size < 2 or len(values) < _FEW_ROWS * size:
+        return False
+    table = np.zeros((size, size))
+    np.add.at(table, (classes, np.searchsorted(distinct, values)), 1)
+    is_true = len(set(table.argmax(1))) == size and table.max(1).sum() > 0.95 * len(values)
+    # Chance alone would fill each cell evenly. Complementary labels leave one nearly empty in each class.
+    is_filled = (table > 0).sum() >= 0.9 * size * (size - 1)
+    is_complementary = len(set(table.argmin(1))) == size and table.min(1).sum() < 0.25 * len(values) / size
+    return bool(is_true or (is_filled and is_complementary))

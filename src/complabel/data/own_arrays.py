@@ -1,0 +1,233 @@
+"""A user's NumPy or MATLAB file: features, true classes and any given labels, each an array with a name."""
+
+import math
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from complabel.data.capped import check_size
+from complabel.data.dataset import Dataset, number_name
+from complabel.data.own_rows import OwnRows, to_dataset
+from complabel.data.sources import Source
+from complabel.data.tabular.delimited import listing
+from complabel.data.tabular.reading import naming
+from complabel.errors import ComplabelError
+from complabel.util.limits import Limits
+
+_SPARSE_PARTS = {"format", "shape", "data"}  # with the indices, what scipy.sparse.save_npz writes
+_SPARSE_INDICES = {"indices", "indptr", "row", "col", "coords", "offsets", "_is_array"}
+_FLOAT32_BYTES = 4
+_NAMES_NEEDED = "Given labels count once `complementary` or `candidates` names them; test rows are X_test."
+
+
+class _Arrays:
+    """A file's arrays by name. Letter case is ignored, or an `x_test` would lose the split in silence."""
+
+    def __init__(self, arrays: dict[str, Any]) -> None:
+        self._arrays, self.unused = arrays, list(arrays)
+
+    def find(self, *names: str) -> str | None:
+        spellings = {name.lower(): name for name in self._arrays}
+        found = (name if name in self._arrays else spellings.get(name.lower()) for name in names)
+        return next(filter(None, found), None)
+
+    def take(self, *names: str) -> tuple[np.ndarray, str]:
+        """The first of these that is there, and its name."""
+        if (name := self.find(*names)) is None:
+            raise ComplabelError(f"expected an array {' or '.join(names)}, found: {', '.join(self._arrays)}")
+        self.unused = [other for other in self.unused if other != name]
+        array = self._arrays[name]
+        if array is None or array.dtype.kind in "OV":
+            raise ComplabelError(
+                f"{name} holds objects or records; we read no pickle, so save plain numbers or text, as with "
+                "X.astype(float) and y.astype(str), and a sparse X with scipy.sparse.save_npz"
+            )
+        return array, name
+
+
+def read(source: Source, limits: Limits) -> Dataset:
+    load = _load_mat if source["source"] == "mat" else _load_npz
+    paths = [Path(source[key]).expanduser() for key in ("path", "labels_path") if key in source]
+    arrays: dict[str, Any] = {}
+    for path in paths:
+        with naming(path), _reading(source["source"]), path.open("rb") as file:
+            arrays |= load(file, limits)
+    with naming(paths[0]):
+        return _dataset(_Arrays(arrays), source)
+
+
+def published_mat(file: BinaryIO, limits: Limits) -> Dataset:
+    with _reading("mat"):
+        arrays = _load_mat(file, limits)
+    return _dataset(_Arrays(arrays), {"source": "mat"})
+
+
+def _dataset(arrays: _Arrays, source: Source) -> Dataset:
+    is_mat = source["source"] == "mat"
+    x_names, y_names = (["data", "X"], ["target", "y"]) if is_mat else (["X"], ["y"])
+    if is_mat and arrays.find("partial_target") and not {"complementary", "candidates"} & set(source):
+        source = {**source, "candidates": ["partial_target"]}  # the partial-label literature's layout
+    given = source.get("complementary") or source.get("candidates") or []
+    has_test = bool(arrays.find("X_test", "y_test"))
+
+    features = _features(*arrays.take(*([source["features"]] if "features" in source else x_names)))
+    count, first = len(features), int(is_mat)  # MATLAB counts from 1
+    y_names = [source["target"]] if source.get("target") else y_names
+    truth: list[str] | np.ndarray = [""] * count
+    if arrays.find(*y_names) or not (given and has_test):
+        truth = _labels(*arrays.take(*y_names), count, gaps=bool(given))
+    named = [_labels(*arrays.take(name), count, gaps=True) for name in given]
+    widths = {each.shape[1] for each in (truth, *named) if isinstance(each, np.ndarray)}
+    if len(widths) > 1 or (len(named) > 1 and any(isinstance(each, np.ndarray) for each in named)):
+        raise ComplabelError(
+            "the labels' matrices differ in their classes, or a matrix comes with other labels"
+        )
+    numbered = source.get("classes") or [str(first + at) for width in widths for at in range(width)]
+    truth = _class_names(truth, numbered)
+
+    if has_test:
+        more = _features(*arrays.take("X_test"))
+        if more.shape[1] != features.shape[1]:
+            raise ComplabelError(f"X has {features.shape[1]} features, but X_test has {more.shape[1]}")
+        features = np.concatenate([features, more])
+        truth += _class_names(_labels(*arrays.take("y_test"), len(more), gaps=False), numbered)
+    padded: Any = [
+        [*each, *[""] * (len(truth) - count)]
+        if isinstance(each, list)
+        else np.pad(each, [(0, len(truth) - count), (0, 0)])
+        for each in named
+    ]
+    rows = OwnRows(
+        features,
+        [str(first + at) for at in range(features.shape[1])],
+        truth,
+        padded[0] if padded and isinstance(padded[0], np.ndarray) else padded or None,
+        lambda row: f"row {first + row}" if row < count else f"test row {first + row - count}",
+        count if has_test else None,
+        numbered,
+        [f"These arrays are not used: {listing(arrays.unused)}. {_NAMES_NEEDED}"] if arrays.unused else [],
+    )
+    return to_dataset(_without(rows, source.get("ignore", [])), source)
+
+
+def _without(rows: OwnRows, ignored: list[str]) -> OwnRows:
+    if not ignored:
+        return rows
+    if unknown := [name for name in ignored if name not in rows.columns]:
+        raise ComplabelError(
+            f"cannot ignore {unknown[0]!r}: the columns are {rows.columns[0]} to {rows.columns[-1]}"
+        )
+    if not (kept := [at for at, name in enumerate(rows.columns) if name not in ignored]):
+        raise ComplabelError("no column is left as a feature")
+    return replace(rows, features=rows.features[:, kept], columns=[rows.columns[at] for at in kept])
+
+
+def _features(x: np.ndarray, name: str) -> np.ndarray:
+    if x.ndim < 2 or x.size == 0 or x.dtype.kind not in "biuf":
+        raise ComplabelError(f"{name} must be numbers, rows by features; found {x.dtype} of shape {x.shape}")
+    x = x.reshape(len(x), -1)  # images become rows
+    if x.dtype != np.uint8:
+        with np.errstate(over="ignore"):
+            x = x.astype(np.float32, copy=False)
+        _require(np.isfinite(x), x, name, "a finite number")
+    return x
+
+
+def _labels(y: np.ndarray, name: str, count: int, gaps: bool) -> list[str] | np.ndarray:
+    """A class name for each row, or marks [n, K] from a matrix of 0 and 1 that may lie either way."""
+    if y.shape in ((count,), (count, 1), (1, count)):
+        y = y.ravel()
+        if y.dtype.kind != "f":
+            return [
+                each.decode(errors="replace") if isinstance(each, bytes) else str(each) for each in y.tolist()
+            ]
+        _require(np.isfinite(y) | (np.isnan(y) & gaps), y, name, "a finite number")
+        return ["" if math.isnan(label) else number_name(label) for label in y]
+    if y.ndim != 2 or count not in y.shape or y.dtype.kind not in "biuf":
+        raise ComplabelError(
+            f"{name} must have one label for each of {count} rows, or a 0 or 1 for each row and class; "
+            f"found {y.dtype} of shape {y.shape}"
+        )
+    _require((y == 0) | (y == 1), y, name, "0 or 1, as in any matrix of labels")
+    return (y if len(y) == count else y.T) == 1
+
+
+def _class_names(truth: list[str] | np.ndarray, classes: list[str]) -> list[str]:
+    if isinstance(truth, list):
+        return truth
+    if truth.shape[1] != len(classes):
+        raise ComplabelError(f"the true labels' matrix has {truth.shape[1]} classes, not {len(classes)}")
+    if (several := truth.sum(axis=1) > 1).any():
+        raise ComplabelError(f"{several.sum():,} rows have several true classes; are these the `candidates`?")
+    return [classes[row.argmax()] if row.any() else "" for row in truth]
+
+
+def _require(sound: np.ndarray, array: np.ndarray, name: str, expected: str) -> None:
+    if not sound.all():
+        index = np.unravel_index(sound.argmin(), array.shape)
+        raise ComplabelError(f"{name}[{', '.join(map(str, index))}] is {array[index]}; expected {expected}")
+
+
+def _load_npz(file: BinaryIO, limits: Limits) -> dict[str, Any]:
+    with np.load(file, allow_pickle=False) as archive:
+        packed = (each for each in archive.zip.infolist() if each.compress_type != zipfile.ZIP_STORED)
+        check_size(sum(each.file_size for each in packed), limits, "unpacked_mb")
+        is_sparse = _SPARSE_PARTS.issubset(archive.files)
+        names = [
+            name for name in archive.files if not (is_sparse and name in _SPARSE_PARTS | _SPARSE_INDICES)
+        ]
+        arrays = {name: _unless_pickled(archive, name) for name in names}
+    if is_sparse:
+        from scipy import sparse
+
+        file.seek(0)
+        arrays["X"] = _dense(sparse.load_npz(file), limits)
+    return arrays
+
+
+def _unless_pickled(archive: Any, name: str) -> np.ndarray | None:
+    """An array of objects is a fault only if it is needed."""
+    try:
+        return archive[name]
+    except ValueError as error:
+        if "Object arrays" not in str(error):
+            raise
+        return None
+
+
+def _load_mat(file: BinaryIO, limits: Limits) -> dict[str, Any]:
+    from scipy import io, sparse
+
+    check_size(
+        _FLOAT32_BYTES * sum(math.prod(shape) for _, shape, _ in io.whosmat(file)), limits, "unpacked_mb"
+    )
+    arrays = {name: array for name, array in io.loadmat(file).items() if not name.startswith("__")}
+    return {name: _dense(each, limits) if sparse.issparse(each) else each for name, each in arrays.items()}
+
+
+def _dense(matrix: Any, limits: Limits) -> np.ndarray:
+    check_size(_FLOAT32_BYTES * math.prod(matrix.shape), limits, "unpacked_mb")
+    if hasattr(matrix, "check_format"):  # a damaged index would write outside the array
+        matrix.check_format(full_check=True)
+    with np.errstate(over="ignore"):
+        return matrix.astype(np.float32).toarray()
+
+
+@contextmanager
+def _reading(kind: str) -> Iterator[None]:
+    try:
+        yield
+    except ComplabelError:
+        raise
+    except NotImplementedError as error:
+        raise ComplabelError("its format is too new, as MATLAB's -v7.3 is; save it with -v7") from error
+    except Exception as error:  # zipfile, NumPy and SciPy each fail in several ways on other bytes
+        if isinstance(error, OSError) and error.strerror:
+            raise ComplabelError(f"cannot read it: {error.strerror}") from error
+        writer = "MATLAB" if kind == "mat" else "numpy.savez"
+        raise ComplabelError(f"it is truncated or damaged, or was not written by {writer}") from error
