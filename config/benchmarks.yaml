@@ -43,6 +43,7 @@ experiments:
     title: The comparison of Liu et al. (2023) on all of MNIST, with a linear model and with d-500-K (mlp).
     reading: matched
     layout: methods-down
+    published: liu2023
     methods: [pc-sigmoid, fwd, ure-ga, l-uw, l-w, op, op-w]
     headings: {pc-sigmoid: PC}
     search: {weight_decay: 1e-4}
@@ -57,6 +58,7 @@ experiments:
     title: The comparison of Liu et al. (2023) on all of Fashion-MNIST, with a linear model.
     reading: matched
     layout: methods-down
+    published: liu2023
     methods: [pc-sigmoid, fwd, ure-ga, l-uw, l-w, op, op-w]
     headings: {pc-sigmoid: PC}
     search: {weight_decay: 1e-4}
@@ -85,3 +87,26 @@ experiments:
       - {dataset: usps, label: weak bias, train: 542, test: 127, label_model: {bias: weak}}
       - {dataset: usps, label: strong bias, train: 542, test: 127, label_model: {bias: strong}}
       - {dataset: usps, label: 4% noise, train: 542, test: 127, label_model: {noise: 0.04}}
+
+  # Opt-in: PLENCH's protocol (Wang et al., ICLR 2025). Theirs has `draws: 20`.
+  real_labels:
+    title: Six methods on the candidate sets of four real data sets, under PLENCH's protocol.
+    reading: matched
+    published: plench
+    model: d-500-K
+    methods: [proden, cc, lws, plench-fwd, plench-scl-nl, plench-op-w]
+    training: {steps: 10000, validate_every: 1000, validation: covering, validation_fraction: 0.1,
+               initialiser: uniform, standardise: file}
+    search:
+      draws: 3
+      first: {learning_rate: 1e-3, weight_decay: 1e-5, batch_size: 128, beta: 2}
+      learning_rate: {from: 3.16e-5, to: 3.16e-3, log: true}
+      weight_decay: {from: 1e-6, to: 1e-3, log: true}
+      batch_size: [32, 64, 128]
+      beta: [1, 2] # an option of LWS
+    trials: 5
+    settings:
+      - {dataset: lost, test_share: 0.1}
+      - {dataset: msrcv2, test_share: 0.1}
+      - {dataset: birdsong, test_share: 0.1}
+      - {dataset: italian, test_share: 0.1, training: {steps: 20000}}

@@ -1,9 +1,18 @@
-"""Planning the shipped configuration with overrides, which may be YAML text."""
+"""Planning the shipped configuration with overrides, which may be YAML text, and training in this process."""
+
+import tempfile
+from pathlib import Path
 
 import yaml
 
+from complabel.data import store
 from complabel.experiments.config import merged_config
+from complabel.experiments.labelling import draw_labels
 from complabel.experiments.plan import checked_plan
+from complabel.experiments.runs import run_job
+from complabel.experiments.splits import split_rows
+from complabel.results.records import write_record
+from complabel.results.summary import summarise
 from pipeline import ROOT
 
 
@@ -18,6 +27,24 @@ def specs(plan, name):
 
 def keys(plan, name):
     return [job.key for job in plan.jobs_of(name)]
+
+
+def dataset_of(data):
+    with tempfile.TemporaryDirectory() as folder:
+        store.fetch(data.source, Path(folder, "data.npz"), None)
+        return store.load(data.source, Path(folder, "data.npz"), None)
+
+
+def trained(plan, name, results, dataset=None):
+    """An experiment's summary, trained in this process. All its settings have one data set."""
+    jobs = plan.jobs_of(name)
+    dataset = dataset or dataset_of(jobs[0].data)
+    for job in (job for job in jobs if not (results / job.record).exists()):
+        split, truth = split_rows(job.spec.split, dataset)
+        labels = draw_labels(job.spec.split, job.spec.ordinary, truth, job.spec.label_model)
+        record = run_job(job.spec, split, labels, results / job.record, job.details and results / job.details)
+        write_record(results / job.record, record)
+    return summarise(plan.table(name), results)
 
 
 def setting(text):

@@ -1,6 +1,7 @@
 """Splits, labels and runs of one cell, on the digits."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -12,7 +13,11 @@ from complabel.experiments.runs import pose_trial, train_job
 from complabel.experiments.specs import JobSpec, SplitSpec
 from complabel.experiments.splits import split_rows
 from complabel.labels.model import LabelModel
+from complabel.training.posing import pose_rows
 from complabel.training.recipe import Architecture, Recipe
+from complabel.util.seeds import stream
+from pipeline import TINY
+from planning import plan_of
 
 SPLIT = SplitSpec(2017, "digits", "", ("7", "1", "4"), 60, 30, "features", (0, 1, 2), "")
 RECIPE = Recipe(Architecture(3), (1e-4, 0.1), alpha=0.5, steps=300, learning_rate=0.01)
@@ -160,3 +165,56 @@ def test_overflowing_scores_are_recorded_as_diverged(digits):
         replace(CELL, recipe=replace(RECIPE, weight_decays=(0.0,), learning_rate=1e25, steps=3)), digits
     )
     assert {(each.status, each.test_correct) for each in runs} == {("diverged", None)}
+
+
+def test_reconstructed_thins_the_training_rows_of_ol_alone(digits):
+    def problems(reading):
+        plan = plan_of(
+            TINY, {"reading": reading, "experiments": {"tiny": {"methods": ["ol", "cl", "ol-cl"]}}}
+        )
+        for spec in (
+            job.spec for job in plan.jobs_of("tiny")[3:]
+        ):  # four classes, with 10 ordinary rows each
+            split, truth = split_rows(spec.split, digits)
+            yield spec, pose_trial(spec, split, draw_labels(spec.split, spec.ordinary, truth), 0)
+
+    (_, full), *others = problems("matched")
+    (_, thin), *same = problems("reconstructed")
+    assert (len(full.train.x), len(thin.train.x)) == (30, 30 // 4)
+    assert np.array_equal(thin.train.x, full.train.x[:7])
+    assert np.array_equal(thin.validation.x, full.validation.x)
+    for (matched, before), (reconstructed, after) in zip(others, same, strict=True):
+        assert np.array_equal(before.train.x, after.train.x)
+        assert reconstructed.recipe == replace(matched.recipe, loss_scale=100)
+
+
+@pytest.mark.parametrize(
+    ("choices", "same_rows", "same_labels"),
+    [
+        ({}, False, False),
+        ({"sample": "once"}, True, False),
+        ({"sample": "first"}, True, False),
+        ({"sample": "once", "label_draw": "once"}, True, True),
+    ],
+)
+def test_trials_can_share_their_rows_and_labels(digits, choices, same_rows, same_labels):
+    spec = replace(SPLIT, **choices)
+    split, truth = split_rows(spec, digits)
+    assert np.array_equal(*split.train_rows[:2]) == same_rows
+    assert np.array_equal(*draw_labels(spec, 0, truth).labels[:2]) == same_labels
+
+
+def test_the_whole_file_can_set_the_scale(digits):
+    whole, ranged = (split_rows(replace(SPLIT, standardise=kind), digits)[0] for kind in ("file", "range"))
+    np.testing.assert_allclose(whole.centre[0], digits.features.mean(0), atol=1e-5)
+    scaled = (digits.features - ranged.centre[0]) / ranged.scale[0]
+    assert set(scaled.min(0)) == {0} and set(scaled.max(0)) == {0, 1}  # some pixels are always blank
+
+
+def test_batches_take_rows_in_proportion_to_their_weights():
+    rows, weights = np.arange(4), np.array([0, 1, 1, 6.0])
+    problem = pose_rows(
+        RECIPE, np.eye(4), rows, rows < 0, 4, partial(stream, 0), rows, rows[:0], weights=weights
+    )
+    drawn = next(problem.batches(40)).ravel()
+    np.testing.assert_allclose(np.bincount(drawn) / len(drawn), weights / 8, atol=0.02)

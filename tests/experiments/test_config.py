@@ -1,6 +1,7 @@
 """The shipped configuration against the paper, and the messages for a faulty one."""
 
 import csv
+import textwrap
 
 import pytest
 
@@ -148,3 +149,60 @@ def test_a_name_that_is_not_a_plain_word_is_refused(name):
 def test_an_experiment_cannot_take_the_name_of_a_rule():
     with pytest.raises(ComplabelError, match="the workflow itself uses this name"):
         plan_of({"experiments": {"pdf": TINY["experiments"]["tiny"]}})
+
+
+def test_all_faults_are_reported_at_once_and_each_only_once():
+    faulty = """
+    sead: 1
+    methods: {broken: {loss: ramp}, own: {risk: 'absent:loss'}}
+    experiments:
+      tiny:
+        trials: 0
+        methods: [cl, prodn, broken, own]
+        training: {learning_rate: fast}
+        settings:
+          - {dataset: digits, train: 400, test: 20}
+          - {dataset: digit, train: 40, test: 20}
+    """
+    with pytest.raises(ComplabelError, match="the configuration has 8 faults") as caught:
+        plan_of(TINY, textwrap.dedent(faulty))
+    assert {line.split(":")[0].strip() for line in str(caught.value).splitlines()[1:]} == {
+        "sead",
+        "methods.broken.risk",
+        "methods.own.risk",
+        "experiments.tiny.trials",
+        "experiments.tiny.methods",
+        "experiments.tiny.training.learning_rate",
+        "experiments.tiny.settings[0].train",
+        "experiments.tiny.settings[1].dataset",
+    }
+
+
+@pytest.mark.parametrize(
+    ("override", "limit"),
+    [
+        ("experiments: {tiny: {trials: 1e9}}", "trials"),
+        ("experiments: {tiny: {settings: [{dataset: digits, train: 9, test: 9, trials: 1e9}]}}", "trials"),
+        ("models: {d-3-K: {hidden: 1e9}}", "hidden"),
+        ("training: {steps: 1e12}", "steps"),
+        ("training: {batch_size: 1e9}", "batch_size"),
+        ("{experiments: {tiny: {trials: 9999, search: {draws: 9999}}}}", "jobs"),
+    ],
+)
+def test_an_absurd_size_is_refused_with_the_limit_to_raise(override, limit):
+    with pytest.raises(ComplabelError, match=rf"the limit is [\d,]+, and the key limits.{limit} raises it"):
+        plan_of(TINY, override)
+
+
+def test_a_limit_can_be_raised():
+    plan = plan_of(TINY, "{limits: {hidden: 1e6}, models: {d-3-K: {hidden: 200000}}}")
+    assert specs(plan, "tiny")[0]["recipe"]["model"]["hidden"] == 200_000
+
+
+def test_an_experiment_can_borrow_the_settings_of_another():
+    borrowing = "experiments: {more: {methods: [proden], trials: 1, settings: %s}}"
+    assert len(specs(plan_of(TINY, borrowing % "tiny", "run: more"), "more")) == 2
+    with pytest.raises(
+        ComplabelError, match=r"more\.settings: expected a list of settings, or the name of an"
+    ):
+        plan_of(TINY, borrowing % "tinny")

@@ -29,7 +29,7 @@ SHIPPED = ("config.yaml", "benchmarks.yaml", "studies.yaml")
 RESERVED_NAMES = frozenset(
     {"all", "data", "download", "split", "draw_labels", "compile_kernels", "train", "aggregate"}
     | {"write_tables", "collect", "pdf", "reference_tables", "save_reference", "cells", "trials"}
-    | {"report", "reference_report", "reference_docs", "theory"}
+    | {"report", "reference_report", "reference_docs", "theory", "export"}
 )
 # A user's entry may take the name of any later built-in data set, which they may have had first.
 _FIRST_DATA_SETS = (

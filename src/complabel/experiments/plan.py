@@ -73,8 +73,9 @@ class Plan:
                 job = self._add(spec, data, keeps_details)
                 if job.record not in jobs:  # a value that cannot act gives the job of another
                     jobs[job.record], searched[job.record] = job, values
+            is_search = any(searched.values()) or len({job.spec.recipe for job in jobs.values()}) > 1
             records = {record: job.key for record, job in jobs.items()}
-            cells.append(Cell(row, column, records, searched if any(searched.values()) else {}))
+            cells.append(Cell(row, column, records, searched if is_search else {}))
             specs.append([job.spec for job in jobs.values()])
             with faults_under(f"experiments.{name}"):
                 expected = sum(map(len, specs[: len(experiment.methods)])) * len(experiment.settings)
@@ -106,7 +107,9 @@ def checked_plan(raw: Mapping[str, Any], results: Path | None = None) -> Plan:
             faults.add(fault)
     for name, experiment in config.experiments.items():
         cells = product(enumerate(experiment.settings), experiment.methods) if name in config.run else ()
-        for (row, setting), method in cells if experiment.trials <= config.limits.trials else ():
+        for (row, setting), method in cells:
+            if (setting.trials or experiment.trials) > config.limits.trials:
+                continue
             # A name that refers to nothing is among the faults already.
             with faults.collecting(), suppress(KeyError):
                 reading, data = experiment.reading or config.reading, plan.data(setting.dataset)

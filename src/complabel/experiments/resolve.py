@@ -1,7 +1,7 @@
 """From an experiment's names to the specs of its jobs.
 
-Choices come in layers, and a later one wins: the top level, the reading, the experiment, the setting's model,
-the method, and last the values of a search's candidate.
+Choices come in layers, and a later one wins: the top level, the reading, the experiment, the setting, the
+method, and last the values of a search's candidate.
 """
 
 from collections.abc import Iterator, Sequence
@@ -94,7 +94,12 @@ def job_specs(
     """A cell's jobs, each with the values that the search gave it."""
     experiment, method = config.experiments[name], config.methods[method_name]
     setting, path = experiment.settings[row], f"experiments.{name}.settings[{row}]"
-    layers = config.readings[reading], experiment, Overrides(model=setting.model), method
+    layers = (
+        config.readings[reading],
+        experiment,
+        Overrides(model=setting.model, training=setting.training),
+        method,
+    )
     choices = merge(config, *layers, options=method.all_options)
     model = _architecture(config, name, choices)
     seed, count = (
@@ -223,7 +228,7 @@ def _label_model(stated: LabelModelConfig | None, classes: Sequence[str], data: 
         return LabelModel()
     if data.facts and data.facts.given and (stated.bias != "uniform" or stated.per_row > 1):
         raise ComplabelError(
-            f"{data.title} brings its labels, so none are drawn; only a matrix or noise can be stated for them"
+            f"{data.title} brings its labels, so none are drawn; state only their matrix or noise"
         )
     matrix = stated.matrix
     if isinstance(matrix, str):

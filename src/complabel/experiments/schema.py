@@ -217,6 +217,7 @@ class Setting(Section):
     label_model: LabelModelConfig | None = None
     priors: list[Number] | None = None
     model: Name | None = None
+    training: Training = Training()
     trials: Count | None = None
 
 

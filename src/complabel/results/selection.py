@@ -1,4 +1,4 @@
-"""Choosing among a trial's weight decays. Test results never enter this module."""
+"""Choosing among a trial's candidates. Test results never enter this module."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ class Candidate:
     weight_decay: float
     best_step: int | None
     validation: float | None
+    record: str = ""  # which holds the run; a search over more than the decay has several
 
 
 @dataclass(frozen=True)
@@ -20,10 +21,11 @@ class Choice:
     weight_decay: float
     best_step: int
     diverged: int  # candidates that were left out
+    record: str = ""
 
 
 def select(candidates: Iterable[Candidate], source: str) -> Choice:
-    """The lowest validation score, then the earliest step, then the smallest decay.
+    """The lowest validation score; among equals the earliest step, the smallest decay, the first record.
 
     `source` names the trial and its record, for the error when every candidate diverged.
     """
@@ -33,10 +35,12 @@ def select(candidates: Iterable[Candidate], source: str) -> Choice:
         if candidate.validation is None or candidate.best_step is None:
             diverged += 1
         else:
-            usable.append((candidate.validation, candidate.best_step, candidate.weight_decay))
+            usable.append(
+                (candidate.validation, candidate.best_step, candidate.weight_decay, candidate.record)
+            )
     if not usable:
         raise ComplabelError(
             f"every run of {source} diverged. Lower the learning rate, or try other weight decays."
         )
-    _, best_step, weight_decay = min(usable)
-    return Choice(weight_decay, best_step, diverged)
+    _, best_step, weight_decay, record = min(usable)
+    return Choice(weight_decay, best_step, diverged, record)

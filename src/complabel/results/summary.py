@@ -1,13 +1,16 @@
 """From a table's run records to its numbers, which one JSON file then hands to the renderers."""
 
 import json
-from dataclasses import asdict, dataclass, fields
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field, fields
 from fractions import Fraction
 from pathlib import Path
 from statistics import mean, stdev
 
 from complabel.errors import ComplabelError
-from complabel.results.layout import Cell, Table
+from complabel.results.diagnostics import warnings_of
+from complabel.results.layout import Cell, Place, Table
 from complabel.results.records import Header, Record, Run, read_record
 from complabel.results.selection import Candidate, Choice, select
 from complabel.results.significance import MethodTrials, compare
@@ -25,6 +28,8 @@ class RowFacts:
     train_per_class: int
     ordinary_per_class: int
     test_per_class: int
+    train_rows: int = 0  # in all, where the split ignores the classes
+    test_rows: int = 0
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,8 @@ class CellSummary:
     holm_p_value: float | None
     bold: bool
     diverged: int
+    records: list[str] = field(default_factory=list)  # of the selected run, by trial
+    validations: list[float] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -47,29 +54,58 @@ class Summary:
     table: Table
     rows: list[RowFacts]  # one for each of table.rows
     cells: list[CellSummary]  # by row, then by column
+    warnings: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class _Trial:
     choice: Choice
-    accuracy: Fraction
-    digest: str
+    run: Run
+
+    @property
+    def accuracy(self) -> Fraction:
+        assert self.run.test_correct is not None  # read_record has checked every run that did not diverge
+        return Fraction(100 * self.run.test_correct, self.run.test_count)
 
 
 def summarise(table: Table, results: Path) -> Summary:
     """Read the planned records under `results`, select a run for each trial and compare the methods."""
-    rows, summaries = [], []
+    rows, summaries, selected_runs = [], [], []
     for index, row in enumerate(table.rows):
         cells = sorted((cell for cell in table.cells if cell.row == index), key=lambda cell: cell.column)
         if not cells or not all(cell.records for cell in cells):
             raise ComplabelError(f"{table.name} has no records planned for {row.dataset} {row.classes}")
         records = [
-            {results / name: read_record(results / name, key) for name, key in cell.records.items()}
-            for cell in cells
+            {name: read_record(results / name, key) for name, key in cell.records.items()} for cell in cells
         ]
-        rows.append(_row_facts({path: record.header for of in records for path, record in of.items()}))
-        summaries += _summarise_row(table, cells, records)
-    return Summary(table, rows, summaries)
+        rows.append(_row_facts({results / name: each.header for of in records for name, each in of.items()}))
+        selected = [
+            _selected_trials(*pair, table.trials_of(index), results)
+            for pair in zip(cells, records, strict=True)
+        ]
+        summaries += _summarise_row(table, cells, selected, results)
+        for cell, of_cell, trials in zip(cells, records, selected, strict=True):
+            selected_runs.append((cell, of_cell, [(trial.choice.record, trial.run) for trial in trials]))
+    return Summary(table, rows, summaries, warnings_of(table, selected_runs))
+
+
+def choices(summary: Summary) -> tuple[list[str], list[list[str]]]:
+    """The columns and lines of a file with each trial's selected values. A key not searched is left empty."""
+    table = summary.table
+    searched = {(cell.row, cell.column): cell.searched for cell in table.cells}
+    keys = list(dict.fromkeys(key for of in searched.values() for values in of.values() for key in values))
+    lines = []
+    for cell in summary.cells:
+        for trial, record in enumerate(cell.records):
+            values = searched[cell.row, cell.column].get(record, {})
+            chosen = [
+                cell.weight_decays[trial],
+                *(values.get(key, "") for key in keys),
+                cell.best_steps[trial],
+            ]
+            scores = f"{cell.validations[trial]:.6g}", f"{cell.accuracies[trial]:.6f}"
+            lines.append([*table.place(cell.row, cell.column), str(trial), *map(str, chosen), *scores])
+    return [*Place._fields, "trial", "weight_decay", *keys, "step", "validation", "accuracy"], lines
 
 
 def write_summary(path: Path, summary: Summary) -> None:
@@ -85,6 +121,7 @@ def read_summary(path: Path) -> Summary:
             Table.from_json(stored["table"]),
             [RowFacts(**row) for row in stored["rows"]],
             [CellSummary(**cell) for cell in stored["cells"]],
+            stored.get("warnings", []),
         )
 
 
@@ -101,13 +138,14 @@ def _row_facts(headers: dict[Path, Header]) -> RowFacts:
     return RowFacts(**sizes)
 
 
-def _summarise_row(table: Table, cells: list[Cell], records: list[dict[Path, Record]]) -> list[CellSummary]:
-    selected = [_selected_trials(of_cell, table.trials_of(cells[0].row)) for of_cell in records]
+def _summarise_row(
+    table: Table, cells: list[Cell], selected: list[list[_Trial]], results: Path
+) -> list[CellSummary]:
     samples = [
         MethodTrials(
-            _names(of_cell), [trial.accuracy for trial in trials], [trial.digest for trial in trials]
+            _names(cell.records, results), [t.accuracy for t in trials], [t.run.digest for t in trials]
         )
-        for of_cell, trials in zip(records, selected, strict=True)
+        for cell, trials in zip(cells, selected, strict=True)
     ]
     verdicts = compare(samples, table.test, table.level)
     return [
@@ -123,36 +161,36 @@ def _summarise_row(table: Table, cells: list[Cell], records: list[dict[Path, Rec
             holm_p_value=verdict.holm_p_value,
             bold=verdict.bold,
             diverged=sum(trial.choice.diverged for trial in trials),
+            records=[trial.choice.record for trial in trials],
+            validations=[trial.run.validation or 0.0 for trial in trials],
         )
         for cell, trials, sample, verdict in zip(cells, selected, samples, verdicts, strict=True)
     ]
 
 
-def _selected_trials(records: dict[Path, Record], count: int) -> list[_Trial]:
-    """Trials 0 to count - 1 of one cell, whose records each hold a block of them."""
+def _selected_trials(cell: Cell, records: dict[str, Record], count: int, results: Path) -> list[_Trial]:
+    """Trials 0 to count - 1 of one cell, whose records hold blocks of trials, or different candidates."""
+    runs: dict[int, dict[tuple[str, float], Run]] = defaultdict(dict)
+    for name, record in records.items():
+        for run in record.runs:
+            runs[run.trial][name, run.weight_decay] = run
     selected = []
     for trial in range(count):
-        holders = [path for path, record in records.items() if trial in record.header.trials]
-        if len(holders) != 1:
+        holders = {name for name, _ in runs[trial]}
+        if not holders or (len(holders) > 1 and not cell.searched):
             problem = "appears more than once in" if holders else "is missing from"
-            raise ComplabelError(f"trial {trial} {problem} {_names(records)}. Delete and train again.")
-        runs = [run for run in records[holders[0]].runs if run.trial == trial]
-        selected.append(_select_run(runs, f"trial {trial} in {holders[0]}"))
+            raise ComplabelError(
+                f"trial {trial} {problem} {_names(records, results)}. Delete and train again."
+            )
+        # Test results stay behind.
+        candidates = (
+            Candidate(decay, run.best_step, run.validation if run.status == "ok" else None, name)
+            for (name, decay), run in runs[trial].items()
+        )
+        choice = select(candidates, f"trial {trial} in {_names(holders, results)}")
+        selected.append(_Trial(choice, runs[trial][choice.record, choice.weight_decay]))
     return selected
 
 
-def _select_run(runs: list[Run], source: str) -> _Trial:
-    choice = select(
-        (
-            Candidate(run.weight_decay, run.best_step, run.validation if run.status == "ok" else None)
-            for run in runs
-        ),
-        source,
-    )
-    run = next(run for run in runs if run.weight_decay == choice.weight_decay)
-    assert run.test_correct is not None  # read_record has checked every run that did not diverge
-    return _Trial(choice, Fraction(100 * run.test_correct, run.test_count), run.digest)
-
-
-def _names(records: dict[Path, Record]) -> str:
-    return ", ".join(map(str, records))
+def _names(records: Iterable[str], results: Path) -> str:
+    return ", ".join(str(results / name) for name in sorted(records))

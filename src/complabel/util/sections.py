@@ -1,5 +1,6 @@
 """The base class and the value types of the configuration's sections."""
 
+import re
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -24,6 +25,13 @@ def _not_boolean(value: Any) -> Any:
     return value
 
 
+def _whole(value: Any) -> Any:
+    """YAML takes 1e4 for text."""
+    if isinstance(value, str) and re.fullmatch(r"\d+(\.\d*)?[eE]\+?\d{1,2}", value):
+        return float(value)
+    return _not_boolean(value)
+
+
 def expecting(expected: str) -> WrapValidator:
     """One message for a union, in place of one for each of its types."""
 
@@ -40,7 +48,7 @@ FUNCTION_PATTERN = r"^[\w.]+:\w+$"
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$"  # names become file names and shell words
 Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
 Names = Annotated[list[Name], BeforeValidator(listed), Field(min_length=1)]
-Whole = Annotated[int, BeforeValidator(_not_boolean), Field(ge=0)]
+Whole = Annotated[int, BeforeValidator(_whole), Field(ge=0)]
 Count = Annotated[Whole, Field(ge=1)]
 Number = Annotated[float, BeforeValidator(_not_boolean), Field(ge=0, allow_inf_nan=False)]
 Positive = Annotated[Number, Field(gt=0)]

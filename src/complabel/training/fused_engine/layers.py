@@ -14,7 +14,6 @@ from complabel.training.fused_engine.simd import (
     four_columns,
     if_equal,
     load,
-    maximum,
     splat,
     store,
 )

@@ -1,0 +1,119 @@
+"""An experiment's `keep`: what its selected runs did, as plain files to read or to give to other code."""
+
+import json
+import re
+import shutil
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from complabel.data.dataset import Dataset
+from complabel.experiments.details import CURVE_COLUMNS, run_name
+from complabel.experiments.labelling import draw_labels
+from complabel.experiments.runs import pose_trial
+from complabel.experiments.specs import JobSpec
+from complabel.experiments.splits import sample_rows, split_rows
+from complabel.results.layout import Place, Table
+from complabel.results.records import details_path, read_record
+from complabel.results.summary import CellSummary, summarise
+from complabel.util.csv_output import csv_text
+from complabel.util.files import atomic_writer, write_text
+
+INDEX = "index.json"
+
+
+def export(
+    table_json: dict[str, Any],
+    results: Path,
+    keep: list[str],
+    datasets: Mapping[str, Callable[[], Dataset]],
+    folder: Path,
+) -> None:
+    """Write the files anew, and last the index that lists them. docs/experiments.md describes them."""
+    table = Table.from_json(table_json)
+    summary, index = summarise(table, results), []
+    curves: dict[tuple[int, int], list[np.ndarray]] = {}
+    for old in folder.glob("*"):
+        shutil.rmtree(old) if old.is_dir() else old.unlink()
+    for row in range(len(table.rows)):
+        dataset = datasets[table.rows[row].dataset]() if "splits" in keep else None
+        for cell in (cell for cell in summary.cells if cell.row == row):
+            for trial, arrays in enumerate(_selected(cell, results, keep, dataset)):
+                if "curves" in arrays:
+                    curves.setdefault((row, cell.column), []).append(arrays.pop("curves"))
+                if arrays:
+                    name = f"{_folder_of(table, row)}/{table.columns[cell.column].method}-{trial}.npz"
+                    with atomic_writer(folder / name) as file:
+                        np.savez(file, **arrays)
+                    index.append({**table.place(row, cell.column)._asdict(), "trial": trial, "file": name})
+    if curves:
+        _write_curves(table, curves, folder)
+    write_text(folder / INDEX, json.dumps(index, indent=1, ensure_ascii=False) + "\n")
+
+
+def _selected(
+    cell: CellSummary, results: Path, keep: list[str], dataset: Dataset | None
+) -> Iterator[dict[str, Any]]:
+    """For each trial, the arrays of its selected run."""
+    for trial, (record, decay) in enumerate(zip(cell.records, cell.weight_decays, strict=True)):
+        arrays = {}
+        if {*keep} - {"splits"}:
+            prefix = run_name(trial, decay) + "/"
+            with np.load(results / details_path(record)) as stored:
+                names = (name.removeprefix(prefix) for name in stored.files if name.startswith(prefix))
+                arrays = {name: stored[prefix + name] for name in names if name.partition("/")[0] in keep}
+        if dataset:
+            arrays |= _split(JobSpec.from_json(read_record(results / record).header.spec), trial, dataset)
+        yield arrays
+
+
+def _split(spec: JobSpec, trial: int, dataset: Dataset) -> dict[str, Any]:
+    """Drawn again from the trial's seeds, which gives what training saw."""
+    spec = replace(spec, split=replace(spec.split, trials=(trial,)))
+    (rows,), (test_rows,), _ = sample_rows(spec.split, dataset)
+    split, truth = split_rows(spec.split, dataset)
+    labels = draw_labels(spec.split, spec.ordinary, truth, spec.label_model)
+    problem = pose_trial(spec, split, labels, 0)
+    arrays = {
+        "classes": np.array(spec.split.classes or dataset.class_names),
+        "centre": split.centre[0],
+        "scale": split.scale[0],
+        "transition": labels.transitions[0],
+        "test_rows": test_rows,
+        "test_x": split.features(spec.split, 0, split.test_rows),
+        "test_classes": split.test_classes[0],
+    }
+    for name, part in (("train", problem.train), ("validation", problem.validation)):
+        is_true = np.arange(len(part.labels)) < part.n_ordinary
+        of_part = {"rows": rows[part.positions], "x": part.x, "labels": part.labels, "is_true": is_true}
+        arrays |= {f"{name}_{kind}": array for kind, array in of_part.items()}
+    return arrays
+
+
+def _folder_of(table: Table, row: int) -> str:
+    """Numbered, because two labels may leave the same letters."""
+    words = re.findall(r"[A-Za-z0-9]+", f"{table.rows[row].dataset} {table.rows[row].classes}")
+    return "-".join([str(row + 1), *words])[:80]
+
+
+def _write_curves(table: Table, curves: dict[tuple[int, int], list[np.ndarray]], folder: Path) -> None:
+    from complabel.report.blocks import Picture
+    from complabel.report.figures.learning import learning_figure
+    from complabel.report.page import write_picture
+
+    lines = (
+        [*table.place(*cell), str(trial), f"{step:.0f}", *(f"{value:.6g}" for value in values)]
+        for cell, trials in curves.items()
+        for trial, points in enumerate(trials)
+        for step, *values in points
+    )
+    write_text(folder / "curves.csv", csv_text([[*Place._fields, "trial", *CURVE_COLUMNS], *lines]))
+    panels: dict[str, dict[str, list[np.ndarray]]] = {}
+    for (row, column), trials in curves.items():
+        setting = f"{table.rows[row].title} {table.rows[row].classes}"
+        panels.setdefault(setting, {})[table.columns[column].label] = trials
+    write_picture(Picture("curves", "", partial(learning_figure, panels)), folder)
