@@ -28,7 +28,9 @@ def built(tmp_path_factory, pdflatex):
     config = load_config(ROOT / "config", yaml.safe_load((folder / "styles.yaml").read_text("utf-8")))
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
-        reference_tables("source", "results/reference", config.model_dump(mode="json", exclude_unset=True))
+        reference_tables(
+            "source", "results/reference", config.model_dump(mode="json", exclude_unset=True, by_alias=True)
+        )
     pdflatex(folder)
     return folder / "paper.pdf", pdflatex(folder)
 

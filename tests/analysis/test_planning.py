@@ -1,5 +1,7 @@
 """What planning settles for a table: its caption's claims, its sweep, and the checks of users' files."""
 
+from dataclasses import replace
+
 import pytest
 
 from analysis.builders import summary
@@ -8,6 +10,7 @@ from complabel.experiments.config import load_config
 from complabel.experiments.plan import Plan
 from complabel.pipeline import table_stages
 from complabel.results.layout import Row, Sweep
+from complabel.results.summary import write_summary
 from complabel.results.tables import csv_text, latex, table_files, wording
 from pipeline import ROOT
 
@@ -103,8 +106,31 @@ def test_a_label_takes_the_notation_for_classes_only_if_it_describes_them(tmp_pa
 def test_the_trials_of_a_caption_are_those_of_its_settings(tmp_path):
     rows = [Row("a", "A", "all", trials=2), Row("b", "B", "all", trials=1)]
     words = " ".join(wording.caption(summary(tmp_path, [[[1, 2, 3], [4, 5, 6]]] * 2, rows)))
-    assert "of 2 trials (1 for B all)" in words
+    assert "of 2 trials (1 for B)" in words
     assert "With one trial, only the highest" in words
+
+
+def test_sizes_say_whether_they_count_one_class_or_all(tmp_path):
+    by_class = summary(tmp_path, rows=[Row("pen", "PEN", f"s{n}", uneven=True) for n in range(3)])
+    totals = [replace(facts, train_rows=3599, test_rows=1001) for facts in by_class.rows]
+    by_share, mixed = replace(by_class, rows=totals), replace(by_class, rows=[totals[0], *by_class.rows[1:]])
+    for result, sizes, words in [
+        (by_class, ["719", "200"], "its test rows, on average over the classes."),
+        (by_share, ["3599", "1001"], "all training and validation rows, and “# test” all test rows."),
+        (mixed, ["3599 in all", "1001 in all"], "a class's training and validation rows"),
+    ]:
+        assert wording.fact_texts(result, 0, True)[3:] == sizes
+        assert words in " ".join(wording.caption(result))
+
+
+def test_the_table_stage_writes_each_trials_choices_and_prints_the_warnings(tmp_path, capsys):
+    write_summary(tmp_path / "summary.json", replace(summary(tmp_path), warnings=["one class"]))
+    table_stages.write_tables(str(tmp_path / "summary.json"), str(tmp_path))
+    assert capsys.readouterr().err == "warning: one class\n"
+    assert (tmp_path / "table3.choices.csv").read_text().splitlines()[:2] == [
+        "table,dataset,classes,method,trial,weight_decay,step,validation,accuracy",
+        "3,wave,1-5,OL,0,0.1,10,0.5,80.000000",
+    ]
 
 
 def test_cells_of_two_readings_say_which_is_which(tmp_path):
@@ -232,7 +258,7 @@ def test_no_reference_table_is_written_unless_all_can_be(tmp_path):
     for name in ("confirm-ol", "later_methods"):  # only the first has a fourth setting
         (tmp_path / "source" / name).symlink_to(ROOT / "results/reference" / name)
     config = load_config(ROOT / "config", {"latex": {"template": str(tmp_path / "own.j2")}})
-    stated = config.model_dump(mode="json", exclude_unset=True)
+    stated = config.model_dump(mode="json", exclude_unset=True, by_alias=True)
     with pytest.raises(ComplabelError, match=r"own\.j2, line 1"):
         table_stages.reference_tables(str(tmp_path / "source"), str(tmp_path / "out"), stated)
     assert not (tmp_path / "out").exists()

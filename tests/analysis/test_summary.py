@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from analysis.builders import diverged, one_cell, planned, record, run, summary
@@ -35,6 +37,11 @@ def test_each_trial_must_appear_once(tmp_path, second, problem):
         summarise(table, tmp_path)
 
 
+def as_released(text):
+    """The first release wrote no checksum, so its records get as far as the later checks."""
+    return re.sub(r', "checksum": "\w+"', "", text)
+
+
 @pytest.mark.parametrize(
     ("damage", "problem"),
     [
@@ -44,10 +51,21 @@ def test_each_trial_must_appear_once(tmp_path, second, problem):
         (lambda text: "".join(text.splitlines(keepends=True)[:-1]), "not the 3 that were planned"),
         (lambda text: text.replace('"format": 1', '"format": 99'), "Upgrade"),
         (lambda text: text.replace("r1c1", "other"), "belongs to job other"),
-        (lambda text: text.replace('"dim": 16', '"dim": 17'), "dim is 16 and 17"),
-        (lambda text: text.replace("digest2", "other"), "trial 2 differs"),
+        (lambda text: as_released(text).replace('"dim": 16', '"dim": 17'), "dim is 16 and 17"),
+        (lambda text: as_released(text).replace("digest2", "other"), "trial 2 differs"),
+        (lambda text: text.replace('"test_correct": 720', '"test_correct": 920'), "checksum"),
     ],
-    ids=["missing", "empty", "cut in a line", "cut at a line", "newer", "foreign", "other size", "unpaired"],
+    ids=[
+        "missing",
+        "empty",
+        "cut in a line",
+        "cut at a line",
+        "newer",
+        "foreign",
+        "other size",
+        "unpaired",
+        "edited",
+    ],
 )
 def test_a_bad_record_is_named(tmp_path, damage, problem):
     table = planned(tmp_path)

@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from analysis.builders import COLUMNS, diverged, one_cell, record, run, summary
+from complabel.results import reference
 from complabel.results.layout import Column, Row
 from complabel.results.summary import summarise
 from complabel.results.tables import csv_text, latex, latex_text, markdown, wording
@@ -123,6 +124,15 @@ def test_csv_files(tmp_path):
         "3,wave,1-5,OL&CL,0,40.000000",
         "3,wave,1-5,OL&CL,1,50.000000",
     ]
+
+
+@pytest.mark.parametrize(
+    ("labels", "start"), [("all all", "dataset,method,mean,std,trials\na,OL,"), ("x y", "table,")]
+)
+def test_a_reference_run_over_whole_data_sets_is_listed_by_them(tmp_path, labels, start):
+    rows = [Row(name, name, label) for name, label in zip("ab", labels.split(), strict=True)]
+    reference.write_outputs([summary(tmp_path, [[[1, 2]]] * 2, rows, columns=COLUMNS[:1])], tmp_path)
+    assert (tmp_path / "cells.csv").read_text().startswith(start)
 
 
 def test_one_trial_shows_no_spread_and_no_test(tmp_path):

@@ -12,7 +12,14 @@ from complabel.experiments.departures import departures_in, departures_of, quali
 from complabel.experiments.faults import require_distinct
 from complabel.experiments.presentation import presented
 from complabel.experiments.resolve import Data, merge
-from complabel.experiments.schema import Config, Experiment, LabelModelConfig, MethodConfig, Setting
+from complabel.experiments.schema import (
+    Config,
+    Experiment,
+    LabelModelConfig,
+    MethodConfig,
+    Overrides,
+    Setting,
+)
 from complabel.experiments.specs import JobSpec
 from complabel.experiments.sweeps import Trained, find_sweep
 from complabel.results.layout import Cell, Column, Row, Table
@@ -69,9 +76,11 @@ def _with_protocol(config: Config, table: Table, trained: list[Trained]) -> Tabl
     stated = model | {"hidden": model.get("hidden") or 0} | reading.training.model_dump(exclude_none=True)
     of_reading = set(departures_of(stated).values()) - {""}
     departures = qualified(table, list(map(departures_in, trained)))
-    methods = (config.methods[key] for key in experiment.methods)
-    searches = [merge(config, reading, experiment, each, options=each.all_options).search for each in methods]
-    remarks = [remarks_on(of, searches[cell.column]) for cell, of in zip(table.cells, trained, strict=True)]
+    remarks = []
+    for cell, of_cell in zip(table.cells, trained, strict=True):
+        method = config.methods[experiment.methods[cell.column]]
+        layers = reading, experiment, Overrides(training=experiment.settings[cell.row].training), method
+        remarks.append(remarks_on(of_cell, merge(config, *layers, options=method.all_options).search))
     width = len(table.columns)
     return replace(
         table,

@@ -1,5 +1,6 @@
 """The stages from run records to tables."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,11 @@ def aggregate(output: str, results: str, table: dict[str, Any]) -> None:
 
 
 def write_tables(summary: str, folder: str) -> None:
-    table_files.write_tables(read_summary(Path(summary)), Path(folder))
+    read = read_summary(Path(summary))
+    table_files.write_tables(read, Path(folder))
+    table_files.write_choices(read, Path(folder))
+    for warning in read.warnings:
+        print(f"warning: {warning}", file=sys.stderr)
 
 
 def write_table_part(summary: str, output: str) -> None:

@@ -28,10 +28,6 @@ def read_published(path: Path) -> Scores:
     return {cell.place: Score(cell.mean, cell.std or 0.0, cell.trials or 1) for cell in read_cells(path)}
 
 
-def place_of(table: Table, row: int, column: int) -> Place:
-    return table.place(row, column)
-
-
 def score_of(cell: CellSummary) -> Score:
     return Score(cell.mean, cell.std or 0.0, len(cell.accuracies))
 

@@ -88,10 +88,12 @@ class Table:
         return self.rows[row].trials or self.trials
 
     def setting_name(self, row: int) -> str:
-        """For a sentence: its label, and its data set where others have that label too."""
+        """For a sentence: its label or its data set, or both where neither tells it from the others."""
         setting = self.rows[row]
-        is_shared = sum(other.classes == setting.classes for other in self.rows) > 1
-        return f"{setting.title} {setting.classes}" if is_shared else setting.classes
+        if sum(other.classes == setting.classes for other in self.rows) == 1:
+            return setting.classes
+        is_alone = sum(other.title == setting.title for other in self.rows) == 1
+        return setting.title if is_alone else f"{setting.title} {setting.classes}"
 
     def method_name(self, column: int) -> str:
         """For a sentence: its heading, or its label where others have that heading too."""

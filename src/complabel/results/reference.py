@@ -43,6 +43,8 @@ def write_outputs(summaries: list[Summary], destination: Path) -> None:
     for summary in summaries:
         table_files.write_tables(summary, destination / "tables")
         table_files.write_parts(summary, destination / "tables")
+        if any(cell.searched for cell in summary.table.cells):
+            table_files.write_choices(summary, destination / "tables")
     write_text(destination / "cells.csv", _cells_text(summaries))
     table_files.write_trials(summaries, destination / "trials.csv")
     table_files.write_macros(summaries, destination / "cells.tex")

@@ -67,7 +67,7 @@ def ranks_figure(names: Sequence[str], ranks: Sequence[float], critical_differen
     figure = Figure((COLUMN_WIDTH, 0.6 + 0.16 * depth))
     axes = figure.subplots()
     axes.set(xlim=(1, len(ranks)), ylim=(depth, 0), yticks=[])
-    axes.set_xticks(range(1, len(ranks) + 1, -(-len(ranks) // 7)))
+    axes.set_xticks(range(1, len(ranks) + 1, -(-len(ranks) // 5)))
     axes.set_title(f"Mean rank (critical difference {critical_difference:.2f})")
     axes.xaxis.tick_top()
     axes.spines[["left", "bottom"]].set_visible(False)

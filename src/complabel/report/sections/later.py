@@ -3,7 +3,7 @@
 from complabel.report.blocks import Block, Grid, interval_text, listed, score_text, signed
 from complabel.report.evidence import Result
 from complabel.report.gaps import LEVEL, MARGIN, gap
-from complabel.report.scores import Scores, covers, place_of, score_of
+from complabel.report.scores import Scores, covers, score_of
 
 PUBLISHED = "config/published/liu2023.csv"
 
@@ -14,7 +14,7 @@ def blocks(result: Result, published: Scores) -> list[Block]:
     if not covers([table], published):
         return []
     for cell in result.summary.cells:
-        ours, theirs = score_of(cell), published[place_of(table, cell.row, cell.column)]
+        ours, theirs = score_of(cell), published[table.place(cell.row, cell.column)]
         model, method = table.rows[cell.row].classes, table.columns[cell.column].heading
         gaps[f"{method} ({model})"] = interval = gap([(ours, theirs)])
         rows.append([model, method, score_text(theirs), score_text(ours), interval_text(interval)])

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from complabel.results.summary import CellSummary, Summary
+from complabel.results.summary import CellSummary, Summary, choices
 from complabel.util.csv_output import csv_text
 
 _NAME_COLUMNS = ["table", "dataset", "classes", "method"]
@@ -25,6 +25,11 @@ def render_cells(summaries: Sequence[Summary]) -> str:
 
 def render_trials(summaries: Sequence[Summary]) -> str:
     return _csv(TRIAL_COLUMNS + _reading_column(summaries), _trials(summaries))
+
+
+def render_choices(summary: Summary) -> str:
+    columns, lines = choices(summary)
+    return _csv(columns, (dict(zip(columns, line, strict=True)) for line in lines))
 
 
 def render_by(summary: Summary, column: str) -> str:

@@ -47,6 +47,10 @@ def write_parts(summary: Summary, folder: Path) -> None:
         write_part(summary, folder / f"{summary.table.name}.{suffix}")
 
 
+def write_choices(summary: Summary, folder: Path) -> None:
+    write_text(folder / f"{summary.table.name}.choices.csv", csv_text.render_choices(summary))
+
+
 def write_cells(summaries: Sequence[Summary], path: Path) -> None:
     write_text(path, csv_text.render_cells(summaries))
 

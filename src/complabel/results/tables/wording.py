@@ -65,7 +65,10 @@ def fact_texts(summary: Summary, index: int, opens_group: bool) -> list[str]:
     """A row's entries under the fact headings."""
     row, facts = summary.table.rows[index], summary.rows[index]
     title, dim = (row.title, str(facts.dim)) if opens_group else ("", "")
-    return [title, setting_texts(summary)[index], dim, _train_text(facts), str(facts.test_per_class)]
+    sizes = _size_texts(facts)
+    if facts.train_rows and not _counts_all_classes(summary):
+        sizes = [f"{size} in all" for size in sizes]
+    return [title, setting_texts(summary)[index], dim, *sizes]
 
 
 def setting_texts(summary: Summary) -> list[str]:
@@ -136,10 +139,16 @@ def _in_notation(label: str) -> str:
     return f"{label} #" if label in ("even", "odd") else re.sub(r"^([0-9]+)-([0-9]+)$", r"\1 ∼ \2", label)
 
 
-def _train_text(facts: RowFacts) -> str:
-    if facts.ordinary_per_class:
-        return f"{facts.ordinary_per_class}/{facts.train_per_class - facts.ordinary_per_class}"
-    return str(facts.train_per_class)
+def _counts_all_classes(summary: Summary) -> bool:
+    return all(facts.train_rows for facts in summary.rows)
+
+
+def _size_texts(facts: RowFacts) -> list[str]:
+    """The rows of one class, or all the rows of a split that ignores the classes."""
+    train, test, ordinary = facts.train_per_class, facts.test_per_class, facts.ordinary_per_class
+    if facts.train_rows:
+        train, test, ordinary = facts.train_rows, facts.test_rows, ordinary * facts.n_classes
+    return [f"{ordinary}/{train - ordinary}" if ordinary else str(train), str(test)]
 
 
 def _trial_counts(table: Table) -> list[int]:
@@ -185,10 +194,12 @@ def _key(summary: Summary, style: LatexStyle) -> list[str]:
     if style.sizes and not methods_down(table):
         mixed = any(facts.ordinary_per_class for facts in summary.rows)
         kinds = " (with ordinary/complementary labels)" if mixed else ""
-        average = ", on average over the classes" if any(row.uneven for row in table.rows) else ""
+        whose, its = ("all", "all") if _counts_all_classes(summary) else ("a class's", "its")
+        pairs = zip(table.rows, summary.rows, strict=True)
+        is_average = any(row.uneven and not facts.train_rows for row, facts in pairs)
         sentences.append(
-            f"“Dim” counts features, “# train” a class's training and validation rows{kinds}, "
-            f"and “# test” its test rows{average}."
+            f"“Dim” counts features, “# train” {whose} training and validation rows{kinds}, "
+            f"and “# test” {its} test rows{', on average over the classes' * is_average}."
         )
     is_named = style.caption is None and table.rows[0].title in table.title
     if methods_down(table) and one_data_set(table) and not is_named:
