@@ -103,3 +103,8 @@ def test_only_the_published_cells_are_compared():
 def test_dangling_names_are_refused(change, path):
     with pytest.raises(ComplabelError, match=path):
         load_config(ROOT / "config", change)
+
+
+def test_methods_that_do_not_share_their_rows_are_not_paired():
+    names = "search-ml-rest", "search-drive", "variance-table2"
+    assert [paper_plan().table(name).test for name in names] == ["paired", "welch", "welch"]

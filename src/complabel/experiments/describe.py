@@ -34,6 +34,10 @@ def describe_table(
     require_distinct(
         f"experiments.{name}.settings", "the label", (f"{r.classes} of {r.dataset}" for r in rows)
     )
+    # Methods that sample their rows or labels in different ways have no trials to pair.
+    draws = {
+        (c.row, jobs[0].split.sample, jobs[0].split.label_draw) for c, jobs in zip(cells, specs, strict=True)
+    }
     table = Table(
         name=name,
         number=experiment.number or name,
@@ -42,7 +46,7 @@ def describe_table(
         trials=experiment.trials,
         reading=reading,
         departures=[],
-        test=config.statistics.test,
+        test=config.statistics.test if len(draws) == len(rows) else "welch",
         level=config.statistics.level,
         rows=rows,
         columns=[_column(experiment, key, config.methods[key]) for key in experiment.methods],
