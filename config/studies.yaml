@@ -122,7 +122,7 @@ experiments:
     reading: reconstructed
     seed: 2019
     layout: methods-down
-    methods: [ml]
+    methods: [ml, ml-pc]
     trials: 20
     settings:
       - {dataset: waveform2, label: "1-3", train: 1227, test: 408, classes: [0, 1, 2]}
