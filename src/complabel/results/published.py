@@ -49,7 +49,8 @@ def cells_of(table: Table, path: Path) -> list[PublishedCell]:
             matches = by_names.get((dataset, "", method), [])
         what = f"dataset {place.dataset!r}, classes {place.classes!r} and method {place.method!r}"
         if not matches:
-            raise ComplabelError(f"{path} has no line with {what}{f' in table {table.number}' * bool(own)}")
+            where = f" in table {table.number}" if own else ""
+            raise ComplabelError(f"{path} has no line with {what}{where}; add it, or set `published` to null")
         if len(matches) > 1:
             raise ComplabelError(
                 f"{path} has {what} twice, in rows {matches[0].line} and {matches[1].line}; keep one, or "

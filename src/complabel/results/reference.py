@@ -34,10 +34,6 @@ def read_tables(folder: Path) -> list[Table]:
         raise ComplabelError(f"cannot read {path}: {error}") from error
 
 
-def read_summaries(folder: Path) -> list[Summary]:
-    return [summarise(table, folder) for table in read_tables(folder)]
-
-
 def write_outputs(summaries: list[Summary], destination: Path) -> None:
     """The tables, and the cells and trials of all of them."""
     for summary in summaries:
@@ -73,4 +69,4 @@ def save(layouts: list[Table], results: Path, folder: Path) -> None:
         if path.relative_to(folder).as_posix() not in names:
             path.unlink()
     shutil.rmtree(folder / "tables", ignore_errors=True)
-    write_outputs(read_summaries(folder), folder)
+    write_outputs([summarise(table, folder) for table in layouts], folder)
