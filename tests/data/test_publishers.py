@@ -9,6 +9,7 @@ import sys
 import time
 import zipfile
 
+import ncompress
 import numpy as np
 import pytest
 
@@ -233,6 +234,7 @@ TOO_MUCH = {
     ),
     "gzip": (send(gzip.compress(bytes(3 << 20))), "unpacked_mb"),
     "zip": (send(zipped({"tiny.data": bytes(3 << 20)})), "unpacked_mb"),
+    "compress": (send(ncompress.compress(bytes(3 << 20))), "unpacked_mb"),
     "gzip in zip": (send(zipped({"tiny.data.gz": gzip.compress(bytes(3 << 20))})), "unpacked_mb"),
 }
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
-from typing import cast
+from typing import IO, cast
 from urllib.parse import urlsplit
 
 import requests
@@ -133,7 +133,7 @@ def _pause(state: tenacity.RetryCallState) -> float:
 
 
 def _copy(
-    url: str, limits: Limits, status_error: Callable[[requests.Response], StatusError], out: capped.CappedFile
+    url: str, limits: Limits, status_error: Callable[[requests.Response], StatusError], out: IO[bytes]
 ) -> None:
     try:
         with requests.get(url, stream=True, timeout=(CONTACT_SECONDS, STALL_SECONDS)) as response:

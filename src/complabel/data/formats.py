@@ -10,9 +10,10 @@ import zlib
 from collections.abc import Callable
 from functools import partial
 from pathlib import PurePosixPath
+from typing import IO
 
+import ncompress
 import numpy as np
-from unlzw3 import unlzw
 
 from complabel.data import capped, own_arrays
 from complabel.data.catalogue import File
@@ -33,7 +34,7 @@ def unpack(content: bytes, name: str, limits: Limits) -> bytes:
                 content = capped.collect(partial(undo, io.BytesIO(content), name), limits, "unpacked_mb")
     except ComplabelError:
         raise
-    except (OSError, EOFError, ValueError, IndexError, RuntimeError, zlib.error, zipfile.BadZipFile) as error:
+    except (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile) as error:
         raise ComplabelError(f"the archive is truncated or damaged ({error})") from error
     return content
 
@@ -57,7 +58,7 @@ def parse(content: bytes, file: File, dim: int, limits: Limits) -> Part:
     return _text(content, file, dim)
 
 
-def _unzip(packed: io.BytesIO, name: str, out: capped.CappedFile) -> None:
+def _unzip(packed: io.BytesIO, name: str, out: IO[bytes]) -> None:
     with zipfile.ZipFile(packed) as archive:
         for member in archive.namelist():
             if PurePosixPath(member).name in {name + suffix for suffix in SUFFIXES}:
@@ -65,10 +66,10 @@ def _unzip(packed: io.BytesIO, name: str, out: capped.CappedFile) -> None:
     raise ComplabelError(f"the zip does not hold {name}")
 
 
-_UNDO: dict[bytes, Callable[[io.BytesIO, str, capped.CappedFile], object]] = {
+_UNDO: dict[bytes, Callable[[io.BytesIO, str, IO[bytes]], object]] = {
     b"PK": _unzip,
     b"\x1f\x8b": lambda packed, _name, out: shutil.copyfileobj(gzip.GzipFile(fileobj=packed), out),
-    b"\x1f\x9d": lambda packed, _name, out: out.write(unlzw(packed.getvalue())),
+    b"\x1f\x9d": lambda packed, _name, out: ncompress.decompress(packed, out),
 }
 
 
