@@ -210,7 +210,7 @@ def test_npz_without_a_split(npz):
     [
         ({"data": np.eye(2), "y": [0, 1]}, "expected an array X, found: data, y"),
         ({"X": np.eye(2), "y": [0, 1], "X_test": np.eye(2)}, "expected an array y_test"),
-        ({"X": np.eye(2), "y": [0, 1], "X_test": np.eye(1), "y_test": [0]}, "X_test has 1"),
+        ({"X": np.eye(2), "y": [0, 1], "X_test": np.eye(1), "y_test": [0]}, "but the test rows 1"),
         ({"X": np.eye(2), "y": [0]}, "one label for each of 2 rows"),
         ({"X": [1, 2], "y": [0, 1]}, "rows by features"),
         ({"X": [[1, 2], [np.nan, 4]], "y": [0, 1]}, "X[1, 0] is nan"),

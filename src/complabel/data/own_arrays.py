@@ -2,7 +2,7 @@
 
 import math
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -21,6 +21,10 @@ from complabel.util.limits import Limits
 
 _SPARSE_PARTS = {"format", "shape", "data"}  # with the indices, what scipy.sparse.save_npz writes
 _SPARSE_INDICES = {"indices", "indptr", "row", "col", "coords", "offsets", "_is_array"}
+_USUAL_NAMES = {
+    "npz": {"features": ["X"], "target": ["y"]},
+    "mat": {"features": ["data", "X"], "target": ["target", "y"]},
+}
 _FLOAT32_BYTES = 4
 _NAMES_NEEDED = "Given labels count once `complementary` or `candidates` names them; test rows are X_test."
 
@@ -69,50 +73,45 @@ def published_mat(file: BinaryIO, limits: Limits) -> Dataset:
 
 def _dataset(arrays: _Arrays, source: Source) -> Dataset:
     is_mat = source["source"] == "mat"
-    x_names, y_names = (["data", "X"], ["target", "y"]) if is_mat else (["X"], ["y"])
     if is_mat and arrays.find("partial_target") and not {"complementary", "candidates"} & set(source):
         source = {**source, "candidates": ["partial_target"]}  # the partial-label literature's layout
-    given = source.get("complementary") or source.get("candidates") or []
-    has_test = bool(arrays.find("X_test", "y_test"))
-
-    features = _features(*arrays.take(*([source["features"]] if "features" in source else x_names)))
-    count, first = len(features), int(is_mat)  # MATLAB counts from 1
-    y_names = [source["target"]] if source.get("target") else y_names
-    truth: list[str] | np.ndarray = [""] * count
-    if arrays.find(*y_names) or not (given and has_test):
-        truth = _labels(*arrays.take(*y_names), count, gaps=bool(given))
-    named = [_labels(*arrays.take(name), count, gaps=True) for name in given]
-    widths = {each.shape[1] for each in (truth, *named) if isinstance(each, np.ndarray)}
-    if len(widths) > 1 or (len(named) > 1 and any(isinstance(each, np.ndarray) for each in named)):
-        raise ComplabelError(
-            "the labels' matrices differ in their classes, or a matrix comes with other labels"
-        )
-    numbered = source.get("classes") or [str(first + at) for width in widths for at in range(width)]
-    truth = _class_names(truth, numbered)
-
+    first, has_test = int(is_mat), bool(arrays.find("X_test", "y_test"))  # MATLAB counts from 1
+    rows = _training_rows(arrays, source, first, has_test)
     if has_test:
-        more = _features(*arrays.take("X_test"))
-        if more.shape[1] != features.shape[1]:
-            raise ComplabelError(f"X has {features.shape[1]} features, but X_test has {more.shape[1]}")
-        features = np.concatenate([features, more])
-        truth += _class_names(_labels(*arrays.take("y_test"), len(more), gaps=False), numbered)
-    padded: Any = [
-        [*each, *[""] * (len(truth) - count)]
-        if isinstance(each, list)
-        else np.pad(each, [(0, len(truth) - count), (0, 0)])
-        for each in named
-    ]
-    rows = OwnRows(
-        features,
-        [str(first + at) for at in range(features.shape[1])],
-        truth,
-        padded[0] if padded and isinstance(padded[0], np.ndarray) else padded or None,
-        lambda row: f"row {first + row}" if row < count else f"test row {first + row - count}",
-        count if has_test else None,
-        numbered,
-        [f"These arrays are not used: {listing(arrays.unused)}. {_NAMES_NEEDED}"] if arrays.unused else [],
-    )
+        features = _features(*arrays.take("X_test"))
+        truth = _class_names(_labels(*arrays.take("y_test"), len(features), gaps=False), rows.numbered)
+        rows = rows.with_test_rows(features, truth, lambda row: f"test row {first + row}")
+    if arrays.unused:
+        rows = replace(rows, notes=[f"These arrays are not used: {listing(arrays.unused)}. {_NAMES_NEEDED}"])
     return to_dataset(_without(rows, source.get("ignore", [])), source)
+
+
+def _training_rows(arrays: _Arrays, source: Source, first: int, has_test: bool) -> OwnRows:
+    x_names, y_names = (
+        [source[key]] if source.get(key) else usual for key, usual in _USUAL_NAMES[source["source"]].items()
+    )
+    given = source.get("complementary") or source.get("candidates") or []
+    features = _features(*arrays.take(*x_names))
+    count = len(features)
+    needs_truth = arrays.find(*y_names) or not (given and has_test)
+    truth = _labels(*arrays.take(*y_names), count, gaps=bool(given)) if needs_truth else [""] * count
+    named = [_labels(*arrays.take(name), count, gaps=True) for name in given]
+
+    vectors = [each for each in named if isinstance(each, list)]
+    if len(named) > 1 and len(vectors) < len(named):
+        raise ComplabelError("given labels are either one matrix, or vectors")
+    widths = {each.shape[1] for each in (truth, *named) if isinstance(each, np.ndarray)}
+    if len(widths) > 1:
+        raise ComplabelError(f"the labels' matrices differ in their classes: {min(widths)} and {max(widths)}")
+    classes = source.get("classes") or [str(first + at) for at in range(max(widths, default=0))]
+    return OwnRows(
+        features,
+        columns=[str(first + at) for at in range(features.shape[1])],
+        truth=_class_names(truth, classes),
+        named=vectors or next((each for each in named if isinstance(each, np.ndarray)), None),
+        where=lambda row: f"row {first + row}",
+        numbered=classes,
+    )
 
 
 def _without(rows: OwnRows, ignored: list[str]) -> OwnRows:
@@ -157,7 +156,7 @@ def _labels(y: np.ndarray, name: str, count: int, gaps: bool) -> list[str] | np.
     return (y if len(y) == count else y.T) == 1
 
 
-def _class_names(truth: list[str] | np.ndarray, classes: list[str]) -> list[str]:
+def _class_names(truth: list[str] | np.ndarray, classes: Sequence[str]) -> list[str]:
     if isinstance(truth, list):
         return truth
     if truth.shape[1] != len(classes):

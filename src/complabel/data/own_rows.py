@@ -26,6 +26,27 @@ class OwnRows:
     numbered: Sequence[str] = ()  # the classes, where a matrix's shape tells them
     notes: Sequence[str] = ()
 
+    def with_test_rows(
+        self, features: np.ndarray, truth: list[str], where: Callable[[int], str]
+    ) -> "OwnRows":
+        count, width, named = len(self.truth), len(self.columns), self.named
+        if features.shape[1] != width:
+            raise ComplabelError(
+                f"the training rows have {width} features, but the test rows {features.shape[1]}"
+            )
+        if isinstance(named, np.ndarray):
+            named = np.pad(named, [(0, len(truth)), (0, 0)])
+        elif named:
+            named = [fields + [""] * len(truth) for fields in named]
+        return replace(
+            self,
+            features=np.concatenate([self.features, features]),
+            truth=self.truth + truth,
+            named=named,
+            where=lambda row: self.where(row) if row < count else where(row - count),
+            n_train=count,
+        )
+
 
 class _ClassFinder:
     """Finds the classes that fields name, and keeps the spellings that it meets."""

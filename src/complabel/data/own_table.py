@@ -25,7 +25,7 @@ def read(source: Source) -> Dataset:
     if "test_path" in source:
         test_path = Path(source["test_path"]).expanduser()
         with naming(test_path):
-            rows = _joined(rows, _test_rows(test_path, source, rows.columns), test_path)
+            rows = _with_test_file(rows, test_path, source["target"])
     with naming(path):
         return to_dataset(rows, source)
 
@@ -48,27 +48,12 @@ def rows_of(path: Path, source: Source, unwanted: Collection[str] = ()) -> OwnRo
     return replace(rows, truth=truth, named=fields or None)
 
 
-def _test_rows(path: Path, source: Source, columns: list[str]) -> OwnRows:
-    table = open_table(path, source["target"])
-    rows, [truth] = _read(
-        table, list(map(table.index, dict.fromkeys(columns))), [table.index(source["target"])], False
-    )
-    if len(rows.columns) != len(columns):
-        raise ComplabelError(f"it has {len(rows.columns)} features, but the training file has {len(columns)}")
-    return replace(rows, truth=truth)
-
-
-def _joined(train: OwnRows, test: OwnRows, test_path: Path) -> OwnRows:
-    count = len(train.truth)
-    return replace(
-        train,
-        features=np.concatenate([train.features, test.features]),
-        truth=train.truth + test.truth,
-        named=None if train.named is None else [[*fields, *[""] * len(test.truth)] for fields in train.named],
-        where=lambda row: train.where(row) if row < count else f"{test.where(row - count)} of {test_path}",
-        n_train=count,
-        notes=[*train.notes, *(f"In {test_path}: {note}" for note in test.notes)],
-    )
+def _with_test_file(rows: OwnRows, path: Path, target: str) -> OwnRows:
+    table = open_table(path, target)
+    kept = list(map(table.index, dict.fromkeys(rows.columns)))
+    test, [truth] = _read(table, kept, [table.index(target)], may_lack_class=False)
+    rows = replace(rows, notes=[*rows.notes, *(f"In {path}: {note}" for note in test.notes)])
+    return rows.with_test_rows(test.features, truth, lambda row: f"{test.where(row)} of {path}")
 
 
 def _read(
