@@ -10,11 +10,12 @@ from scipy.sparse import csr_array
 
 from complabel import Objective
 from complabel.labels.draws import uniform_complementary_labels
+from complabel.methods.adapters import LoadedMethod
 from complabel.training.engines import train
 from complabel.training.plain_loop import train_plainly
 from complabel.training.posing import pose
 from complabel.training.recipe import Architecture, Recipe
-from complabel.training.torch_engine import engine, wide_stack
+from complabel.training.torch_engine import engine, stacks, wide_stack
 from complabel.util.seeds import stream
 from problems import blobs
 
@@ -27,6 +28,7 @@ RECIPE = Recipe(
 @pytest.fixture(autouse=True)
 def only_the_kernels(monkeypatch):
     monkeypatch.setattr(engine, "NetworkStack", None)
+    monkeypatch.setattr(engine, "LONG", 0)
 
 
 def problem_of(recipe, rows="dense", n_classes=5, dim=139):
@@ -41,7 +43,11 @@ def problem_of(recipe, rows="dense", n_classes=5, dim=139):
 
 
 def assert_follows_the_plain_loop(recipe, problem):
-    outcome, plain = train(recipe, [problem])[0][1], train_plainly(recipe, problem, recipe.weight_decays[1])
+    other = replace(problem, train=replace(problem.train, x=problem.train.x[::-1] + 1))
+    outcome, plain = (
+        train(recipe, [other, problem])[1][1],
+        train_plainly(recipe, problem, recipe.weight_decays[1]),
+    )
     assert outcome.best_step == plain.best_step
     assert outcome.validation == pytest.approx(plain.validations[plain.best_step])
     for ours, theirs in ((outcome.best, plain.best), (outcome.last, plain.last)):
@@ -73,8 +79,7 @@ def test_other_sizes(n_classes, dim, batch_size):
 
 @pytest.mark.parametrize(("rows", "skips"), [("dense", False), ("sparse", True), ("centred", True)])
 def test_common_values_are_skipped_only_where_they_are_many(rows, skips):
-    recipe = replace(RECIPE, weight_decays=RECIPE.weight_decays[:1])
-    assert wide_stack.WideStack(recipe, problem_of(recipe, rows)).model.skips == skips
+    assert wide_stack.WideStack(RECIPE, [problem_of(RECIPE, rows)]).models[0, 0].skips == skips
 
 
 def test_a_sparse_matrix_trains_as_its_dense_copy():
@@ -94,6 +99,32 @@ def test_a_diverged_run_has_no_outcome(rows):
     assert train(RECIPE, [problem]) == [[None, None]]
 
 
+def test_a_run_is_the_same_alone_and_among_others(monkeypatch):
+    problems = [problem_of(RECIPE, rows) for rows in ("dense", "centred")]
+    together = train(RECIPE, problems)[1][1]
+    monkeypatch.setattr(engine, "LARGE", 0)
+    assert all(map(np.array_equal, train(RECIPE, problems)[1][1].last.parameters, together.last.parameters))
+
+
+@pytest.mark.parametrize(
+    ("choices", "rows", "suits"),
+    [
+        ({}, "dense", True),
+        ({"steps": 100}, "dense", False),
+        ({"model": Architecture(127)}, "dense", False),
+        ({"model": Architecture(128, per_class=True)}, "dense", False),
+        ({"optimiser": "sgd"}, "dense", False),
+        ({"batch_size": 2000}, "dense", False),
+        ({"batch_size": 2000}, "centred", True),
+    ],
+    ids=str,
+)
+def test_the_kernels_train_only_what_they_can_and_what_repays_them(choices, rows, suits, monkeypatch):
+    monkeypatch.undo()
+    recipe = replace(RECIPE, **{"steps": 5000} | choices)
+    assert engine._suits_wide_kernels(recipe, LoadedMethod(recipe.method), problem_of(recipe, rows)) == suits
+
+
 class FlatScores(Objective):
     def loss(self, model, batch):
         x = batch.x.clone().requires_grad_()
@@ -103,6 +134,6 @@ class FlatScores(Objective):
 
 
 def test_a_users_objective_may_ask_for_the_slopes_of_the_inputs(monkeypatch):
-    monkeypatch.undo()
+    monkeypatch.setattr(engine, "NetworkStack", stacks.NetworkStack)
     recipe = replace(RECIPE, risk=f"{__name__}:FlatScores")
     assert_follows_the_plain_loop(recipe, problem_of(recipe))

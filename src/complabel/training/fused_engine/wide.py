@@ -51,9 +51,11 @@ class Perceptron(NamedTuple):
     skips: bool  # the entries that have the common value
 
 
-class Slopes(NamedTuple):
-    """Room for a step's work."""
+class Scratch(NamedTuple):
+    """Room for a step's work, which runs can share."""
 
+    band: ndarray  # [row, BAND + LANES]: some features less their common values
+    marks: ndarray  # a word for each row of `band`, or for each feature
     inner: ndarray  # [a few rows, unit]: slopes of the hidden units
     sums: ndarray  # [1, unit]: their sum over the batch
     class_sums: ndarray  # [1, class]: that of the scores' slopes
@@ -100,11 +102,11 @@ def _four_from(first: int, count: int) -> tuple:
 
 @inlined
 def _add_product(a: ndarray, b: ndarray, out: ndarray) -> None:
-    """out += a @ b"""
+    """out += a @ b, where `a` may be larger than needed."""
     for j in range(0, b.shape[1] - LANES, STRIP):
         for band in range(0, len(b), 2 * BAND):
-            for first in range(0, len(a), TILE):
-                i0, i1, i2, i3 = _four_from(first, len(a))
+            for first in range(0, len(out), TILE):
+                i0, i1, i2, i3 = _four_from(first, len(out))
                 s0, s1, s2, s3 = (
                     _strip(out, i0, j),
                     _strip(out, i1, j),
@@ -123,51 +125,58 @@ def _add_product(a: ndarray, b: ndarray, out: ndarray) -> None:
 
 
 @inlined
-def _add_marked(
-    x: ndarray, common: ndarray, marks: ndarray, b: ndarray, out: ndarray, transposed: bool
-) -> None:
-    """out += (x - common) @ b, or the same with its transpose, over the terms marked in each row."""
+def _add_marked(a: ndarray, marks: ndarray, b: ndarray, out: ndarray) -> None:
+    """out += a @ b, over the terms whose bits are set in each row's word of `marks`."""
     for j in range(0, b.shape[1] - LANES, BLOCK):
-        for i in range(np.uintp(len(marks))):
+        for i in range(np.uintp(len(out))):
             bits = marks[i]
             if not bits:
                 continue
             low, high = _strip(out, i, j), _strip(out, i, j + STRIP)
             while bits:
                 k = trailing_zeros(bits)
-                factor = x[k, i] - common[i] if transposed else x[i, k] - common[k]
-                low, high = _add(low, factor, _strip(b, k, j)), _add(high, factor, _strip(b, k, j + STRIP))
+                low, high = _add(low, a[i, k], _strip(b, k, j)), _add(high, a[i, k], _strip(b, k, j + STRIP))
                 bits &= bits - np.uint64(1)
             _store_strip(out, i, j, low)
             _store_strip(out, i, j + STRIP, high)
 
 
 @inlined
-def _add_rows(x: ndarray, common: ndarray, marks: ndarray, weights: ndarray, out: ndarray) -> None:
-    """out += (x - common) @ weights"""
-    for band in range(0, x.shape[1], BAND):
-        usual = common[band:]
-        for i in range(len(x)):
-            bits, row = np.uint64(0), x[i][band : band + BAND]
-            for k in range(np.uint64(len(row))):
-                bits |= np.uint64(row[k] != usual[k]) << k
-            marks[i] = bits
-        _add_marked(x[:, band:], usual, marks[: len(x)], weights[band:], out, False)
+def _take_band(x: ndarray, common: ndarray, first: int, band: ndarray) -> None:
+    """Up to BAND features from the `first`, less their common values, and then zeros."""
+    start, count = np.uintp(first), np.uintp(min(BAND, x.shape[1] - first))
+    for i in range(len(x)):
+        for k in range(0, BAND, LANES):
+            prefetch(x, i, first + BAND + k)
+            store(band, i, k, splat(0))
+        for k in range(count):
+            band[i, k] = x[i, start + k] - common[start + k]
 
 
 @inlined
-def _add_columns(
-    x: ndarray, first: int, common: ndarray, marks: ndarray, inner: ndarray, out: ndarray
-) -> None:
-    """out += (x - common).T @ inner, for as many features from the `first` as `out` has rows."""
-    usual = common[first:]
-    for band in range(0, len(x), BAND):
-        marks[: len(out)] = 0
-        for k in range(np.uint64(min(BAND, len(x) - band))):
-            row = x[band + np.intp(k)][first:]
-            for i in range(np.uintp(len(out))):
-                marks[i] |= np.uint64(row[i] != usual[i]) << k
-        _add_marked(x[band:, first:], usual, marks[: len(out)], inner[band:], out, True)
+def _mark_rows(band: ndarray, marks: ndarray) -> None:
+    for i in range(len(band)):
+        bits = np.uint64(0)
+        for k in range(np.uint64(BAND)):
+            bits |= np.uint64(band[i, k] != 0) << k
+        marks[i] = bits
+
+
+@inlined
+def _mark_columns(band: ndarray, marks: ndarray) -> None:
+    """For the first BAND rows."""
+    for i in range(BAND):
+        marks[i] = 0
+    for k in range(np.uint64(min(BAND, len(band)))):
+        for i in range(BAND):
+            marks[i] |= np.uint64(band[k, i] != 0) << k
+
+
+@inlined
+def _clear(matrix: ndarray) -> None:
+    for i in range(len(matrix)):
+        for j in range(0, matrix.shape[1] - LANES, LANES):
+            store(matrix, i, j, splat(0))
 
 
 @inlined
@@ -193,13 +202,16 @@ def _add_scaled(factor: float, matrix: ndarray, i: int, out: ndarray) -> None:
 
 
 @kernel
-def hidden_layer(model: Perceptron, x: ndarray, marks: ndarray, out: ndarray) -> None:
+def hidden_layer(model: Perceptron, x: ndarray, work: Scratch, out: ndarray) -> None:
     width = out.shape[1] - LANES
     for i in range(len(x)):
         for j in range(0, width, LANES):
             store(out, i, j, load(model.offset, 0, j))
     if model.skips:
-        _add_rows(x, model.common, marks, model.first.weights, out)
+        for first in range(0, x.shape[1], BAND):
+            _take_band(x, model.common, first, work.band)
+            _mark_rows(work.band[: len(x)], work.marks)
+            _add_marked(work.band, work.marks, model.first.weights[first:], out)
     else:
         _add_product(x, model.first.weights, out)
     for i in range(len(x)):
@@ -233,16 +245,17 @@ def output_layer(hidden: ndarray, weights: ndarray, biases: ndarray, out: ndarra
 
 @kernel
 def descend_second(
-    model: Perceptron, hidden: ndarray, slopes: ndarray, kept: float, adam: tuple, work: Slopes
+    model: Perceptron, hidden: ndarray, slopes: ndarray, kept: float, adam: tuple, work: Scratch
 ) -> None:
     """Move the second layer, and replace `hidden`, which dropout scaled by `kept`, by its slopes."""
     gradient = work.gradient[: slopes.shape[1]]
-    gradient[:], work.sums[:], work.class_sums[:] = 0, 0, 0
+    for sums in (gradient, work.sums, work.class_sums):
+        _clear(sums)
     _add_product(slopes.T, hidden, gradient)
     for first in range(0, len(slopes), len(work.inner)):
         of_rows = slopes[first : first + len(work.inner)]
-        work.inner[:] = 0
-        _add_product(of_rows, model.second.weights, work.inner)
+        _clear(work.inner)
+        _add_product(of_rows, model.second.weights, work.inner[: len(of_rows)])
         for i in range(len(of_rows)):
             for j in range(0, hidden.shape[1] - LANES, LANES):
                 slope = if_less(0, load(hidden, first + i, j), kept * load(work.inner, i, j), 0)
@@ -255,22 +268,23 @@ def descend_second(
 
 
 @kernel
-def descend_first(
-    model: Perceptron, x: ndarray, inner: ndarray, marks: ndarray, adam: tuple, work: Slopes
-) -> None:
+def descend_first(model: Perceptron, x: ndarray, inner: ndarray, adam: tuple, work: Scratch) -> None:
     """Move the first layer by a band of features at a time, so that its gradient never leaves the cache."""
     _adam(model.biases, 0, work.sums, adam)
-    model.offset[:] = 0
+    _clear(model.offset)
     _add_scaled(1, model.biases.weights, 0, model.offset)
     for first in range(0, x.shape[1], BAND):
         gradient = work.gradient[: min(BAND, x.shape[1] - first)]
         for i in range(len(gradient)):
             for j in range(0, gradient.shape[1] - LANES, LANES):
                 store(gradient, i, j, model.common[first + i] * load(work.sums, 0, j))
+        _take_band(x, model.common, first, work.band)
         if model.skips:
-            _add_columns(x, first, model.common, marks, inner, gradient)
+            for row in range(0, len(x), BAND):
+                _mark_columns(work.band[row : len(x)], work.marks)
+                _add_marked(work.band[row:].T, work.marks, inner[row:], gradient)
         else:
-            _add_product(x.T[first : first + BAND], inner, gradient)
+            _add_product(work.band.T, inner, gradient)
         _adam(model.first, first, gradient, adam)
         for i in range(first, first + len(gradient)):
             if model.common[i]:

@@ -27,15 +27,19 @@ class Stack(ABC):
         """From rows [trial, row, d]."""
 
     @abstractmethod
+    def scorer(self, state: list[Tensor], trial: int, candidate: int) -> Scorer: ...
+
     def per_run(self, tensor: Tensor) -> Tensor:
         """A view of one of `state` as [trial, candidate, value]."""
-
-    @abstractmethod
-    def scorer(self, state: list[Tensor], trial: int, candidate: int) -> Scorer: ...
+        return tensor.flatten(2)
 
     def forward(self, x: Tensor) -> Tensor:
         """In a stack of one run: its model, from rows [n, d] to scores [n, K]."""
         return self.scores(x[None], training=torch.is_grad_enabled())[0, 0]
+
+    def laid_out(self, x: Tensor) -> Tensor:
+        """Rows that are scored again and again, in the order in memory that is fastest for that."""
+        return x.mT.contiguous().mT
 
     def descend(self, losses: Tensor, step: int) -> None:
         """Take one step. Runs share no parameter, so the gradient of their sum is each run's own."""
@@ -81,23 +85,13 @@ class NetworkStack(Stack):
             return ((hidden * second[0][..., None]).sum(3) + second[1][..., None]).mT
         return (second[0] @ hidden + second[1][..., None]).mT
 
-    def per_run(self, tensor: Tensor) -> Tensor:
-        return tensor.flatten(2)
-
     def scorer(self, state: list[Tensor], trial: int, candidate: int) -> Scorer:
         arrays = (tensor[trial, candidate].detach().cpu().numpy().copy() for tensor in state)
         return Network(self.architecture, tuple(arrays))
 
 
-class SingleRun(Stack):
-    """A stack of one run, whose tensors have no axes for the trial and the candidate."""
-
-    def per_run(self, tensor: Tensor) -> Tensor:
-        return tensor.reshape(1, 1, -1)
-
-
-class ModuleStack(SingleRun):
-    """A user's module."""
+class ModuleStack(Stack):
+    """One run of a user's module, whose tensors have no axes for the trial and the candidate."""
 
     def __init__(self, recipe: Recipe, problem: Problem, device: str) -> None:
         self.device, self.n_classes = device, problem.n_classes
@@ -119,6 +113,9 @@ class ModuleStack(SingleRun):
                 f"the module from {self.factory} gave scores {list(scores.shape)}, not {expected}"
             )
         return scores[None, None]
+
+    def per_run(self, tensor: Tensor) -> Tensor:
+        return tensor.reshape(1, 1, -1)
 
     def scorer(self, state: list[Tensor], trial: int, candidate: int) -> Scorer:
         module = copy.deepcopy(self.module).eval().requires_grad_(False)

@@ -1,13 +1,61 @@
-"""A recipe's validation tally, from the paper's equations in paper/losses.py."""
+"""Choosing each run's step on the held-out rows, by the paper's equations in paper/losses.py."""
+
+from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor
 
 from complabel.paper import losses
 from complabel.paper.risks import COMPLEMENTARY
-from complabel.training.problem import Tally
+from complabel.training.problem import Problem, Tally
+from complabel.training.recipe import Recipe
+from complabel.training.torch_engine.feeding import made_dense, on_device
+from complabel.training.torch_engine.stack_loss import StackLoss
+from complabel.training.torch_engine.stacks import Stack
 
+SPARSE_BLOCK = 512  # held-out rows of a sparse matrix that are dense at one time
 _FORMS = {**COMPLEMENTARY, "ml": losses.multi_label_loss}
+
+
+class Selection:
+    """Each run's best step so far, and its weights, kept on the device."""
+
+    def __init__(
+        self, recipe: Recipe, problems: Sequence[Problem], stack: Stack, loss: StackLoss, device: str
+    ):
+        self.recipe, self.stack, self.loss, self.device = recipe, stack, loss, device
+        rows, self.by_loss = problems[0].validation, recipe.validation == "loss"
+        self.tally, self.n_ordinary = Tally.of(recipe, rows, problems[0].n_classes), rows.n_ordinary
+        self.score: Callable[..., float] = float if self.by_loss else self.tally.score
+        x, self.labels = on_device([problem.validation for problem in problems], device)
+        self.x = stack.laid_out(x) if isinstance(x, Tensor) else x
+        runs = len(problems), len(recipe.weight_decays)
+        self.best = torch.full(
+            runs, torch.inf if self.by_loss else torch.iinfo(torch.int64).max, device=device
+        )
+        self.best_step = torch.zeros_like(self.best, dtype=torch.int64)
+        self.best_state = [each.detach().clone().contiguous() for each in stack.state]
+
+    def validate(self, step: int) -> None:
+        scores, labels, stack = self._scores(), self.labels[:, None], self.stack
+        if self.by_loss:
+            now = self.loss.of_scores(scores, labels, self.n_ordinary)
+        else:
+            decode = self.loss.method.decode
+            scores = decode(scores, self.loss.context) if decode else scores
+            now = validation_tally(self.recipe.validation_form, self.tally, scores, labels, self.n_ordinary)
+        better = now <= self.best if self.recipe.ties == "latest" else now < self.best
+        self.best = torch.where(better, now, self.best)
+        self.best_step.masked_fill_(better, step)
+        for kept, current in zip(map(stack.per_run, self.best_state), stack.state, strict=True):
+            torch.where(better[..., None], stack.per_run(current), kept, out=kept)
+
+    def _scores(self) -> Tensor:
+        if isinstance(self.x, Tensor):
+            return self.stack.scores(self.x, training=False)
+        starts = range(0, max(self.x.shape[0], 1), SPARSE_BLOCK)
+        blocks = (made_dense(self.x[start : start + SPARSE_BLOCK], self.device) for start in starts)
+        return torch.cat([self.stack.scores(block, training=False) for block in blocks], 2)
 
 
 def validation_tally(form: str, tally: Tally, scores: Tensor, labels: Tensor, n_ordinary: int) -> Tensor:

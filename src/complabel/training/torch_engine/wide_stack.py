@@ -1,6 +1,7 @@
-"""One run of a wide network on a CPU. Kernels do the products and Adam, and torch only the loss."""
+"""Wide networks on a CPU. Kernels do the products and Adam, and torch only the loss."""
 
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 import torch
@@ -12,111 +13,117 @@ from complabel.training.networks import Network
 from complabel.training.problem import Problem, Scorer
 from complabel.training.recipe import Recipe
 from complabel.training.torch_engine.adam import adam_settings
-from complabel.training.torch_engine.stacks import SingleRun
+from complabel.training.torch_engine.feeding import common_values
+from complabel.training.torch_engine.stacks import Stack
 
-SPARSE = 0.4  # skipping the common values pays up to this share of other entries
-SAMPLE = 512  # rows in which the common values are sought
 ROWS = 256  # scored at a time where no step follows, so that their hidden values stay in the cache
 
 
-class WideStack(SingleRun):
-    def __init__(self, recipe: Recipe, problem: Problem) -> None:
-        (start,), (decay,) = problem.networks(recipe), recipe.weight_decays
-        first, biases, second, last_biases = start.parameters
-        self.recipe, self.units, self.n_classes = recipe, recipe.model.hidden, problem.n_classes
-        self.dropout = problem.dropout(recipe.dropout)
-        common, skips = _common_values(problem.train.x)
-        layers = (
-            _trained(first.T, decay),
-            _trained(biases[None], decay * recipe.decay_biases),
-            _trained(second, decay),
-            _trained(last_biases[None], decay * recipe.decay_biases),
-        )
-        offset = _padded((np.einsum("uf,f->u", first, common) + biases)[None])
-        self.model = wide.Perceptron(*layers, common, offset, skips)
-        self.state = [torch.from_numpy(layer.weights) for layer in layers]
-        self.checked = self.state + [torch.from_numpy(layer.variance) for layer in layers]
+class WideStack(Stack):
+    """`state` is both layers' weights and biases, [trial, candidate, ...], laid out as in the kernels."""
+
+    def __init__(self, recipe: Recipe, problems: Sequence[Problem]) -> None:
+        self.recipe, self.units, self.n_classes = recipe, recipe.model.hidden, problems[0].n_classes
+        self.shape = len(problems), len(recipe.weight_decays)
+        self.dropouts = [problem.dropout(recipe.dropout) for problem in problems]
+        dim, units, n_classes = problems[0].train.x.shape[1], self.units, self.n_classes
+        layers = (dim, units), (1, units), (n_classes, units), (1, n_classes)
+        weights, means, variances = ([_zeros(*self.shape, *each) for each in layers] for _ in range(3))
+        self.state = list(map(torch.from_numpy, weights))
+        self.checked = list(map(torch.from_numpy, weights + variances))
+        self.models: dict[tuple[int, int], wide.Perceptron] = {}
+        for trial, problem in enumerate(problems):
+            found = common_values(problem.train.x)
+            common = np.zeros(dim, np.float32) if found is None else found
+            for candidate, decay in enumerate(map(float, recipe.weight_decays)):
+                run, start = (trial, candidate), problem.start(decay).parameters
+                for view, values in zip(self._parameters(weights, run), start, strict=True):
+                    view[:] = values
+                offset = _zeros(1, units)
+                offset[0, :units] = np.einsum("uf,f->u", start[0], common) + start[1]
+                parts = zip(weights, means, variances, [decay, decay * recipe.decay_biases] * 2, strict=True)
+                trained = (wide.Trained(w[run], m[run], v[run], strength) for w, m, v, strength in parts)
+                self.models[run] = wide.Perceptron(*trained, common, offset, skips=found is not None)
         self.calls: list[tuple[np.ndarray, Tensor]] = []  # the rows and scores of this step's forward passes
         self.used = 0  # rows of `hidden` that they fill
-        self.hidden = _zeros(0, self.units)
-        self.work = wide.Slopes(
+        self.hidden = _zeros(*self.shape, 0, units)
+
+    def scores(self, x: Tensor, training: bool) -> Tensor:
+        rows = x.numpy()
+        return self._recorded(rows, self._scores(rows, training), training)
+
+    def forward(self, x: Tensor) -> Tensor:
+        rows, training = x.numpy()[None], torch.is_grad_enabled()
+        return self._recorded(rows, self._scores(rows, training)[0, 0], training)
+
+    def laid_out(self, x: Tensor) -> Tensor:
+        return x
+
+    def descend(self, losses: Tensor, step: int) -> None:
+        rows, scores = zip(*self.calls, strict=True)
+        loss = losses.sum() if len(self.models) > 1 else losses
+        of_calls = torch.autograd.grad(loss, scores, materialize_grads=True)
+        slopes = _joined([each.numpy().reshape(*self.shape, -1, self.n_classes) for each in of_calls])
+        x, adam, kept = _joined(rows), adam_settings(self.recipe, step), 1 / (1 - self.recipe.dropout)
+        for run, model in self.models.items():
+            hidden = self.hidden[run][: self.used]
+            wide.descend_second(model, hidden, slopes[run], kept, adam, self.work)
+            wide.descend_first(model, x[run[0]], hidden, adam, self.work)
+        self.calls, self.used = [], 0
+
+    def scorer(self, state: list[Tensor], trial: int, candidate: int) -> Scorer:
+        views = self._parameters([each.numpy() for each in state], (trial, candidate))
+        return Network(self.recipe.model, tuple(view.copy() for view in views))
+
+    def _parameters(self, layers: list[np.ndarray], run: tuple[int, int]) -> tuple[np.ndarray, ...]:
+        """Views in the shapes of a `Network`."""
+        first, biases, second = (each[run][:, : self.units] for each in layers[:3])
+        return first.T, biases[0], second, layers[3][run][0, : self.n_classes]
+
+    def _scores(self, x: np.ndarray, training: bool) -> np.ndarray:
+        n_rows = x.shape[1]
+        size = max(n_rows, 1) if training else ROWS
+        if self.used + size > self.hidden.shape[2]:
+            self._make_room(self.used + size)
+        scores = np.empty((*self.shape, n_rows, self.n_classes), np.float32)
+        for trial, start in product(range(len(x)), range(0, n_rows, size)):
+            rows, dropout = np.ascontiguousarray(x[trial, start : start + size]), self.dropouts[trial]
+            factors = dropout(n_rows, self.units) if training and dropout else None
+            for run in product([trial], range(self.shape[1])):
+                model, hidden = self.models[run], self.hidden[run][self.used : self.used + len(rows)]
+                wide.hidden_layer(model, rows, self.work, hidden)
+                if factors is not None:
+                    hidden[:, : self.units] *= factors
+                wide.output_layer(
+                    hidden, model.second.weights, model.last_biases.weights, scores[run][start:]
+                )
+        return scores
+
+    def _recorded(self, x: np.ndarray, scores: np.ndarray, training: bool) -> Tensor:
+        """Autograd starts at the scores, and `descend` carries their slopes on."""
+        tensor = torch.from_numpy(scores)
+        if training:
+            self.calls.append((x, tensor.requires_grad_()))
+            self.used += x.shape[1]
+        return tensor
+
+    def _make_room(self, rows: int) -> None:
+        before, self.hidden = self.hidden, _zeros(*self.shape, rows, self.units)
+        self.hidden[:, :, : before.shape[2]] = before
+        self.work = wide.Scratch(
+            band=_zeros(rows, wide.BAND, multiple=LANES),
+            marks=np.zeros(max(rows, wide.BAND), np.uint64),
             inner=_zeros(16, self.units),
             sums=_zeros(1, self.units),
             class_sums=_zeros(1, self.n_classes),
             gradient=_zeros(max(wide.BAND, self.n_classes), self.units),
         )
 
-    def scores(self, x: Tensor, training: bool) -> Tensor:
-        return self._scores(x.numpy()[0], training, (1, 1, -1, self.n_classes))
 
-    def forward(self, x: Tensor) -> Tensor:
-        return self._scores(x.numpy(), torch.is_grad_enabled(), (-1, self.n_classes))
-
-    def descend(self, losses: Tensor, step: int) -> None:
-        rows, scores = zip(*self.calls, strict=True)
-        of_calls = torch.autograd.grad(losses, scores, materialize_grads=True)
-        slopes = _joined([each.numpy().reshape(-1, self.n_classes) for each in of_calls])
-        adam, kept = adam_settings(self.recipe, step), 1 / (1 - self.recipe.dropout)
-        hidden = self.hidden[: self.used]
-        wide.descend_second(self.model, hidden, slopes, kept, adam, self.work)
-        wide.descend_first(self.model, _joined(rows), hidden, self.marks, adam, self.work)
-        self.calls, self.used = [], 0
-
-    def scorer(self, state: list[Tensor], trial: int, candidate: int) -> Scorer:
-        first, biases, second = (each.numpy()[:, : self.units] for each in state[:3])
-        arrays = first.T, biases[0], second, state[3].numpy()[0, : self.n_classes]
-        return Network(self.recipe.model, tuple(each.copy() for each in arrays))
-
-    def _scores(self, x: np.ndarray, training: bool, shape: tuple[int, ...]) -> Tensor:
-        model, size = self.model, len(x) if training else ROWS
-        if self.used + size > len(self.hidden):
-            self._make_room(self.used + size)
-        out = np.empty((len(x), self.n_classes), np.float32)
-        for start in range(0, len(x), size):
-            rows = np.ascontiguousarray(x[start : start + size])
-            hidden = self.hidden[self.used : self.used + len(rows)]
-            wide.hidden_layer(model, rows, self.marks, hidden)
-            if training and self.dropout:
-                hidden[:, : self.units] *= self.dropout(len(rows), self.units)
-            wide.output_layer(hidden, model.second.weights, model.last_biases.weights, out[start:])
-        scores = torch.from_numpy(out.reshape(shape))
-        if training:
-            self.calls.append((x, scores.requires_grad_()))
-            self.used += len(x)
-        return scores
-
-    def _make_room(self, rows: int) -> None:
-        before = self.hidden[: self.used]
-        self.hidden, self.marks = _zeros(rows, self.units), np.zeros(max(rows, wide.BAND), np.uint64)
-        self.hidden[: self.used] = before
-
-
-def _common_values(x: np.ndarray) -> tuple[np.ndarray, bool]:
-    """A value that is common in each column, and whether skipping those pays. If not, they are zeros."""
-    zeros = np.zeros(x.shape[1], np.float32)
-    if not isinstance(x, np.ndarray):
-        return zeros, bool(x.nnz <= SPARSE * x.shape[0] * x.shape[1])
-    sample = np.sort(x[:: -(-len(x) // SAMPLE)], 0)
-    guesses = sample[[0, len(sample) // 2]]  # zeros of counts are the lowest, and a majority holds the middle
-    counts = (sample == guesses[:, None]).sum(1)
-    skips = bool(counts.max(0).sum() >= (1 - SPARSE) * sample.size)
-    return np.choose(counts.argmax(0), guesses) if skips else zeros, skips
-
-
-def _zeros(rows: int, columns: int) -> np.ndarray:
-    """Padded as the kernels need. Unlike NumPy, torch starts an array at a cache line."""
-    return torch.zeros(rows, columns + -columns % wide.BLOCK + LANES, dtype=torch.float32).numpy()
-
-
-def _padded(matrix: np.ndarray) -> np.ndarray:
-    padded = _zeros(*matrix.shape)
-    padded[:, : matrix.shape[1]] = matrix
-    return padded
-
-
-def _trained(start: np.ndarray, decay: float) -> wide.Trained:
-    return wide.Trained(_padded(start), _zeros(*start.shape), _zeros(*start.shape), float(decay))
+def _zeros(*shape: int, multiple: int = wide.BLOCK) -> np.ndarray:
+    """With columns padded as the kernels need. Unlike NumPy, torch starts an array at a cache line."""
+    return torch.zeros(*shape[:-1], shape[-1] + -shape[-1] % multiple + LANES, dtype=torch.float32).numpy()
 
 
 def _joined(arrays: Sequence[np.ndarray]) -> np.ndarray:
-    return np.ascontiguousarray(np.concatenate(arrays) if len(arrays) > 1 else arrays[0])
+    return np.ascontiguousarray(np.concatenate(arrays, -2) if len(arrays) > 1 else arrays[0])
