@@ -11,8 +11,8 @@ def text_of(page):
     return (ROOT / page).read_text(encoding="utf-8")
 
 
-def example(page, language):
-    return re.search(f"```{language}\n(.*?)```", text_of(page), re.DOTALL)[1]
+def example(page, language, number=0):
+    return re.findall(f"```{language}\n(.*?)```", text_of(page), re.DOTALL)[number]
 
 
 def own_method_example(folder):

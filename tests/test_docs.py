@@ -8,17 +8,20 @@ import yaml
 
 import complabel
 from complabel.experiments import schema
-from complabel.experiments.config import load_config
-from complabel.experiments.plan import Plan
+from complabel.report.benchmarks import methods_table
+from complabel.results.records import read_record
+from complabel.results.summary import choices
+from complabel.util.limits import Limits
 from examples import example, own_method_example, text_of
 from pipeline import ROOT, snakemake, tables
+from planning import plan_of, trained
 
 PAGES = [ROOT / "README.md", ROOT / "config/README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def test_the_library_examples_learn():
     names, examples = {}, re.findall("```python\n(.*?)```", text_of("docs/library.md"), re.DOTALL)
-    assert len(examples) == 2
+    assert len(examples) == 3
     for code in examples:
         exec(code, names)
         assert names.pop("accuracy") > 0.4  # chance is 0.1
@@ -34,8 +37,29 @@ def test_the_own_method_example_gets_its_column_tests_and_figure(tmp_path):
     assert (tmp_path / "results/figures/mine.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_the_example_with_state_searches_its_option(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "soft.py").write_text(example("docs/methods.md", "python", 1), encoding="utf-8")
+    plan = plan_of(example("docs/methods.md", "yaml", 1))
+    summary = trained(plan, "soft", tmp_path)
+    assert all(cell.mean > 85 for cell in summary.cells)  # chance is 10
+    assert "inertia" in choices(summary)[0]
+    # Without inertia, it is PRODEN.
+    plain, *others, proden = (read_record(tmp_path / job.record).runs[0] for job in plan.jobs_of("soft"))
+    assert plain.final_loss == pytest.approx(proden.final_loss, rel=0.01)
+    assert all(run.final_loss != plain.final_loss for run in others)
+
+
+@pytest.mark.slow
+def test_the_search_example_writes_what_its_page_says(tmp_path):
+    snakemake(tmp_path, config=yaml.safe_load(example("docs/experiments.md", "yaml")))
+    assert b"learning_rate" in tables(tmp_path)["mine.choices.csv"]
+    assert len(list(tmp_path.glob("results/details/mine/*/*.npz"))) == 6
+    assert (tmp_path / "results/details/mine/curves.pdf").exists()
+
+
 def test_every_method_is_documented():
-    assert [name for name in complabel.METHODS if f"`{name}`" not in text_of("docs/methods.md")] == []
+    assert methods_table() in text_of("docs/methods.md")
 
 
 @pytest.mark.parametrize(
@@ -45,13 +69,9 @@ def test_the_readme_shows_the_examples_that_other_tests_run(page, language):
     assert example(page, language) in text_of("README.md")
 
 
-def test_the_configuration_example_plans():
-    defaults, own = (
-        yaml.safe_load(text_of("config/config.yaml")),
-        yaml.safe_load(example("config/README.md", "yaml")),
-    )
-    merged = {key: defaults[key] | value if isinstance(value, dict) else value for key, value in own.items()}
-    assert len(Plan(load_config(ROOT / "config", merged)).jobs_of("mine")) == 2
+@pytest.mark.parametrize(("page", "jobs"), [("config/README.md", 2), ("docs/experiments.md", 4)])
+def test_the_configuration_examples_plan(page, jobs):
+    assert len(plan_of(example(page, "yaml")).jobs_of("mine")) == jobs
 
 
 def test_every_public_name_and_key_is_documented():
@@ -59,6 +79,8 @@ def test_every_public_name_and_key_is_documented():
     sections = (
         schema.Config,
         schema.Training,
+        schema.SearchConfig,
+        Limits,
         schema.ModelConfig,
         schema.MethodConfig,
         schema.Experiment,

@@ -206,3 +206,21 @@ def test_an_experiment_can_borrow_the_settings_of_another():
         ComplabelError, match=r"more\.settings: expected a list of settings, or the name of an"
     ):
         plan_of(TINY, borrowing % "tinny")
+
+
+def test_classes_that_a_table_would_lose_are_named(tmp_path):
+    rows = [
+        f"{i % 11},{kind}" for kind, count in (("ant", 60), ("bee", 60), ("cow", 4)) for i in range(count)
+    ]
+    (tmp_path / "mine.csv").write_text("\n".join(["x,kind", *rows]))
+
+    def notes(text):
+        data = {"datasets": {"mine": {"source": "csv", "path": str(tmp_path / "mine.csv"), "target": "kind"}}}
+        return plan_of(
+            TINY, data, setting(f"dataset: mine, {text}"), "experiments: {tiny: {methods: cl}}"
+        ).notes()
+
+    assert notes("classes: [ant, bee], train: 20, test: 20")[-1].endswith(
+        "leaves out these classes of mine: cow."
+    )
+    assert notes("test_share: 0.2")[-1].endswith("a trial may test none of their rows: cow.")

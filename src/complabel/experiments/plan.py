@@ -1,18 +1,20 @@
 """The tables and training jobs that a configuration asks for. Planning loads neither torch nor numba."""
 
-from collections.abc import Mapping
+import textwrap
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
 
+from complabel.data.catalogue import Facts
 from complabel.experiments import numerics
 from complabel.experiments.config import read_config
 from complabel.experiments.describe import describe_table
 from complabel.experiments.faults import ConfigError, faults_under
 from complabel.experiments.resolve import Data, describe_data, job_specs
-from complabel.experiments.schema import Config
+from complabel.experiments.schema import Config, Setting
 from complabel.experiments.specs import JobSpec
 from complabel.results.layout import Cell, Table
 from complabel.results.records import details_path
@@ -64,6 +66,17 @@ class Plan:
             self._data[dataset] = describe_data(self.config, dataset)
         return self._data[dataset]
 
+    def notes(self) -> list[str]:
+        """What a user should know of their own data in `run`, such as classes that a table leaves out."""
+        notes = []
+        for name in self.config.run:
+            for index, setting in enumerate(self.config.experiments[name].settings):
+                if setting.dataset in self.config.datasets and (facts := self.data(setting.dataset).facts):
+                    notes += [f"datasets.{setting.dataset}: {note}" for note in facts.notes]
+                    path = f"experiments.{name}.settings[{index}]"
+                    notes += [f"{path}: {note}" for note in _missing_classes(setting, facts)]
+        return list(dict.fromkeys(notes))
+
     def _plan_table(self, name: str, reading: str) -> Table:
         experiment, cells, specs = self.config.experiments[name], [], []
         keeps_details = bool({*experiment.keep} - {"splits"})
@@ -92,6 +105,21 @@ class Plan:
         if keeps_details or job.key not in self.jobs:
             self.jobs[job.key] = replace(job, keeps_details=keeps_details)
         return job
+
+
+def _missing_classes(setting: Setting, facts: Facts) -> Iterator[str]:
+    used = setting.classes or list(facts.train_counts)
+    if left_out := [name for name in facts.train_counts if name not in used]:
+        yield f"It leaves out these classes of {setting.dataset}: {_listed(left_out)}."
+    rows = {name: facts.train_counts.get(name, 0) + (facts.test_counts or {}).get(name, 0) for name in used}
+    if rare := [
+        name for name, count in rows.items() if setting.test_share and count * setting.test_share < 3
+    ]:
+        yield f"These classes are so small that a trial may test none of their rows: {_listed(rare)}."
+
+
+def _listed(names: list[str]) -> str:
+    return textwrap.shorten(", ".join(names), 200)
 
 
 def checked_plan(raw: Mapping[str, Any], results: Path | None = None) -> Plan:

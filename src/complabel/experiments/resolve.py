@@ -62,8 +62,8 @@ def describe_data(config: Config, name: str) -> Data:
         source = entry.source_dict()
     with faults_under(f"datasets.{name}"):
         # Without a pin of the parsed rows, they also depend on how they are parsed.
-        identity = key_of([store.identity(source), numerics.PARSING])
-        return Data(entry.title or name, source, identity, store.facts(source))
+        identity = key_of([store.identity(source, config.limits), numerics.PARSING])
+        return Data(entry.title or name, source, identity, store.facts(source, config.limits))
 
 
 def merge(config: Config, *layers: Overrides, options: dict[str, Any] | None = None) -> Choices:

@@ -108,9 +108,9 @@ def check_rows(spec: SplitSpec, facts: Facts) -> None:
     for key, wanted, counts, kind in pools:
         available, name = min((counts.get(name, 0), name) for name in spec.classes or train_counts)
         if wanted > available:
+            cure = f"valid: up to {available}" if available else "add some, or list the others under classes"
             raise ComplabelError(
-                f"{key}: class {name} of {spec.dataset} has {available} {kind}, not {wanted}; "
-                f"valid: up to {available}"
+                f"{key}: class {name} of {spec.dataset} has {available} {kind}, not {wanted}; {cure}"
             )
 
 
