@@ -9,16 +9,19 @@ dependencies:
   - matplotlib-base=3.11
   - numba=0.68
   - numpy=2.4
+  - openpyxl=3.1
   - pandas=3
+  - pyarrow
   - pydantic=2
   - pytorch-cpu=2.13
   - pyyaml=6
   - requests=2
   - scikit-learn=1.9
   - scipy=1.17
+  - tenacity=9
   - threadpoolctl=3
   - tqdm=4
+  - urllib3=2
   - pip
   - pip:
-      - openml==0.15.1 # conda-forge's build excludes NumPy 2
-      - unlzw3==0.2.3 # conda-forge does not have it
+      - ncompress==1.0.2 # conda-forge does not have it

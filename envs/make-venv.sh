@@ -10,10 +10,15 @@ if [ -x "$venv/bin/python" ] && [ "$(cat "$venv/.finished" 2>/dev/null)" = "$wan
     exit 0
 fi
 
-if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
-    found=$("$python" --version 2>&1) || found="not usable"
-    echo "error: complabel needs Python 3.11 or newer, and $python is $found." >&2
-    echo "Name another, as in: make demo PYTHON=python3.11" >&2
+if ! reason=$("$python" envs/check_python.py 2>&1); then
+    echo "error: $python cannot take the pinned packages: $reason" >&2
+    for other in python3.11 python3.12 python3.13 python3.14; do
+        if "$other" envs/check_python.py 2>/dev/null; then
+            echo "$other on this machine can: make demo PYTHON=$other" >&2
+            exit 1
+        fi
+    done
+    echo "Python 3.11 on Linux (x86-64) works. Name it as in: make demo PYTHON=python3.11" >&2
     exit 1
 fi
 

@@ -1,6 +1,7 @@
 """The Makefile and its set-up script, with a stand-in for Python that records its calls."""
 
 import os
+import runpy
 import shutil
 import subprocess
 
@@ -12,8 +13,7 @@ PYTHON = """\
 #!/bin/sh
 printf '[%s]' "$@" >>calls && echo >>calls
 case "$*" in
---version) echo Python 3.9.2 ;;
--c*) [ ! -e too-old ] ;;
+*check_python.py) [ ! -e unsuited ] || { echo it is Python 3.9.2 >&2 && exit 1; } ;;
 "-m venv"*) mkdir -p "$3/bin" "$3/lib" && cp "$0" "$3/bin/python" ;;
 *--requirement*) [ ! -e interrupted ] ;;
 esac
@@ -59,12 +59,34 @@ def test_an_interrupted_installation_starts_afresh(clone):
     assert not (clone / ".venv/lib/half-written").exists()
 
 
-def test_an_old_python_is_named(clone):
-    (clone / "too-old").touch()
-    done, _ = make(clone, "test")
-    assert "needs Python 3.11 or newer" in done.stderr
-    assert "3.9.2" in done.stderr
+def test_an_unsuited_python_is_refused_at_once_and_another_is_named(clone):
+    (clone / "unsuited").touch()
+    done, _ = make(clone, "demo")
+    assert "cannot take the pinned packages: it is Python 3.9.2" in done.stderr
+    assert "make demo PYTHON=python3.1" in done.stderr
     assert not (clone / ".venv").exists()
+
+
+@pytest.mark.parametrize(
+    ("changes", "reason"),
+    [
+        ({"sys.version_info": (3, 10, 4)}, "need 3.11 to 3.14"),
+        ({"sys.version_info": (3, 15, 0)}, "need 3.11 to 3.14"),
+        ({"platform.python_implementation": lambda: "PyPy"}, "CPython"),
+        ({"platform.system": lambda: "Darwin", "platform.machine": lambda: "x86_64"}, "on Darwin x86_64"),
+        ({"platform.system": lambda: "Windows"}, "on Windows"),
+        ({"platform.system": lambda: "Linux", "platform.libc_ver": lambda: ("", "")}, "glibc 2.28"),
+        ({"platform.system": lambda: "Linux", "platform.libc_ver": lambda: ("glibc", "2.17")}, "glibc 2.17"),
+    ],
+)
+def test_what_the_pins_do_not_cover(changes, reason):
+    objection = runpy.run_path(pipeline.ROOT / "envs/check_python.py")["objection"]
+    assert objection() is None
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in changes.items():
+            patch.setattr(name, value)
+        found = objection()
+    assert reason in found
 
 
 def test_a_mirror_arrives_as_one_argument(clone):
