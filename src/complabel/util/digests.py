@@ -3,8 +3,14 @@
 import ast
 import hashlib
 import importlib.machinery
+import importlib.util
 import json
+import re
+import symtable
 import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 
@@ -12,7 +18,8 @@ from complabel.errors import ComplabelError
 
 PACKAGE = Path(__file__).parents[1]
 KEY_LENGTH = 12
-# No key depends on this code, but a run stops if it is edited meanwhile, and the kernels follow it.
+KEY_PATTERN = f"[0-9a-f]{{{KEY_LENGTH}}}"
+# No key depends on this code, but a run stops if it is edited meanwhile.
 TRAINING_CODE = ("labels", "paper", "methods", "training", "experiments")
 TABLE_CODE = ("results",)
 
@@ -23,8 +30,10 @@ def key_of(content: object) -> str:
 
 @cache
 def code_digest(parts: tuple[str, ...]) -> str:
-    """Of files and folders of this package, ignoring comments, docstrings and layout."""
-    return key_of([_structure(ast.parse(path.read_bytes())) for path in source_files(parts)])
+    """Of files and folders of this package, templates too, ignoring comments, docstrings and layout."""
+    code = [_structure(ast.parse(path.read_bytes())) for path in source_files(parts)]
+    templates = sorted(path for part in parts for path in (PACKAGE / part).rglob("*.j2"))
+    return key_of(code + [path.read_text(encoding="utf-8") for path in templates])
 
 
 @cache
@@ -39,23 +48,85 @@ def source_files(parts: tuple[str, ...]) -> list[Path]:
 
 
 def user_code_digest(names: list[str]) -> str | None:
-    """Of the files that hold a user's `module:function` names, found without importing them."""
-    return key_of([_file_digest(name) for name in names]) if names else None
+    """Of the files that hold a user's `module:function` names, and of those in the working folder that they
+    import, directly or not. Nothing is run to find them."""
+    return key_of([_module_digest(name) for name in names]) if names else None
 
 
-def _file_digest(name: str) -> str:
-    search, origin = [str(Path.cwd()), *sys.path], None
-    for part in name.partition(":")[0].split("."):
-        found = importlib.machinery.PathFinder.find_spec(part, search)
-        search, origin = (list(found.submodule_search_locations or []), found.origin) if found else ([], None)
-    if origin is None or not origin.endswith(".py"):
+def _module_digest(name: str) -> str:
+    module, search = name.partition(":")[0], [str(Path.cwd()), *sys.path]
+    origin = dict(_files_along(module, search)).get(module)
+    if origin is None:
         raise ComplabelError(
             f"no Python file for {name} in the working folder or among the installed packages"
         )
-    try:
-        return key_of(_structure(ast.parse(Path(origin).read_bytes())))
-    except SyntaxError as error:
-        raise ComplabelError(f"{origin}, line {error.lineno}: {error.msg}") from error
+    own = [folder for folder in search if _is_users_folder(Path(folder).resolve())]
+    digests: dict[str, str] = {}
+    waiting = {module: origin}
+    while waiting:
+        current, path = waiting.popitem()
+        package = current if path.name == "__init__.py" else current.rpartition(".")[0]
+        try:
+            digests[current], imports = _read(path.read_bytes(), package)
+        except SyntaxError as error:
+            raise ComplabelError(f"{path}, line {error.lineno}: {error.msg}") from error
+        found = (each for imported in imports for each in _files_along(imported, own))
+        waiting |= {other: file for other, file in found if other not in digests}
+    _require_bound(name, origin)
+    return digests[module] if len(digests) == 1 else key_of(digests)
+
+
+def _require_bound(name: str, path: Path) -> None:
+    """So that a dry run reports a misspelt function."""
+    attribute, bound = name.partition(":")[2], _top_level_names(path.read_bytes())
+    if bound is not None and attribute not in bound:
+        hints = "".join(f" (did you mean {close}?)" for close in get_close_matches(attribute, bound, n=1))
+        raise ComplabelError(f"{path} defines no {attribute}{hints}")
+
+
+@cache
+def _top_level_names(source: bytes) -> list[str] | None:
+    """None where only running the file can tell."""
+    text = importlib.util.decode_source(source)
+    symbols = symtable.symtable(text, "a user's file", "exec").get_symbols()
+    names = [each.get_name() for each in symbols if each.is_local() or each.is_declared_global()]
+    return (
+        None if re.search(r"import\s*\*|\bglobals\(|\bsetattr\(", text) or "__getattr__" in names else names
+    )
+
+
+def _is_users_folder(folder: Path) -> bool:
+    """An environment may lie in the working folder too, but a library's version is no part of a key."""
+    here = Path.cwd()
+    prefixes = (Path(prefix).resolve() for prefix in (sys.prefix, sys.base_prefix))
+    is_library = "site-packages" in folder.parts or any(folder.is_relative_to(p / "lib") for p in prefixes)
+    return folder == here or (folder.is_relative_to(here) and not is_library)
+
+
+def _files_along(module: str, search: list[str]) -> Iterator[tuple[str, Path]]:
+    """The Python files that importing `module` runs: those of its packages, and its own."""
+    parts = module.split(".")
+    for depth, part in enumerate(parts, 1):
+        if not (found := importlib.machinery.PathFinder.find_spec(part, search)):
+            return
+        if found.origin and found.origin.endswith(".py"):
+            yield ".".join(parts[:depth]), Path(found.origin)
+        search = list(found.submodule_search_locations or [])
+
+
+@cache
+def _read(source: bytes, package: str) -> tuple[str, list[str]]:
+    """A file's digest, and the names that its import statements may load, apart from complabel's."""
+    tree, names = ast.parse(source), []
+    compile(tree, "a user's file", "exec")  # some syntax errors show only now
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            with suppress(ImportError):  # a relative import outside a package loads nothing
+                base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+                names += [f"{base}.{alias.name}" for alias in node.names]
+    return key_of(_structure(tree)), [name for name in names if name.partition(".")[0] != "complabel"]
 
 
 def _structure(node: object) -> object:
