@@ -12,7 +12,7 @@ from complabel.experiments.labelling import TrialLabels, draw_labels
 from complabel.experiments.plan import Plan
 from complabel.experiments.specs import JobSpec
 from complabel.experiments.splits import Split, split_rows
-from complabel.pipeline.steps import Steps
+from complabel.pipeline.paths import data_path
 from complabel.results.layout import Cell, Table
 
 ROOT = Path(__file__).parents[1]
@@ -54,7 +54,8 @@ def with_trials(spec: JobSpec, trials: int) -> JobSpec:
 
 def load_dataset(name: str, mirror: str | None) -> Dataset:
     """From where the workflow keeps it, under the working folder."""
-    source, path = {"source": "builtin", "name": name}, Path(Steps(paper_plan("matched")).download(name))
+    source = {"source": "builtin", "name": name}
+    path = Path(data_path(name, store.identity(source)))
     if not path.exists():
         store.fetch(source, path, mirror)
     return store.load(source, path, mirror)

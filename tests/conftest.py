@@ -1,6 +1,9 @@
 import os
 
+import pytest
 from hypothesis import settings
+
+from pipeline import snakemake
 
 # Tests run side by side, and their arrays are too small for threads to help.
 for library in ("OMP", "MKL", "OPENBLAS"):
@@ -8,3 +11,12 @@ for library in ("OMP", "MKL", "OPENBLAS"):
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def unbroken(tmp_path_factory):
+    """A finished run on two cores, in a folder with an awkward name. Tests must not change it."""
+    folder = tmp_path_factory.mktemp("runs") / "première exécution (1)"
+    output = snakemake(folder).stdout
+    (folder / "console.txt").write_text(output, encoding="utf-8")
+    return folder

@@ -4,7 +4,9 @@ import copy
 import re
 import subprocess
 import sys
+from contextlib import chdir
 from pathlib import Path
+from types import SimpleNamespace
 
 import yaml
 
@@ -53,12 +55,39 @@ def snakemake(folder, *arguments, config=TINY, root=ROOT, check=True, **options)
 
 
 def planned_jobs(folder, *arguments, **options):
-    """Rule -> number of jobs in a dry run."""
+    """Rule -> number of steps in a dry run. For `train`, the number of jobs in all its batches."""
     output = snakemake(folder, *arguments, "--dry-run", **options).stdout
     if "Nothing to be done" in output:
         return {}
     table = output.split("Job stats:")[1].split("\ntotal")[0]
-    return {rule: int(count) for rule, count in re.findall(r"^(\S+) +(\d+)$", table, re.MULTILINE)}
+    steps = {rule: int(count) for rule, count in re.findall(r"^(\S+) +(\d+)$", table, re.MULTILINE)}
+    assert steps.pop("prepare", 0) == steps.get("train", 0)
+    if "train" in steps:
+        steps["train"] = sum(map(int, re.findall(r"(\d+) of \d+ jobs to train", output)))
+    return steps
+
+
+def wiring_of(config=TINY, cores=2, nodes=None):
+    """What the Snakefile would plan in the working folder, without starting Snakemake."""
+    from complabel.experiments.config import merged_config
+    from complabel.pipeline.wiring import Wiring
+
+    workflow = SimpleNamespace(
+        resource_settings=SimpleNamespace(cores=cores, nodes=nodes),
+        dag_settings=SimpleNamespace(forceall=False, forcerun=()),
+    )
+    wiring = Wiring(workflow, merged_config(ROOT / "config", config), ROOT)
+    wiring.results_of(*wiring.config.run)
+    return wiring
+
+
+def jobs_to_train(folder, config=TINY):
+    with chdir(folder):
+        return sum(len(batch.members) for batch in wiring_of(config).batches.pending())
+
+
+def record_times(folder):
+    return {path.name: path.stat().st_mtime_ns for path in folder.glob("results/runs/*/*.jsonl")}
 
 
 def tables(folder):

@@ -6,11 +6,8 @@ import pipeline
 
 
 @pytest.fixture(scope="session")
-def local_tables(tmp_path_factory):
-    """The tiny configuration's tables from a plain local run."""
-    folder = tmp_path_factory.mktemp("local")
-    pipeline.snakemake(folder)
-    return pipeline.tables(folder)
+def local_tables(unbroken):
+    return pipeline.tables(unbroken)
 
 
 @pytest.fixture(autouse=True)

@@ -12,7 +12,7 @@ import pytest
 
 from complabel.results.records import read_record
 from loopback import serve
-from pipeline import ROOT, command, planned_jobs, snakemake, tables, tiny_config
+from pipeline import ROOT, command, jobs_to_train, planned_jobs, snakemake, tables, tiny_config
 
 
 def runs_in(folder):
@@ -23,11 +23,14 @@ def runs_in(folder):
 def test_a_second_call_does_nothing(unbroken):
     assert planned_jobs(unbroken) == {}
     assert not list((unbroken / "results").rglob(".*"))
+    assert not (unbroken / "results/prepared").exists()
 
 
 def test_a_pipe_gets_short_progress_lines(unbroken):
     output = (unbroken / "console.txt").read_text(encoding="utf-8")
-    assert re.search(r"^\[\d+:\d\d\] (\d+) of \1 jobs done \(100%\)$", output, re.MULTILINE)
+    assert re.search(
+        r"^\[\d+:\d\d\] 4 of 4 jobs trained, (\d+) of \1 steps done \(100%\)$", output, re.MULTILINE
+    )
     assert "wildcards:" not in output
     assert "\r" not in output
 
@@ -81,16 +84,16 @@ def test_a_faulty_key_stops_the_run_with_one_line(tmp_path):
     assert not (tmp_path / "results").exists()
 
 
-def test_a_failed_download_names_the_file_and_keeps_nothing(tmp_path):
+def test_failed_downloads_get_one_message_and_keep_nothing(tmp_path):
     config = tiny_config()
     config["experiments"]["tiny"]["settings"] = [
-        {"dataset": "pendigits", "train": 40, "ordinary": 10, "test": 20}
+        {"dataset": name, "train": 40, "ordinary": 10, "test": 20} for name in ("pendigits", "satimage")
     ]
     with serve() as server:
-        done = snakemake(tmp_path, "data", "--config", f"mirror={server.url}", config=config, check=False)
+        done = snakemake(tmp_path, "--config", f"mirror={server.url}", config=config, check=False)
     assert done.returncode
-    assert "pendigits.tra" in done.stdout
-    assert "404" in done.stdout
+    assert done.stdout.count("error: ") == 1
+    assert all(word in done.stdout for word in ("pendigits.tra", "sat.trn", "404"))
     assert not list(tmp_path.glob("results/data/*"))
 
 
@@ -100,7 +103,8 @@ def test_a_users_file_model_and_text_go_through_untouched(tmp_path):
     rows = [f"{k + i % 7 / 20};{(k == 1) + i % 5 / 20};{'abc'[k]}" for k in range(3) for i in range(60)]
     (tmp_path / name).write_text("\n".join(["x;y;kind", *rows]))
     (tmp_path / "mine.py").write_text(
-        "from torch.nn import Linear\n\ndef build(d, k):\n    return Linear(d, k)\n"
+        "import warnings\nfrom torch.nn import Linear\n\n"
+        "def build(d, k):\n    warnings.warn('mind the gap')\n    return Linear(d, k)\n"
     )
     config = {
         "run": "own",
@@ -119,7 +123,7 @@ def test_a_users_file_model_and_text_go_through_untouched(tmp_path):
             }
         },
     }
-    snakemake(tmp_path, config=config)
+    assert "mind the gap" in snakemake(tmp_path, config=config).stdout
     (cell,) = csv.DictReader(tables(tmp_path)["own.csv"].decode().splitlines())
     assert (float(cell["mean"]) > 90, cell["diverged"]) == (True, "2")
     assert rb"5\%" in tables(tmp_path)["own.tex"]
@@ -128,4 +132,4 @@ def test_a_users_file_model_and_text_go_through_untouched(tmp_path):
     (tmp_path / "mine.py").write_text(
         "from torch.nn import Linear\n\ndef build(d, k):\n    return Linear(d, k, False)\n"
     )
-    assert planned_jobs(tmp_path, config=config)["train"] == 1
+    assert jobs_to_train(tmp_path, config) == 1

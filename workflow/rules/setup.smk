@@ -1,45 +1,43 @@
-from snakemake.settings.types import DeploymentMethod
+# Reads the configuration, and defines the names that the rules use.
 
-from complabel.pipeline import steps
-from complabel.pipeline import progress
-from complabel.pipeline import recovery
-from complabel.pipeline.submissions import Submissions, gpus_a_job
-from complabel.pipeline.wiring import KEY_PATTERN, STATE, Wiring, short_errors
+from dataclasses import asdict
 
-ENVIRONMENT = str(ROOT / "envs/environment.yaml")
+from complabel.pipeline import clusters, paths
+from complabel.pipeline.launch import Launch, config_as_typed
+from complabel.pipeline.wiring import Wiring, short_errors
+from complabel.util.digests import KEY_PATTERN
 
 with short_errors():
-    in_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
-    wiring = Wiring(config, ROOT, in_conda)
-    submissions = Submissions(workflow, wiring.training_jobs())
-    gpus = gpus_a_job(wiring.config.device, workflow.global_resources.get("gpu").value)
-    shown = workflow.output_settings
-    if workflow.is_main_process and not shown.dryrun:
-        recovery.claim_folder(STATE)
-        if not (shown.verbose or shown.printshellcmds):
-            progress.show_progress(logger)
+    wiring = Wiring(workflow, config_as_typed(workflow), ROOT)
+    gpus = clusters.gpus_a_job(workflow, wiring.config.device)
+    launch = Launch(workflow, wiring)
+clusters.mend_slurm_plugin()
+workflow.register_resource("downloads", 1)
 
-workflow.register_resource("turn", 1)
+ENVIRONMENT = str(ROOT / "envs/environment.yaml")
+FIRST = 10**7  # a priority above that of any training
+COLLECTED = {
+    "cells": "results/tables/cells.csv",
+    "trials": "results/tables/trials.csv",
+    "macros": "results/tables/cells.tex",
+    "stamp": wiring.stamp,
+}
 
 
-resource_scopes:
-    turn="local",
+def summary_of(wildcards):
+    return wiring.summary(wildcards.experiment)
 
 
 wildcard_constraints:
     key=KEY_PATTERN,
+    batch=r"[\w-]+",
     dataset=r"[\w-]+",
-    method=r"[\w-]+",
     experiment="|".join(wiring.config.experiments),
 
 
 onstart:
-    # Snakemake's rate limiter starts one more endless timer for every finished job, and soon takes most of
-    # a core. Its default of 100 jobs a second limits nothing here; any other limit is the user's, and stays.
-    limiter = getattr(workflow.scheduler, "job_rate_limiter", None)
-    if limiter and (limiter.max_jobs, limiter.timespan) == (100, 1):
-        workflow.scheduler.job_rate_limiter = None
+    launch.start()
 
 
 onsuccess:
-    recovery.remove_leftovers(Path(steps.RESULTS))
+    launch.finish()

@@ -10,7 +10,7 @@ _UNKNOWN_DIM, _UNKNOWN_CLASSES, _UNKNOWN_UNITS, _UNKNOWN_ROWS = 1000, 10, 500, 5
 
 
 def estimate(spec: JobSpec, facts: Facts | None) -> tuple[float, int]:
-    """Seconds on one core, and megabytes."""
+    """Seconds on one core, without the start of a process, and megabytes."""
     split, (train, test) = spec.split, rows_a_class(spec.split, facts)
     dim = facts.dim if facts else _UNKNOWN_DIM
     n_classes = len(split.classes or (facts.train_counts if facts else range(_UNKNOWN_CLASSES)))
@@ -27,11 +27,11 @@ def estimate(spec: JobSpec, facts: Facts | None) -> tuple[float, int]:
     seconds = runs * recipe.steps * rows_a_step * (dim * units + 60 * n_classes) / speed
     data_mb = 4 * n_classes * (train + test) * dim / 2**20
     if fused:
-        return seconds + 2, int(350 + 6 * data_mb)
+        return seconds + 0.05, int(350 + 6 * data_mb)
     activations_mb = 4 * runs * units * (held_out + 2 * dim) / 2**20
     calls = runs if recipe.is_own or recipe.model.factory else 1
     memory_mb = 900 + (6 + 2 * len(split.trials)) * data_mb + 4 * activations_mb
-    return seconds + 10 + calls * recipe.steps * 2e-3, int(memory_mb)
+    return seconds + 0.5 + calls * recipe.steps * 2e-3, int(memory_mb)
 
 
 def rows_a_class(split: SplitSpec, facts: Facts | None) -> tuple[int, int]:

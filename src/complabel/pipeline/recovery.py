@@ -3,14 +3,23 @@
 import fcntl
 import os
 import shutil
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
+from snakemake.persistence.file import FilePersistence
+
 from complabel.errors import ComplabelError
+from complabel.pipeline.paths import ORDER, PREPARED, RESULTS, STATE
 from complabel.util.files import PARTIAL_SUFFIX
 
+_SIGNATURE = "locked by complabel"  # a line of our locks; other workflows may share the folder
+_write_locks, _delete_locks = FilePersistence._write_locks, FilePersistence._delete_locks
 
-def claim_folder(state: Path) -> None:
-    """Hold a lock that ends with this process, and clear what a killed run left in Snakemake's `state`."""
+
+def claim_folder() -> bool:
+    """Hold a lock that ends with this process, and clear what a killed run left. False if one lives."""
+    state = Path(STATE)
     try:
         state.mkdir(exist_ok=True)
         descriptor = os.open(state / "alive", os.O_CREAT | os.O_RDWR, 0o666)  # open until the process ends
@@ -19,24 +28,37 @@ def claim_folder(state: Path) -> None:
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
-        raise ComplabelError(f"another run is using {Path.cwd()}; wait for it to end, or stop it") from None
+        return False
     except OSError:
-        return  # this file system has no such locks, so Snakemake's own must do
-    for stale in ("locks", "incomplete"):  # every output is written atomically, so none is incomplete
-        shutil.rmtree(state / stale, ignore_errors=True)
-    # A cluster job starts only if its launcher's folder exists, so those still queued will now give up.
-    for folder in state.glob("tmp.*"):
-        shutil.rmtree(folder, ignore_errors=True)
+        return True  # this file system has no such locks, so Snakemake's own must do
+    for lock in state.glob("locks/*.lock"):
+        with suppress(FileNotFoundError):
+            if _SIGNATURE.encode() in lock.read_bytes().splitlines():
+                lock.unlink()
+    for order in Path().glob(ORDER.format(batch="*")):  # a submission that is still queued will now give up
+        order.unlink()
+    return True
 
 
-def spare_of(record: Path) -> Path:
-    """A second copy, kept until the run succeeds: Snakemake deletes all outputs of a group that fails."""
-    return record.with_name(f".{record.name}.spare")
+def keep_locks_apart() -> None:
+    """Snakemake's locks do not say whose they are, and at a run's end it removes all in the folder."""
+    FilePersistence._write_locks = _write_signed_locks
+    FilePersistence._delete_locks = _delete_own_locks
 
 
-def remove_leftovers(results: Path) -> None:
-    """After a run has succeeded: the temporary files of killed jobs, and spare copies."""
-    for path in results.rglob(f".*{PARTIAL_SUFFIX}"):
+def _write_signed_locks(persistence: FilePersistence, kind: str, files: Iterable[str]) -> None:
+    _write_locks(persistence, kind, [_SIGNATURE, *files])
+
+
+def _delete_own_locks(persistence: FilePersistence) -> None:
+    if not persistence._lockfile:  # this is --unlock
+        _delete_locks(persistence)
+    for path in persistence._lockfile.values():
+        Path(path).unlink(missing_ok=True)
+
+
+def remove_leftovers() -> None:
+    """Once all is trained: the prepared rows and labels, and the temporary files of killed jobs."""
+    shutil.rmtree(PREPARED, ignore_errors=True)
+    for path in Path(RESULTS).rglob(f".*{PARTIAL_SUFFIX}"):
         path.unlink(missing_ok=True)
-    for record in results.glob("runs/*/*.jsonl"):
-        spare_of(record).unlink(missing_ok=True)

@@ -12,14 +12,6 @@ def measure_theory(output: str, seed: int) -> None:
     print(f"wrote {output}")
 
 
-def draw_figure(summary: str, folder: str) -> None:
-    from complabel.report.page import write_picture
-    from complabel.report.sections.experiment import methods_picture
-    from complabel.results.summary import read_summary
-
-    write_picture(methods_picture(read_summary(Path(summary))), Path(folder))
-
-
 def report(contents: dict[str, Any], results: str, theory: str, root: str, folder: str) -> None:
     from complabel.report import evidence, outline
     from complabel.report.contents import OWN, Contents

@@ -17,7 +17,7 @@ RANKS = ".ranks"  # ends the stem of the critical-difference figure
 def files_of(table: Table) -> list[str]:
     """The paths of the files that show a table, within a results folder."""
     return [
-        *(f"tables/{table.name}.{suffix}" for suffix in (*RENDERERS, *_requested(table))),
+        *(f"tables/{table.name}.{suffix}" for suffix in (*RENDERERS, "choices.csv", *_requested(table))),
         *(f"figures/{stem}.{suffix}" for stem in figures_of(table) for suffix in ("png", "pdf")),
     ]
 
