@@ -252,6 +252,11 @@ def test_a_faulty_published_file_is_named(tmp_path, old, new, message):
         table(published=str(tmp_path / "theirs.csv"))
 
 
+def test_a_shipped_file_that_lacks_a_cell_gives_a_note_and_no_comparison(capsys):
+    assert table(published="liu2023").presentation.published == []
+    assert "no line with dataset 'digits'" in capsys.readouterr().err
+
+
 def test_no_reference_table_is_written_unless_all_can_be(tmp_path):
     (tmp_path / "own.j2").write_text(r"\VAR{settings[3].heading}")
     (tmp_path / "source").mkdir()

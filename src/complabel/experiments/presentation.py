@@ -1,5 +1,6 @@
 """From a user's `latex`, `published` and `figure` keys to a Presentation, checked before anything trains."""
 
+import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -80,5 +81,12 @@ def _read_template(name: str) -> str:
 def _published(table: Table, name: str) -> list[dict[str, Any]]:
     """`name` is a user's file, or the stem of one that ships in config/published."""
     shipped = {path.stem: path for path in (workflow_root() / "config/published").glob("*.csv")}
-    cells = cells_of(table, shipped.get(name, Path(name).expanduser()))
+    try:
+        cells = cells_of(table, shipped.get(name, Path(name).expanduser()))
+    except ComplabelError as error:
+        if name not in shipped:
+            raise
+        # Built-in experiments name these files, and a user may add a method or a setting to them.
+        print(f"note: {table.name} is not compared with published numbers: {error}", file=sys.stderr)
+        return []
     return [{"mean": cell.mean, "std": cell.std, "trials": cell.trials} for cell in cells]

@@ -33,13 +33,12 @@ def draw_figure(summary: str, output: str) -> None:
     _draw(read_summary(Path(summary)), Path(output).stem, Path(output).parent)
 
 
-def collect(summaries: list[str], cells: str, trials: str, stamp: str, macros: str = "") -> None:
+def collect(summaries: list[str], cells: str, trials: str, stamp: str, macros: str) -> None:
     read = [read_summary(Path(path)) for path in summaries]
     _remove_other_keys(Path(stamp))
     table_files.write_cells(read, Path(cells))
     table_files.write_trials(read, Path(trials))
-    if macros:
-        table_files.write_macros(read, Path(macros))
+    table_files.write_macros(read, Path(macros))
     write_text(Path(stamp), "")
 
 
@@ -51,14 +50,14 @@ def save_reference(summaries: list[str], results: str, folder: str) -> None:
     reference.save([read_summary(Path(path)).table for path in summaries], Path(results), Path(folder))
 
 
-def reference_tables(source: str, destination: str, config: dict[str, Any] | None = None) -> None:
+def reference_tables(source: str, destination: str, config: dict[str, Any]) -> None:
     """Every style is checked before any table is written."""
     from complabel.experiments.config import check_config
     from complabel.experiments.presentation import presented
 
-    checked, runs = check_config(config) if config else None, {}
+    checked, runs = check_config(config), {}
     for folder in reference.folders(Path(source)):
-        tables = [presented(checked, table) if checked else table for table in reference.read_tables(folder)]
+        tables = [presented(checked, table) for table in reference.read_tables(folder)]
         runs[Path(destination) / folder.name] = [_summarised(table, folder) for table in tables]
     for folder, summaries in runs.items():
         reference.write_outputs(summaries, folder)

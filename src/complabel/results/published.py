@@ -50,7 +50,7 @@ def cells_of(table: Table, path: Path) -> list[PublishedCell]:
         what = f"dataset {place.dataset!r}, classes {place.classes!r} and method {place.method!r}"
         if not matches:
             where = f" in table {table.number}" if own else ""
-            raise ComplabelError(f"{path} has no line with {what}{where}; add it, or set `published` to null")
+            raise ComplabelError(f"{path} has no line with {what}{where}")
         if len(matches) > 1:
             raise ComplabelError(
                 f"{path} has {what} twice, in rows {matches[0].line} and {matches[1].line}; keep one, or "
