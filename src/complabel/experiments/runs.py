@@ -5,7 +5,7 @@ import json
 import time
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -130,13 +130,22 @@ def _trial_digest(split: Split, labels: TrialLabels, position: int) -> str:
 
 def _earlier_runs(spec: JobSpec, path: Path) -> list[Run]:
     """From records of this job with other decays. A candidate's run does not depend on its neighbours."""
+    others = sorted(path.parent.glob(f"{path.stem.removesuffix(spec.key)}*.jsonl"))
     found: dict[tuple[int, float], Run] = {}
-    for other in sorted(path.parent.glob(f"{path.stem.removesuffix(spec.key)}*.jsonl")):
-        with suppress(ComplabelError, OSError, ValueError, KeyError, TypeError), other.open("rb") as file:
-            key = _with_decays(spec, tuple(json.loads(file.readline())["weight_decays"])).key
-            if other != path and other.stem.endswith(key):
-                found |= {(run.trial, run.weight_decay): run for run in read_record(other, key).runs}
+    for decays in sorted({*map(_decays_in, others)} - {spec.recipe.weight_decays}):
+        if {*decays} & {*spec.recipe.weight_decays}:
+            key = _with_decays(spec, decays).key
+            with suppress(ComplabelError):  # those decays were another job's
+                record = read_record(path.with_name(path.name.replace(spec.key, key)), key)
+                found |= {(run.trial, run.weight_decay): run for run in record.runs}
     return [run for run in found.values() if run.weight_decay in spec.recipe.weight_decays]
+
+
+@cache
+def _decays_in(record: Path) -> tuple[float, ...]:
+    with suppress(OSError, ValueError, KeyError, TypeError), record.open("rb") as file:
+        return tuple(json.loads(file.readline())["weight_decays"])
+    return ()
 
 
 def _with_decays(spec: JobSpec, decays: tuple[float, ...]) -> JobSpec:
