@@ -29,7 +29,7 @@ tables: environment
 	$(RUN) complabel reproduce --cores $(CORES) $(if $(MIRROR),--config "mirror=$$MIRROR")
 
 test: environment
-	$(RUN) pytest --numprocesses 2 $(ARGS)
+	$(RUN) pytest --numprocesses 2 --dist worksteal $(ARGS)
 
 # Slurm's private network reaches no package index, so only the tests that need Slurm run in it.
 test-slow: environment

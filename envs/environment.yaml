@@ -19,7 +19,6 @@ dependencies:
   - scikit-learn=1.9
   - scipy=1.17
   - tenacity=9
-  - threadpoolctl=3
   - tqdm=4
   - urllib3=2
   - pip

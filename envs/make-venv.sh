@@ -31,7 +31,8 @@ rm -f "$venv/.finished"
 touch "$venv/.unfinished"
 echo "Installing the pinned packages into $venv. This takes a few minutes, once."
 [ -x "$venv/bin/python" ] || "$python" -m venv "$venv"
-"$venv/bin/python" -m pip install --disable-pip-version-check --quiet --requirement envs/requirements.txt
+# Most of torch's and SciPy's modules are never imported, so Python compiles them as they are needed.
+"$venv/bin/python" -m pip install --disable-pip-version-check --quiet --no-compile --requirement envs/requirements.txt
 "$venv/bin/python" -m pip install --disable-pip-version-check --quiet --no-deps --no-build-isolation --editable .
 echo "$wanted" >"$venv/.finished"
 rm "$venv/.unfinished"

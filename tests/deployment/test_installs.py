@@ -1,5 +1,6 @@
 """The wheel, a git URL and the conda environment. Installs reuse this Python's dependencies."""
 
+import re
 import shutil
 import site
 import subprocess
@@ -8,6 +9,7 @@ import sysconfig
 import tomllib
 import venv
 import zipfile
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
@@ -58,7 +60,7 @@ def reproduce(program, folder, *arguments):
     return done.stdout
 
 
-@pytest.mark.parametrize("with_reference", [True, False])
+@pytest.mark.parametrize("with_reference", [True, pytest.param(False, marks=pytest.mark.slow)])
 def test_the_wheel_carries_the_workflow(source, with_reference):
     if not with_reference:
         shutil.rmtree(source / "results/reference")
@@ -70,6 +72,12 @@ def test_the_wheel_carries_the_workflow(source, with_reference):
     expected = {path.relative_to(source).as_posix() for path in paths if path.is_file()}
     with zipfile.ZipFile(build_wheel(source)) as wheel:  # by way of the sdist
         names = [name for name in wheel.namelist() if name.startswith("complabel/bundled/")]
+        templates = {name for name in wheel.namelist() if name.endswith(".j2")}
+    assert (
+        templates
+        >= {path.relative_to(source / "src").as_posix() for path in source.glob("src/**/*.j2")}
+        != set()
+    )
     assert {name.removeprefix("complabel/bundled/") for name in names} == expected
 
 
@@ -85,6 +93,20 @@ def test_the_pins_satisfy_the_declared_dependencies():
     pins = {canonicalize_name(name): version for name, version in pairs}
     for needed in map(Requirement, project["dependencies"] + project["optional-dependencies"]["dev"]):
         assert pins[canonicalize_name(needed.name)] in needed.specifier
+
+
+def test_the_declared_dependencies_are_those_that_are_imported():
+    project = tomllib.loads((pipeline.ROOT / "pyproject.toml").read_text())["project"]
+    declared = {canonicalize_name(Requirement(line).name) for line in project["dependencies"]}
+    imports = re.compile(r"^ *(?:import ([\w.]+)(?: as \w+)?$|from ([\w.]+) import )", re.MULTILINE)
+    sources = (path.read_text(encoding="utf-8") for path in pipeline.ROOT.glob("src/**/*.py"))
+    modules = {"".join(found).partition(".")[0] for text in sources for found in imports.findall(text)}
+    owners = packages_distributions()
+    imported = {
+        canonicalize_name(owners[name][0]) for name in modules - sys.stdlib_module_names - {"complabel"}
+    }
+    plugins = {f"snakemake-executor-plugin-{name}" for name in ("cluster-generic", "slurm-jobstep")}
+    assert declared == imported | plugins
 
 
 @pytest.mark.slow

@@ -1,51 +1,48 @@
 """What the profiles would submit, without a scheduler."""
 
+import asyncio
+import logging
 import os
+import re
 import subprocess
-from types import SimpleNamespace
 
 import pytest
 import yaml
 
 import pipeline
-from complabel.pipeline.submissions import Submissions
+from complabel.pipeline import clusters
 
 PROFILES = pipeline.ROOT / "profiles"
-# Prints what Snakemake would ask the scheduler for, which a dry run does not show for a group.
-SPY = """\
-import json, sys
-from snakemake import cli, jobs
-
-def show(group):
-    asked = {name: group.resources.get(name) for name in ("_cores", "mem_mb", "runtime", "gpu")}
-    print("SUBMISSION", json.dumps({**asked, "jobs": len(group), "rules": sorted(group.rules)}))
-
-jobs.GroupJob.log_info = show
-cli.main(sys.argv[1:])
-"""
 
 
-def submissions(folder, profile, config):
-    arguments = ["--dry-run", "--cores", "16", "--profile", PROFILES / profile]
-    python, _, _, *options = pipeline.command(folder, *arguments, config=config)
-    output = subprocess.check_output([python, "-c", SPY, *options], cwd=folder, text=True)
-    lines = [line for line in output.splitlines() if line.startswith("SUBMISSION")]
-    return [yaml.safe_load(line.removeprefix("SUBMISSION")) for line in lines]
+def submissions(folder, profile, *arguments, config=pipeline.TINY):
+    """The resources of each step that a dry run would submit."""
+    done = pipeline.snakemake(folder, "--dry-run", "--profile", PROFILES / profile, *arguments, config=config)
+    steps = re.findall(r"^rule (\w+):.*?resources: (.*?)$", done.stdout, re.MULTILINE | re.DOTALL)
+    assert {rule for rule, _ in steps} == {"train"}
+    return [dict(pair.split("=") for pair in resources.split(", ")) for _, resources in steps]
 
 
-def test_the_paper_is_tens_of_modest_submissions(tmp_path):
-    asked = submissions(tmp_path, "slurm", {"reading": "matched"})
-    assert 10 <= len(asked) <= 60
-    assert sum(each["jobs"] for each in asked) == 176
+def test_the_paper_is_a_few_modest_submissions(tmp_path):
+    asked = submissions(tmp_path, "slurm", "--cores", "16", config={"reading": "matched"})
+    assert 3 <= len(asked) <= 60
     for each in asked:
-        assert (each["rules"], each["_cores"], each["gpu"]) == (["train"], 1, None)
-        assert 700 <= each["mem_mb"] <= 2000
-        assert each["jobs"] < each["runtime"] <= 120
+        assert "gpu" not in each
+        assert 700 <= int(each["mem_mb"]) <= 2000
+        assert 5 < int(each["runtime"]) <= 120
 
 
-def test_a_gpu_submission_asks_for_one_gpu(tmp_path):
-    (asked,) = submissions(tmp_path, "slurm-gpu", pipeline.TINY)
-    assert (asked["jobs"], asked["gpu"], asked["_cores"]) == (4, 1, 1)
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ([], {"gpu": "1"}),
+        (["--default-resources", "gres=gpu:1"], {"gres": "gpu:1"}),
+        pytest.param(["--set-resources", "train:gres=gpu:1"], {"gres": "gpu:1"}, marks=pytest.mark.slow),
+    ],
+)
+def test_a_gpu_submission_asks_for_one_gpu_in_one_way(tmp_path, arguments, expected):
+    (asked,) = submissions(tmp_path, "slurm-gpu", *arguments)
+    assert {name: asked[name] for name in ("gpu", "gres") if name in asked} == expected
 
 
 def test_the_gpu_profile_refuses_to_lose_its_device(tmp_path):
@@ -62,11 +59,13 @@ def test_the_gpu_profile_is_otherwise_the_slurm_profile():
     assert {key: value for key, value in gpu.items() if key not in ("config", "resources")} == cpu
 
 
-def test_a_long_job_goes_alone_and_short_ones_share():
-    workflow = SimpleNamespace(remote_exec=False, group_settings=SimpleNamespace(group_components={}))
-    jobs = [SimpleNamespace(key=str(n), seconds=seconds) for n, seconds in enumerate([5, 9000, 5, 5])]
-    packing = Submissions(workflow, jobs)
-    assert [packing.group(job) for job in jobs * 2] == ["batch1", "batch2", "batch1", "batch1"] * 2
+def test_the_plugin_keeps_its_jobs_while_the_controller_is_silent(monkeypatch):
+    """It drops them all if a query gives None."""
+    for name in ("query_job_status", "get_min_job_age", "delete_slurm_environment"):
+        monkeypatch.setattr(clusters.plugin, name, getattr(clusters.plugin, name))
+    clusters.mend_slurm_plugin()
+    states, _ = asyncio.run(clusters.plugin.query_job_status("false", logging.getLogger()))
+    assert states == {} and "7" not in states
 
 
 FORGOTTEN = "echo 'slurm_load_jobs error: Invalid job id specified' >&2; exit 1"

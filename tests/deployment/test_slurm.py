@@ -1,7 +1,10 @@
 """The CPU profiles against a real Slurm."""
 
+import os
+import shutil
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 import yaml
@@ -21,11 +24,13 @@ QUICK_POLLING = {
 def launch():
     started = []
 
-    def start(folder, profile, *arguments, config=pipeline.TINY):
+    def start(folder, profile, *arguments, config=pipeline.TINY, **variables):
         options = ["--profile", pipeline.ROOT / "profiles" / profile, *QUICK_POLLING[profile], *arguments]
         command = pipeline.command(folder, *options, config=config)
         with (folder / "launcher.log").open("w") as log:
-            started.append(subprocess.Popen(command, cwd=folder, stdout=log, stderr=subprocess.STDOUT))
+            started.append(
+                subprocess.Popen(command, cwd=folder, env=os.environ | variables, stdout=log, stderr=log)
+            )
         return started[-1]
 
     yield start
@@ -59,47 +64,72 @@ def finish(launcher, folder):
     return pipeline.tables(folder)
 
 
-def spares(folder):
-    return {path: path.stat().st_mtime_ns for path in folder.glob("results/runs/*/.*.spare")}
+def forgetful_path(folder):
+    """A PATH whose squeue lists a job no longer than it runs, as after Slurm's MinJobAge."""
+    (folder / "bin").mkdir()
+    (folder / "bin/squeue").write_text(f'#!/bin/bash\nexec {shutil.which("squeue")} "${{@/=all/=PD,R,CG}}"\n')
+    (folder / "bin/squeue").chmod(0o755)
+    return f"{folder / 'bin'}:{os.environ['PATH']}"
 
 
 def minutes(limit):
     return sum(int(part) * 60**power for power, part in enumerate(reversed(limit.split(":")[:-1])))
 
 
-def test_the_demo_gives_the_local_tables_through_both_profiles(tmp_path, launch):
-    demo = yaml.safe_load(DEMO.read_text(encoding="utf-8"))
-    pipeline.snakemake(tmp_path / "local", config=demo)
+def test_both_profiles_give_the_local_tables_where_only_slurm_conf_leads_to_slurm(
+    tmp_path, launch, local_tables
+):
+    assert not any(Path("/etc/slurm").iterdir())
     folders = {profile: tmp_path / f"{profile} à deux" for profile in QUICK_POLLING}
-    launchers = {profile: launch(folder, profile, config=demo) for profile, folder in folders.items()}
+    # Launched as if from inside a job, where the plugin drops Slurm's variables a second time.
+    launchers = {profile: launch(folder, profile, SLURM_JOB_ID="999") for profile, folder in folders.items()}
     for profile, folder in folders.items():
-        assert finish(launchers[profile], folder) == pipeline.tables(tmp_path / "local")
-        submitted = jobs(folder)
-        assert 1 <= len(submitted) <= 3  # for 20 training jobs
-        assert {(state, cores) for _, state, _, _, cores in submitted} == {("COMPLETED", "1")}
+        assert finish(launchers[profile], folder) == local_tables
+        assert [(state, cores) for _, state, _, _, cores in jobs(folder)] == [("COMPLETED", "1")]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("profile", QUICK_POLLING)
+def test_the_demo_gives_the_local_tables(tmp_path, launch, profile):
+    demo, folder = yaml.safe_load(DEMO.read_text(encoding="utf-8")), tmp_path / "cluster"
+    pipeline.snakemake(tmp_path / "local", config=demo)
+    assert finish(launch(folder, profile, config=demo), folder) == pipeline.tables(tmp_path / "local")
+    assert len(jobs(folder)) == 3  # for 20 training jobs
 
 
 @pytest.mark.slow
 def test_an_own_method_runs_on_the_cluster(tmp_path, launch):
     config = own_method_example(tmp_path)
     config["experiments"]["mine"] |= {"methods": ["squared"], "figure": False}
+    with (tmp_path / "squared.py").open("a") as file:
+        file.write("\nimport warnings\nwarnings.warn('said on a node')\n")
     assert b"Squared" in finish(launch(tmp_path, "slurm", config=config), tmp_path)["mine.tex"]
     assert [state for _, state, *_ in jobs(tmp_path)] == ["COMPLETED"]
+    assert "said on a node" in (tmp_path / "launcher.log").read_text()
 
 
-@pytest.mark.parametrize("profile", ["slurm", pytest.param("cluster-generic", marks=pytest.mark.slow)])
-def test_a_cancelled_job_is_retried_with_more_and_keeps_its_finished_members(
-    tmp_path, launch, local_tables, profile
+@pytest.mark.parametrize(
+    ("profile", "is_forgotten"),
+    [
+        ("slurm", True),
+        pytest.param("slurm", False, marks=pytest.mark.slow),
+        pytest.param("cluster-generic", False, marks=pytest.mark.slow),
+    ],
+)
+def test_a_cancelled_batch_is_retried_with_more_and_keeps_its_records(
+    tmp_path, launch, profile, is_forgotten
 ):
-    # With no hooks, the spare copies stay to be looked at. Only training writes one.
-    launcher = launch(tmp_path, profile, "--no-hooks")
-    wait_until(lambda: spares(tmp_path))
-    slurm("scancel", jobs(tmp_path)[0][0])
-    finished = spares(tmp_path)
+    config = pipeline.tiny_config()
+    config["methods"] = {"ol-cl": {"training": {"steps": 50_000}}}  # long enough to be cancelled
+    path = forgetful_path(tmp_path) if is_forgotten else os.environ["PATH"]
+    launcher = launch(tmp_path, profile, "--latency-wait", "1", config=config, PATH=path)
+    (number, *_), *_ = wait_until(lambda: jobs(tmp_path))
+    wait_until(lambda: pipeline.record_times(tmp_path))
+    slurm("scancel", number)
+    finished = pipeline.record_times(tmp_path)
 
-    assert finish(launcher, tmp_path) == local_tables
-    assert len(finished) < len(spares(tmp_path)) == 4
-    assert finished.items() <= spares(tmp_path).items()
+    assert b"OL" in finish(launcher, tmp_path)["tiny.tex"]
+    assert finished.items() < pipeline.record_times(tmp_path).items()
     first, second = jobs(tmp_path)
     assert (first[1], second[1]) == ("CANCELLED", "COMPLETED")
     assert int(second[2].removesuffix("M")) == 2 * int(first[2].removesuffix("M"))

@@ -37,10 +37,11 @@ ip link set lo up
 ip address add 127.0.0.2/8 dev lo # the resolver offers IPv4 only if there is an address besides 127.0.0.1
 
 chmod 755 "$state"
-mkdir "$state"/{etc,controller,node}
-mount --bind "$state/etc" /etc/slurm # job steps do not inherit SLURM_CONF
+mkdir "$state"/{empty,controller,node}
+mount --bind "$state/empty" /etc/slurm # as at sites where only SLURM_CONF leads to the configuration
+export SLURM_CONF=$state/slurm.conf
 host=$(hostname -s)
-cat >/etc/slurm/slurm.conf <<EOF
+cat >"$SLURM_CONF" <<EOF
 ClusterName=complabel
 SlurmctldHost=$host(127.0.0.1)
 NodeName=$host NodeAddr=127.0.0.1 CPUs=2 RealMemory=8000

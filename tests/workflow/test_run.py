@@ -76,6 +76,22 @@ def test_pdf_without_latex_says_what_to_install_before_training(tmp_path):
     assert not (tmp_path / "results/runs").exists()
 
 
+def test_names_and_paths_are_text_as_typed_in_files_and_on_the_command_line(tmp_path):
+    rows = [f"{i},{name}" for name in ("no", "yes", "01", "1.10") for i in range(20)]
+    (tmp_path / "1.50").write_text("\n".join(["x,on", *rows]))
+    (tmp_path / "typed.yaml").write_text(
+        "datasets: {no: {source: csv, path: 1.50, target: on}}\n"
+        "experiments:\n"
+        "  007: {methods: pl, trials: 2, settings: [\n"
+        "    {dataset: no, train: 9, test: 9, classes: [no, 01, 1.10]}]}\n"
+        "  table: {methods: pl, trials: 2, settings: table2}\n"  # the name of a rule
+    )
+    arguments = [*command(tmp_path, "--dry-run", "--config", "run=007"), "typed.yaml"]
+    done = subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True)
+    assert "007: 1 of 1 jobs to train" in done.stdout + done.stderr
+    assert done.returncode == 0
+
+
 def test_a_faulty_key_stops_the_run_with_one_line(tmp_path):
     done = snakemake(tmp_path, "--config", "miror=here", check=False)
     assert done.returncode

@@ -1,6 +1,6 @@
 """Estimates of a training job's time and memory, to order jobs and to ask a scheduler for room.
 
-They are fitted to the paper's cells on the slow processor of docs/performance.md.
+The times are generous, because a cluster's limits come from them: a recent processor is several times faster.
 """
 
 from complabel.data.catalogue import Facts

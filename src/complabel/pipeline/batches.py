@@ -23,7 +23,7 @@ from complabel.pipeline.paths import RECEIPT, RESULTS, modified, write_receipt
 from complabel.util.digests import key_of
 
 # Estimated seconds of training in a batch: enough to be worth its start, and few enough for any queue.
-_SHORTEST = {"fused": 8, "torch": 30}
+_SHORTEST = {"fused": 60, "torch": 120}
 _SHORTEST_SUBMISSION, _LONGEST = 300, 3600
 
 
@@ -128,7 +128,7 @@ class Batches:
                 if member.seconds > room:
                     if batch:
                         yield batch
-                    batch, room = [], min(max(left / (1.5 * self.workers), shortest), _LONGEST)
+                    batch, room = [], min(max(left / (1.25 * self.workers), shortest), _LONGEST)
                 batch.append(member)
                 room, left = room - member.seconds, left - member.seconds
             yield batch

@@ -65,7 +65,9 @@ class Wiring:
     @cached_property
     def plan(self) -> Plan:
         with short_errors():
-            return checked_plan(self.raw_config, None if self.is_forced else Path(RESULTS))
+            plan = checked_plan(self.raw_config, None if self.is_forced else Path(RESULTS))
+        sys.stderr.writelines(f"note: {note}\n" for note in plan.notes())
+        return plan
 
     @cached_property
     def batches(self) -> Batches:
@@ -160,8 +162,8 @@ class Wiring:
         return (largest + SNAKEMAKE_MB) * attempt
 
     def minutes(self, wildcards: Any, attempt: int) -> int:
-        """Three times the estimate, and time to start on a busy file system."""
-        return math.ceil(3 * self._batch(wildcards).seconds / 60 + 5) * attempt
+        """Twice the estimate, and time to start on a busy file system."""
+        return math.ceil(2 * self._batch(wildcards).seconds / 60 + 5) * attempt
 
     def longest_first(self, wildcards: Any) -> int:
         return min(round(self._batch(wildcards).seconds), 10**6)
