@@ -134,7 +134,7 @@ def _add_marked(a: ndarray, marks: ndarray, b: ndarray, out: ndarray) -> None:
                 continue
             low, high = _strip(out, i, j), _strip(out, i, j + STRIP)
             while bits:
-                k = trailing_zeros(bits)
+                k: int = trailing_zeros(bits)  # type: ignore[call-arg]
                 low, high = _add(low, a[i, k], _strip(b, k, j)), _add(high, a[i, k], _strip(b, k, j + STRIP))
                 bits &= bits - np.uint64(1)
             _store_strip(out, i, j, low)

@@ -97,7 +97,7 @@ class ModuleStack(Stack):
         self.device, self.n_classes = device, problem.n_classes
         self.factory = str(recipe.model.factory)
         self.module = _build(self.factory, problem.train.x.shape[1], problem.n_classes).to(device)
-        parameters = [each for each in self.module.parameters() if each.requires_grad]
+        parameters: list[Tensor] = [each for each in self.module.parameters() if each.requires_grad]
         self.state = [*self.module.parameters(), *self.module.buffers()]
         (decay,) = recipe.weight_decays
         decays = [

@@ -42,8 +42,12 @@ class WideStack(Stack):
                 offset = _zeros(1, units)
                 offset[0, :units] = np.einsum("uf,f->u", start[0], common) + start[1]
                 parts = zip(weights, means, variances, [decay, decay * recipe.decay_biases] * 2, strict=True)
-                trained = (wide.Trained(w[run], m[run], v[run], strength) for w, m, v, strength in parts)
-                self.models[run] = wide.Perceptron(*trained, common, offset, skips=found is not None)
+                first, biases, second, last = (
+                    wide.Trained(w[run], m[run], v[run], d) for w, m, v, d in parts
+                )
+                self.models[run] = wide.Perceptron(
+                    first, biases, second, last, common, offset, skips=found is not None
+                )
         self.calls: list[tuple[np.ndarray, Tensor]] = []  # the rows and scores of this step's forward passes
         self.used = 0  # rows of `hidden` that they fill
         self.hidden = _zeros(*self.shape, 0, units)
