@@ -1,4 +1,4 @@
-"""The one entrance to both engines. Each is imported only when used: torch alone takes seconds."""
+"""The one entrance to the engines. Each is imported only when used: torch alone takes seconds."""
 
 from __future__ import annotations
 
@@ -13,37 +13,40 @@ if TYPE_CHECKING:  # planning chooses engines without NumPy
     from complabel.training.problem import Outcome, Problem, StepsDone
 
 Engine = Literal["auto", "fused", "torch"]
+ChosenEngine = Literal["fused", "hybrid", "torch"]
 FUSED_HIDDEN_UNITS = 3
 
 
 def choose_engine(
-    recipe: Recipe, engine: Engine, device: str, masks: bool = False
-) -> Literal["fused", "torch"]:
+    recipe: Recipe, engine: Engine | ChosenEngine, device: str, masks: bool = False
+) -> ChosenEngine:
+    """`auto` takes the fused engine; failing that the hybrid one, where only the loss needs torch."""
+    method, needs_only_slopes = recipe.method, False
     if device != "cpu":
         lacks = f"the device {device}"
     elif recipe.model.factory or recipe.model.hidden not in (0, FUSED_HIDDEN_UNITS):
         lacks = "models other than linear, d-3-1 and d-3-K"
-    elif not recipe.method.fused_form:
-        lacks = f"the risk {recipe.risk}"
-    elif recipe.loss and recipe.loss not in BINARY_LOSSES:
-        lacks = f"the loss {recipe.loss}"
     elif masks:
         lacks = "several labels a row"
     elif not recipe.has_plain_adam or recipe.anneal_over:
         lacks = "optimisers other than Adam at a constant rate"
     elif recipe.validation == "loss" or recipe.dropout:
         lacks = "dropout, or validation by the loss"
+    elif not method.fused_form:
+        lacks, needs_only_slopes = f"the risk {recipe.risk}", not (method.is_objective or method.decoder)
+    elif recipe.loss and recipe.loss not in BINARY_LOSSES:
+        lacks, needs_only_slopes = f"the loss {recipe.loss}", True
     else:
-        return "torch" if engine == "torch" else "fused"
+        return "fused" if engine == "auto" else engine
     if engine == "fused":
         raise ComplabelError(f"the fused engine does not support {lacks}; use the engine auto or torch")
-    return "torch"
+    return "hybrid" if needs_only_slopes and engine != "torch" else "torch"
 
 
 def train(
     recipe: Recipe,
     problems: Sequence[Problem],
-    engine: Engine = "auto",
+    engine: Engine | ChosenEngine = "auto",
     device: str = "cpu",
     progress: StepsDone | None = None,
 ) -> list[list[Outcome | None]]:
@@ -53,7 +56,12 @@ def train(
     """
     rows = problems[0].train
     recipe = recipe.in_steps(max(rows.n_ordinary, rows.n_complementary))
-    if choose_engine(recipe, engine, device, masks=rows.labels.ndim == 2) == "fused":
+    engine = choose_engine(recipe, engine, device, masks=rows.labels.ndim == 2)
+    if engine == "hybrid":
+        from complabel.training.hybrid_engine import train_hybrid
+
+        return train_hybrid(recipe, problems)
+    if engine == "fused":
         from complabel.training.fused_engine.engine import train_fused
 
         return [train_fused(recipe, problem) for problem in problems]

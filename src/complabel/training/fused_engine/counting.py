@@ -11,7 +11,7 @@ from complabel.training.fused_engine.layers import (
     TILE,
     Shape,
     activation_floor,
-    multiply,
+    first_layer,
     output_layer,
     score_of_label,
     transpose,
@@ -128,8 +128,8 @@ def count(
     for at in range(n_alive):
         tile.alive[at] = at
     for start in range(0, len(order), TILE):
-        transpose(holdout.x, order, start, shape.depth, tile.transposed)
-        transpose(holdout.targets, order, start, 4, tile.targets)
+        transpose(holdout.x, order, start, TILE, shape.depth, tile.transposed)
+        transpose(holdout.targets, order, start, TILE, 4, tile.targets)
         scored += n_alive * TILE
         survivors = included = 0
         for i in range(TILE if len(floors) else 0):
@@ -142,7 +142,9 @@ def count(
                 for i in range(shape.units):
                     tile.units[member * shape.units + i] = unit + i
             units = tile.units[: (members * shape.units + 2) // 3 * 3]  # spare entries are old, valid rows
-            multiply(first, units, tile.transposed, shape.depth, TILE, activation_floor(shape), tile.first)
+            first_layer(
+                first, units, tile.transposed, shape.depth, TILE, activation_floor(shape), tile.first, 0
+            )
             for member in range(members):
                 at, scores = tile.alive[group + member], tile.first[member * shape.units :]
                 if shape.stride != LINEAR:

@@ -1,16 +1,18 @@
-"""The training kernel: Adam steps for all candidates of a trial at once, keeping each step's weights."""
+"""The training kernels: Adam steps for all candidates of a trial at once, keeping each step's weights."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
 
-from complabel.training.fused_engine.compiling import inlined, kernel
+from complabel.training.fused_engine.compiling import inlined, kernel, outlined
 from complabel.training.fused_engine.layers import (
     LINEAR,
     Shape,
     activation_floor,
+    first_layer,
     multiply,
+    next_width,
     output_layer,
     transpose,
 )
@@ -21,7 +23,6 @@ from complabel.training.fused_engine.simd import (
     if_less,
     load,
     magnitude,
-    prefetch,
     splat,
     sqrt,
     store,
@@ -39,17 +40,20 @@ class Layer(NamedTuple):
     variance: ndarray
     decay: ndarray  # [row]
     decayed: ndarray  # [1, column]: 1 where decay applies
+    moving: int  # the columns from here on are zero for good
 
 
 class Workspace(NamedTuple):
-    x: ndarray  # [row, feature]
-    transposed: ndarray
+    """A batch on its way through all candidates. A linear model's scores are its first layer's values."""
+
+    size: int  # rows, without the padding
+    tile: ndarray  # [feature, row]
     targets: ndarray
     log_likelihoods: ndarray  # [class, label]; with no rows unless the loss needs them
     units: ndarray  # 0, 1, 2, ...: all rows of the first layer
     first: ndarray  # [unit, row]
     first_slopes: ndarray
-    scores: ndarray  # [class, row]
+    scores: ndarray  # [candidate and class, row]
     score_slopes: ndarray
 
 
@@ -85,7 +89,7 @@ def _adam(layer: Layer, step: int, adam: tuple) -> None:
     before, after = layer.history[step], layer.history[step + 1]
     for i in range(before.shape[0]):
         decay = layer.decay[i]
-        for j in range(0, before.shape[1], LANES):
+        for j in range(0, layer.moving, LANES):
             weight, decays = load(before, i, j), decay * load(layer.decayed, 0, j)
             store(
                 after, i, j, adam_step(weight, decays, layer.gradient, layer.mean, layer.variance, i, j, adam)
@@ -124,54 +128,91 @@ def _hidden_slopes(shape: Shape, hidden: ndarray, second: ndarray, slopes: ndarr
             store(out, unit + 2, j, if_less(0, load(hidden, unit + 2, j), s2, 0))
 
 
-@inlined
-def _gather(x: ndarray, labels: ndarray, rows: ndarray, depth: int, batch: Workspace) -> None:
-    for i in range(batch.x.shape[0]):
-        row, coming = rows[i], rows[min(i + 1 + 256 // depth, len(rows) - 1)]  # about a kilobyte ahead
-        batch.targets[LABEL, i] = labels[row]
-        for k in range(len(batch.log_likelihoods)):
-            batch.targets[LOG_LIKELIHOODS + k, i] = batch.log_likelihoods[k, np.uintp(labels[row])]
-        for j in range(0, depth, LANES):
-            prefetch(x, coming, j)
-            store(batch.x, i, j, load(x, row, j))
-    transpose(x, rows, 0, depth, batch.transposed)
+@outlined
+def _forward(
+    shape: Shape, x: ndarray, batches: ndarray, step: int, first: Layer, second: Layer, batch: Workspace
+) -> None:
+    """From a step's rows to `batch.scores`."""
+    start, floor = np.intp(0), activation_floor(shape)
+    while start < batches.shape[1]:
+        width = next_width(batches.shape[1] - start)
+        transpose(x, batches[step], start, width, shape.depth, batch.tile)
+        first_layer(
+            first.history[step], batch.units, batch.tile, shape.depth, width, floor, batch.first, start
+        )
+        start += width
+    for candidate in range(0 if shape.stride == LINEAR else len(second.decay)):
+        hidden, scores = batch.first[candidate * shape.units :], batch.scores[candidate * shape.n_classes :]
+        output_layer(shape, hidden, second.history[step, candidate], scores)
 
 
-@kernel
-def descend(
+@outlined
+def _backward(
     shape: Shape,
-    form: int,
-    loss: int,
     x: ndarray,
-    labels: ndarray,
     batches: ndarray,
-    adam: ndarray,
+    step: int,
+    schedule: ndarray,
     first: Layer,
     second: Layer,
     batch: Workspace,
 ) -> None:
-    """One step for each row of `batches`, with that row of `adam`: rate, both betas and epsilon."""
-    size, lanes_used = batch.x.shape[0], batch.targets.shape[1]
-    padded_depth = (shape.depth + LANES - 1) // LANES * LANES
-    floor, n_classes = activation_floor(shape), shape.n_classes
+    """From `batch.score_slopes` to the next step's weights."""
+    for candidate in range(0 if shape.stride == LINEAR else len(second.decay)):
+        unit, slopes = candidate * shape.units, batch.score_slopes[candidate * shape.n_classes :]
+        hidden, weights = batch.first[unit:], second.history[step, candidate]
+        _second_layer_gradient(shape, hidden, slopes, second.gradient[candidate])
+        _hidden_slopes(shape, hidden, weights, slopes, batch.first_slopes[unit:])
+    j, padded_depth = np.intp(0), (shape.depth + LANES - 1) // LANES * LANES
+    rows, coming = batches[step], batches[min(step + 1, len(batches) - 1)]
+    while j < padded_depth:
+        width, factors = next_width(padded_depth - j), (batch.first_slopes, batch.units, x, rows, coming, j)
+        multiply(factors, batch.size, width, -np.inf, first.gradient, j)
+        j += width
+    for layer in (first, second):
+        _adam(layer, step, (schedule[step, 0], schedule[step, 1], schedule[step, 2], schedule[step, 3]))
+
+
+@kernel
+def advance(
+    step: int,
+    shape: Shape,
+    x: ndarray,
+    batches: ndarray,
+    schedule: ndarray,
+    first: Layer,
+    second: Layer,
+    batch: Workspace,
+) -> None:
+    """For a caller with slopes of its own: finish the step before, and take `step` as far as its scores."""
+    if step:
+        _backward(shape, x, batches, step - 1, schedule, first, second, batch)
+    if step < len(batches):
+        _forward(shape, x, batches, step, first, second, batch)
+
+
+@kernel
+def descend(
+    form: int,
+    loss: int,
+    labels: ndarray,
+    shape: Shape,
+    x: ndarray,
+    batches: ndarray,
+    schedule: ndarray,
+    first: Layer,
+    second: Layer,
+    batch: Workspace,
+) -> None:
+    """One step for each row of `batches`, with that row of `schedule`: rate, both betas and epsilon."""
     for step in range(len(batches)):
-        _gather(x, labels, batches[step], shape.depth, batch)
-        multiply(
-            first.history[step], batch.units, batch.transposed, shape.depth, lanes_used, floor, batch.first
-        )
-        for candidate in range(len(second.decay)):
-            hidden, slopes = (
-                batch.first[candidate * shape.units :],
-                batch.first_slopes[candidate * shape.units :],
-            )
-            if shape.stride == LINEAR:
-                loss_slopes(form, loss, n_classes, hidden, batch.targets, slopes)
-                continue
-            weights = second.history[step, candidate]
-            output_layer(shape, hidden, weights, batch.scores)
-            loss_slopes(form, loss, n_classes, batch.scores, batch.targets, batch.score_slopes)
-            _second_layer_gradient(shape, hidden, batch.score_slopes, second.gradient[candidate])
-            _hidden_slopes(shape, hidden, weights, batch.score_slopes, slopes)
-        multiply(batch.first_slopes, batch.units, batch.x, size, padded_depth, -np.inf, first.gradient)
-        for layer in (first, second):
-            _adam(layer, step, (adam[step, 0], adam[step, 1], adam[step, 2], adam[step, 3]))
+        for i in range(batch.size):
+            label = labels[np.uintp(batches[step, i])]
+            batch.targets[LABEL, i] = label
+            for k in range(len(batch.log_likelihoods)):
+                batch.targets[LOG_LIKELIHOODS + k, i] = batch.log_likelihoods[k, np.uintp(label)]
+        _forward(shape, x, batches, step, first, second, batch)
+        for at in range(0, len(second.decay) * shape.n_classes, shape.n_classes):
+            scores, slopes = batch.scores[at:], batch.score_slopes[at:]
+            loss_slopes(form, loss, shape.n_classes, scores, batch.targets, slopes)
+        _backward(shape, x, batches, step, schedule, first, second, batch)

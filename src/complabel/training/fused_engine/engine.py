@@ -1,5 +1,6 @@
 """The fused engine's loop: train a chunk of steps, then search the chunk for each candidate's best step."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ from complabel.training.fused_engine.descent import Layer, descend
 from complabel.training.fused_engine.packing import Packing
 from complabel.training.fused_engine.search import PROBE_EVERY, Best, StepSearch
 from complabel.training.fused_engine.slopes import FORM_CODES, LOSS_CODES
+from complabel.training.networks import Network
 from complabel.training.problem import Outcome, Problem
 from complabel.training.recipe import Recipe
 
@@ -28,47 +30,70 @@ class Work:
 def train_fused(
     recipe: Recipe, problem: Problem, shortcuts: bool = True, work: Work | None = None
 ) -> list[Outcome | None]:
-    packing = Packing(recipe, problem)
-    chunk = min(
-        recipe.steps, LONGEST_CHUNK, max(CHUNK_BYTES // packing.bytes_a_step // PROBE_EVERY, 1) * PROBE_EVERY
-    )
-    winners = problem.networks(recipe)
-    first, second = packing.layers(winners, chunk)
-    search, batch = StepSearch(packing, problem, first, second), packing.batch(problem)
-    x, labels = packing.rows(problem.train.x), np.append(problem.train.labels, 0).astype(np.float32)
+    trial, labels = FusedTrial(recipe, problem), problem.train.labels.astype(np.float32)
     codes = FORM_CODES[recipe.method.fused_form], LOSS_CODES[recipe.loss]
-    rows = np.full((chunk, batch.targets.shape[1]), len(x) - 1)
-    bests = [Best(candidate) for candidate in range(len(recipe.weight_decays))]
-
-    for done, drawn in zip(range(0, recipe.steps, chunk), problem.batches(chunk), strict=False):
-        length = min(chunk, recipe.steps - done)
-        rows[:, : drawn.shape[1]] = drawn
-        schedule = _adam_schedule(recipe, done, length)
-        descend(packing.shape, *codes, x, labels, rows[:length], schedule, first, second, batch)
-        for candidate, best in enumerate(bests):
-            search.improve(best, done, length, shortcuts)
-            if best.step > done:
-                winners[candidate] = packing.network(first, second, best.step - done, candidate)
-        if problem.watch:
-            for step in sorted(recipe.curve_steps().intersection(range(done + 1, done + length + 1))):
-                for candidate, decay in enumerate(recipe.weight_decays):
-                    problem.watch(decay, step, packing.network(first, second, step - done, candidate), None)
-        first.history[0], second.history[0] = first.history[length], second.history[length]
-
+    while trial.done < recipe.steps:
+        descend(*codes, labels, *trial.next_chunk())
+        trial.end_chunk(shortcuts)
     if work is not None:
-        steps = recipe.steps * len(bests)
-        rows_multiplied = 2 * steps * len(batch.x) + search.rows_scored
-        work.flops += 2 * packing.shape.depth * packing.shape.units * rows_multiplied
+        shape, search, steps = trial.packing.shape, trial.search, recipe.steps * len(trial.bests)
+        work.flops += 2 * shape.depth * shape.units * (2 * steps * trial.batch.size + search.rows_scored)
         work.rows_scored += search.rows_scored
         work.rows_in_full += steps * len(search.all_rows)
-    return [
-        Outcome(
-            best.step, search.tally.score(best.tally), winner, packing.network(first, second, 0, candidate)
-        )
-        if _is_finite(first, packing.units_of(candidate)) and _is_finite(second, candidate)
-        else None
-        for candidate, (best, winner) in enumerate(zip(bests, winners, strict=True))
-    ]
+    return trial.outcomes()
+
+
+class FusedTrial:
+    """All candidates of one problem. Between `next_chunk` and `end_chunk`, a kernel fills their history."""
+
+    def __init__(self, recipe: Recipe, problem: Problem, chunk: int | None = None) -> None:
+        self.recipe, self.problem, self.packing = recipe, problem, Packing(recipe, problem)
+        self.chunk, self.done = chunk or chunk_length(recipe, self.packing.bytes_a_step), 0
+        self.winners = problem.networks(recipe)
+        self.first, self.second = self.packing.layers(self.winners, self.chunk)
+        self.search = StepSearch(self.packing, problem, self.first, self.second)
+        self.bests = [Best(candidate) for candidate in range(len(recipe.weight_decays))]
+        self.x, self.batch = self.packing.rows(problem.train.x), self.packing.batch(problem)
+        self.drawn = problem.batches(self.chunk)
+        self.rows = np.full((self.chunk, self.batch.first.shape[1]), len(self.x) - 1)
+
+    def next_chunk(self) -> tuple:
+        """The arguments that both training kernels end with."""
+        self.rows = self.rows[: self.recipe.steps - self.done]
+        self.rows[:, : self.batch.size] = next(self.drawn)[: len(self.rows)]
+        schedule = _adam_schedule(self.recipe, self.done, len(self.rows))
+        return self.packing.shape, self.x, self.rows, schedule, self.first, self.second, self.batch
+
+    def end_chunk(self, shortcuts: bool = True, losses: Mapping[int, Sequence[float]] | None = None) -> None:
+        """A watcher is given `losses`, each candidate's at each step of a learning curve."""
+        done, length = self.done, len(self.rows)
+        for candidate, best in enumerate(self.bests):
+            self.search.improve(best, done, length, shortcuts)
+            if best.step > done:
+                self.winners[candidate] = self._network(best.step, candidate)
+        if watch := self.problem.watch:
+            for step in sorted(self.recipe.curve_steps().intersection(range(done + 1, done + length + 1))):
+                for candidate, decay in enumerate(self.recipe.weight_decays):
+                    loss = losses[step][candidate] if losses else None
+                    watch(decay, step, self._network(step, candidate), loss)
+        for layer in (self.first, self.second):
+            layer.history[0] = layer.history[length]
+        self.first, self.done = self.packing.settled(self.first), done + length
+
+    def outcomes(self) -> list[Outcome | None]:
+        return [
+            Outcome(best.step, self.search.tally.score(best.tally), winner, self._network(self.done, at))
+            if _is_finite(self.first, self.packing.units_of(at)) and _is_finite(self.second, at)
+            else None
+            for at, (best, winner) in enumerate(zip(self.bests, self.winners, strict=True))
+        ]
+
+    def _network(self, step: int, candidate: int) -> Network:
+        return self.packing.network(self.first, self.second, step - self.done, candidate)
+
+
+def chunk_length(recipe: Recipe, bytes_a_step: int) -> int:
+    return min(recipe.steps, LONGEST_CHUNK, max(CHUNK_BYTES // bytes_a_step // PROBE_EVERY, 1) * PROBE_EVERY)
 
 
 def _adam_schedule(recipe: Recipe, done: int, length: int) -> np.ndarray:

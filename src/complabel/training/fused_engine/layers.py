@@ -5,17 +5,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from complabel.training.fused_engine.compiling import compiled, inlined
+from complabel.training.fused_engine.compiling import inlined, outlined
 from complabel.training.fused_engine.simd import (
     LANES,
     Vector,
     block_product,
     fma,
-    four_columns,
     if_equal,
     load,
     splat,
     store,
+    transpose_lanes,
 )
 
 # The sums of a band of units by a tile of rows fill the registers: 32 with AVX-512, and 16 with AVX2.
@@ -33,46 +33,60 @@ class Shape(NamedTuple):
 
 
 @inlined
-def transpose(x: ndarray, rows: ndarray, start: int, depth: int, out: ndarray) -> None:
-    """out[:depth] = x[rows[start : start + out.shape[1]], :depth].T"""
-    for i in range(0, out.shape[1], LANES):
-        for j in range(0, depth, 4):
-            a, b, c, d = four_columns(x, rows, start + i, j)
-            store(out, j, i, a)
-            store(out, j + 1, i, b)
-            store(out, j + 2, i, c)
-            store(out, j + 3, i, d)
+def transpose(x: ndarray, rows: ndarray, start: int, width: int, depth: int, out: ndarray) -> None:
+    """out[:depth, :width] = x[rows[start : start + width], :depth].T"""
+    for i in range(0, width, LANES):
+        transpose_lanes(x, rows, start + i, depth, out, i)
 
 
-@compiled
-def multiply(
-    a: ndarray, rows: ndarray, b: ndarray, depth: int, width: int, floor: float, out: ndarray
-) -> None:
-    """out[:, :width] = max(a[rows, :depth] @ b[:depth, :width], floor), for a multiple of three rows.
+@inlined
+def next_width(left: int) -> int:
+    """How many of the columns that are `left` to multiply next: a tile, a pair of vectors, or one."""
+    pairs_are_quicker = left == TILE + LANES == 4 * LANES
+    return min(left, 2 * LANES) if left < TILE or pairs_are_quicker else TILE
 
+
+@outlined
+def multiply(factors: tuple, depth: int, width: int, floor: float, out: ndarray, at: int) -> None:
+    """out[:, at : at + width] = max(a[rows, :depth] @ b[picked[:depth], j : j + width], floor)
+
+    `factors` is (a, rows, b, picked, coming, j), with a multiple of three `rows`. Meanwhile the rows `coming`
+    of b are fetched into the cache. With None for those and for `picked`, b's rows are taken as they stand.
     Each sum runs over the depth in order, so it is the same in whichever block it is computed.
     """
-    j, tall = 0, len(rows) - len(rows) % BAND
-    while j < width:
-        left = width - j
-        if left >= TILE and left != TILE + LANES:  # two pairs are quicker than a tile and a single vector
-            for i in range(0, tall, BAND):
-                _band_by_tile(a, rows, i, b, j, depth, floor, out)
-            for i in range(tall, len(rows), 3):
-                _three_by_tile(a, rows, i, b, j, depth, floor, out)
-            j += TILE
-        elif left > LANES:
-            for i in range(0, tall, BAND):
-                _band_by_pair(a, rows, i, b, j, depth, floor, out)
-            for i in range(tall, len(rows), 3):
-                _three_by_pair(a, rows, i, b, j, depth, floor, out)
-            j += 2 * LANES
+    a, rows, b, picked, coming, j = factors
+    height = len(rows)
+    for i in range(0, height - BAND + 1, BAND):
+        factors = a, rows, b, picked, coming if i + BAND >= height else picked, j  # fetch them only once
+        if width == TILE:
+            _band_by_tile(factors, i, depth, floor, out, at)
+        elif width > LANES:
+            _band_by_pair(factors, i, depth, floor, out, at)
         else:
-            for i in range(0, tall, BAND):
-                _band_by_one(a, rows, i, b, j, depth, floor, out)
-            for i in range(tall, len(rows), 3):
-                _three_by_one(a, rows, i, b, j, depth, floor, out)
-            j += LANES
+            _band_by_one(factors, i, depth, floor, out, at)
+    for i in range(height - height % BAND, height, 3):
+        factors = a, rows, b, picked, coming, j
+        if width == TILE:
+            _three_by_tile(factors, i, depth, floor, out, at)
+        elif width > LANES:
+            _three_by_pair(factors, i, depth, floor, out, at)
+        else:
+            _three_by_one(factors, i, depth, floor, out, at)
+
+
+@inlined
+def first_layer(
+    weights: ndarray,
+    units: ndarray,
+    tile: ndarray,
+    depth: int,
+    width: int,
+    floor: float,
+    out: ndarray,
+    at: int,
+) -> None:
+    """For the `width` rows that `transpose` has put into `tile`."""
+    multiply((weights, units, tile, None, None, np.intp(0)), depth, np.intp(width), floor, out, np.intp(at))
 
 
 @inlined

@@ -1,10 +1,12 @@
 """Between the interface's arrays and the padded, stacked arrays that the kernels work on."""
 
+import math
+
 import numpy as np
 
 from complabel.labels.transitions import LOG_OF_ZERO, transition_matrix
 from complabel.training.fused_engine.descent import Layer, Workspace
-from complabel.training.fused_engine.layers import LINEAR, Shape
+from complabel.training.fused_engine.layers import LINEAR, TILE, Shape
 from complabel.training.fused_engine.simd import LANES
 from complabel.training.fused_engine.slopes import FORM_CODES, FORWARD, LOG_LIKELIHOODS, SIGN, WEIGHT
 from complabel.training.networks import Network
@@ -18,7 +20,7 @@ def round_up(size: int, multiple: int = LANES) -> int:
 
 def aligned_zeros(*shape: int) -> np.ndarray:
     """float32 zeros that start on a cache line, so that no vector straddles two."""
-    size = int(np.prod(shape))
+    size = math.prod(shape)
     spare = np.zeros(size + 16, np.float32)
     start = -spare.ctypes.data % 64 // 4
     return spare[start : start + size].reshape(shape)
@@ -50,7 +52,8 @@ class Packing:
     def rows(self, x: np.ndarray) -> np.ndarray:
         """The features in use and a column of ones; then one row of zeros, for padding."""
         packed = aligned_zeros(len(x) + 1, round_up(self.shape.depth))
-        packed[:-1, : len(self.features)] = x[:, self.features]
+        used = x if len(self.features) == x.shape[1] else x.take(self.features, axis=1)
+        packed[:-1, : len(self.features)] = used
         packed[:-1, len(self.features)] = 1
         return packed
 
@@ -87,19 +90,30 @@ class Packing:
         log_likelihoods = _log_likelihoods(self.recipe, problem)
         targets = aligned_zeros(LOG_LIKELIHOODS + len(log_likelihoods), width)
         targets[SIGN, : len(signs)], targets[WEIGHT, : len(signs)] = signs, weights
+        first = aligned_zeros(units, width), aligned_zeros(units, width)
+        scores = aligned_zeros(2, self.n_candidates * problem.n_classes, width)
         return Workspace(
-            aligned_zeros(len(signs), depth),
-            aligned_zeros(depth, width),
+            len(signs),
+            aligned_zeros(depth, TILE),
             targets,
             log_likelihoods,
             np.arange(units),
-            *(aligned_zeros(rows, width) for rows in (units, units, problem.n_classes, problem.n_classes)),
+            *first,
+            *(scores if self.recipe.model.hidden else first),
         )
+
+    def settled(self, first: Layer) -> Layer:
+        """Decay takes the weights of unused features to exactly zero, and from then on Adam can skip them."""
+        used = round_up(self.shape.depth)
+        if first.moving == used or first.history[0, :, used:].any() or first.mean[:, used:].any():
+            return first
+        first.history[:, :, used:] = 0
+        return first._replace(moving=used)
 
 
 def _log_likelihoods(recipe: Recipe, problem: Problem) -> np.ndarray:
     """SCL-NL has the slopes of FWD with the uniform matrix."""
-    if FORM_CODES[recipe.method.fused_form] != FORWARD:
+    if FORM_CODES.get(recipe.method.fused_form) != FORWARD:
         return aligned_zeros(0, 0)
     matrix = problem.transition if recipe.risk == "fwd" else None
     chances = transition_matrix(problem.n_classes) if matrix is None else matrix
@@ -110,6 +124,5 @@ def _log_likelihoods(recipe: Recipe, problem: Problem) -> np.ndarray:
 def _layer(steps: int, rows: int, columns: int) -> Layer:
     gradient, mean, variance = (aligned_zeros(rows, columns) for _ in range(3))
     decayed = np.ones((1, columns), np.float32)
-    return Layer(
-        aligned_zeros(steps + 1, rows, columns), gradient, mean, variance, aligned_zeros(rows), decayed
-    )
+    history = aligned_zeros(steps + 1, rows, columns)
+    return Layer(history, gradient, mean, variance, aligned_zeros(rows), decayed, columns)

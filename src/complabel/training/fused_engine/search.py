@@ -5,7 +5,7 @@ a tight limit. The steps between them take first the rows that are likeliest to 
 once it is proved. The result is exactly that of scoring everything.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -18,7 +18,8 @@ from complabel.training.fused_engine.slopes import FORM_CODES, HITS, LABEL, SIGN
 from complabel.training.problem import Problem, Tally
 
 PROBE_EVERY = 64
-PROBES_A_BLOCK = 2  # the steps of a block share one order of the rows
+BLOCK = 4 * (PROBE_EVERY - 1)  # steps between probes that share one order of the rows
+REMEMBERED = 24  # probes that this order is taken from
 SHORTEST_WINDOW, LONGEST_WINDOW = 7, 64  # steps that share one set of bounds
 BRACKET_COST = 1.6  # of bounding a row, in units of scoring it
 SAFE_SIZE = 1e12  # with smaller drifts and rows, no bound or score can overflow
@@ -35,6 +36,7 @@ class Best:
     tally: int = NO_LIMIT
     step: int = 0
     window: float = 16  # adapts to how fast this candidate's weights move; it never changes the result
+    probes: list[tuple[int, np.ndarray]] = field(default_factory=list)  # the latest, with their rows' costs
 
 
 class StepSearch:
@@ -85,10 +87,12 @@ class StepSearch:
         probes, others = steps[is_probe], steps[~is_probe]
         costs = aligned_zeros(len(probes), len(self.all_rows))
         self._score(best, probes, self.all_rows, limited=False, costs=costs)
-        block_size = PROBES_A_BLOCK * (PROBE_EVERY - 1)
-        for block, start in enumerate(range(0, len(others), block_size)):
-            nearby = costs[block * PROBES_A_BLOCK : (block + 1) * PROBES_A_BLOCK + 1]
-            self._score(best, others[start : start + block_size], self._highest_first(nearby.sum(axis=0)))
+        best.probes = [*best.probes, *zip((self.done + probes).tolist(), costs, strict=True)][-REMEMBERED:]
+        probed, costs = map(np.array, zip(*best.probes, strict=True))
+        for start in range(0, len(others), BLOCK):
+            block = others[start : start + BLOCK]
+            nearness = 1 / (PROBE_EVERY + np.abs(probed - self.done - block[len(block) // 2]))
+            self._score(best, block, self._highest_first(nearness.astype(np.float32) @ costs))
 
     def _by_bounds(self, best: Best, steps: np.ndarray) -> None:
         """With the zero-one loss most rows have a cost, but most of it cannot change within a window."""
@@ -128,7 +132,7 @@ class StepSearch:
     def _highest_first(self, expected: np.ndarray) -> np.ndarray:
         expected = expected[: self.n_rows] * self.row_weights
         # Bytes sort in linear time.
-        ranks = (255 - expected * (255 / max(expected.max(), 1))).astype(np.uint8)
+        ranks = (255 - expected * (255 / (expected.max() or 1))).astype(np.uint8)
         return np.concatenate([ranks.argsort(kind="stable"), self.all_rows[self.n_rows :]])
 
     def _score(

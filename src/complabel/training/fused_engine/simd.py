@@ -135,15 +135,20 @@ def store(_: Any, matrix: Any, i: Any, j: Any, vector: Any) -> Any:
     return types.void(matrix, types.intp, types.intp, _vector), lower
 
 
+def _prefetch(builder: Any, address: Any, closeness: int) -> None:
+    """`closeness` is 3 for the fastest cache, and 2 for the next."""
+    address = builder.bitcast(address, ir.IntType(8).as_pointer())
+    kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(function, [address, _INT(0), _INT(closeness), _INT(1)])  # to read data
+
+
 @_intrinsic
 def prefetch(_: Any, matrix: Any, i: Any, j: Any) -> Any:
     """Start to bring matrix[i, j] into the cache."""
 
     def lower(context: Any, builder: Any, _: Any, values: Any) -> None:
-        address = _address(context, builder, matrix, values[0], values[1:], ir.IntType(8))
-        kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, _INT(0), _INT(3), _INT(1)])  # read, keep close, data
+        _prefetch(builder, _address(context, builder, matrix, values[0], values[1:], _FLOATS), closeness=3)
 
     return types.void(matrix, types.intp, types.intp), lower
 
@@ -161,70 +166,86 @@ def total(_: Any, vector: Any) -> Any:
     return types.float32(_vector), lower
 
 
+def _four_columns(builder: Any, quads: list) -> list:
+    """From four values of each of LANES rows."""
+
+    def join(parts: list) -> Any:
+        if len(parts) == 1:
+            return parts[0]
+        half = len(parts) // 2
+        return _shuffle(builder, join(parts[:half]), join(parts[half:]), range(4 * len(parts)))
+
+    # Two rounds of interleaving transpose each 4 × 4 block within its 128 bits, which is cheap.
+    vectors = [join(quads[first::4]) for first in range(4)]
+    low = [block + lane for block in range(0, LANES, 4) for lane in (0, LANES, 1, LANES + 1)]
+    for _ in range(2):
+        vectors = [
+            _shuffle(builder, vectors[pair], vectors[pair + 2], (lane + shift for lane in low))
+            for pair in (0, 1)
+            for shift in (0, 2)
+        ]
+    return vectors
+
+
 @_intrinsic
-def four_columns(_: Any, matrix: Any, rows: Any, i: Any, j: Any) -> Any:
-    """The columns of matrix[rows[i : i + LANES], j : j + 4], as four vectors."""
+def transpose_lanes(_: Any, matrix: Any, rows: Any, start: Any, depth: Any, out: Any, at: Any) -> Any:
+    """out[:depth, at : at + LANES] = matrix[rows[start : start + LANES], :depth].T, four columns at a time"""
 
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        def quad(lane: int) -> Any:
-            at = builder.add(values[2], values[2].type(lane))
-            row = builder.load(_address(context, builder, rows, values[1], [at], at.type))
-            four = ir.VectorType(ir.FloatType(), 4)
-            return builder.load(
-                _address(context, builder, matrix, values[0], [row, values[3]], four), align=4
-            )
+    def lower(context: Any, builder: Any, _: Any, values: Any) -> None:
+        index, quad = values[2].type, ir.VectorType(ir.FloatType(), 4)
+        starts = []
+        for lane in range(LANES):
+            row = _address(context, builder, rows, values[1], [builder.add(values[2], index(lane))], index)
+            starts.append(_address(context, builder, matrix, values[0], [builder.load(row), index(0)], quad))
+        with cgutils.for_range(builder, builder.lshr(builder.add(values[3], index(3)), index(2))) as loop:
+            quads = [builder.load(builder.gep(each, [loop.index]), align=4) for each in starts]
+            for n, column in enumerate(_four_columns(builder, quads)):
+                place = builder.add(builder.mul(loop.index, index(4)), index(n)), values[5]
+                builder.store(column, _address(context, builder, out, values[4], place, _FLOATS), align=4)
 
-        def join(lanes: range) -> Any:
-            if len(lanes) == 1:
-                return quad(lanes[0])
-            half = len(lanes) // 2
-            return _shuffle(builder, join(lanes[:half]), join(lanes[half:]), range(4 * len(lanes)))
-
-        # Two rounds of interleaving transpose each 4 × 4 block within its 128 bits, which is cheap.
-        vectors = [join(range(first, LANES, 4)) for first in range(4)]
-        low = [block + lane for block in range(0, LANES, 4) for lane in (0, LANES, 1, LANES + 1)]
-        for _ in range(2):
-            vectors = [
-                _shuffle(builder, vectors[pair], vectors[pair + 2], (lane + shift for lane in low))
-                for pair in (0, 1)
-                for shift in (0, 2)
-            ]
-        return context.make_tuple(builder, signature.return_type, vectors)
-
-    return types.UniTuple(_vector, 4)(matrix, rows, types.intp, types.intp), lower
+    return types.void(matrix, rows, types.intp, types.intp, out, types.intp), lower
 
 
 def block_product(height: int, vectors: int) -> Any:
-    """A product for one block of `height` rows by `vectors` vectors, whose sums all stay in registers."""
+    """The part of `layers.multiply` for `height` rows from i by `vectors` vectors, summed in registers."""
 
     @_intrinsic
-    def multiply(_: Any, a: Any, rows: Any, i: Any, b: Any, j: Any, depth: Any, floor: Any, out: Any) -> Any:
-        """out[i:, j:] = max(a[rows[i:], :depth] @ b[:depth, j:], floor), as far as the block reaches"""
+    def multiply(_: Any, factors: Any, i: Any, depth: Any, floor: Any, out: Any, at: Any) -> Any:
+        def lower(context: Any, builder: Any, _: Any, values: Any) -> None:
+            a, rows, b, picked, coming, j = zip(
+                factors, cgutils.unpack_tuple(builder, values[0]), strict=True
+            )
+            index = values[1].type
 
-        def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
-            def at(argument: int, pointee: Any, *indices: Any) -> Any:
-                return _address(
-                    context, builder, signature.args[argument], values[argument], indices, pointee
-                )
+            def place(array: tuple, pointee: Any, *indices: Any) -> Any:
+                return _address(context, builder, *array, indices, pointee)
 
-            i, j, depth = values[2], values[4], values[5]
-            downs = [builder.add(i, i.type(down)) for down in range(height)]
-            columns = [builder.add(j, j.type(across * LANES)) for across in range(vectors)]
-            sources = [builder.load(at(1, i.type, down)) for down in downs]
-            sums = [[cgutils.alloca_once_value(builder, _FLOATS(None)) for _ in columns] for _ in downs]
-            with cgutils.for_range(builder, depth) as loop:
-                terms = [builder.load(at(3, _FLOATS, loop.index, column), align=4) for column in columns]
-                for source, row in zip(sources, sums, strict=True):
-                    number = builder.load(at(0, ir.FloatType(), source, loop.index))
+            def across(array: tuple, row: Any, start: Any) -> list:
+                columns = (builder.add(start, index(n * LANES)) for n in range(vectors))
+                return [place(array, _FLOATS, row, column) for column in columns]
+
+            downs = [builder.add(values[1], index(n)) for n in range(height)]
+            sources = [builder.load(place(rows, index, down)) for down in downs]
+            sums = [
+                [cgutils.alloca_once_value(builder, _FLOATS(None)) for _ in range(vectors)] for _ in downs
+            ]
+            with cgutils.for_range(builder, values[2]) as loop:
+                row = loop.index
+                if picked[0] != types.none:
+                    row, later = (builder.load(place(each, index, loop.index)) for each in (picked, coming))
+                    for address in across(b, later, j[1])[:: 16 // LANES]:
+                        _prefetch(builder, address, closeness=2)
+                terms = [builder.load(address, align=4) for address in across(b, row, j[1])]
+                for source, registers in zip(sources, sums, strict=True):
+                    number = builder.load(place(a, ir.FloatType(), source, loop.index))
                     factor = _as_vector(context, builder, number, types.float32)
-                    for term, place in zip(terms, row, strict=True):
-                        builder.store(_llvm("fmuladd")(builder, factor, term, builder.load(place)), place)
-            lowest = _as_vector(context, builder, values[6], floor)
-            for down, row in zip(downs, sums, strict=True):
-                for column, place in zip(columns, row, strict=True):
-                    value = _maximum(builder, builder.load(place), lowest)
-                    builder.store(value, at(7, _FLOATS, down, column), align=4)
+                    for term, each in zip(terms, registers, strict=True):
+                        builder.store(_llvm("fmuladd")(builder, factor, term, builder.load(each)), each)
+            lowest = _as_vector(context, builder, values[3], floor)
+            for down, registers in zip(downs, sums, strict=True):
+                for address, each in zip(across((out, values[4]), down, values[5]), registers, strict=True):
+                    builder.store(_maximum(builder, builder.load(each), lowest), address, align=4)
 
-        return types.void(a, rows, types.intp, b, types.intp, types.intp, floor, out), lower
+        return types.void(factors, types.intp, types.intp, floor, out, types.intp), lower
 
     return multiply
