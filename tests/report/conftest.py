@@ -2,7 +2,8 @@ import shutil
 
 import pytest
 
-from report.made_up import write_repository
+from complabel.report.evidence import read_reference
+from report.made_up import STUDIES, write_repository
 
 
 @pytest.fixture(scope="session")
@@ -12,7 +13,13 @@ def template(tmp_path_factory):
     return root
 
 
+@pytest.fixture(scope="session")
+def made_up(template):
+    return read_reference(template, STUDIES)
+
+
 @pytest.fixture
 def root(template, tmp_path):
-    """A repository's reference folder, published numbers and README, for a test to change."""
-    return shutil.copytree(template, tmp_path / "repository")
+    """A repository's readings, theory, published numbers and README, for a test to change."""
+    studies = shutil.ignore_patterns(*(name for names in STUDIES.values() for name in names))
+    return shutil.copytree(template, tmp_path / "repository", ignore=studies)

@@ -9,7 +9,8 @@ import numpy as np
 
 from complabel.experiments.config import load_config
 from complabel.experiments.plan import Plan
-from complabel.report.contents import PAPER, PUBLISHED
+from complabel.report.contents import PAPER, PUBLISHED, READINGS
+from complabel.report.evidence import read_result
 from complabel.report.scores import read_published
 from complabel.results.records import FORMAT, Header, Run
 from pipeline import ROOT
@@ -18,6 +19,15 @@ CONFIG = load_config(ROOT / "config")
 STUDIES = CONFIG.report.model_dump()
 SCORES = read_published(ROOT / PUBLISHED)
 THEORY = "results/reference/theory/theory.json"
+SHIFTS = {
+    "printed": {"ol": 4, "ova-ramp": -3, "ova-sigmoid": -3, "pc-ramp": -7, "pc-sigmoid": -3},
+    "layer-table3": {"ol": 4},
+    "matched": {"ol": 4, "ml": 6},
+    "layer-table2": {"ml": 6, "pc-sigmoid": -3},
+    "summed-table3": {"ol": 4},
+    "variance-table1": {"pc-one-draw": 1},
+    "variance-table2": {"pc-one-draw": 1},
+}
 _BY_ROW = {place[1:]: score for place, score in SCORES.items()}
 
 
@@ -55,12 +65,16 @@ def write_reference(root, name, shift=lambda column: 0):
     (folder / "manifest.json").write_text(json.dumps({"format": 1, "tables": list(map(asdict, tables))}))
 
 
+def study(root, name, shift=lambda column: 0):
+    write_reference(root, name, shift)
+    return read_result(paper_plan().table(name), root / "results/reference" / name)
+
+
 def write_repository(root):
-    """`matched` equals the paper. `printed` does too, but for an OL that is 4 points higher."""
+    """Every run equals the paper, but for those in SHIFTS."""
     for name in (PUBLISHED, THEORY):
         (root / name).parent.mkdir(parents=True)
         shutil.copy(ROOT / name, root / name)
-    for name in ["matched", *(name for names in STUDIES.values() for name in names)]:
-        write_reference(root, name)
-    write_reference(root, "printed", lambda column: 4 * (column.method == "ol"))
+    for name in [*READINGS, *(name for names in STUDIES.values() for name in names)]:
+        write_reference(root, name, lambda column, name=name: SHIFTS.get(name, {}).get(column.method, 0))
     (root / "README.md").write_text("Before.\n<!-- findings -->\nOld.\n<!-- /findings -->\nAfter.\n")

@@ -7,10 +7,10 @@ import pytest
 
 from complabel.report import benchmarks, docs
 from complabel.report.contents import READINGS
-from complabel.report.evidence import REFERENCE, read_reference
+from complabel.report.evidence import REFERENCE, flattened, read_reference
 from complabel.report.scores import Place, read_published, scores_of
-from complabel.report.sections import later
-from complabel.report.variants import changes, variants
+from complabel.report.sections import departures, later
+from complabel.report.variants import changes, effects
 from complabel.results import reference
 from pipeline import ROOT
 from report.made_up import STUDIES, paper_plan
@@ -43,10 +43,14 @@ def test_the_benchmarks_page_is_what_the_configured_experiments_records_give():
     for result in (committed.later_methods, committed.label_models):
         planned = paper_plan().table(result.table.name)
         assert (result.table.rows, result.table.columns) == (planned.rows, planned.columns)
-        for cell in planned.cells:
-            (key,), (header,) = cell.records.values(), result.headers[cell.row, cell.column]
-            spec = json.loads(json.dumps(paper_plan().jobs[key].spec.to_json()))
-            assert all(change.startswith("code ") for change in changes(header.spec, spec))
+        assert_trained_as_planned(result, planned)
+
+
+def assert_trained_as_planned(result, planned):
+    for cell in planned.cells:
+        (key,), (header,) = cell.records.values(), result.headers[cell.row, cell.column]
+        spec = json.loads(json.dumps(paper_plan().jobs[key].spec.to_json()))
+        assert all(change.startswith("code ") for change in changes(flattened(header.spec), flattened(spec)))
 
 
 def test_a_later_method_far_from_its_published_mean_is_named():
@@ -61,16 +65,22 @@ def test_a_later_method_far_from_its_published_mean_is_named():
     assert later.blocks(result, published) == []
 
 
-def test_the_studies_are_the_configured_ones_and_vary_one_choice_at_a_time(evidence):
-    results = [result for results in evidence.studies.values() for result in results]
-    assert results
-    for result in results:
-        planned = paper_plan().table(result.table.name)
-        for part in ("rows", "columns", "trials", "reading"):
-            assert getattr(result.table, part) == getattr(planned, part)
-        assert variants(result)
-        for column, base in variants(result).items():
-            assert len(changes(result.spec(base), result.spec(column))) == 1
+def test_the_readings_and_studies_were_trained_as_they_are_configured(evidence):
+    assert all(evidence.studies.values())
+    for result in evidence.results:
+        planned = paper_plan().table(result.table.name, result.table.reading)
+        assert (result.table.rows, result.table.columns) == (planned.rows, planned.columns)
+        assert_trained_as_planned(result, planned)
+
+
+def test_a_variant_changes_one_choice_or_keeps_the_rows_and_the_labels(evidence):
+    found = [item.change for result in evidence.results for item in effects(result)]
+    assert len(found) > 40
+    assert all(change.count("→") == 1 or "label_draw" in change for change in found)
+
+
+def test_every_step_has_every_column(evidence):
+    assert [list(step) for step in departures.steps(evidence)] == [evidence.columns] * 6
 
 
 def test_reference_tables_visits_only_folders_with_tables():

@@ -13,49 +13,76 @@ from complabel.report import benchmarks, docs
 from complabel.report.docs import render_markdown
 from complabel.report.evidence import read_reference, read_result
 from complabel.report.outline import own_report, paper_report
-from complabel.report.sections import later
+from complabel.report.sections import departures, findings, later, studies
 from complabel.report.variants import effects, searches
-from complabel.results.reference import read_tables
 from pipeline import ROOT
-from report.made_up import STUDIES, THEORY, write_reference
+from report.made_up import THEORY, study
 
 
-def text_of(root):
-    return " ".join(render_markdown(paper_report(read_reference(root, STUDIES)), "figures").split())
+def text_of(blocks):
+    return " ".join(render_markdown(blocks, "figures").split())
 
 
-def test_findings_follow_the_records(template):
-    text = text_of(template)
-    printed, matched = re.findall(r"gives (\d+) of the 10 .*?, and (\d+) of 176 cells agree", text)
-    assert matched == ("10", "176")
-    assert printed[0] == "9" and 152 <= int(printed[1]) < 160
-    assert text.count("It misses") == 1 and "It misses OL in Table 3 (+4.0)." in text
-    assert "“matched”, the tables support 4 of the paper's 4 claims." in text
-    assert "3 of the paper's 4 claims; they do not support “OL&CL tends to beat OL and CL”." in text
+def test_findings_follow_the_records(made_up):
+    text = text_of(findings.blocks(made_up))
+    printed, matched = map(int, re.search(r"(\d+) of the 176 cells .*?, (\d+) agree", text).groups())
+    assert (
+        printed < matched < 140
+        and "(“reconstructed”), 176. A perfect reproduction would reach about 167" in text
+    )
+    assert "we confirm 3 under “printed”, 3 under “matched” and 4 under “reconstructed”." in text
+    assert re.search(
+        r"in 24 of 24 rows\. We find that in 1?\d rows .* and in 24 when .* is consistent with", text
+    )
+    assert "10 of the 10 columns" in text
+
+
+def test_fewer_labels_are_not_offered_as_the_reason_where_the_claim_holds_without_them(made_up):
+    readings = made_up.readings | {"matched": made_up.readings["reconstructed"]}
+    assert "consistent" not in text_of(findings.blocks(replace(made_up, readings=readings)))
+
+
+def test_each_move_is_put_down_to_its_departure(made_up):
+    assert departures.moves(made_up) == [
+        "Sharing one hidden layer among the classes raises ML in Table 2 by 6 points.",
+        "Validating by how many predictions contradict their label raises all of Table 1 and PC/sigmoid in "
+        "Table 2 by 3 to 7 points.",
+        "Dropping the factor K−1 in training moves no column by 2 points.",
+        "Summing the loss over a batch lowers ML in Table 2 by 6 points.",
+        "Training OL on one K-th of its ordinary rows lowers OL in Table 3 by 4 points.",
+    ]
+
+
+def test_without_the_studies_the_report_claims_nothing_that_needs_them(made_up):
+    bare = replace(made_up, studies={})
+    text = text_of(paper_report(bare))
+    assert departures.moves(bare) == [] and "not run" in text
+    assert "one sample" not in text and "search" not in text
 
 
 def test_an_absent_reading_stops_the_report(root):
     shutil.rmtree(root / "results/reference/printed")
     with pytest.raises(ComplabelError, match=r"cannot read .*printed/manifest\.json"):
-        text_of(root)
+        read_reference(root, {})
 
 
 @pytest.mark.parametrize(
     ("name", "damage"),
     [
-        ("matched/runs/mnist/*", "delete"),
-        ("matched/runs/mnist/*", "truncate"),
+        ("printed/runs/mnist/*", "delete"),
+        ("printed/runs/mnist/*", "truncate"),
         ("alpha/manifest.json", "delete"),
         ("theory/theory.json", "delete"),
     ],
 )
 def test_a_faulty_file_stops_the_report_and_removes_the_old_one(root, name, damage):
+    study(root, "alpha")
     path, page = min((root / "results/reference").glob(name)), root / "report/index.html"
     page.parent.mkdir()
     page.write_text("old")
     path.unlink() if damage == "delete" else path.write_bytes(path.read_bytes()[:-40])
     with pytest.raises(ComplabelError, match=re.escape(str(path))):
-        report_stages.reference_report(str(root), STUDIES, str(page.parent))
+        report_stages.reference_report(str(root), {"alpha": ["alpha"]}, str(page.parent))
     assert not page.exists()
 
 
@@ -64,7 +91,7 @@ def test_an_edited_theory_record_is_refused(root):
     stored["theory"]["convergence"][0]["errors"][0].pop()
     (root / THEORY).write_text(json.dumps(stored))
     with pytest.raises(ComplabelError, match=r"theory\.json is damaged"):
-        read_reference(root, STUDIES)
+        read_reference(root, {})
 
 
 def test_a_reading_must_have_every_cell(root):
@@ -73,7 +100,7 @@ def test_a_reading_must_have_every_cell(root):
     stored["tables"][1]["cells"].pop()
     path.write_text(json.dumps(stored))
     with pytest.raises(ComplabelError, match=r"matched/manifest\.json does not list the 176"):
-        read_reference(root, STUDIES)
+        read_reference(root, {})
 
 
 @pytest.mark.parametrize(
@@ -84,19 +111,16 @@ def test_a_reading_must_have_every_cell(root):
         (['"numpy": "2", "torch": "1"', '"numpy": "2", "numba": "1"'], False),  # two engines, one machine
     ],
 )
-def test_only_differing_versions_are_flagged(root, environments, mixed):
-    folder = root / "results/reference/alpha"
+def test_only_differing_versions_are_flagged(tmp_path, environments, mixed):
+    table, folder = study(tmp_path, "alpha").table, tmp_path / "results/reference/alpha"
     for path, environment in zip(folder.glob("runs/*/*"), environments, strict=False):
         path.write_text(path.read_text().replace('"numpy": "2"', environment))
-    blocks = own_report([read_result(read_tables(folder)[0], folder)], {})
-    assert ("mixed within alpha (matched)." in render_markdown(blocks, "figures")) == mixed
+    assert ("mixed within alpha (matched)." in text_of(own_report([read_result(table, folder)], {}))) == mixed
 
 
-def test_effects_are_paired(root):
-    write_reference(root, "sensitivity", lambda column: 0.5 * (column.method == "pc-rate"))
-    found = {
-        item.change: item.mean for item in effects(read_reference(root, STUDIES).studies["sensitivity"][0])
-    }
+def test_effects_are_paired(tmp_path):
+    result = study(tmp_path, "sensitivity", lambda column: 0.5 * (column.method == "pc-rate"))
+    found = {item.change: item.mean for item in effects(result)}
     moved = found.pop("learning_rate 0.001 → 0.01")
     # The trials scatter by several points, which only pairing can cancel.
     assert (moved.low, moved.high) == pytest.approx((0.5, 0.5), abs=0.01)
@@ -106,21 +130,21 @@ def test_effects_are_paired(root):
 @pytest.mark.parametrize(
     ("fresh_shift", "sentence"),
     [
-        (0, "The OL gap is explained by “Three quarters held out”"),
-        (-9, "The OL gap is unexplained after 6 candidates (5 ruled out, 1 fitted"),
+        (0, "the gap of OL is explained by “Three quarters held out”"),
+        (-9, "the gap of OL is unexplained after 6 candidates (5 ruled out, 1 fitted"),
     ],
 )
-def test_an_explanation_needs_its_confirmation(root, fresh_shift, sentence):
-    write_reference(root, "search-ol", lambda column: 0 if column.method == "ol-holdout" else -9)
-    write_reference(root, "confirm-ol", lambda column: fresh_shift if column.method == "ol-holdout" else -9)
-    assert sentence in text_of(root)
+def test_an_explanation_needs_its_confirmation(made_up, tmp_path, fresh_shift, sentence):
+    search = study(tmp_path, "search-ol", lambda column: 0 if column.method == "ol-holdout" else -9)
+    fresh = study(tmp_path, "confirm-ol", lambda column: fresh_shift if column.method == "ol-holdout" else -9)
+    evidence = replace(made_up, studies={"search": [search], "confirmation": [fresh]})
+    assert sentence in text_of(studies.explanations(evidence))
 
 
-def test_a_search_cannot_confirm_itself(template):
-    evidence = read_reference(template, STUDIES)
-    studies = evidence.studies | {"confirmation": evidence.studies["search"]}
+def test_a_search_cannot_confirm_itself(made_up):
+    roles = made_up.studies | {"confirmation": made_up.studies["search"]}
     with pytest.raises(ComplabelError, match="needs another seed and other rows"):
-        searches(replace(evidence, studies=studies))
+        searches(replace(made_up, studies=roles))
 
 
 def test_the_docs_command_changes_only_the_readmes_block(root):
@@ -129,11 +153,11 @@ def test_the_docs_command_changes_only_the_readmes_block(root):
     for name in (later.PUBLISHED, benchmarks.PAGE):
         (root / name).parent.mkdir(exist_ok=True)
         shutil.copy(ROOT / name, root / name)
-    report_stages.reference_docs(str(root), STUDIES)
+    report_stages.reference_docs(str(root), {})
     readme = (root / "README.md").read_text()
-    assert readme.startswith("Before.\n<!-- findings -->\n- ") and "Old." not in readme
+    assert readme.startswith("Before.\n<!-- findings -->\nWhen we") and "Old." not in readme
     assert readme.endswith("\n<!-- /findings -->\nAfter.\n")
-    evidence = read_reference(root, STUDIES)
+    evidence = read_reference(root, {})
     for path, text in docs.texts(evidence, root).items():
         assert path.read_text() == text
         links = re.findall(r"!\[.*?\]\((.*?)\)", text)

@@ -41,10 +41,19 @@ def test_the_papers_report_has_every_cell_and_figure(template, tmp_path):
     snakemake(tmp_path, "report", "--allowed-rules", "report", config={"run": PAPER})
     page = Page(tmp_path)
     verdicts = sum(page.texts.count(verdict) for verdict in ("agrees", "higher", "lower"))
-    assert verdicts == 2 * (176 + 10)  # cells and columns
+    assert verdicts == 3 * (176 + 10)  # cells and columns
     assert all(address.startswith(("data:", "#")) for address in page.addresses)
     assert not any("url(" in text or "@import" in text for text in page.texts)
-    names = ["gaps", "ml-trials", "sensitivity-effects", "alpha-curves", "losses", "estimates", "rates"]
+    names = [
+        "departures",
+        "gaps",
+        "ml-trials",
+        "sensitivity-effects",
+        "alpha-curves",
+        "losses",
+        "estimates",
+        "rates",
+    ]
     starts = {"png": b"\x89PNG", "pdf": b"%PDF"}
     assert figure_files(tmp_path) == {f"{name}.{kind}": starts[kind] for name in names for kind in starts}
     assert page.tags.count("img") == len(names)

@@ -33,8 +33,8 @@ def _rows(scores: Scores, table: str) -> list[dict[str, Score]]:
     return list(rows.values())
 
 
-def _wins(rows: list[dict[str, Score]], method: str, rival: str) -> int:
-    return sum(row[method].mean > row[rival].mean for row in rows)
+def wins(scores: Scores, table: str, method: str, rival: str) -> int:
+    return sum(row[method].mean > row[rival].mean for row in _rows(scores, table))
 
 
 def _rank_correlation(points: list[tuple[int, float]]) -> float:
@@ -63,13 +63,13 @@ def _losses_alike(scores: Scores) -> Judgement:
 def _pc_keeps_up(scores: Scores) -> Judgement:
     rows, ours = _rows(scores, "2"), "PC/sigmoid"
     kept = sum(all(difference(row[ours], row[rival]).sign >= 0 for rival in ("PL", "ML")) for row in rows)
-    wins = f"above PL in {_wins(rows, ours, 'PL')}, above ML in {_wins(rows, ours, 'ML')}"
-    return Judgement(2 * kept > len(rows), f"not worse in {kept} of {len(rows)} rows; {wins}")
+    above = ", ".join(f"above {rival} in {wins(scores, '2', ours, rival)}" for rival in ("PL", "ML"))
+    return Judgement(2 * kept > len(rows), f"not worse in {kept} of {len(rows)} rows; {above}")
 
 
 def _combination_wins(scores: Scores) -> Judgement:
     rows = _rows(scores, "3")
-    over_ol, over_cl = (_wins(rows, "OL&CL", rival) for rival in ("OL", "CL"))
+    over_ol, over_cl = (wins(scores, "3", "OL&CL", rival) for rival in ("OL", "CL"))
     needed = most_by_chance(len(rows), 0.5) + 1
     evidence = f"above OL in {over_ol} and above CL in {over_cl} of {len(rows)} rows; {needed} needed"
     return Judgement(min(over_ol, over_cl) >= needed, evidence)

@@ -10,7 +10,7 @@ from complabel.results.layout import Table
 from complabel.util.sections import Name, Section
 
 PAPER = ["table1", "table2", "table3"]
-READINGS = ("matched", "printed")
+READINGS = ("printed", "matched", "reconstructed")
 PUBLISHED = "config/published/ishida2017.csv"
 OWN = "own"
 
@@ -18,6 +18,8 @@ OWN = "own"
 class ReportConfig(Section):
     """The experiments that the report on the paper's tables draws on."""
 
+    steps: list[Name] = []
+    variance: list[Name] = []
     sensitivity: list[Name] = []
     alpha: list[Name] = []
     search: list[Name] = []

@@ -4,17 +4,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from complabel.errors import ComplabelError
 from complabel.paper.theory.record import Theory, read_theory
 from complabel.report.contents import PUBLISHED, READINGS, Contents
-from complabel.report.scores import Scores, covers, read_published, scores_of
+from complabel.report.gaps import ColumnName, Pair
+from complabel.report.scores import Place, Scores, covers, read_published, score_of, scores_of
 from complabel.results import reference
 from complabel.results.layout import Table
 from complabel.results.records import Header, read_record
 from complabel.results.summary import CellSummary, Summary, summarise
 
 REFERENCE = "results/reference"
+Choices = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -37,9 +40,16 @@ class Result:
     def column(self, index: int) -> list[CellSummary]:
         return [cell for cell in self.summary.cells if cell.column == index]
 
-    def spec(self, column: int) -> dict:
-        """A column's rows differ only in their data."""
-        return self.headers[0, column][0].spec
+    def choices(self, column: int) -> Choices:
+        """What a column was trained with, since its label could say anything. Rows differ only in data."""
+        return flattened(self.headers[0, column][0].spec)
+
+
+def flattened(spec: Mapping[str, Any]) -> Choices:
+    found: Choices = {}
+    for key, value in spec.items():
+        found |= flattened(value) if isinstance(value, dict) else {key: value}
+    return found
 
 
 @dataclass(frozen=True)
@@ -52,6 +62,22 @@ class Evidence:
     @cached_property
     def scores(self) -> dict[str, Scores]:
         return {name: scores_of(item.summary for item in results) for name, results in self.readings.items()}
+
+    @cached_property
+    def columns(self) -> list[ColumnName]:
+        return list(dict.fromkeys((place.table, place.method) for place in self.published))
+
+    def pairs(self, result: Result, column: int, label: str) -> dict[Place, Pair]:
+        """A column's cells, each with the published cell of the method `label` in the same setting."""
+        places = {(place.dataset, place.classes): place for place in self.published if place.method == label}
+        pairs = {}
+        for row, cell in zip(result.table.rows, result.column(column), strict=True):
+            if not (place := places.get((row.dataset, row.classes))):
+                raise ComplabelError(
+                    f"{result.table.name}: the paper has no {label} for {row.dataset} {row.classes}"
+                )
+            pairs[place] = score_of(cell), self.published[place]
+        return pairs
 
     @property
     def results(self) -> list[Result]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import pi, sqrt
+from math import inf, pi, sqrt
 from statistics import fmean
 
 from scipy.special import bdtr, stdtrit
@@ -17,6 +17,7 @@ class Interval:
     value: float
     error: float  # the standard error
     radius: float
+    freedom: float = inf
 
     @property
     def low(self) -> float:
@@ -40,7 +41,8 @@ def weighted_sum(terms: Sequence[tuple[float, Score]], level: float = LEVEL, sla
         return Interval(value, 0.0, slack)
     variance = sum(part for part, _ in parts)
     freedom = variance**2 / sum(part**2 / count for part, count in parts)
-    return Interval(value, sqrt(variance), float(stdtrit(freedom, 1 - level / 2)) * sqrt(variance) + slack)
+    radius = float(stdtrit(freedom, 1 - level / 2)) * sqrt(variance) + slack
+    return Interval(value, sqrt(variance), radius, freedom)
 
 
 def difference(first: Score, second: Score) -> Interval:
@@ -60,6 +62,11 @@ ROUNDING = 0.05  # the paper prints one decimal
 MARGIN = 3.0  # points
 NEAR_GUESSING = 5.0  # points above 100 / K
 Pair = tuple[Score, Score]  # reproduced, published
+ColumnName = tuple[str, str]  # table, method
+
+
+def column_name(table: str, method: str) -> str:
+    return f"Table {table}, {method}"
 
 
 def gap(pairs: Sequence[Pair], level: float = LEVEL) -> Interval:
@@ -110,9 +117,9 @@ def column_gap(pairs: Sequence[Pair]) -> ColumnGap:
     )
 
 
-def column_gaps(reproduced: Scores, published: Scores) -> dict[tuple[str, str], ColumnGap]:
-    """By table and method. A column's rows are independent draws, while a row's cells are not."""
-    columns: dict[tuple[str, str], list[Pair]] = {}
+def column_gaps(reproduced: Scores, published: Scores) -> dict[ColumnName, ColumnGap]:
+    """A column's rows are independent draws, while a row's cells are not."""
+    columns: dict[ColumnName, list[Pair]] = {}
     for place, score in published.items():
         columns.setdefault((place.table, place.method), []).append((reproduced[place], score))
     return {name: column_gap(pairs) for name, pairs in columns.items()}

@@ -3,11 +3,20 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from complabel.report.blocks import Block, Grid, Heading, Points, listed, quoted
+from complabel.report.blocks import Block, Grid, Heading, Points, listed
 from complabel.report.evidence import Evidence, Result
 from complabel.report.gaps import LEVEL, MARGIN, ROUNDING
 from complabel.report.scores import Scores
-from complabel.report.sections import comparison, experiment, findings, later, studies, theory
+from complabel.report.sections import (
+    comparison,
+    departures,
+    experiment,
+    findings,
+    later,
+    studies,
+    theory,
+    yardstick,
+)
 from complabel.results.records import Header
 
 PAPER_TITLE = "Does “Learning from Complementary Labels” reproduce?"
@@ -22,13 +31,14 @@ def paper_report(evidence: Evidence, every_cell: bool = True) -> list[Block]:
         Heading("Findings"),
         _SUBJECT,
         *findings.blocks(evidence),
-        *_readings(),
+        *departures.blocks(evidence),
         *comparison.by_method(evidence),
+        *yardstick.blocks(evidence),
         *comparison.by_claim(evidence),
         *(comparison.by_cell(evidence) if every_cell else []),
+        *studies.explanations(evidence),
         *studies.sensitivity(evidence),
         *studies.alpha(evidence),
-        *studies.explanations(evidence),
         *theory.blocks(evidence.theory),
         *_rules(),
         *_provenance(evidence.results),
@@ -47,23 +57,6 @@ def own_report(results: Sequence[Result], later_published: Scores) -> list[Block
     ]
 
 
-def _readings() -> list[Block]:
-    rows = [
-        [
-            "Network in Tables 2 and 3",
-            "One network with 3 hidden units for each class",
-            "3 hidden units shared by all classes",
-        ],
-        [
-            "Validation score",
-            "The risk estimate with the zero-one loss",
-            "The share of predictions that contradict their label",
-        ],
-        ["Factor K−1 in training", "Kept", "Dropped"],
-    ]
-    return [Heading("The two readings"), Grid(["Choice", quoted("printed"), quoted("matched")], rows)]
-
-
 def _rules() -> list[Block]:
     return [
         Heading("Rules"),
@@ -78,7 +71,7 @@ def _rules() -> list[Block]:
                 f"Chance allows a count up to the {1 - LEVEL:.0%} quantile of its binomial distribution. "
                 "The gap by chance alone is the mean absolute gap that equal true means would give.",
                 "The rules were fixed before the full runs were compared, but after the pilot runs from "
-                "which the “matched” reading was inferred.",
+                "which the departures were inferred.",
                 "Trials resample finite data sets, so the intervals speak for these data sets only.",
             ]
         ),

@@ -5,9 +5,9 @@ from statistics import fmean, stdev
 from typing import Any
 
 from complabel.errors import ComplabelError
-from complabel.report.evidence import Evidence, Result
+from complabel.report.evidence import Choices, Evidence, Result
 from complabel.report.gaps import Interval, Pair, average, candidate_verdict
-from complabel.report.scores import Score, Scores, score_of
+from complabel.report.scores import Score
 
 
 @dataclass(frozen=True)
@@ -39,19 +39,14 @@ def effect(result: Result, column: int, base: int) -> Effect:
         steps = [a - b for a, b in zip(changed.accuracies, unchanged.accuracies, strict=True)]
         scores.append(Score(fmean(steps), stdev(steps), len(steps)))
     labels = table.columns[column].label, table.columns[base].label
-    change = ", ".join(changes(result.spec(base), result.spec(column))) or "none"
+    change = ", ".join(changes(result.choices(base), result.choices(column))) or "none"
     return Effect(*labels, change, [average([score]) for score in scores], average(scores))
 
 
-def changes(before: dict[str, Any], after: dict[str, Any]) -> list[str]:
-    """Read from what was trained, since a label could say anything."""
-    found = []
-    for key, old in before.items():
-        if isinstance(old, dict):
-            found += changes(old, after[key])
-        elif old != after[key]:
-            found.append(f"{key} {_text(old)} → {_text(after[key])}")
-    return found
+def changes(before: Choices, after: Choices) -> list[str]:
+    """A record leaves out the newer keys while they have their defaults."""
+    values = {key: (before.get(key, "default"), after.get(key, "default")) for key in before | after}
+    return [f"{key} {_text(old)} → {_text(new)}" for key, (old, new) in values.items() if old != new]
 
 
 def _text(value: Any) -> str:
@@ -77,6 +72,11 @@ class GapSearch:
     unchanged_fresh: list[Pair]
     candidates: list[Explanation]
 
+    @property
+    def subject(self) -> str:
+        titles = {row.title for row in self.result.table.rows}
+        return f"{self.method} on {titles.pop()}" if len(titles) == 1 else self.method
+
     def labels(self, verdict: str) -> list[str]:
         return [candidate.label for candidate in self.candidates if candidate.verdict == verdict]
 
@@ -90,8 +90,12 @@ def searches(evidence: Evidence) -> list[GapSearch]:
 
 
 def _search(result: Result, base: int, evidence: Evidence) -> GapSearch:
-    method, published = result.table.columns[base], evidence.published
-    others = [item for item in evidence.studies.get("confirmation", []) if method.method in _methods(item)]
+    method = result.table.columns[base]
+    others = [
+        item
+        for item in evidence.studies.get("confirmation", [])
+        if method.method in _methods(item) and item.table.reading == result.table.reading
+    ]
     if len(others) > 1:
         raise ComplabelError(f"report.confirmation names more than one experiment with {method.method}")
     confirmation = others[0] if others else None
@@ -101,7 +105,7 @@ def _search(result: Result, base: int, evidence: Evidence) -> GapSearch:
     def pairs(source: Result | None, name: str) -> list[Pair]:
         if source is None or name not in _methods(source):
             return []
-        return _pairs(source, _methods(source).index(name), method.label, published)
+        return list(evidence.pairs(source, _methods(source).index(name), method.label).values())
 
     unchanged_fresh, candidates = pairs(confirmation, method.method), []
     for column in result.table.columns:
@@ -118,22 +122,8 @@ def _methods(result: Result) -> list[str]:
     return [column.method for column in result.table.columns]
 
 
-def _pairs(result: Result, column: int, label: str, published: Scores) -> list[Pair]:
-    scores = {
-        (place.dataset, place.classes): score for place, score in published.items() if place.method == label
-    }
-    pairs = []
-    for row, cell in zip(result.table.rows, result.column(column), strict=True):
-        if (row.dataset, row.classes) not in scores:
-            raise ComplabelError(
-                f"{result.table.name}: the paper has no {label} for {row.dataset} {row.classes}"
-            )
-        pairs.append((score_of(cell), scores[row.dataset, row.classes]))
-    return pairs
-
-
 def _require_fresh(confirmation: Result, search: Result) -> None:
-    same_seed = confirmation.spec(0)["split"]["seed"] == search.spec(0)["split"]["seed"]
+    same_seed = confirmation.choices(0)["seed"] == search.choices(0)["seed"]
     if same_seed or set(confirmation.row_names) & set(search.row_names):
         raise ComplabelError(
             f"{confirmation.table.name} cannot confirm {search.table.name}: it needs another seed and other "

@@ -6,11 +6,12 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from complabel.report.figures.style import BLUE, GREY, VERMILION, WIDTH, label, legend, look, name_rows
-from complabel.report.gaps import MARGIN, Interval
+from complabel.report.gaps import MARGIN, ColumnName, Interval
 from complabel.report.variants import Effect
 from complabel.results.summary import CellSummary
 
 ACCURACY = "Test accuracy (%)"
+GAP = "Gap (points)"
 
 
 def gaps_figure(readings: Mapping[str, Mapping[str, Sequence[Interval]]]) -> Figure:
@@ -29,12 +30,38 @@ def gaps_figure(readings: Mapping[str, Mapping[str, Sequence[Interval]]]) -> Fig
             misses = axes.plot(values[differs], heights[differs], "D", color=VERMILION, ms=3)
             mean = axes.plot(values.mean(), row, "|", color="black", ms=17, markeredgewidth=2)
         cells = [gap for gaps in columns.values() for gap in gaps]
-        axes.set_title(
-            f"“{reading}” reading\n{sum(not gap.sign for gap in cells)} of {len(cells)} cells agree"
-        )
-        axes.set_xlabel("Reproduced − published (points)")
+        axes.set_title(f"“{reading}”\n{sum(not gap.sign for gap in cells)} of {len(cells)} cells agree")
+        axes.set_xlabel(GAP)
     names = ["Cell agrees", "Cell differs", "Mean", f"±{MARGIN:g} points"]
     legend(figure, list(zip([*agrees, *misses, *mean, band], names, strict=True)), 4)
+    return figure
+
+
+def steps_figure(
+    names: list[str], columns: Sequence[ColumnName], steps: Sequence[Mapping[ColumnName, Interval]]
+) -> Figure:
+    """A panel for each table, and in it a line for each column."""
+    tables = list(dict.fromkeys(table for table, _ in columns))
+    figure = Figure((WIDTH, 4.8))
+    for axes, table in zip(figure.subplots(1, len(tables), sharey=True), tables, strict=True):
+        name_rows(axes, names)
+        axes.set_yticklabels(names)  # with their own line breaks
+        axes.axvline(0, color=GREY, linewidth=0.8)
+        own = [name for name in columns if name[0] == table]
+        for index, name in enumerate(own):
+            rows = [row for row, step in enumerate(steps) if name in step]
+            axes.errorbar(
+                [steps[row][name].value for row in rows],
+                np.array(rows) + 0.12 * (index - (len(own) - 1) / 2),
+                xerr=[steps[row][name].radius for row in rows],
+                label=name[1],
+                linewidth=1.2,
+                elinewidth=0.7,
+                markersize=4,
+                **look(index),
+            )
+        axes.set(title=f"Table {table}", xlabel=GAP)
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16))
     return figure
 
 

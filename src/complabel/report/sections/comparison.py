@@ -20,17 +20,13 @@ from complabel.report.blocks import (
 from complabel.report.claims import CLAIMS
 from complabel.report.evidence import Evidence, Result
 from complabel.report.figures.accuracy import gaps_figure, trials_figure
-from complabel.report.gaps import LEVEL, Interval
+from complabel.report.gaps import LEVEL, Interval, column_name
 from complabel.report.scores import score_of
 
 _TRIALS_IN_TEXT = 10  # for Table 2, whose caption gives another number
 
 
-def column_name(table: str, method: str) -> str:
-    return f"Table {table}, {method}"
-
-
-def overview(evidence: Evidence) -> Picture:
+def _overview(evidence: Evidence) -> Picture:
     readings: dict[str, dict[str, list[Interval]]] = {}
     for reading, scores in evidence.scores.items():
         for place, published in evidence.published.items():
@@ -46,9 +42,8 @@ def overview(evidence: Evidence) -> Picture:
 def by_method(evidence: Evidence) -> list[Block]:
     headings = ["Column", "Verdict", "Mean gap", "Mean absolute gap", "By chance alone", "Cells that agree"]
     blocks: list[Block] = [
-        Heading("Methods"),
-        f"A gap is reproduced minus published accuracy, in points. Brackets hold {1 - LEVEL:.0%} intervals, "
-        "and bold marks those that exclude zero.",
+        Heading("Agreement by column"),
+        _overview(evidence),
     ]
     for reading, scores in evidence.scores.items():
         rows = [

@@ -28,7 +28,7 @@ def sensitivity(evidence: Evidence) -> list[Block]:
         return []
     return [
         Heading("Sensitivity"),
-        "The paper leaves several choices open. Both readings take the default of Chainer, the paper's "
+        "The paper leaves several choices open. All readings take the default of Chainer, the paper's "
         "framework, where it has one. Variants named “Printed” each undo one departure of the “matched” "
         "reading. Each decay candidate starts from weights of its own; that choice was settled after a run "
         "with one shared start had come out below the paper.",
@@ -71,7 +71,7 @@ def alpha(evidence: Evidence) -> list[Block]:
 
 
 def _alpha_blocks(result: Result) -> list[Block]:
-    alphas = {column: result.spec(column)["recipe"]["alpha"] for column in range(len(result.table.columns))}
+    alphas = {column: result.choices(column)["alpha"] for column in range(len(result.table.columns))}
     order = sorted(alphas, key=alphas.__getitem__)
     base = min(order, key=lambda column: abs(alphas[column] - 0.5))
     found = {column: effect(result, column, base) for column in order if column != base}
@@ -94,7 +94,7 @@ def _alpha_blocks(result: Result) -> list[Block]:
         f"{_scope(result)} Entries are changes from α = {alphas[base]:g}, in points. On average over the "
         f"rows, accuracy is {outcome}.",
         Grid(["α", *result.row_names, "Mean"], rows),
-        *([] if result.spec(base)["recipe"]["class_factor"] else [_WITHOUT_FACTOR]),
+        *([] if result.choices(base)["class_factor"] else [_WITHOUT_FACTOR]),
         Detail([picture]),
     ]
 
@@ -105,26 +105,31 @@ def explanations(evidence: Evidence) -> list[Block]:
         return []
     return [
         Heading("The search for explanations"),
-        "A candidate changes one choice for all rows. It fits if neither its mean gap to the paper nor any "
-        "row's gap is significant at 5%, the rows with Bonferroni's correction. It explains a column only "
-        "if it fits the searched rows, and also fits other rows under a fresh seed where the unchanged "
-        "method does not. “Ruled out” applies to that value, changed alone. No candidate alters either "
-        "reading.",
+        "The two departures of “reconstructed” were found in pilot runs, and then held under fresh seeds; "
+        "for OL, also on 16 rows that were not searched. Those pilot runs are not committed. The searches "
+        "below are, with candidates and rows that were fixed before they were run. Those under “matched” "
+        "came before the two departures were known.",
+        "A candidate is one change, made in all rows. It fits if neither its mean gap to the paper nor any "
+        "row's gap is significant at 5%, the rows with Bonferroni's correction. It explains a gap only if it "
+        "fits the searched rows, and also fits other rows under a fresh seed where the unchanged method does "
+        "not. “Ruled out” applies to that value alone, and assumes that the paper drew new rows and labels "
+        "for each trial.",
         *blocks,
     ]
 
 
-def conclusion(search: GapSearch) -> str:
+def _conclusion(search: GapSearch) -> str:
+    subject = f"Under {quoted(search.result.table.reading)}, the gap of {search.subject}"
     tried = f"{len(search.candidates)} candidates"
     if explaining := search.labels("explains"):
-        return f"The {search.method} gap is explained by {' or '.join(map(quoted, explaining))}, of {tried}."
+        return f"{subject} is explained by {' or '.join(map(quoted, explaining))}, of {tried}."
     fates = {
         "ruled out": "ruled out",
         "fails confirmation": "fitted the searched rows but not fresh ones",
         "not confirmed": "fitted without confirmation",
     }
     counts = [f"{len(search.labels(of))} {fate}" for of, fate in fates.items() if search.labels(of)]
-    return f"The {search.method} gap is unexplained after {tried} ({', '.join(counts)})."
+    return f"{subject} is unexplained after {tried} ({', '.join(counts)})."
 
 
 def _search_blocks(search: GapSearch) -> list[Block]:
@@ -136,7 +141,7 @@ def _search_blocks(search: GapSearch) -> list[Block]:
 
     rows = [[*entries(item.label, item.searched), item.verdict] for item in search.candidates]
     blocks: list[Block] = [
-        f"{conclusion(search)} {_scope(search.result)} Entries are gaps to the published {search.method}.",
+        f"{_conclusion(search)} {_scope(search.result)} Entries are gaps to the published {search.method}.",
         Grid(
             ["Candidate", *search.result.row_names, "Mean gap", "Verdict"],
             [unchanged(search.unchanged), *rows],
@@ -162,5 +167,5 @@ def _scope(result: Result) -> str:
     return (
         f"The experiment {quoted(table.name)} runs {table.trials} paired trials on "
         f"{listed(result.row_names)}, under the {quoted(table.reading)} reading with seed "
-        f"{result.spec(0)['split']['seed']}."
+        f"{result.choices(0)['seed']}."
     )
