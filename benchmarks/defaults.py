@@ -1,77 +1,116 @@
-"""The measurement behind ComplementaryClassifier's default method, model and alpha (docs/classifier.md).
+"""The measurements behind ComplementaryClassifier's defaults: python -m benchmarks.defaults
 
-PENDIGITS is left out, so that it can test the choice. Run as `python -m benchmarks.defaults`.
+BirdSong, Italian and PENDIGITS are left out of every comparison, so that they can test the choice.
+docs/classifier.md has the results.
 """
 
 import argparse
 import time
+import warnings
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from benchmarks.paper_cells import load_dataset
 from complabel import ComplementaryClassifier, uniform_complementary_labels
 from complabel.data.dataset import Dataset
+from complabel.estimator.accuracy import Estimate
 from complabel.util.seeds import stream
 
-DATASETS = ("waveform1", "satimage", "drive", "letter")
 MOST_TRAINING_ROWS = 16_000
-PAIRS = [
-    *(("scl-nl", model) for model in ("mlp", "linear", "d-3-K")),
-    *(("pc-sigmoid", model) for model in ("mlp", "linear")),
-    *((method, "mlp") for method in ("ova-sigmoid", "pl", "ml")),
-]
-# A study is the kind of label, and the parameters to compare on it.
+PAPER_DATA = ("waveform1", "satimage", "drive", "letter")
+TRUE_SHARES = {"complementary": lambda k: 0, "yes/no": lambda k: 1 / k, "1% true": lambda k: 0.01}
+RULED_OUT_SHARES = {"30% ruled out": 0.3, "70% ruled out": 0.7}
+
+
+class Study(NamedTuple):
+    labels: str
+    datasets: tuple[str, ...]
+    seeds: int
+    compared: list[dict]
+
+
+_TWO_METHODS = [{"method": "scl-nl"}, {"method": "proden"}]
 STUDIES = {
-    "methods": ("complementary", [{"method": method, "model": model} for method, model in PAIRS]),
-    "alpha": ("yes/no", [{"alpha": alpha} for alpha in (None, 0.5, 1)]),
-    "rare": ("1% true", [{"alpha": alpha} for alpha in (None, 0.5)]),
+    "methods": Study(
+        "complementary",
+        PAPER_DATA,
+        3,
+        [{}, {"model": "linear"}, {"method": "proden"}, {"method": "pc-sigmoid"}, {"method": "pl"}],
+    ),
+    "alpha": Study("yes/no", PAPER_DATA, 3, [{}, {"alpha": 0.5}, {"alpha": 1}]),
+    "rare": Study("1% true", PAPER_DATA, 3, [{}, {"alpha": 0.5}]),
+    "some": Study("30% ruled out", ("satimage", "letter"), 3, _TWO_METHODS),
+    "most": Study("70% ruled out", ("satimage", "letter"), 3, _TWO_METHODS),
+    "candidates": Study("given", ("lost", "msrcv2"), 5, [{}, {"method": "scl-nl"}]),
+    "real": Study("given", ("lost", "msrcv2", "birdsong", "italian"), 5, [{}]),
 }
 
 
 def split(data: Dataset, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """The official split, or 80% of the rows for training where there is none."""
+    """90/10 as in PLENCH for given labels. Otherwise the official split, or 80/20 where there is none."""
     rows = np.arange(len(data.labels)) if data.n_train else rng.permutation(len(data.labels))
+    if data.ruled_out is not None:
+        return rows[: len(rows) * 9 // 10], rows[len(rows) * 9 // 10 :]
     train, test = np.split(rows, [data.n_train or len(rows) * 4 // 5])
     return rng.permutation(train)[:MOST_TRAINING_ROWS], test
 
 
-def ruled_out(kind: str, truth: np.ndarray, n_classes: int, rng: np.random.Generator) -> np.ndarray:
-    true_share = {"complementary": 0, "yes/no": 1 / n_classes, "1% true": 0.01}[kind]
-    one_hot = np.eye(n_classes, dtype=bool)
-    mask = one_hot[uniform_complementary_labels(truth, n_classes, rng)]
-    return np.where(rng.random((len(truth), 1)) < true_share, ~one_hot[truth], mask)
+def ruled_out(kind: str, data: Dataset, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    if data.ruled_out is not None:
+        return data.ruled_out[rows]
+    truth, k = data.labels[rows], len(data.class_names)
+    one_hot = np.eye(k, dtype=bool)
+    if kind in RULED_OUT_SHARES:
+        order = (rng.random((len(rows), k)) + one_hot[truth]).argsort(1).argsort(1)
+        return order < round(RULED_OUT_SHARES[kind] * k)
+    mask = one_hot[uniform_complementary_labels(truth, k, rng)]
+    return np.where(rng.random((len(truth), 1)) < TRUE_SHARES[kind](k), ~one_hot[truth], mask)
 
 
-def accuracy(name: str, data: Dataset, kind: str, parameters: dict, seed: int) -> float:
-    """True test accuracy. All parameters meet the same rows and labels."""
-    rng = stream("defaults", name, seed)
-    train, test = split(data, rng)
-    mask = ruled_out(kind, data.labels[train], len(data.class_names), rng)
-    model = ComplementaryClassifier(**parameters, random_state=seed).fit(data.features[train], mask)
-    return float((model.predict(data.features[test]) == data.labels[test]).mean())
+def trials(
+    name: str, data: Dataset, kind: str, parameters: dict, seeds: int
+) -> Iterator[tuple[float, Estimate]]:
+    """The true test accuracy, and its estimate from weak labels. All parameters meet the same rows."""
+    for seed in range(seeds):
+        rng = stream("defaults", name, seed)
+        train, test = split(data, rng)
+        model = ComplementaryClassifier(**parameters, random_state=seed)
+        model.fit(data.features[train], ruled_out(kind, data, train, rng))
+        accuracy = float((model.predict(data.features[test]) == data.labels[test]).mean())
+        yield accuracy, model.estimate(data.features[test], ruled_out(kind, data, test, rng))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mirror", help="a folder or URL with the publishers' files")
-    parser.add_argument("--seeds", type=int, default=1)
+    parser.add_argument("--seeds", type=int, help="in place of each study's own number")
     parser.add_argument("--studies", nargs="+", choices=STUDIES, default=list(STUDIES))
-    parser.add_argument("--datasets", nargs="+", default=DATASETS)
+    parser.add_argument("--datasets", nargs="+", help="in place of each study's own")
     options = parser.parse_args()
-    datasets = {name: load_dataset(name, options.mirror) for name in options.datasets}
-    print("| Labels | Parameters |", " | ".join(datasets), "| Mean | Seconds a fit |")
-    print("| --- " * (len(datasets) + 4) + "|")
-    for kind, candidates in map(STUDIES.get, options.studies):
-        for parameters in candidates:
-            started = time.process_time()
-            means = [
-                100 * np.mean([accuracy(name, data, kind, parameters, seed) for seed in range(options.seeds)])
-                for name, data in datasets.items()
+    warnings.filterwarnings("ignore", "the model predicts only")
+    for study in (STUDIES[name] for name in options.studies):
+        datasets = {name: load_dataset(name, options.mirror) for name in options.datasets or study.datasets}
+        print(
+            "\n| Labels | Parameters |", " | ".join(datasets), "| Mean | Seconds a fit | Untrusted | Missed |"
+        )
+        print("| --- " * (len(datasets) + 6) + "|")
+        for parameters in study.compared:
+            started, seeds = time.process_time(), options.seeds or study.seeds
+            found = [
+                each for item in datasets.items() for each in trials(*item, study.labels, parameters, seeds)
             ]
-            seconds = (time.process_time() - started) / (len(datasets) * options.seeds)
-            figures = " | ".join(f"{each:.1f}" for each in (*means, np.mean(means), seconds))
-            named = ", ".join(f"{key} {value}" for key, value in parameters.items())
-            print(f"| {kind} | {named} | {figures} |", flush=True)
+            seconds = (time.process_time() - started) / len(found)
+            means = 100 * np.reshape([accuracy for accuracy, _ in found], (len(datasets), seeds)).mean(1)
+            figures = " | ".join(f"{each:.1f}" for each in (*means, means.mean(), seconds))
+            untrusted = sum(not estimate.trusted for _, estimate in found)
+            missed = sum(each.trusted and not each.low <= accuracy <= each.high for accuracy, each in found)
+            named = ", ".join(f"{key} {value}" for key, value in parameters.items()) or "the defaults"
+            print(
+                f"| {study.labels} | {named} | {figures} | {untrusted} | {missed} of {len(found)} |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Processor time and peak memory of `complabel fit` on large CSV files: python -m benchmarks.large_file"""
+"""Processor time and peak memory of `complabel fit` on a large CSV file: python -m benchmarks.large_file"""
 
 import argparse
 import os
@@ -11,7 +11,13 @@ import pyarrow
 from pyarrow import csv
 
 COLUMNS, CLASSES, BLOCK = 50, 10, 20_000
-MAX_BYTES, MAX_RATIO = 2e9, 11
+MAX_BYTES, MAX_RATIO = 1.2e9, 2
+BY_HAND = """
+import sys, pandas, complabel
+rows = pandas.read_csv(sys.argv[1])
+labels = rows.pop("not")
+complabel.ComplementaryClassifier(random_state=0).fit(rows, labels)
+"""
 
 
 def write_file(path: Path, rows: int) -> None:
@@ -27,28 +33,28 @@ def write_file(path: Path, rows: int) -> None:
             csv.write_csv(pyarrow.table(columns), file, csv.WriteOptions(include_header=not start))
 
 
-def measure(rows: int) -> tuple[float, int]:
-    """Seconds and bytes of a fresh process with the default options."""
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "rows.csv")
-        write_file(path, rows)
-        command = ["-m", "complabel", "fit", str(path), "--not", "not", "--out", f"{folder}/model"]
-        _, status, usage = os.wait4(os.posix_spawn(sys.executable, [sys.executable, *command], os.environ), 0)
+def measure(*arguments: str) -> tuple[float, int]:
+    """Seconds and bytes of a fresh Python process."""
+    _, status, usage = os.wait4(os.posix_spawn(sys.executable, [sys.executable, *arguments], os.environ), 0)
     if status:
-        raise SystemExit(f"fit failed on {rows:,} rows")
+        raise SystemExit(f"failed: python {' '.join(arguments)}")
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=1_000_000, help="compared with a tenth as many")
-    large = parser.parse_args().rows
-    results = {rows: measure(rows) for rows in (large // 10, large)}
-    for rows, (seconds, peak) in results.items():
-        print(f"{rows:>9,} rows by {COLUMNS} columns: {seconds:6.1f} s, {peak / 1e9:.2f} GB")
-    ratio = results[large][0] / results[large // 10][0]
-    print(f"ratio of the times: {ratio:.1f} (the bars: {MAX_RATIO}, and {MAX_BYTES / 1e9:g} GB)")
-    return int(ratio > MAX_RATIO or results[large][1] >= MAX_BYTES)
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    rows = parser.parse_args().rows
+    with tempfile.TemporaryDirectory() as folder:
+        path = f"{folder}/rows.csv"
+        write_file(Path(path), rows)
+        ours = measure("-m", "complabel", "fit", path, "--not", "not", "--out", f"{folder}/model")
+        by_hand = measure("-c", BY_HAND, path)
+    for name, (seconds, peak) in {"complabel fit": ours, "pandas.read_csv and fit": by_hand}.items():
+        print(f"{name}, {rows:,} rows by {COLUMNS} columns: {seconds:.1f} s, {peak / 1e9:.2f} GB")
+    ratio = ours[0] / by_hand[0]
+    print(f"ratio of the times: {ratio:.2f} (the bars: {MAX_RATIO}, and {MAX_BYTES / 1e9:g} GB)")
+    return int(ratio > MAX_RATIO or ours[1] >= MAX_BYTES)
 
 
 if __name__ == "__main__":

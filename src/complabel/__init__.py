@@ -12,6 +12,7 @@ from complabel.util.old_pickles import keep_old_module_names
 
 if TYPE_CHECKING:  # for editors and type checkers
     from complabel.estimator.classifier import ComplementaryClassifier as ComplementaryClassifier
+    from complabel.estimator.classifier import covering_scorer as covering_scorer
     from complabel.labels.draws import draw_complementary_labels as draw_complementary_labels
     from complabel.labels.draws import uniform_complementary_labels as uniform_complementary_labels
     from complabel.labels.transitions import transition_matrix as transition_matrix
@@ -32,7 +33,7 @@ _HOMES = {
     "make_method": "methods.library",
     "Objective": "methods.interface",
     "make_model": "training.modules",
-    "ComplementaryClassifier": "estimator.classifier",
+    **dict.fromkeys(["ComplementaryClassifier", "covering_scorer"], "estimator.classifier"),
     **dict.fromkeys(["unbiased_risk", "combined_risk"], "paper.risks"),
     **dict.fromkeys(["zero_one_loss", "sigmoid_loss", "ramp_loss", "squared_hinge_loss"], "paper.losses"),
     **dict.fromkeys(["ova_loss", "complementary_ova_loss", "multi_label_loss"], "paper.losses"),

@@ -1,5 +1,8 @@
 """Every way of saving a table gives the same columns."""
 
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +13,7 @@ from pyarrow import parquet
 
 from complabel.data.tabular import reading
 from complabel.data.tabular.columns import ColumnReader
+from pipeline import ROOT
 
 ROWS = [["size", "hue", "not"], [0.1, "Crème", "NA"], [None, "red", "01"], [-1234.25, None, "NA"]]
 PLAIN = "size,hue,not\n0.1,Crème,NA\n,red,01\n-1234.25,,NA\n"
@@ -109,3 +113,28 @@ def test_gaps_and_new_text_in_a_prediction_are_reported(shell):
     summary = shell("predict pets.model new.csv --out out.csv")
     assert "median: weight (1)" in summary and "no category: coat (1)" in summary
     assert len(shell.read("out.csv")) == 2
+
+
+def test_predict_keeps_empty_rows_and_ids_and_gives_probabilities(shell):
+    Path("new.csv").write_text(",weight,height,coat,PetId\nr1,4,25,fur,7\n,,,,\n\nr3,30,150,feathers,9\n")
+    assert "without a prediction: 1; the first is row 3" in shell(
+        "predict pets.model new.csv --proba --out out.csv"
+    )
+    first, empty, last = shell.read("out.csv")
+    assert list(first) == ["index", "PetId", "prediction", "p(cat)", "p(dog)", "p(émeu)"]
+    assert (first["index"], last["PetId"], set(empty.values())) == ("r1", "9", {""})
+    shares = {name: float(last[f"p({name})"]) for name in ("cat", "dog", "émeu")}
+    assert (
+        sum(shares.values()) == pytest.approx(1, abs=1e-5)
+        and max(shares, key=shares.get) == last["prediction"]
+    )
+
+
+def test_standard_output_is_added_to_and_gets_only_the_rows(shell):
+    Path("log.txt").write_text("earlier\n")
+    command = [sys.executable, "-m", "complabel", "predict", "pets.model", "pets.csv", "--out", "/dev/stdout"]
+    with Path("log.txt").open("ab") as log:
+        environment = os.environ | {"PYTHONPATH": str(ROOT / "src")}
+        done = subprocess.run(command, stdout=log, stderr=subprocess.PIPE, env=environment, check=True)
+    assert Path("log.txt").read_bytes() == b"earlier\n" + Path("pets-predicted.csv").read_bytes()
+    assert b"Wrote 48 predictions" in done.stderr

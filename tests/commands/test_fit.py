@@ -53,7 +53,9 @@ def test_held_out_rows_leave_no_trace_in_the_model(shell, blobs):
             rows[at] |= {"x": 1000, "hue": "green", "not": "ant"}
     first, second = models
     assert first.features == second.features
-    arrays = [(model.centre, model.scale, *model.network.parameters) for model in models]
+    arrays = [
+        (*vars(model.predictor.scaling).values(), *model.predictor.network.parameters) for model in models
+    ]
     assert all(map(np.array_equal, *arrays))
 
 
@@ -62,12 +64,15 @@ def test_the_seed_decides_the_model(shell, blobs):
     saved = []
     for seed in (1, 1, 2):
         shell(f"{FIT} --not not --ignore class --seed {seed}")
-        saved.append(model_file.load(Path("my.model")).network.parameters[0].tolist())
+        saved.append(model_file.load(Path("my.model")).predictor.network.parameters[0].tolist())
     assert saved[0] == saved[1] != saved[2]
 
 
 def test_the_summary_tells_what_was_done_to_the_file(shell, blobs):
-    extra = [{"id": at, "code": f"k{at}", "hue": ["red", "Blue ", "blue", ""][at % 4]} for at in range(100)]
+    extra = [
+        {"id": at, "code": f"k{at}", "hue": ["red", "Blue " if at < 9 else "blue", "blue", ""][at % 4]}
+        for at in range(100)
+    ]
     rows = [row | more | {"void": ""} for row, more in zip(blobs(100), extra, strict=True)]
     for at in range(3):
         rows[at]["not"], rows[10 + at]["x"] = "", ["", "n/a", "NaN"][at]

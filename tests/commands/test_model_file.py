@@ -28,8 +28,8 @@ def test_format_1_predicts_as_when_it_was_saved(shell):
 
 
 def test_a_newer_format_is_named(shell):
-    rewrite({"format": 2, "features": "anything"})
-    assert "newer format 2" in shell.refusal(PREDICT)
+    rewrite({"format": 3, "features": "anything"})
+    assert "newer format 3" in shell.refusal(PREDICT)
 
 
 @pytest.mark.parametrize(

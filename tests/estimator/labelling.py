@@ -1,6 +1,21 @@
-"""Made-up labels and predictions whose truth is known."""
+"""Made-up rows, labels and predictions whose truth is known."""
 
 import numpy as np
+
+from complabel import ComplementaryClassifier, uniform_complementary_labels
+from problems import blobs
+
+X, TRUTH = blobs(4, 6, 1200, spread=3)
+NOT_THIS = uniform_complementary_labels(TRUTH, 4, 0)
+MASK = np.eye(4, dtype=bool)[NOT_THIS]
+
+
+def quick(**parameters):
+    return ComplementaryClassifier(**{"steps": 40, "batch_size": 64, "random_state": 0, **parameters})
+
+
+def accuracy(model, x=X, truth=TRUTH):
+    return (model.predict(x) == truth).mean()
 
 
 def noisy(n_classes, rate=0.0):

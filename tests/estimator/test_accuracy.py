@@ -5,8 +5,9 @@ import pytest
 from scipy.stats import binomtest
 
 from complabel import ComplabelError
-from complabel.estimator.accuracy import check_label_model, estimate_accuracy
+from complabel.estimator.accuracy import estimate_accuracy
 from complabel.estimator.intervals import Sample
+from complabel.labels.model import check_label_model
 from estimator.labelling import draw_mask, noisy, predictions_at, several_labels, strongly_biased
 
 STRONG = strongly_biased(np.random.default_rng(0))

@@ -13,25 +13,32 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from complabel import ComplabelError, ComplementaryClassifier, uniform_complementary_labels
-from complabel.estimator.choices import DEFAULTS, METHODS, MODELS
-from estimator.labelling import draw_mask, noisy, several_labels, strongly_biased
+from complabel import ComplabelError, ComplementaryClassifier
+from complabel.estimator.choices import DEFAULTS, MODELS
+from estimator.labelling import (
+    MASK,
+    NOT_THIS,
+    TRUTH,
+    X,
+    accuracy,
+    draw_mask,
+    noisy,
+    quick,
+    several_labels,
+    strongly_biased,
+)
 from pipeline import ROOT
 from problems import blobs
 
-X, TRUTH = blobs(4, 6, 1200, spread=3)
-NOT_THIS = uniform_complementary_labels(TRUTH, 4, 0)
-MASK = np.eye(4, dtype=bool)[NOT_THIS]
 NAMES = np.array(["owl", "NA", "01", "cat"])
-EXPECTED_FAILURES = {"check_classifiers_train": "it wants predictions equal to y, which here rules them out"}
+_RANDOM = "repeated rows and weights give different random batches"
+EXPECTED_FAILURES = {
+    "check_classifiers_train": "it wants predictions equal to y, which here rules them out",
+    "check_sample_weight_equivalence_on_dense_data": _RANDOM,
+    "check_sample_weight_equivalence_on_sparse_data": _RANDOM,
+}
 
-
-def quick(**parameters):
-    return ComplementaryClassifier(**{"steps": 40, "batch_size": 64, "random_state": 0, **parameters})
-
-
-def accuracy(model, x=X, truth=TRUTH):
-    return (model.predict(x) == truth).mean()
+pytestmark = pytest.mark.filterwarnings("ignore:the model predicts only", "ignore:the labels are evidently")
 
 
 @parametrize_with_checks([quick(steps=2)], expected_failed_checks=lambda _: EXPECTED_FAILURES)
@@ -39,7 +46,9 @@ def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(
+    "method", ["auto", "scl-nl", "pc-sigmoid", "pc-ramp", "ova-sigmoid", "ova-ramp", "pl", "ml"]
+)
 def test_each_method_learns_from_several_labels_and_true_ones(method):
     mask = several_labels(TRUTH, 4, np.random.default_rng(0))
     assert accuracy(quick(method=method, steps=60).fit(X, mask)) > 0.85
@@ -152,11 +161,17 @@ def changed(array, place, value, dtype=None):
 @pytest.mark.parametrize(
     ("parameters", "x", "y", "message"),
     [
-        ({"method": "pc"}, X, MASK, "method must be one of scl-nl"),
+        ({"method": "pc-hinge"}, X, MASK, "method must be one of auto, ova"),
         ({"model": "tree"}, X, MASK, "model must be"),
         ({"alpha": 2}, X, MASK, "alpha must be"),
         *(({"weight_decay": each}, X, MASK, "weight_decay must be") for each in ([], -1, "a", [np.nan])),
         ({"weight_decay": 1e38}, X, MASK, "diverged"),
+        ({"hidden": 10**9}, X, MASK, "hidden must be from 1 to 100,000"),
+        ({"hidden": 5, "model": "linear"}, X, MASK, "unless the model is mlp"),
+        ({"dropout": 1}, X, MASK, "dropout must be"),
+        ({"learning_rate": 0}, X, MASK, "learning_rate must be"),
+        ({"device": "abacus"}, X, MASK, "cannot use the device abacus"),
+        ({"method": "op"}, X, ~MASK, "op takes one label a row"),
         ({"steps": 0}, X, MASK, "steps must be"),
         ({"batch_size": 0.5}, X, MASK, "batch_size must be"),
         ({"validation_fraction": 1}, X, MASK, "validation_fraction must be"),
@@ -199,6 +214,4 @@ def test_the_documented_example_and_parameters():
     assert true_accuracy > 0.5  # chance is 0.1
     assert names["estimate"].low < true_accuracy < names["estimate"].high
     assert ComplementaryClassifier().get_params() == DEFAULTS
-    assert [
-        name for name in (*DEFAULTS, *METHODS, *MODELS, *EXPECTED_FAILURES) if f"`{name}`" not in page
-    ] == []
+    assert [name for name in (*DEFAULTS, *MODELS, *EXPECTED_FAILURES) if f"`{name}`" not in page] == []

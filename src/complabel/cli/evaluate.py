@@ -3,13 +3,14 @@
 import json
 from argparse import Namespace
 
+import numpy as np
+
 from complabel.cli import inputs, verdict
 from complabel.data.tabular.delimited import listing
 from complabel.data.tabular.labelling import LabelReader
 from complabel.data.tabular.reading import naming, open_table
 from complabel.errors import ComplabelError
 from complabel.estimator import encoding, model_file, overlap
-from complabel.estimator.accuracy import estimate_accuracy
 from complabel.estimator.saved_model import SavedModel
 
 
@@ -24,38 +25,39 @@ def run(options: Namespace) -> None:
     with naming(options.file):
         table = open_table(options.file, names.names[0])
         reader = LabelReader(table, names, classes)
-        for index in (inputs.ignored(options, table) | set(reader.indices)) & set(model.indices(table)):
+        for index in inputs.not_features(options, table, reader) & set(model.indices(table)):
             raise ComplabelError(
-                f"the model reads the column {table.header[index]!r}, so it cannot be ignored or hold labels"
+                f"the model reads the column {table.header[index]!r}, "
+                "so it cannot be ignored, or hold labels or items"
             )
-        labels, columns = inputs.read(table, reader, model.reader(table))
-        rows = labels.labelled
-        if not len(rows):
-            raise ComplabelError(f"no row has a label in the column {names.names[0]!r}")
-        fresh, seen = overlap.fresh_rows(model.matching(columns, rows), model.chance_match)
-        rows = rows[fresh]
+        file = inputs.read(options, table, reader, model.reader(table))
+        items, on_items = file.items(file.columns)
+        matching = model.matching(file.columns, file.labels.labelled)
+        fresh, on_overlap = overlap.fresh_rows(matching, items, model.chance_match)
+        rows = file.labels.labelled[fresh]
         if not len(rows):
             raise ComplabelError("the model was trained on all these rows; an estimate needs new ones")
-        predictions = model.predict(columns, rows, reader.rows)
-    reordered = predictions.copy()
-    for own, position in enumerate(positions):
-        reordered[predictions == own] = position
-    estimate = estimate_accuracy(reordered, labels.ruled_out[rows], options.noise_rate, transition)
-    notes = [*labels.notes, *seen, *encoding.repairs(model.features, columns, rows)]
-    if estimate.true_rows < estimate.rows:
+        predictions = np.array(positions)[model.scores(file.columns, rows, file.numbers).argmax(1)]
+    found = verdict.judge(options, file.labels, transition, items, fresh, predictions)
+    notes = [*file.notes, *on_overlap, *on_items, *encoding.repairs(model.features, file.columns, rows)]
+    if found.estimate.true_rows < found.estimate.rows and not found.measured:
         notes += _unrepeated(model, options)
-    if options.json:
-        print(json.dumps(verdict.as_dict(estimate) | {"notes": notes}))
-    else:
-        print(*notes, *verdict.as_lines(estimate, options), sep="\n")
+    print(
+        json.dumps(found.as_dict() | {"notes": notes}) if options.json else "\n".join(found.with_notes(notes))
+    )
 
 
 def _unrepeated(model: SavedModel, options: Namespace) -> list[str]:
     """How labels were drawn is a fact about a file, so it is not taken over from the model."""
-    if options.noise_rate or options.transition:
+    if options.noise_rate is not None or options.transition:
         return []
+    noise_rate = model.about.get("noise_rate")
+    flags = (
+        [f"--noise-rate {noise_rate:.3g}"]
+        if noise_rate
+        else ["--transition"] * bool(model.about.get("transition"))
+    )
     return [
-        f"The model was fitted with {flag}. Give it here too if it holds for this file."
-        for name, flag in (("noise_rate", "--noise-rate"), ("transition", "--transition"))
-        if model.about.get(name)
+        f"Warning: the model was fitted with {flag}. Give it here too if it holds for this file."
+        for flag in flags
     ]

@@ -2,6 +2,8 @@
 
 import csv
 from argparse import Namespace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,19 +11,48 @@ from complabel.cli.progress import progress
 from complabel.data.tabular.classes import Classes
 from complabel.data.tabular.columns import ColumnReader, FeatureColumn
 from complabel.data.tabular.delimited import TabularFile
-from complabel.data.tabular.labelling import FileLabels, LabelColumns, LabelReader
+from complabel.data.tabular.labelling import CodedColumn, FileLabels, LabelColumns, LabelReader
 from complabel.data.tabular.reading import blocks
 from complabel.data.tabular.transition import read_transition
 from complabel.errors import ComplabelError
-from complabel.estimator.accuracy import check_label_model
+from complabel.estimator.items import find_items
+from complabel.labels.model import check_label_model
+
+
+@dataclass(frozen=True)
+class LabelledFile:
+    labels: FileLabels
+    columns: list[FeatureColumn]
+    numbers: Sequence[int]  # of the rows, in the file
+    groups: np.ndarray | None  # a code for each row's field in the column of --item, and -1 for none
+    notes: list[str]
+
+    def items(self, columns: Sequence[FeatureColumn]) -> tuple[np.ndarray, list[str]]:
+        """The item of each labelled row, judged by --item and by `columns`, and notes on that."""
+        rows = self.labels.labelled
+        values = [column.values[rows].reshape(len(rows), -1) for column in columns]
+        x = np.hstack([np.zeros((len(rows), 1)), *values], dtype=np.float32)
+        items, telling = find_items(x, None if self.groups is None else self.groups[rows])
+        if items.max() + 1 < len(rows):
+            return items, [f"The {len(rows):,} labelled rows belong to {items.max() + 1:,} items."]
+        if telling or self.groups is not None:
+            return items, []
+        return items, [
+            "Rows with equal features count as separate items, since the columns have few values. "
+            "If an item has several rows, name its column with --item."
+        ]
 
 
 def label_columns(options: Namespace) -> LabelColumns:
-    columns = LabelColumns(tuple(options.ruled_out), options.true, options.asked, options.answer)
-    if (columns.asked is None) != (columns.answer is None):
+    asked, answer = options.asked, options.answer
+    columns = LabelColumns(tuple(options.ruled_out), options.true, asked, answer, options.candidates)
+    if (asked is None) != (answer is None):
         raise ComplabelError("--asked and --answer go together: the class asked about, and the yes or no")
     if not columns.names:
-        raise ComplabelError("name the labels: --not COLUMN, --is COLUMN, or --asked COLUMN --answer COLUMN")
+        raise ComplabelError(
+            "name the labels: --not COLUMN, --is COLUMN, --candidates COLUMN, "
+            "or --asked COLUMN --answer COLUMN"
+        )
     return columns
 
 
@@ -34,26 +65,35 @@ def given_classes(options: Namespace) -> Classes | None:
         raise ComplabelError(f"--classes: {error}") from error
 
 
-def ignored(options: Namespace, table: TabularFile) -> set[int]:
-    names = [name for text in options.ignore for name in ([text] if text in table.header else _names(text))]
-    return set(map(table.index, names))
+def column_names(texts: Sequence[str], table: TabularFile) -> list[str]:
+    """From the values of an option that takes columns, separated by commas."""
+    return [name for text in texts for name in ([text] if text in table.header else _names(text))]
 
 
-def read(
-    table: TabularFile, labels: LabelReader, features: ColumnReader
-) -> tuple[FileLabels, list[FeatureColumn]]:
+def not_features(options: Namespace, table: TabularFile, labels: LabelReader) -> set[int]:
+    if options.item is not None and table.index(options.item) in labels.indices:
+        raise ComplabelError(f"the column {options.item!r} holds labels, so it cannot also be the --item")
+    names = column_names(options.ignore, table) + [options.item] * (options.item is not None)
+    return {*map(table.index, names), *labels.indices}
+
+
+def read(options: Namespace, table: TabularFile, labels: LabelReader, features: ColumnReader) -> LabelledFile:
+    item = None if options.item is None else CodedColumn(table.index(options.item))
     with progress("Reading", "rows") as report:
         for block in blocks(table, report):
-            labels.add(block)
-            features.add(block)
+            for reader in filter(None, (labels, features, item)):
+                reader.add(block)
     columns = features.finish()  # first, since it explains a row of totals better
-    return labels.finish(), columns
+    found = labels.finish()
+    if not len(found.labelled):
+        raise ComplabelError(f"no row has a label in the column {table.header[labels.indices[0]]!r}")
+    return LabelledFile(found, columns, labels.rows, item and item.codes - 1, table.notes + found.notes)
 
 
 def transition(options: Namespace, classes: Classes) -> np.ndarray | None:
     """The matrix, if one is given. A noise rate is checked here too."""
     matrix = read_transition(options.transition, classes) if options.transition else None
-    check_label_model(len(classes), options.noise_rate, matrix)
+    check_label_model(len(classes), options.noise_rate or 0.0, matrix)
     return matrix
 
 

@@ -5,24 +5,27 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from complabel.estimator.choices import DEFAULTS, METHODS, MODELS
+from complabel.estimator.choices import DEFAULTS, MODELS, methods
+from complabel.methods.registry import REGISTRY
 
-_FILE = "a CSV, TSV, Parquet or xlsx file with a header row"
+_FILE = "a CSV, TSV, JSON Lines, ARFF, Parquet or xlsx file; text may be packed by gzip"
 _FIT = """\
 Train on a file whose labels say which class a row is not. All other columns are features.
 
-A fifth of the labelled rows is held out to estimate the accuracy of the model that is saved.
+A fifth of the labelled items is held out to estimate the accuracy of the model that is saved.
 
 examples:
   complabel fit pets.csv --not ruled_out --out pets.model
   complabel fit pets.xlsx --not ruled_out --is species --ignore id,remarks --out pets.model
-  complabel fit crowd.csv --asked question --answer reply --classes cat,dog,fox --out pets.model
+  complabel fit faces.csv --candidates names --features 'pixel*' --out faces.model
+  complabel fit crowd.csv --asked question --answer reply --item picture --out pets.model
 """
 _PREDICT = """\
-Write one row for each row of FILE, in order: the columns that the model does not read, then `prediction`.
+Write one row for each row of FILE, in order: its ids and other unread columns, then `prediction`.
 
-example:
+examples:
   complabel predict pets.model new.csv --out predictions.csv
+  complabel predict pets.model new.csv --proba --out /dev/stdout
 """
 _EVALUATE = """\
 Estimate a model's accuracy, with a 95% interval, from the labels in FILE.
@@ -68,21 +71,39 @@ def _fit(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", metavar="MODEL", type=Path, required=True, help="where to save the model")
     _labels(parser)
     add = parser.add_argument_group("training").add_argument
-    add("--method", choices=list(METHODS), default=DEFAULTS["method"], help="the loss (default: %(default)s)")
-    add("--model", choices=list(MODELS), default=DEFAULTS["model"], help="the network (default: %(default)s)")
-    steps = DEFAULTS["steps"]
-    add("--steps", metavar="N", type=_whole(1), default=steps, help="training steps (default: %(default)s)")
+    only = "the only features, separated by commas; a name may end in *"
+    add("--features", metavar="COLUMNS", action="append", default=[], help=only)
+
+    def setting(name: str, summary: str, **how: Any) -> None:
+        default = DEFAULTS[name.replace("-", "_")]
+        add(f"--{name}", default=default, help=summary + f" (default: {default})" * bool(default), **how)
+
+    every = ", ".join(REGISTRY)
+    setting(
+        "method",
+        f"auto chooses by the kind of labels; or {every}; pc-ramp names a loss too",
+        choices=methods(),
+        metavar="NAME",
+    )
+    setting("model", "the network", choices=MODELS)
+    setting("hidden", "the units of mlp (default: by the method)", metavar="N", type=_whole(1))
+    setting("steps", "training steps", metavar="N", type=_whole(1))
+    setting("learning-rate", "Adam's, at the start", metavar="RATE", type=float)
+    setting("device", "where torch trains, such as cuda", metavar="NAME")
     add("--seed", metavar="N", type=_whole(0), default=0, help="for the split and training (default: 0)")
 
 
 def _predict(parser: argparse.ArgumentParser) -> None:
     _model_and_file(parser)
     parser.add_argument("--out", metavar="CSV", type=Path, required=True, help="where to write the rows")
+    parser.add_argument("--proba", action="store_true", help="add a column with each class's probability")
 
 
 def _evaluate(parser: argparse.ArgumentParser) -> None:
     _model_and_file(parser)
-    parser.add_argument("--json", action="store_true", help="print JSON: accuracy, low, high and more")
+    parser.add_argument(
+        "--json", action="store_true", help="print JSON: trusted, accuracy, low, high and more"
+    )
     _labels(parser)
 
 
@@ -108,11 +129,13 @@ def _labels(parser: argparse.ArgumentParser) -> None:
     add("--is", dest="true", metavar="COLUMN", help="the true class, in the rows where it is known")
     add("--asked", metavar="COLUMN", help='the class in the question "is this class k?"')
     add("--answer", metavar="COLUMN", help="the answer to that question: yes or no")
+    add("--candidates", metavar="COLUMN", help="the classes that the row may be, as in cat;dog")
+    add("--item", metavar="COLUMN", help="an id that the rows of one item share")
     add("--classes", metavar="A,B,C", help="all the classes; any other label is refused")
     add("--ignore", metavar="COLUMNS", help="columns that are not features, separated by commas", **many)
     add = group.add_mutually_exclusive_group().add_argument
     wrong = 'the known share of "not" labels that name the true class, such as 0.04'
-    add("--noise-rate", metavar="RATE", type=float, default=0.0, help=wrong)
+    add("--noise-rate", metavar="RATE", type=float, help=wrong)
     add(
         "--transition", metavar="CSV", type=Path, help="the known P(label | class), with a row for each class"
     )

@@ -8,11 +8,11 @@ import numpy as np
 
 from complabel.cli.progress import progress
 from complabel.data.tabular.delimited import TabularFile, fold
+from complabel.data.tabular.ids import is_id_name
 from complabel.data.tabular.reading import blocks, naming, open_table
 from complabel.data.tabular.writing import csv_output, write_csv
-from complabel.estimator import encoding, model_file
-
-COLUMN = "prediction"
+from complabel.estimator import bias, encoding, model_file
+from complabel.estimator.predictor import probabilities
 
 
 def run(options: Namespace) -> None:
@@ -26,23 +26,45 @@ def run(options: Namespace) -> None:
                 reader.add(block)
                 numbers.extend(block.rows)
         columns, rows = reader.finish(), np.arange(len(numbers))
-        predictions = [model.classes.names[at] for at in model.predict(columns, rows, numbers).tolist()]
-    # Ids and remarks come along, so that the output can be joined to the input.
-    used = set(model.indices(table))
-    kept = [index for index, name in enumerate(table.header) if name and index not in used]
-    header = [f"{name} (input)" if fold(name) == COLUMN else name for name in (table.header[i] for i in kept)]
-    write_csv(out, [*header, COLUMN], _rows(table, kept, predictions))
-    notes = encoding.repairs(model.features, columns, rows)
-    out.say(*notes, f"Wrote {len(predictions):,} predictions to {options.out}.")
+        scores = model.scores(columns, rows, numbers)
+    notes = [note.replace("skipped", "written without a prediction") for note in table.notes]
+    notes += encoding.repairs(model.features, columns, rows)
+    if warning := bias.few_classes(scores.argmax(1), len(model.classes)):
+        notes.append(f"Warning: {warning}")
+
+    names = model.classes.names
+    added = ["prediction", *(f"p({name})" for name in names if options.proba)]
+    kept = _kept_columns(table, set(model.indices(table)))
+    header = [table.header[index] or "index" * ("index" not in table.header) for index in kept]
+    header = [f"{name} (input)" if fold(name) in map(fold, added) else name for name in header]
+    write_csv(out, header + added, _rows(table, kept, _results(scores, names, options.proba), len(added)))
+    out.say(*notes, f"Wrote {len(scores):,} predictions to {options.out}.")
 
 
-def _rows(table: TabularFile, kept: list[int], predictions: list[str]) -> Iterator[tuple[str, ...]]:
-    if not kept:
-        yield from zip(predictions, strict=True)
+def _kept_columns(table: TabularFile, used: set[int]) -> list[int]:
+    """Ids, row names and remarks come along, so that the output can be joined to the input."""
+    has_row_names = not table.header[0] and any(fields[0] for _, fields in table.rows())
+    return [0] * has_row_names + [
+        index
+        for index, name in enumerate(table.header)
+        if name and (index not in used or index in table.ids or is_id_name(name))
+    ]
+
+
+def _results(scores: np.ndarray, names: tuple[str, ...], with_probabilities: bool) -> Iterator[list[str]]:
+    for block in np.array_split(scores, 1 + scores.size // 100_000):
+        shares = probabilities(block) if with_probabilities else block[:, :0]
+        for best, row in zip(block.argmax(1).tolist(), shares.tolist(), strict=True):
+            yield [names[best], *(f"{share:.6g}" for share in row)]
+
+
+def _rows(
+    table: TabularFile, kept: list[int], results: Iterator[list[str]], width: int
+) -> Iterator[list[str]]:
+    if not kept and not table.notes:  # then the file need not be read again
+        yield from results
         return
-    start = 0
     with progress("Writing", "rows") as report:
-        for block in blocks(table, lambda done: report(done, len(predictions))):
-            end = start + len(block.rows)
-            yield from zip(*(block.columns[index] for index in kept), predictions[start:end], strict=True)
-            start = end
+        for done, (_, fields) in enumerate(table.full_rows(keep_empty=True), 1):
+            yield [fields[index] for index in kept] + (next(results) if any(fields) else [""] * width)
+            report(done)

@@ -2,11 +2,12 @@
 
 from typing import Any
 
-METHODS = ("scl-nl", "pc-sigmoid", "pc-ramp", "ova-sigmoid", "ova-ramp", "pl", "ml")
+from complabel.methods import registry
+
 MODELS = ("mlp", "linear", "d-3-1", "d-3-K")
-# Chosen with benchmarks/defaults.py. An alpha or a weight_decay of None follows from the rows.
+# Chosen with benchmarks/defaults.py. None follows from the method and the rows, as settings.py says.
 DEFAULTS: dict[str, Any] = {
-    "method": "scl-nl",
+    "method": "auto",
     "model": "mlp",
     "classes": None,
     "alpha": None,
@@ -17,6 +18,20 @@ DEFAULTS: dict[str, Any] = {
     "random_state": None,
     "noise_rate": 0.0,
     "transition": None,
+    "hidden": None,
+    "dropout": None,
+    "learning_rate": 0.01,  # above this, scl-nl often gives up whole classes
+    "device": "cpu",
 }
 MIN_ROWS = 10
+MAX_HIDDEN = 100_000
 MAX_CLASSES = 2000  # the label model is a K×K matrix, which is inverted
+
+
+def methods() -> list[str]:
+    return ["auto", *registry.names()]
+
+
+def takes_matrix(method: str) -> bool:
+    """Given a matrix, scl-nl turns into its forward correction."""
+    return method in ("auto", "scl-nl") or registry.find(method)[0].uses_matrix

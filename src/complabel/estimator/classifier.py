@@ -1,22 +1,31 @@
 """The scikit-learn estimator. Only `fit` imports torch."""
 
+import warnings
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from complabel.errors import ComplabelError
 from complabel.estimator.accuracy import Estimate, estimate_accuracy
+from complabel.estimator.bias import few_classes
 from complabel.estimator.choices import DEFAULTS, MIN_ROWS
-from complabel.estimator.features import read_features
-from complabel.estimator.fitting import Progress, Task, fit_network
-from complabel.estimator.settings import check_parameters, make_recipe
+from complabel.estimator.features import read_features, read_groups, read_true_classes, read_weights
+from complabel.estimator.fitting import Progress, Task, fit_predictor
+from complabel.estimator.items import find_items
+from complabel.estimator.measured_labels import measure_labels
+from complabel.estimator.predictor import Predictor, probabilities
+from complabel.estimator.robust_scaling import Scaling
+from complabel.estimator.settings import check_parameters, choose_method, make_recipe
 from complabel.estimator.targets import read_targets
 from complabel.labels.model import check_label_model, has_true_label
-from complabel.training.scaling import blocks, centre_and_scale
+from complabel.methods import registry
+from complabel.training.networks import Decoder
+from complabel.training.scaling import BLOCK, blocks
 
 
 class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
@@ -24,25 +33,36 @@ class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
 
         model = ComplementaryClassifier(random_state=0).fit(X, not_this)
         model.predict(X_new)
-        model.estimate(X_held_out, not_this_held_out)  # accuracy, interval and bias warning
+        print(model.estimate(X_held_out, not_this_held_out))  # the accuracy with its interval, or a warning
 
     `y` is one ruled-out class a row, or a boolean mask [n, K] of ruled-out classes. A row of the mask that
     rules out all classes but one is a true label.
 
     Parameters
     ----------
-    method : "scl-nl", "pc-sigmoid", "pc-ramp", "ova-sigmoid", "ova-ramp", "pl" or "ml"
+    method : "auto" chooses by the labels; or any of `complabel.METHODS`, perhaps with a loss, as "pc-ramp"
     model : "mlp", "linear", "d-3-1" or "d-3-K"
     classes : all classes, in the order of a mask's columns and of `transition`; by default those in `y`
     alpha : the weight of the rows with true labels, from 0 to 1; by default it follows their number
-    weight_decay : one value or candidates; by default three candidates that suit the method
+    weight_decay : one value or candidates; by default those that suit the method
     steps : the most updates that a network gets
     batch_size : rows of each kind of label in an update
     validation_fraction : the share of rows on which the weight decay and the step are chosen
     random_state : a seed or a NumPy generator
     noise_rate : the known chance that a ruled-out class is in fact the true one
     transition : the known matrix of P(label b | class y) at [y, b], in place of uniform labels
+    hidden : the units of "mlp"; by default 128, and 256 for PRODEN
+    dropout : the share of hidden units dropped in training; by default none, and 0.2 for PRODEN
+    learning_rate : Adam's rate at the start, from which it falls to 0
+    device : where torch trains, such as "cuda"; predicting needs only NumPy
     """
+
+    # With scikit-learn's metadata routing on, groups reach `fit` unasked, as they do a splitter by groups.
+    __metadata_request__fit: ClassVar = {"groups": True}
+    __metadata_request__score: ClassVar = {"groups": True}
+    # For pickles from before these were learnt.
+    limit_: np.ndarray | None = None
+    decoder_: Decoder | None = None
 
     def __init__(
         self,
@@ -58,6 +78,10 @@ class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
         random_state: int | np.random.RandomState | np.random.Generator | None = DEFAULTS["random_state"],
         noise_rate: float = DEFAULTS["noise_rate"],
         transition: ArrayLike | None = DEFAULTS["transition"],
+        hidden: int | None = DEFAULTS["hidden"],
+        dropout: float | None = DEFAULTS["dropout"],
+        learning_rate: float = DEFAULTS["learning_rate"],
+        device: str = DEFAULTS["device"],
     ) -> None:
         self.method = method
         self.model = model
@@ -70,55 +94,148 @@ class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
         self.noise_rate = noise_rate
         self.transition = transition
+        self.hidden = hidden
+        self.dropout = dropout
+        self.learning_rate = learning_rate
+        self.device = device
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Train on numeric rows `X` and the classes `y` that are ruled out for them."""
-        return self._fit(X, y, None)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Train on numeric rows `X` and the classes `y` that are ruled out for them.
+
+        Rows with the same entry in `groups`, or with equal features, are one item.
+        """
+        x = self._fit(X, y, None, sample_weight, groups)
+        if warning := few_classes(self._scores(x[:: 1 + x.shape[0] // BLOCK]).argmax(1), len(self.classes_)):
+            warnings.warn(warning, stacklevel=2)
+        return self
 
     def predict(self, X: Any) -> np.ndarray:
         """The class that each row most likely *is*."""
-        positions = self._positions(X)
+        positions = self._scores(self._read(X)).argmax(1)
         return self.classes_[positions]
 
-    def estimate(self, X: Any, y: Any) -> Estimate:
-        """The accuracy with its 95% interval and a bias warning, from rows that `fit` has not seen."""
-        positions = self._positions(X)
-        _, ruled_out = read_targets(y, self.classes_, len(positions))
-        return estimate_accuracy(positions, ruled_out, self.noise_rate, self.transition)
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Scores [n, K] or, for two classes, the second's score less the first's."""
+        scores = self._scores(self._read(X))
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
-    def score(self, X: Any, y: Any) -> float:
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """The softmax of the scores, in the order of `classes_`."""
+        return probabilities(self._scores(self._read(X)))
+
+    def estimate(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, true_classes: Any = None
+    ) -> Estimate:
+        """The accuracy with its 95% interval and warnings, from rows that `fit` has not seen.
+
+        `true_classes` has None where it is unknown. Its other rows measure how often and how `y` errs.
+        """
+        x = self._read(X)
+        n, classes = x.shape[0], self.classes_
+        denied, true = read_targets(y, classes, n)[1], read_true_classes(true_classes, classes, n)
+        items = find_items(x, read_groups(groups, n))[0]
+        # A true label in `y` says nothing about the errors of complementary ones.
+        checked = np.where(denied.sum(1) < max(len(classes) - 1, 2), true, -1)
+        return estimate_accuracy(
+            self._scores(x).argmax(1),
+            np.where(true[:, None] >= 0, true[:, None] != np.arange(len(classes)), denied),
+            self.noise_rate,
+            self.transition,
+            items=items,
+            weights=read_weights(sample_weight, n),
+            known=true >= 0,
+            measured=None if self._is_stated() else measure_labels(checked, denied, items),
+            names=classes.tolist(),
+        )
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> float:
         """The estimated accuracy, where `y` rules classes out as in `fit`. Unbiased, so it can leave 0..1."""
-        return self.estimate(X, y).accuracy
+        estimate = self.estimate(X, y, sample_weight, groups)
+        if not estimate.trusted:
+            warnings.warn(str(estimate.bias_warning), stacklevel=2)
+        return estimate.accuracy
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "network_")
 
-    def _fit(self, X: Any, y: Any, progress: Progress | None) -> Self:
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(DEFAULTS | state)  # an old pickle lacks the newer parameters
+
+    def _fit(
+        self, X: Any, y: Any, progress: Progress | None, sample_weight: Any = None, groups: Any = None
+    ) -> Any:
+        """Train, and return the rows as they were read."""
         # A refit that fails must not leave the old network behind the new columns.
         self.__dict__.pop("network_", None)
         parameters = self.get_params(deep=False)
         check_parameters(parameters)
         x = read_features(self, X, reset=True)
-        if len(x) < MIN_ROWS:
-            raise ComplabelError(f"too few rows: training needs {MIN_ROWS}, and X has {len(x)} sample(s)")
-        classes, ruled_out = read_targets(y, self.classes, len(x))
-        transition = check_label_model(len(classes), self.noise_rate, self.transition)
-        is_true = has_true_label(ruled_out, transition)
-        stated = transition if self.noise_rate or self.transition is not None else None
-        task = Task(x, *centre_and_scale(x), ruled_out, is_true, stated, self._seed())
-        recipe = make_recipe(parameters, is_true, len(classes))
-        self.network_, self.weight_decay_ = fit_network(recipe, task, self.validation_fraction, progress)
-        self.classes_, self.centre_, self.scale_ = classes, task.centre, task.scale
-        return self
+        weights, codes = read_weights(sample_weight, x.shape[0]), read_groups(groups, x.shape[0])
+        if x.shape[0] < MIN_ROWS:
+            raise ComplabelError(f"too few rows: training needs {MIN_ROWS}, and X has {x.shape[0]} sample(s)")
+        classes, ruled_out = read_targets(y, self.classes, x.shape[0])
+        items = find_items(x, codes)[0]
+        if not weights.all():
+            x, ruled_out, items, weights = (each[weights > 0] for each in (x, ruled_out, items, weights))
+        matrix = check_label_model(len(classes), self.noise_rate, self.transition)
+        is_true = has_true_label(ruled_out, matrix)
+        method = choose_method(self.method, ruled_out[~is_true], self._is_stated())
+        spec = registry.find(method)[0]
+        registry.check_labels(spec, several=ruled_out.sum(1).max() > 1, matrix=matrix)
+        # To PRODEN a true label is a set of one candidate. With two classes, it is also one ruled-out class.
+        if not spec.several_labels or (method == "proden" and self.alpha is None):
+            is_true[:] = False
+        scaling = Scaling.of(x, tight=method == "proden")
+        task = Task(
+            x,
+            scaling,
+            ruled_out,
+            is_true,
+            items,
+            weights,
+            matrix,
+            self._is_stated(),
+            self._seed(),
+            str(self.device),
+        )
+        recipe = make_recipe(parameters, method, is_true, weights, len(classes))
+        predictor, self.weight_decay_ = fit_predictor(recipe, task, self.validation_fraction, progress)
+        self.classes_, self.method_, self.decoder_ = classes, method, predictor.decoder
+        self.centre_, self.scale_, self.limit_ = scaling.centre, scaling.scale, scaling.limit
+        self.network_ = predictor.network
+        return x
+
+    def _is_stated(self) -> bool:
+        return bool(self.noise_rate) or self.transition is not None
 
     def _seed(self) -> int:
         if isinstance(self.random_state, np.random.RandomState):
             return int(self.random_state.randint(2**31 - 1))
         return int(np.random.default_rng(self.random_state).integers(2**63))
 
-    def _positions(self, X: Any) -> np.ndarray:
+    def _read(self, X: Any) -> Any:
         check_is_fitted(self)
-        x = read_features(self, X, reset=False)
-        return np.concatenate(
-            [self.network_((rows - self.centre_) / self.scale_).argmax(1) for rows in blocks(x)]
-        )
+        return read_features(self, X, reset=False)
+
+    def _predictor(self) -> Predictor:
+        limit = np.full_like(self.scale_, np.inf) if self.limit_ is None else self.limit_
+        return Predictor(Scaling(self.centre_, self.scale_, limit), self.network_, self.decoder_)
+
+    def _scores(self, x: Any) -> np.ndarray:
+        return np.concatenate(list(map(self._predictor(), blocks(x))))
+
+
+def covering_scorer(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
+    """For `scoring=` in a search: the share of predictions that the labels `y` do not rule out.
+
+    It assumes nothing about how labels arose, and so also suits candidate sets that follow the features.
+    """
+    predictions = estimator.predict(X)
+    classes, ruled_out = read_targets(y, estimator.classes_, len(predictions))
+    is_ruled_out = (ruled_out & (predictions[:, None] == classes)).any(1)
+    return float(np.average(~is_ruled_out, weights=read_weights(sample_weight, len(predictions))))

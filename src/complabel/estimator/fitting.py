@@ -1,89 +1,127 @@
-"""Choosing the weight decay and the step on held-out rows, then training on all rows with that choice."""
+"""Choosing the weight decay and the step on held-out items, then training on all rows with that choice."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
 from complabel.errors import ComplabelError
-from complabel.estimator.accuracy import estimate_accuracy
+from complabel.estimator.accuracy import point_estimate
+from complabel.estimator.items import first_rows
+from complabel.estimator.predictor import Predictor
+from complabel.estimator.robust_scaling import Scaling
 from complabel.training.engines import train
-from complabel.training.networks import Network
-from complabel.training.posing import pose
-from complabel.training.problem import Outcome, Rows
+from complabel.training.networks import Decoder, Network
+from complabel.training.posing import hold_out, pose_rows
+from complabel.training.problem import Outcome
 from complabel.training.recipe import Recipe
 from complabel.util.seeds import stream
 
-MOST_HELD_OUT = 10_000  # of each kind of label, so that validation costs no more on a larger file
+MOST_HELD_OUT = 10_000  # items of each kind of label, so that validation costs no more on a larger file
 Progress = Callable[[int, int], None]  # steps done, total
 
 
 @dataclass(frozen=True)
 class Task:
-    x: np.ndarray  # not yet standardised
-    centre: np.ndarray
-    scale: np.ndarray
+    x: Any  # dense or sparse, and not yet scaled
+    scaling: Scaling
     ruled_out: np.ndarray
     is_true: np.ndarray
-    transition: np.ndarray | None  # None is uniform and free of noise
+    items: np.ndarray
+    weights: np.ndarray
+    matrix: np.ndarray
+    is_stated: bool  # or else the matrix is uniform and free of noise
     seed: int
+    device: str
 
 
-def fit_network(
+def fit_predictor(
     recipe: Recipe, task: Task, validation_fraction: float, progress: Progress | None
-) -> tuple[Network, float]:
-    """The network, and the weight decay that was chosen."""
-    total = 2 * recipe.steps
+) -> tuple[Predictor, float]:
+    """The trained model, and the weight decay that was chosen."""
+    has_choice = len(recipe.weight_decays) > 1 or recipe.validate_every != recipe.steps
+    total, decay, steps = recipe.steps * (1 + has_choice), recipe.weight_decays[0], recipe.steps
 
     def report(before: int, done: int) -> None:
         if progress:
             progress(before + done, total)
 
-    fraction = _usable_fraction(validation_fraction, recipe.alpha, task.is_true)
-    outcomes, held_out = _train(recipe, task, fraction, partial(report, 0))
-    decay = max(outcomes, key=lambda each: _merit(outcomes[each], held_out, task))
+    if has_choice:
+        training, held_out = _split(recipe, task, validation_fraction)
+        outcomes = _train(recipe, task, training, held_out, partial(report, 0))
+        decay = max(
+            outcomes,
+            key=lambda each: _merit(
+                _predictor(recipe, task, outcomes[each].best), outcomes[each], held_out, task
+            ),
+        )
+        steps = outcomes[decay].best_step
     # The learning rate keeps its schedule, so this run stops at the same point of it.
-    steps = outcomes[decay].best_step
     final = replace(recipe, weight_decays=(decay,), steps=steps, validate_every=steps)
-    outcomes, _ = _train(final, task, 0, partial(report, total - steps))
-    return cast(Network, outcomes[decay].last), decay
+    rows = hold_out(recipe, task.is_true, partial(stream, task.seed), 0, (0, None))
+    return _predictor(
+        recipe, task, _train(final, task, *rows, partial(report, total - steps))[decay].last
+    ), decay
 
 
-def _merit(outcome: Outcome, held_out: Rows, task: Task) -> tuple[float, float]:
+def _split(recipe: Recipe, task: Task, fraction: float) -> tuple[np.ndarray, np.ndarray]:
+    """Training rows and held-out rows. One row stands for its item: a true label, if it has one."""
+    used = np.flatnonzero(np.where(task.is_true, recipe.alpha > 0, recipe.alpha < 1))
+    used = used[np.argsort(~task.is_true[used], kind="stable")]
+    leaders = np.sort(used[first_rows(task.items[used])])
+    commoner = np.bincount(task.is_true[leaders]).max()
+    if commoner < 2:
+        raise ComplabelError(
+            f"with alpha = {recipe.alpha:g}, only one row or item of a kind of label is left to learn from"
+        )
+    fraction = max(fraction, 1.5 / commoner)  # large enough to hold one out
+    sides = hold_out(recipe, task.is_true[leaders], partial(stream, task.seed), fraction, (0, MOST_HELD_OUT))
+    followers = np.setdiff1d(used, leaders)
+    training, held_out = (
+        np.append(leaders[side], followers[np.isin(task.items[followers], task.items[leaders[side]])])
+        for side in sides
+    )
+    return training, held_out
+
+
+def _merit(predictor: Predictor, outcome: Outcome, held_out: np.ndarray, task: Task) -> tuple[float, float]:
     """The loss only breaks ties: a few confident errors rule a log loss, which then prefers a timid model."""
-    predictions = outcome.best(held_out.x).argmax(1)
-    estimate = estimate_accuracy(predictions, held_out.labels, transition=task.transition)
-    return estimate.accuracy, -outcome.validation
+    predictions = predictor(task.x[held_out]).argmax(1)
+    accuracy = point_estimate(predictions, task.ruled_out[held_out], task.matrix, task.weights[held_out])
+    return round(accuracy, 10), -outcome.validation
 
 
-def _usable_fraction(fraction: float, alpha: float, is_true: np.ndarray) -> float:
-    """Large enough to hold out a row of the commoner kind of label."""
-    rows = max(is_true.sum() * (alpha > 0), (~is_true).sum() * (alpha < 1))
-    if rows < 2:
-        raise ComplabelError(f"alpha = {alpha:g} leaves only one row to learn from")
-    return max(fraction, 1.5 / rows)
+def _predictor(recipe: Recipe, task: Task, scorer: Any) -> Predictor:
+    if not recipe.method.decoder:
+        return Predictor(task.scaling, cast(Network, scorer))
+    return Predictor(task.scaling, scorer.model, Decoder(task.matrix, forward=recipe.risk == "cpe-f"))
 
 
 def _train(
-    recipe: Recipe, task: Task, fraction: float, report: Callable[[int], None]
-) -> tuple[dict[float, Outcome], Rows]:
-    problem = pose(
+    recipe: Recipe, task: Task, training: np.ndarray, held_out: np.ndarray, report: Callable[[int], None]
+) -> dict[float, Outcome]:
+    labels = task.ruled_out if recipe.method.several_labels else task.ruled_out.argmax(1)
+    streams = partial(stream, task.seed)
+    problem = pose_rows(
         recipe,
         task.x,
-        task.ruled_out,
+        labels,
         task.is_true,
-        task.ruled_out.shape[1],
-        partial(stream, task.seed),
-        fraction,
-        held_out_range=(0, MOST_HELD_OUT),
+        len(task.matrix),
+        streams,
+        training,
+        held_out,
+        weights=task.weights,
     )
     for rows in (problem.train, problem.validation):
-        # These are copies already, and another would be as large as the user's data.
-        np.divide(np.subtract(rows.x, task.centre, out=rows.x), task.scale, out=rows.x)
-    (outcomes,) = train(recipe, [replace(problem, transition=task.transition)], "torch", progress=report)
+        task.scaling(
+            rows.x, in_place=True
+        )  # these are copies, and another would be as large as the user's data
+    problem = replace(problem, transition=task.matrix if task.is_stated else None)
+    (outcomes,) = train(recipe, [problem], "torch", task.device, report)
     finite = {decay: each for decay, each in zip(recipe.weight_decays, outcomes, strict=True) if each}
     if not finite:
-        raise ComplabelError("training diverged; check weight_decay, and X for extreme values")
-    return finite, problem.validation
+        raise ComplabelError("training diverged; lower learning_rate or weight_decay")
+    return finite

@@ -16,24 +16,20 @@ CERTAIN = 40.0  # a normal score that stands for infinity
 
 @dataclass(frozen=True)
 class Sample:
-    """Distinct outcomes, with their rows. The extremes that could have occurred are listed even with none."""
+    """Distinct outcomes, and how often each occurred. The extremes that could have are listed as well."""
 
     values: np.ndarray
     weights: np.ndarray
     counts: np.ndarray
 
     @classmethod
-    def of(cls, values: np.ndarray, extremes: tuple[float, float], weight: float) -> "Sample":
-        distinct, counts = np.unique(np.append(values, extremes).round(10), return_counts=True)
-        counts[0] -= 1
-        counts[-1] -= 1
-        return cls(distinct, np.full(len(distinct), weight), counts)
-
-    @classmethod
-    def joined(cls, samples: list["Sample"]) -> "Sample":
-        return cls(
-            *map(np.concatenate, zip(*((s.values, s.weights, s.counts) for s in samples), strict=True))
-        )
+    def of(
+        cls, values: np.ndarray, weights: np.ndarray, extremes: np.ndarray, weights_of_extremes: np.ndarray
+    ) -> "Sample":
+        scale = weights.max()
+        pairs = np.append(values, extremes).round(10) + 1j * np.append(weights, weights_of_extremes) / scale
+        distinct, which = np.unique(pairs, return_inverse=True)
+        return cls(distinct.real, distinct.imag, np.bincount(which[: len(values)], minlength=len(distinct)))
 
     def mean(self) -> float:
         return float(np.average(self.values, weights=self.weights * self.counts))
@@ -57,7 +53,7 @@ def _upper_bound(sample: Sample, quantile: float) -> float:
     mean, top = sample.mean(), float(sample.values.max())
     if top - mean < 1e-9:
         return top
-    if len(sample.values) == 2:
+    if len(sample.values) == 2 and sample.weights[0] == sample.weights[1]:
         at_bottom, at_top = sample.counts[sample.values.argsort()]
         return top - float(np.ptp(sample.values) * betaincinv(at_bottom, at_top + 1, 1 - quantile))
 

@@ -12,25 +12,29 @@ from complabel.data.tabular.classes import Classes
 from complabel.data.tabular.writing import Output
 from complabel.errors import ComplabelError
 from complabel.estimator.encoding import Feature
+from complabel.estimator.predictor import Predictor
+from complabel.estimator.robust_scaling import Scaling
 from complabel.estimator.saved_model import SavedModel
-from complabel.training.networks import Network
+from complabel.training.networks import Decoder, Network
 from complabel.training.recipe import Architecture
 
-FORMAT = 1
+FORMAT = 2  # it adds the limits, the decoder, lists of numbers, and categories that differ only in case
 
 
 def save(model: SavedModel, out: Output) -> None:
+    scaling, network, decoder = model.predictor.scaling, model.predictor.network, model.predictor.decoder
     header = {
         "format": FORMAT,
         "classes": model.classes.names,
         "features": [asdict(feature) for feature in model.features],
-        "hidden": model.network.architecture.hidden,
-        "per_class": model.network.architecture.per_class,
+        "hidden": network.architecture.hidden,
+        "per_class": network.architecture.per_class,
+        "decoder": decoder and {"transition": decoder.transition.tolist(), "forward": decoder.forward},
         "chance_match": model.chance_match,
         "about": model.about,
     }
-    arrays: dict[str, Any] = {f"parameter{at}": array for at, array in enumerate(model.network.parameters)}
-    arrays |= {"centre": model.centre, "scale": model.scale, "trained_on": model.trained_on}
+    arrays: dict[str, Any] = {f"parameter{at}": array for at, array in enumerate(network.parameters)}
+    arrays |= vars(scaling) | {"trained_on": model.trained_on}
     archive = io.BytesIO()  # writing one needs to seek, which a stream cannot
     np.savez(archive, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
     with out.open() as file:
@@ -47,14 +51,14 @@ def load(path: Path) -> SavedModel:
             header = json.loads(archive["header"].tobytes())
             version = header["format"]
             if not version > FORMAT:
-                _require(version == FORMAT and archive.zip.testzip() is None)
+                _require(version in (1, 2) and archive.zip.testzip() is None)
                 return _model(header, archive)
     except Exception as error:  # zipfile, zlib, NumPy and json each have their own, and the cure is the same
         raise ComplabelError(
             f"{path} is damaged, or is not a model file; `complabel fit` writes a new one"
         ) from error
     raise ComplabelError(
-        f"{path} is a model of the newer format {version}, and this version reads format {FORMAT}; "
+        f"{path} is a model of the newer format {version}, and this version reads formats up to {FORMAT}; "
         "upgrade complabel"
     )
 
@@ -70,13 +74,23 @@ def _model(header: dict[str, Any], archive: Any) -> SavedModel:
     centre, scale = _floats(archive["centre"], (width,)), _floats(archive["scale"], (width,))
     trained_on = archive["trained_on"]
     _require(width > 0 and bool((scale > 0).all()) and trained_on.dtype.kind == "u")
-    network, chance = Network(architecture, parameters), float(header["chance_match"])
-    return SavedModel(classes, features, centre, scale, network, trained_on, chance, dict(header["about"]))
+    is_first = header["format"] == 1
+    limit = np.full(width, np.inf, np.float32) if is_first else _floats(archive["limit"], (width,))
+    _require(bool((limit > 0).all()))
+    decoder = None
+    if not is_first and (saved := header["decoder"]):
+        decoder = Decoder(_floats(np.array(saved["transition"]), (len(classes),) * 2), bool(saved["forward"]))
+    predictor = Predictor(Scaling(centre, scale, limit), Network(architecture, parameters), decoder)
+    chance, about = float(header["chance_match"]), dict(header["about"])
+    return SavedModel(classes, features, predictor, trained_on, chance, about)
 
 
 def _feature(saved: dict[str, Any]) -> Feature:
-    name, fill, categories = saved["name"], float(saved["fill"]), saved["categories"]
-    _require(all(isinstance(text, str) for text in (name, *(categories or ()))) and bool(np.isfinite(fill)))
+    name, fill, categories = saved["name"], saved["fill"], saved["categories"]
+    fill = tuple(map(float, fill)) if isinstance(fill, list) else float(fill)
+    _require(
+        all(isinstance(text, str) for text in (name, *(categories or ()))) and bool(np.isfinite(fill).all())
+    )
     return Feature(name, fill, None if categories is None else tuple(categories))
 
 

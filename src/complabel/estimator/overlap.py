@@ -12,7 +12,7 @@ def fingerprints(x: np.ndarray) -> np.ndarray:
     return np.frombuffer(b"".join(digests), "<u8")
 
 
-def fresh_rows(matching: np.ndarray, chance: float) -> tuple[np.ndarray, list[str]]:
+def fresh_rows(matching: np.ndarray, items: np.ndarray, chance: float) -> tuple[np.ndarray, list[str]]:
     """Which rows to use, given those that equal a training row and the share of held-out rows that did."""
     everything = np.ones_like(matching)
     if chance > _TELLING and matching.any():
@@ -22,4 +22,5 @@ def fresh_rows(matching: np.ndarray, chance: float) -> tuple[np.ndarray, list[st
         ]
     if matching.mean() <= 2 * chance:
         return everything, []
+    matching = np.isin(items, items[matching])
     return ~matching, [f"Rows that the model was trained on, left out: {matching.sum():,}."]

@@ -12,7 +12,7 @@ from complabel.data.tabular.delimited import TabularFile
 from complabel.errors import ComplabelError
 from complabel.estimator import encoding, overlap
 from complabel.estimator.encoding import Feature
-from complabel.training.networks import Network
+from complabel.estimator.predictor import Predictor
 
 _BLOCK_VALUES = 4_000_000  # in the widest layer
 
@@ -21,9 +21,7 @@ _BLOCK_VALUES = 4_000_000  # in the widest layer
 class SavedModel:
     classes: Classes
     features: Sequence[Feature]
-    centre: np.ndarray
-    scale: np.ndarray
-    network: Network
+    predictor: Predictor
     trained_on: np.ndarray  # the fingerprints of the training rows
     chance_match: float  # the share of held-out rows that have one of those fingerprints
     about: dict[str, Any]  # the options and the estimate of the fit, for the record
@@ -39,25 +37,23 @@ class SavedModel:
 
     def reader(self, table: TabularFile) -> ColumnReader:
         indices = self.indices(table)
-        known = {index: feature.categories for index, feature in zip(indices, self.features, strict=True)}
+        known = {index: feature.content for index, feature in zip(indices, self.features, strict=True)}
         return ColumnReader(table, indices, known)
 
-    def predict(
+    def scores(
         self, columns: Sequence[FeatureColumn], rows: np.ndarray, numbers: Sequence[int]
     ) -> np.ndarray:
-        """The position of the best class for each of `rows`. `numbers` are the rows' numbers in the file."""
-        best = []
+        """The class scores of `rows`. `numbers` are the rows' numbers in the file."""
+        parts = []
         for part, x in self._encoded(columns, rows):
             with np.errstate(over="ignore", invalid="ignore"):
-                scaled = (x - self.centre) / self.scale
-                scores = self.network(scaled)
-            if not np.isfinite(scores).all():
-                at = int(np.isfinite(scores).all(axis=1).argmin())
+                parts.append(self.predictor(x))
+            if not np.isfinite(parts[-1]).all():  # only in format 1, which clips nothing
+                at = int(np.isfinite(parts[-1]).all(axis=1).argmin())
                 names = [feature.name for feature in self.features for _ in range(feature.width)]
-                name = names[np.abs(scaled[at]).argmax()]
+                name = names[np.abs(self.predictor.scaling(x)[at]).argmax()]
                 raise ComplabelError(f"row {numbers[part[at]]}, column {name!r}: the value is too large")
-            best.append(scores.argmax(axis=1))
-        return np.concatenate(best)
+        return np.concatenate(parts)
 
     def matching(self, columns: Sequence[FeatureColumn], rows: np.ndarray) -> np.ndarray:
         """Whether each of `rows` has the features of a training row."""
@@ -67,7 +63,7 @@ class SavedModel:
     def _encoded(
         self, columns: Sequence[FeatureColumn], rows: np.ndarray
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        size = max(1, _BLOCK_VALUES // max(len(self.classes), *self.network.parameters[0].shape))
+        size = max(1, _BLOCK_VALUES // max(len(self.classes), *self.predictor.network.parameters[0].shape))
         for start in range(0, len(rows), size):
             part = rows[start : start + size]
             yield part, encoding.encode(self.features, columns, part)

@@ -8,23 +8,26 @@ from typing import Any
 import numpy as np
 
 from complabel.errors import ComplabelError
-from complabel.estimator.choices import METHODS, MODELS
-from complabel.methods.registry import REGISTRY
+from complabel.estimator.choices import MAX_HIDDEN, MODELS, methods, takes_matrix
+from complabel.methods import registry
 from complabel.training.recipe import ARCHITECTURES, Architecture, Recipe
 
-MLP = Architecture(hidden=128)
+PAPER_METHODS = ("ova", "pc", "ml", "pl")
 PAPER_DECAYS = (1e-7, 1e-4, 1e-1)
-# For scl-nl, whose loss is a likelihood: a prior on the weights. Its precision over the rows is the decay.
+# The later methods get a prior on the weights, as a likelihood would. Its precision over n is the decay.
 PRECISIONS = (1.0, 3.0, 10.0)
-LEARNING_RATE = 0.01  # above this, scl-nl often gives up whole classes
+HIDDEN = 128
+# PRODEN trains on its own beliefs, and dropout keeps it from fixing on the first ones.
+PRODEN_PRECISIONS, PRODEN_HIDDEN, PRODEN_DROPOUT = (1.0,), 256, 0.2
 VALIDATIONS = 20
 
 
 def check_parameters(given: Mapping[str, Any]) -> None:
     """All but the classes and the label model, which need the labels."""
     alpha, fraction, seed = given["alpha"], given["validation_fraction"], given["random_state"]
+    hidden, dropout, rate = given["hidden"], given["dropout"], given["learning_rate"]
     for name, is_valid, valid in (
-        ("method", given["method"] in METHODS, f"one of {', '.join(METHODS)}"),
+        ("method", given["method"] in methods(), f"one of auto, {', '.join(registry.REGISTRY)}"),
         ("model", given["model"] in MODELS, f"one of {', '.join(MODELS)}"),
         ("alpha", alpha is None or (isinstance(alpha, Real) and 0 <= float(alpha) <= 1), "from 0 to 1"),
         ("weight_decay", _are_decays(given["weight_decay"]), "one or more numbers, none below 0"),
@@ -36,52 +39,80 @@ def check_parameters(given: Mapping[str, Any]) -> None:
             isinstance(seed, np.random.RandomState | np.random.Generator | None) or _is_count(seed, 0),
             "a whole number from 0, or a NumPy generator",
         ),
+        (
+            "hidden",
+            hidden is None or (_is_count(hidden, 1) and hidden <= MAX_HIDDEN),
+            f"from 1 to {MAX_HIDDEN:,}",
+        ),
+        ("hidden", hidden is None or given["model"] == "mlp", "left out, unless the model is mlp"),
+        (
+            "dropout",
+            dropout is None or (isinstance(dropout, Real) and 0 <= float(dropout) < 1),
+            "from 0 to below 1",
+        ),
+        ("dropout", not dropout or given["model"] != "linear", "left out for the linear model"),
+        ("learning_rate", isinstance(rate, Real) and 0 < float(rate) < inf, "a number above 0"),
     ):
         if not is_valid:
             raise ComplabelError(f"{name} must be {valid}; got {given[name]!r}")
-    if given["transition"] is not None and given["method"] != "scl-nl":
+    if given["transition"] is not None and not takes_matrix(given["method"]):
+        able = ", ".join(name for name, spec in registry.REGISTRY.items() if spec.uses_matrix)
         raise ComplabelError(
-            f"the method {given['method']} assumes uniform labels; a transition matrix needs scl-nl"
+            f"the method {given['method']} assumes uniform labels; "
+            f"a transition matrix needs scl-nl or one of {able}"
         )
 
 
-def make_recipe(given: Mapping[str, Any], is_true: np.ndarray, n_classes: int) -> Recipe:
-    method, steps = given["method"], int(given["steps"])
-    if method == "scl-nl":
-        risk = "fwd" if given["noise_rate"] or given["transition"] is not None else method
-        loss, decays = "", tuple(each / len(is_true) for each in PRECISIONS)
-    else:
-        risk, _, loss = method.partition("-")
-        loss, decays = loss or REGISTRY[method].default_loss, PAPER_DECAYS
+def choose_method(method: str, complementary: np.ndarray, is_stated: bool) -> str:
+    """`complementary` masks the rows without a true label. `is_stated` says that a label model is given.
+
+    PRODEN picks among a row's candidates, which works when they are few. Where a row rules out little, or
+    it is known how labels arose, their likelihood does better.
+    """
+    if method != "auto":
+        return method
+    return "proden" if len(complementary) and not is_stated and complementary.mean() > 0.5 else "scl-nl"
+
+
+def make_recipe(
+    given: Mapping[str, Any], method: str, is_true: np.ndarray, weights: np.ndarray, n_classes: int
+) -> Recipe:
+    spec, loss = registry.find(method)
+    steps, is_proden = int(given["steps"]), method == "proden"
+    is_stated = given["noise_rate"] or given["transition"] is not None
+    decays = tuple(each / len(is_true) for each in (PRODEN_PRECISIONS if is_proden else PRECISIONS))
     if given["weight_decay"] is not None:
         decays = tuple(sorted(set(map(float, np.atleast_1d(given["weight_decay"])))))
+    elif spec.name in PAPER_METHODS:
+        decays = PAPER_DECAYS
+    mlp = Architecture(int(given["hidden"] or (PRODEN_HIDDEN if is_proden else HIDDEN)))
+    usual_dropout = PRODEN_DROPOUT if is_proden and given["model"] == "mlp" else 0.0
+    # The paper's risks and the unbiased ones overfit. Elsewhere the decay does better than early stopping.
+    stops_early = spec.name in PAPER_METHODS or spec.inverts_matrix
     return Recipe(
-        {**ARCHITECTURES, "mlp": MLP}[given["model"]],
+        {**ARCHITECTURES, "mlp": mlp}[given["model"]],
         decays,
-        risk,
+        "fwd" if method == "scl-nl" and is_stated else spec.name,
         loss,
-        _alpha(given["alpha"], method, is_true, n_classes),
+        # A likelihood gives each row its due. In the paper a true label counts as the K-1 that it rules out.
+        _alpha(given["alpha"], is_true, weights, n_classes - 1 if spec.name in PAPER_METHODS else 1),
         validation="loss",
         steps=steps,
         batch_size=min(int(given["batch_size"]), len(is_true)),
-        learning_rate=LEARNING_RATE,
+        learning_rate=float(given["learning_rate"]),
         decay_biases=False,
         shared_start=True,
-        # The paper's risks overfit and need early stopping. Under scl-nl the decay does that job better.
-        validate_every=steps if method == "scl-nl" else max(steps // VALIDATIONS, 1),
+        validate_every=max(steps // VALIDATIONS, 1) if stops_early else steps,
         anneal_over=steps,
+        dropout=usual_dropout if given["dropout"] is None else float(given["dropout"]),
     )
 
 
-def _alpha(stated: float | None, method: str, is_true: np.ndarray, n_classes: int) -> float:
-    n_true, n_others = int(is_true.sum()), int((~is_true).sum())
-    if not n_true or not n_others:
-        return float(n_true > 0)
-    if stated is not None:
-        return float(stated)
-    # A likelihood already gives each row its due. Elsewhere a true label counts as the K-1 that it rules out.
-    worth = 1 if method == "scl-nl" else n_classes - 1
-    return worth * n_true / (worth * n_true + n_others)
+def _alpha(stated: float | None, is_true: np.ndarray, weights: np.ndarray, worth: int) -> float:
+    true, others = float(weights[is_true].sum()), float(weights[~is_true].sum())
+    if not true or not others:
+        return float(true > 0)
+    return worth * true / (worth * true + others) if stated is None else float(stated)
 
 
 def _is_count(value: Any, least: int) -> bool:

@@ -22,7 +22,22 @@ def pose(
     initialiser: Initialiser = "normal",
     held_out_range: tuple[int, int | None] = (1, None),
 ) -> Problem:
-    """Hold out a share of each kind of label. A kind to which alpha gives no weight is left out.
+    """With a random share of each kind of label held out."""
+    chosen = hold_out(recipe, is_ordinary, streams, validation_fraction, held_out_range)
+    if recipe.thin_ordinary:
+        ordinary = int(is_ordinary[chosen[0]].sum())
+        chosen = np.delete(chosen[0], slice(max(ordinary // n_classes, 1), ordinary)), chosen[1]
+    return pose_rows(recipe, x, labels, is_ordinary, n_classes, streams, *chosen, initialiser=initialiser)
+
+
+def hold_out(
+    recipe: Recipe,
+    is_ordinary: np.ndarray,
+    streams: Streams,
+    validation_fraction: float,
+    held_out_range: tuple[int, int | None],
+) -> tuple[np.ndarray, np.ndarray]:
+    """The training rows and the held-out rows. A kind of label to which alpha gives no weight is left out.
 
     Fewer held-out rows of a kind than `held_out_range` allows are an error, and more go to training.
     """
@@ -38,10 +53,7 @@ def pose(
             raise ComplabelError(f"{len(rows)} rows with {kind} labels are too few to hold any out")
         train.append(rows[held_out:])
         validation.append(rows[:held_out])
-    if recipe.thin_ordinary:
-        train[0] = train[0][: max(len(train[0]) // n_classes, 1)]
-    chosen = np.concatenate(train), np.concatenate(validation)
-    return pose_rows(recipe, x, labels, is_ordinary, n_classes, streams, *chosen, initialiser=initialiser)
+    return np.concatenate(train), np.concatenate(validation)
 
 
 def pose_rows(

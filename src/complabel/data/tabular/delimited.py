@@ -194,7 +194,7 @@ def _is_data(table: TabularFile, column: str) -> bool:
 def _top(rows: Callable[[], Iterator[Row]], separator: str) -> list[Row]:
     top: list[Row] = []
     # In text, a fault here comes from a wrong separator, or else reading all rows will report it.
-    with suppress(ComplabelError if separator else ()):
+    with suppress(*[ComplabelError] if separator else []):
         top.extend(islice((row for row in rows() if any(row[1])), _TOP_ROWS))
     return top
 

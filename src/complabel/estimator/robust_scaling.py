@@ -1,0 +1,76 @@
+"""Standardising that gap codes such as 999999 and other wild values cannot wreck."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+
+from complabel.training.scaling import blocks, centre_and_scale
+
+CLIP = 5.0  # standard deviations
+_FAR = 20.0  # wild values are this many median deviations out, or 13 standard deviations of a normal law
+_SAMPLE = 20_000  # rows from which a column's usual range is judged
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """A network reads (x - centre) / scale, clipped to ±limit. Each has one entry a column."""
+
+    centre: np.ndarray
+    scale: np.ndarray
+    limit: np.ndarray
+
+    @classmethod
+    def of(cls, x: Any, tight: bool) -> "Scaling":
+        """Wild values have no say, and are clipped. With `tight`, so are all others beyond `CLIP`."""
+        if issparse(x):
+            return cls._of_sparse(x)
+        centre, scale = centre_and_scale(x)
+        low, high = x.min(0), x.max(0)
+        sample = np.vstack([x[:: 1 + len(x) // _SAMPLE], low, high])
+        room = np.full(x.shape[1], _FAR)
+        for column, (start, end) in enumerate(map(_usual_range, sample.T)):
+            if low[column] < start or high[column] > end:
+                values = x[:, column]
+                values = values[(start <= values) & (values <= end)]
+                (centre[column],), (scale[column],) = centre_and_scale(values[:, None])
+                low[column], high[column], room[column] = values.min(), values.max(), CLIP
+        furthest = np.maximum(high - centre.astype(float), centre.astype(float) - low) / scale
+        limit = np.full_like(room, CLIP) if tight else np.maximum(room, furthest * 1.001)
+        return cls(centre, scale, limit.astype(np.float32))
+
+    @classmethod
+    def _of_sparse(cls, x: Any) -> "Scaling":
+        """Centring would fill the zeros. A column is divided by the typical size of its other values."""
+        x, scale = x.tocsc(), np.ones(x.shape[1], np.float32)
+        for column, values in enumerate(np.split(x.data, x.indptr[1:-1])):
+            if values.any():
+                start, end = _usual_range(values)
+                usual = values[(start <= values) & (values <= end)].astype(float)
+                scale[column] = np.sqrt(np.mean(usual**2)) or 1
+        return cls(np.zeros_like(scale), scale, np.full_like(scale, CLIP))
+
+    def __call__(self, x: Any, in_place: bool = False) -> Any:
+        if issparse(x) and self.centre.any():
+            x = x.toarray()
+        x = x if in_place else x.copy()
+        parts = [(x.data, x.indices)] if issparse(x) else ((block, slice(None)) for block in blocks(x))
+        for values, columns in parts:
+            with np.errstate(over="ignore"):
+                values -= self.centre[columns]
+                values /= self.scale[columns]
+            np.clip(values, -self.limit[columns], self.limit[columns], out=values)
+        return x
+
+
+def _usual_range(values: np.ndarray) -> tuple[float, float]:
+    """Judged on the distinct values, so that a code counts once, however many gaps it fills."""
+    distinct = np.unique(values).astype(float)
+    middle = (len(distinct) - 1) // 2
+    distances = np.abs(distinct - distinct[middle])
+    reach = _FAR * np.partition(distances, middle)[middle]
+    # Many far values are not wild, but a second cluster.
+    if not reach or (distances > reach).sum() > max(2, len(distinct) / 10):
+        return -np.inf, np.inf
+    return distinct[middle] - reach, distinct[middle] + reach
