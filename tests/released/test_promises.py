@@ -13,6 +13,7 @@ from sklearn.base import clone
 from sklearn.datasets import load_digits
 
 import complabel
+from complabel.experiments.plan import Plan
 from pipeline import ROOT
 from planning import plan_of
 from released.golden import CONFIG
@@ -24,12 +25,16 @@ X = load_digits().data[1000:1040]
 
 
 @pytest.mark.parametrize("case", KEYS, ids=lambda case: "-".join(map(str, case["config"].values())))
-def test_records_keep_their_names(case):
+def test_released_records_are_found_under_their_names(case, tmp_path):
     demo = yaml.safe_load((ROOT / "config/demo.yaml").read_text(encoding="utf-8"))
     name = case["config"]["run"]
     with chdir(HERE / "own"):
-        table = plan_of(CONFIG if name.startswith("every-") else demo, case["config"]).table(name)
-    assert [key for cell in table.cells for key in cell.records.values()] == case["keys"].split()
+        plan = plan_of(CONFIG if name.startswith("every-") else demo, case["config"])
+        for job, key in zip(plan.jobs_of(name), keys := case["keys"].split(), strict=True):
+            record = tmp_path / job.record.replace(job.key, key)
+            record.parent.mkdir(parents=True, exist_ok=True)
+            record.touch()
+        assert [job.key for job in Plan(plan.config, tmp_path).jobs_of(name)] == keys
 
 
 def test_the_public_names_stay():

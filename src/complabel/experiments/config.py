@@ -27,9 +27,9 @@ from complabel.util.sections import FUNCTION_PATTERN, NAME_PATTERN
 SHIPPED = ("config.yaml", "benchmarks.yaml", "studies.yaml")
 # An experiment's name is also a Snakemake target, and a file in results/tables.
 RESERVED_NAMES = frozenset(
-    {"all", "data", "download", "split", "draw_labels", "compile_kernels", "train", "aggregate"}
-    | {"write_tables", "collect", "pdf", "reference_tables", "save_reference", "cells", "trials"}
-    | {"report", "reference_report", "reference_docs", "theory", "export"}
+    {"all", "data", "download", "compile_kernels", "train", "aggregate"}
+    | {"collect", "pdf", "reference_tables", "save_reference", "cells", "trials"}
+    | {"report", "reference_report", "reference_docs", "theory"}
 )
 # A user's entry may take the name of any later built-in data set, which they may have had first.
 _FIRST_DATA_SETS = (

@@ -19,17 +19,17 @@ def estimate(spec: JobSpec, facts: Facts | None) -> tuple[float, int]:
     held_out = rows * spec.validation_fraction
     recipe = spec.recipe.in_steps(max(round(rows - held_out), 1))
     units = _UNKNOWN_UNITS if recipe.model.factory else recipe.model.first_units(n_classes)
-    fused, interval = spec.engine == "fused", int(recipe.validate_every)
+    fused, interval = spec.engine != "torch", int(recipe.validate_every)
     share_scored = 1 / interval if not fused or interval > 1 else 0.15 if recipe.validation == "hits" else 0.4
     rows_a_step = 2 * sum(uses) * recipe.batch_size + share_scored * held_out
     runs = len(split.trials) * len(recipe.weight_decays)
     speed = 10e9 if fused or units >= 100 else 3e9
     seconds = runs * recipe.steps * rows_a_step * (dim * units + 60 * n_classes) / speed
     data_mb = 4 * n_classes * (train + test) * dim / 2**20
-    if fused:
+    if spec.engine == "fused":
         return seconds + 0.05, int(350 + 6 * data_mb)
     activations_mb = 4 * runs * units * (held_out + 2 * dim) / 2**20
-    calls = runs if recipe.is_own or recipe.model.factory else 1
+    calls = runs if not fused and (recipe.is_own or recipe.model.factory) else 1
     memory_mb = 900 + (6 + 2 * len(split.trials)) * data_mb + 4 * activations_mb
     return seconds + 0.5 + calls * recipe.steps * 2e-3, int(memory_mb)
 

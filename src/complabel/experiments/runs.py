@@ -76,7 +76,7 @@ def train_job(spec: JobSpec, split: Split, labels: TrialLabels, details: Details
         return split.features(spec.split, position, split.test_rows), split.test_classes[position]
 
     trials, decays, runs = spec.split.trials, spec.recipe.weight_decays, []
-    # Only the torch engine gains from having all trials in memory at once.
+    # The fused engine gains nothing from having all trials in memory at once.
     groups = [[at] for at in range(len(trials))] if spec.engine == "fused" else [list(range(len(trials)))]
     for group in groups:
         problems = [pose_trial(spec, split, labels, at) for at in group]

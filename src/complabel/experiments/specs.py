@@ -11,6 +11,7 @@ from typing import Any, Literal
 from complabel.data.catalogue import Facts
 from complabel.errors import ComplabelError
 from complabel.labels.model import UNIFORM, LabelModel
+from complabel.training.engines import ChosenEngine
 from complabel.training.recipe import Architecture, Recipe
 from complabel.util.digests import key_of
 
@@ -51,7 +52,7 @@ class JobSpec:
     recipe: Recipe
     validation_fraction: float
     initialiser: Literal["normal", "uniform"]
-    engine: Literal["fused", "torch"]
+    engine: ChosenEngine
     device: str
     model_code: str | None  # the digest of a user's model, method and loss
     label_model: LabelModel = UNIFORM

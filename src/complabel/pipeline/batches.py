@@ -23,7 +23,7 @@ from complabel.pipeline.paths import RECEIPT, RESULTS, modified, write_receipt
 from complabel.util.digests import key_of
 
 # Estimated seconds of training in a batch: enough to be worth its start, and few enough for any queue.
-_SHORTEST = {"fused": 60, "torch": 120}
+_SHORTEST = {"fused": 60, "hybrid": 120, "torch": 120}
 _SHORTEST_SUBMISSION, _LONGEST = 300, 3600
 
 

@@ -16,8 +16,6 @@ def report(contents: dict[str, Any], results: str, theory: str, root: str, folde
     from complabel.report import evidence, outline
     from complabel.report.contents import OWN, Contents
     from complabel.report.page import PAGE, remove_report, write_report
-    from complabel.report.scores import read_published
-    from complabel.report.sections import later
 
     remove_report(Path(folder))
     planned = Contents.from_json(contents)
@@ -26,11 +24,7 @@ def report(contents: dict[str, Any], results: str, theory: str, root: str, folde
         write_report(outline.PAPER_TITLE, outline.paper_report(found), Path(folder))
     else:
         own = [evidence.read_result(table, Path(results)) for table in planned.parts[OWN]]
-        write_report(
-            outline.OWN_TITLE,
-            outline.own_report(own, read_published(Path(root) / later.PUBLISHED)),
-            Path(folder),
-        )
+        write_report(outline.OWN_TITLE, outline.own_report(own), Path(folder))
     print(f"wrote {Path(folder) / PAGE}")
 
 

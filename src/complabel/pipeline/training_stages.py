@@ -112,9 +112,9 @@ def _require_code(text: str, code: str) -> None:
 @lru_cache
 def _load_engine(engine: str) -> None:
     """Beforehand, so that a record's seconds are training alone."""
-    if engine == "torch":
+    if engine != "fused":
         import_module("complabel.training.torch_engine.engine")
-    else:
+    if engine != "torch":
         import_module("complabel.pipeline.warm_up").warm_up()
     gc.freeze()  # the libraries' objects would make every collection slow
 

@@ -86,9 +86,9 @@ class Wiring:
 
     def kernels(self, wildcards: Any) -> list[str]:
         batch = self._batch(wildcards)
-        is_fused = any(member.job.spec.engine == "fused" for member in batch.members)
+        uses_kernels = any(member.job.spec.engine != "torch" for member in batch.members)
         key = key_of(text_digest(("training/fused_engine",)))
-        return self._inputs(batch, [paths.KERNELS.format(key=key)] if is_fused else [])
+        return self._inputs(batch, [paths.KERNELS.format(key=key)] if uses_kernels else [])
 
     def receipts(self, *tables: Table) -> list[str]:
         """Those of the batches that hold the tables' records."""

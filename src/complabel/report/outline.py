@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from complabel.report.blocks import Block, Grid, Heading, Points, listed
 from complabel.report.evidence import Evidence, Result
 from complabel.report.gaps import LEVEL, MARGIN, ROUNDING
-from complabel.report.scores import Scores
 from complabel.report.sections import (
     comparison,
     departures,
@@ -45,14 +44,10 @@ def paper_report(evidence: Evidence, every_cell: bool = True) -> list[Block]:
     ]
 
 
-def own_report(results: Sequence[Result], later_published: Scores) -> list[Block]:
+def own_report(results: Sequence[Result]) -> list[Block]:
     return [
-        "Only the paper's three tables, run together, and later_methods are compared with published numbers.",
-        *(
-            block
-            for result in results
-            for block in [*experiment.blocks(result), *later.blocks(result, later_published)]
-        ),
+        "Published numbers are shown for the paper's three tables together, and for experiments that name some.",
+        *(block for result in results for block in [*experiment.blocks(result), *later.blocks(result)]),
         *_provenance(results),
     ]
 

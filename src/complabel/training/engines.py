@@ -15,6 +15,7 @@ if TYPE_CHECKING:  # planning chooses engines without NumPy
 Engine = Literal["auto", "fused", "torch"]
 ChosenEngine = Literal["fused", "hybrid", "torch"]
 FUSED_HIDDEN_UNITS = 3
+WIDE = 128  # hidden units
 
 
 def choose_engine(
@@ -41,6 +42,13 @@ def choose_engine(
     if engine == "fused":
         raise ComplabelError(f"the fused engine does not support {lacks}; use the engine auto or torch")
     return "hybrid" if needs_only_slopes and engine != "torch" else "torch"
+
+
+def is_wide(recipe: Recipe, device: str) -> bool:
+    """Whether the torch engine may leave the products and Adam to the kernels of fused_engine/wide.py."""
+    model = recipe.model
+    is_one_wide_layer = model.hidden >= WIDE and not model.per_class and not model.factory
+    return device == "cpu" and is_one_wide_layer and recipe.has_plain_adam
 
 
 def train(

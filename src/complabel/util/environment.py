@@ -8,7 +8,7 @@ from pathlib import Path
 
 def describe_environment(engine: str) -> dict[str, str]:
     """Call it after training, when the engine's libraries are loaded."""
-    libraries = ["numpy", *(["numba", "llvmlite"] if engine == "fused" else ["torch"])]
+    libraries = ["numpy", *["numba", "llvmlite"] * (engine != "torch"), *["torch"] * (engine != "fused")]
     versions = {name: str(sys.modules[name].__version__) for name in libraries}
     return {"processor": processor(), "python": platform.python_version(), **versions}
 

@@ -12,6 +12,7 @@ from torch import Tensor
 from complabel.errors import ComplabelError
 from complabel.methods.adapters import LoadedMethod
 from complabel.methods.context import Context, converted
+from complabel.training.engines import is_wide
 from complabel.training.problem import Outcome, Problem, Scorer, StepsDone
 from complabel.training.recipe import Recipe
 from complabel.training.torch_engine.feeding import batches_on_device, common_values
@@ -20,8 +21,7 @@ from complabel.training.torch_engine.stacks import ModuleStack, NetworkStack, St
 from complabel.training.torch_engine.validation import Selection
 
 CHUNK = 250  # steps whose batches are sent to the device together
-WIDE = 128  # hidden units from which a CPU trains with the kernels of fused_engine/wide.py
-LONG = 3e7  # steps × units × (batch rows + features) from which they repay the time that they take to load
+LONG = 3e7  # steps × units × (batch rows + features) from which the wide kernels repay their loading
 DENSE_BATCH = 2**18  # entries above which torch multiplies a batch faster, unless most can be skipped
 LARGE = 100_000  # first-layer weights from which such runs would only push each other out of the cache
 
@@ -35,8 +35,8 @@ def train_stacked(
     except (RuntimeError, AssertionError) as error:
         raise ComplabelError(f"torch cannot use the device {device}: {error}") from error
     method = LoadedMethod(recipe.method, recipe.loss, dict(recipe.options))
-    is_wide = device == "cpu" and all(_suits_wide_kernels(recipe, method, each) for each in problems)
-    is_large = is_wide and recipe.model.hidden * problems[0].train.x.shape[1] >= LARGE
+    by_kernels = is_wide(recipe, device) and all(_suits_kernels(recipe, method, each) for each in problems)
+    is_large = by_kernels and recipe.model.hidden * problems[0].train.x.shape[1] >= LARGE
     alone = is_large or method.is_objective or bool(recipe.model.factory)
     trials = [[trial] for trial in range(len(problems))] if alone else [list(range(len(problems)))]
     together = recipe.has_plain_adam and not alone  # torch's optimisers have one decay for a tensor
@@ -52,17 +52,15 @@ def train_stacked(
         part, posed = replace(recipe, weight_decays=candidates), [problems[trial] for trial in of_stack]
         with torch.random.fork_rng([device] if device.startswith("cuda") else []):
             _seed_torch(part, posed[0])
-            stack = _stack(part, posed, device, is_wide)
+            stack = _stack(part, posed, device, by_kernels)
             trained = _train(part, method, posed, stack, device, partial(report, number))
         for trial, runs in zip(of_stack, trained, strict=True):
             outcomes[trial] += runs
     return outcomes
 
 
-def _suits_wide_kernels(recipe: Recipe, method: LoadedMethod, problem: Problem) -> bool:
+def _suits_kernels(recipe: Recipe, method: LoadedMethod, problem: Problem) -> bool:
     model, x = recipe.model, problem.train.x
-    if model.hidden < WIDE or model.per_class or model.factory or not recipe.has_plain_adam:
-        return False
     if method.is_own and method.is_objective:  # it may ask for the slopes of the inputs, which they lack
         return False
     is_long = recipe.steps * model.hidden * (recipe.batch_size + x.shape[1]) >= LONG
@@ -75,10 +73,10 @@ def _seed_torch(recipe: Recipe, problem: Problem) -> None:
     torch.manual_seed(start if isinstance(start, int) else int(problem.streams("torch").integers(2**63)))
 
 
-def _stack(recipe: Recipe, problems: Sequence[Problem], device: str, is_wide: bool) -> Stack:
+def _stack(recipe: Recipe, problems: Sequence[Problem], device: str, by_kernels: bool) -> Stack:
     if recipe.model.factory:
         return ModuleStack(recipe, problems[0], device)
-    if is_wide:
+    if by_kernels:
         from complabel.training.torch_engine.wide_stack import WideStack  # it loads numba
 
         return WideStack(recipe, problems)
