@@ -98,7 +98,7 @@ experiments:
     training: {steps: 10000, validate_every: 1000, validation: covering, validation_fraction: 0.1,
                initialiser: uniform, standardise: file}
     search:
-      draws: 1
+      draws: 3
       first: {learning_rate: 1e-3, weight_decay: 1e-5, batch_size: 128, beta: 2}
       learning_rate: {from: 3.16e-5, to: 3.16e-3, log: true}
       weight_decay: {from: 1e-6, to: 1e-3, log: true}
