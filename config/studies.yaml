@@ -261,7 +261,9 @@ experiments:
     settings: table2
 
 report:
+  steps: [layer-table2, layer-table3, factor-table1, factor-table2, factor-table3, summed-table3]
+  variance: [variance-table1, variance-table2]
   sensitivity: [sensitivity]
   alpha: [alpha]
-  search: [search-ol, search-ml]
-  confirmation: [confirm-ol]
+  search: [search-ol, search-ml, search-ml-rest, search-drive, search-mnist]
+  confirmation: [confirm-ol, confirm-ml-rest]

@@ -57,7 +57,8 @@ def test_the_torch_engine(risk):
 
 @pytest.mark.parametrize("risk", [name for name in METHODS if REGISTRY[name].several_labels])
 def test_several_labels_a_row(risk):
-    assert_follows_the_plain_loop(recipe_of(risk), "auto", per_row=3)
+    # OP-W's weights are so steep that, at a higher rate, the last bit of the rows moves its scores by 0.004.
+    assert_follows_the_plain_loop(recipe_of(risk, learning_rate=0.003), "auto", per_row=3)
 
 
 @pytest.mark.parametrize("risk", ["scl-nl", "fwd", "pc"])

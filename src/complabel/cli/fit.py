@@ -127,7 +127,8 @@ def _train(
         elif not found.is_biased:
             noise_rate = float(found.matrix[0, 0])
     trained_on = np.unique(overlap.fingerprints(x))
-    chosen = {name: getattr(options, name) for name in _PASSED_ON} | {"noise_rate": noise_rate}
+    chosen = {name: getattr(options, name) for name in _PASSED_ON}
+    chosen["noise_rate"] = noise_rate
     classifier = complabel.ComplementaryClassifier(
         classes=list(range(len(labels.classes))), random_state=options.seed, transition=transition, **chosen
     )

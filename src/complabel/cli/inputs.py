@@ -81,13 +81,16 @@ def read(options: Namespace, table: TabularFile, labels: LabelReader, features: 
     item = None if options.item is None else CodedColumn(table.index(options.item))
     with progress("Reading", "rows") as report:
         for block in blocks(table, report):
-            for reader in filter(None, (labels, features, item)):
-                reader.add(block)
+            labels.add(block)
+            features.add(block)
+            if item:
+                item.add(block)
     columns = features.finish()  # first, since it explains a row of totals better
     found = labels.finish()
     if not len(found.labelled):
         raise ComplabelError(f"no row has a label in the column {table.header[labels.indices[0]]!r}")
-    return LabelledFile(found, columns, labels.rows, item and item.codes - 1, table.notes + found.notes)
+    groups = item.codes - 1 if item else None
+    return LabelledFile(found, columns, labels.rows, groups, table.notes + found.notes)
 
 
 def transition(options: Namespace, classes: Classes) -> np.ndarray | None:

@@ -127,7 +127,8 @@ def estimate_accuracy(
     count = int(sample.counts.sum())
     return Estimate(
         sample.mean(),
-        *np.clip([low, high], 0, 1).tolist(),
+        low=float(np.clip(low, 0, 1)),
+        high=float(np.clip(high, 0, 1)),
         rows=len(rows.items),
         true_rows=int(rows.is_true.sum()),
         rows_for_two_points=ceil(sample.rows_for(0.02, LEVEL) * len(rows.items) / count),

@@ -76,7 +76,8 @@ def encode(features: Sequence[Feature], columns: Sequence[FeatureColumn], rows: 
     for feature, column in zip(features, columns, strict=True):
         if feature.categories is None:
             values = column.values[rows].reshape(len(rows), feature.width)
-            x[:, start : start + feature.width] = np.where(np.isnan(values), np.float32(feature.fill), values)
+            fill = np.array(feature.fill, np.float32)
+            x[:, start : start + feature.width] = np.where(np.isnan(values), fill, values)
         else:
             positions = _positions(feature, column, rows)
             known = np.flatnonzero(positions != OTHER)

@@ -42,7 +42,7 @@ def read_features(estimator: BaseEstimator, features: Any, reset: bool) -> Any:
 def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
     given = 1.0 if sample_weight is None else sample_weight
     try:
-        weights = np.full(n_rows, float(given)) if np.isscalar(given) else np.asarray(given, float)
+        weights = np.full(n_rows, given, float) if np.isscalar(given) else np.asarray(given, float)
     except (TypeError, ValueError) as error:
         raise ComplabelError(f"sample_weight must hold numbers: {error}") from error
     _check_length("sample_weight", weights, n_rows)

@@ -98,7 +98,7 @@ class Batches:
     @cached_property
     def _receipts(self) -> dict[tuple[str, int], str]:
         """The batch that wrote a record at a time."""
-        found = {}
+        found: dict[tuple[str, int], str] = {}
         for path in sorted(Path().glob(RECEIPT.format(batch="[!.]*"))):
             with suppress(OSError, ValueError, AttributeError):  # a damaged receipt's records are adopted
                 found |= dict.fromkeys(json.loads(path.read_bytes()).items(), path.stem)

@@ -46,7 +46,7 @@ def paper_report(evidence: Evidence, every_cell: bool = True) -> list[Block]:
 
 def own_report(results: Sequence[Result]) -> list[Block]:
     return [
-        "Published numbers are shown for the paper's three tables together, and for experiments that name some.",
+        "Published numbers are shown for Tables 1-3 when run together, and where an experiment names some.",
         *(block for result in results for block in [*experiment.blocks(result), *later.blocks(result)]),
         *_provenance(results),
     ]

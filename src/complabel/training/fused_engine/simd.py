@@ -217,7 +217,7 @@ def block_product(height: int, vectors: int) -> Any:
             )
             index = values[1].type
 
-            def place(array: tuple, pointee: Any, *indices: Any) -> Any:
+            def place(array: tuple[Any, Any], pointee: Any, *indices: Any) -> Any:
                 return _address(context, builder, *array, indices, pointee)
 
             def across(array: tuple, row: Any, start: Any) -> list:
