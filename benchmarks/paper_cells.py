@@ -38,13 +38,13 @@ def paper_plan(reading: str) -> Plan:
     return Plan(load_config(ROOT / "config", {"reading": reading}))
 
 
-def paper_specs(reading: str) -> dict[Name, JobSpec]:
+def paper_specs(reading: str, *experiments: str) -> dict[Name, JobSpec]:
+    """Each cell's first job, in the paper's tables or in `experiments`."""
     plan = paper_plan(reading)
     return {
-        Name.of(table, cell): plan.jobs[key].spec
-        for table in map(plan.table, plan.config.run)
+        Name.of(table, cell): plan.jobs[next(iter(cell.records.values()))].spec
+        for table in map(plan.table, experiments or plan.config.run)
         for cell in table.cells
-        for key in cell.records.values()
     }
 
 

@@ -1,4 +1,4 @@
-"""A plain torch loop, the torch engine and the fused engine side by side, one thread each: `make bench`."""
+"""The engines beside a plain torch loop, on one thread each, and then the whole run: `make bench`."""
 
 import argparse
 import json
@@ -11,10 +11,13 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
+from unittest import mock
 
+import numpy as np
 import pandas as pd
 
-from benchmarks import timings
+from benchmarks import timings, whole_run
 from benchmarks.paper_cells import Name, load_dataset, paper_specs, with_trials
 from complabel.data.catalogue import BUILTIN
 from complabel.errors import ComplabelError
@@ -36,6 +39,14 @@ SAMPLE = [
     Name("table3", "drive", "odd", "cl"),
     Name("table3", "usps", "1-10", "cl"),
 ]
+OWN_LOSS = Name("table2", "pendigits", "1-5", "pc-sigmoid")
+LATER_STEPS = {
+    Name("later_methods", "mnist", "linear", "fwd"): 6000,
+    Name("later_methods", "mnist", "linear", "op-w"): 6000,
+    Name("later_methods", "mnist", "mlp", "fwd"): 1055,  # five epochs
+    Name("real_labels", "lost", "all", "proden"): 3000,
+    Name("real_labels", "lost", "all", "cc"): 3000,
+}
 
 
 def runs_represented(specs: dict[Name, JobSpec]) -> Counter[Name]:
@@ -55,19 +66,22 @@ def tenfold(specs: dict[Name, JobSpec]) -> dict[str, tuple[JobSpec, JobSpec]]:
     drive, pens = (
         with_trials(specs["table2", name, "1-5", "pc-sigmoid"], 1) for name in ("drive", "pendigits")
     )
+    thirty_decays = tuple(np.geomspace(1e-7, 1e-1, 10 * len(pens.recipe.weight_decays)).tolist())
     return {
         "rows": (replace(drive, split=replace(drive.split, train=drive.split.train // 10)), drive),
         "steps": (pens, replace(pens, recipe=replace(pens.recipe, steps=10 * pens.recipe.steps))),
         "trials": (pens, with_trials(pens, 10)),
+        "candidates": (pens, replace(pens, recipe=replace(pens.recipe, weight_decays=thirty_decays))),
     }
 
 
-def measure(mirror: str | None) -> dict:
-    for dataset in {name.dataset for name in SAMPLE}:
+def measure_engines(mirror: str | None) -> dict:
+    for dataset in {name.dataset for name in (*SAMPLE, *LATER_STEPS)}:
         load_dataset(dataset, mirror)
     with ExitStack() as stack:
-        os.environ["NUMBA_CACHE_DIR"] = stack.enter_context(tempfile.TemporaryDirectory())  # compile anew
-        os.environ.update({f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS")})
+        variables = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS")}
+        variables["NUMBA_CACHE_DIR"] = stack.enter_context(tempfile.TemporaryDirectory())  # compile anew
+        stack.enter_context(mock.patch.dict(os.environ, variables))
         spawn = multiprocessing.get_context("spawn")
         processes = {name: stack.enter_context(ProcessPoolExecutor(1, spawn)) for name in CONTENDERS}
 
@@ -91,11 +105,36 @@ def measure(mirror: str | None) -> dict:
         figures["tenfold"] = {
             what: ask("fused", timings.growth, *pair, mirror) for what, pair in pairs.items()
         }
+        print("timing an own loss and the later methods", file=sys.stderr, flush=True)
+        figures["own_loss"] = ask("plain", timings.own_loss, paper_specs("matched")[OWN_LOSS], mirror)
+        later = paper_specs("matched", "later_methods", "real_labels")
+        figures["later"] = {
+            f"{name} ({later[name].engine})": ask("plain", timings.later_method, later[name], steps, mirror)
+            for name, steps in LATER_STEPS.items()
+        }
     return {
         **figures,
         "cells": _with_ratios(cells, figures),
         "paper": _with_ratios(_extrapolate(cells), figures),
     }
+
+
+def measure_runs(figures: dict, mirror: str | None, other: Path | None) -> dict[str, dict]:
+    """The plain loop is given every core, and no time outside training."""
+    (plain,) = (
+        row["plain"]
+        for row in figures["paper"]
+        if (row["reading"], row["part"]) == ("matched", "whole paper")
+    )
+    print("timing the whole run", file=sys.stderr, flush=True)
+    runs = {"this checkout": whole_run.measure(mirror)}
+    if other:
+        runs["the other"] = whole_run.measure(mirror, other.resolve())
+    tables = runs["this checkout"]["tables"]
+    for run in runs.values():
+        run["plain/run"] = plain / run["cores"] / run["seconds"]
+        run["same_cells"] = run.pop("tables") == tables
+    return runs
 
 
 def _extrapolate(cells: list[dict]) -> list[dict]:
@@ -129,6 +168,9 @@ def describe(figures: dict) -> str:
     def table(rows: list[dict]) -> str:
         return pd.DataFrame(rows).drop(columns="flops").to_string(index=False, float_format="{:.2f}".format)
 
+    def named(rows: dict[str, dict]) -> str:
+        return pd.DataFrame.from_dict(rows, "index").to_string(float_format="{:.2f}".format)
+
     memory = ", ".join(f"{name} {size:.0f} MB" for name, size in figures["peak_memory_mb"].items())
     growth = (
         f"Ten times the {what}: time × {by['time']:.1f}, memory × {by['memory']:.2f}"
@@ -142,6 +184,9 @@ def describe(figures: dict) -> str:
             f"Compiling, not counted above: {figures['compile_seconds']:.1f} s",
             f"Peak memory: {memory}",
             *growth,
+            f"\n{OWN_LOSS}, seconds for the cell:\n{named(figures['own_loss'])}\n",
+            f"Milliseconds a step:\n{named(figures['later'])}\n",
+            f"The whole run:\n{named(figures['runs'])}" if "runs" in figures else "",
         ]
     )
 
@@ -150,9 +195,13 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mirror", help="a folder or URL with the publishers' files")
     parser.add_argument("--json", action="store_true", help="print the figures as JSON")
+    parser.add_argument("--engines-only", action="store_true", help="leave out the whole run")
+    parser.add_argument("--against", type=Path, help="also time the whole run of this checkout, in its .venv")
     options = parser.parse_args()
     try:
-        measured = measure(options.mirror)
+        measured = measure_engines(options.mirror)
+        if not options.engines_only:
+            measured["runs"] = measure_runs(measured, options.mirror, options.against)
     except ComplabelError as error:
         sys.exit(f"error: {error}")
     print(json.dumps(measured, indent=1) if options.json else describe(measured))

@@ -4,13 +4,17 @@ import time
 import tracemalloc
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from statistics import fmean, stdev
 
 import numpy as np
 
 from benchmarks.paper_cells import load_rows, with_trials
 from complabel.experiments.runs import pose_trial, train_job
 from complabel.experiments.specs import JobSpec
-from complabel.training.engines import train
+from complabel.training.engines import choose_engine, train
+from complabel.training.problem import Problem
+from complabel.training.recipe import Recipe
 
 # A torch step costs the same early and late, so a few are timed. The fused engine's shortcuts depend on
 # the course of training, so it runs a whole trial.
@@ -30,27 +34,44 @@ def compile_seconds() -> float:
 
 
 def sgemm_gflops() -> float:
-    """The faster of NumPy's and torch's libraries, at their best of five."""
+    """The best of NumPy's and torch's libraries, over several sizes and warm repeats."""
     import torch
 
-    size = 1024
-    matrix = np.ones((size, size), np.float32)
-    times = [seconds_of(lambda each=each: each @ each) for each in (matrix, torch.tensor(matrix)) * 5]
-    return 2 * size**3 / min(times) / 1e9
+    rates = []
+    for size in (256, 512, 768, 1024, 1536):
+        matrix, repeats = np.ones((size, size), np.float32), max(1, 1024**3 // size**3)
+        for each in (matrix, torch.tensor(matrix)) * 4:
+            seconds = seconds_of(partial(_multiply, each, repeats))
+            rates.append(2 * size**3 * repeats / seconds / 1e9)
+    return max(rates)
+
+
+def _multiply(matrix: np.ndarray, repeats: int) -> None:
+    for _ in range(repeats):
+        matrix @ matrix
 
 
 def plain(spec: JobSpec, mirror: str | None) -> dict[str, float]:
-    from complabel.training.plain_loop import train_plainly
-
     spec = with_trials(spec, 1)
     problem, decays = pose_trial(spec, *load_rows(spec, mirror), 0), spec.recipe.weight_decays
 
     def run(steps: int) -> float:
-        recipe = replace(spec.recipe, steps=steps)
-        return seconds_of(lambda: train_plainly(recipe, problem, decays[len(decays) // 2]))
+        return _plain_seconds(replace(spec.recipe, steps=steps), problem, decays[len(decays) // 2])
 
     run(WARM_UP_STEPS)
     return {"seconds": run(PLAIN_STEPS) * spec.recipe.steps / PLAIN_STEPS}
+
+
+def _plain_seconds(recipe: Recipe, problem: Problem, decay: float) -> float:
+    """With subnormal numbers flushed, as a careful user would: they can slow it several times."""
+    import torch
+
+    from complabel.training.plain_loop import train_plainly
+
+    torch.set_flush_denormal(True)
+    seconds = seconds_of(lambda: train_plainly(recipe, problem, decay))
+    torch.set_flush_denormal(False)
+    return seconds
 
 
 def stacked(spec: JobSpec, mirror: str | None) -> dict[str, float]:
@@ -76,6 +97,45 @@ def fused(spec: JobSpec, mirror: str | None) -> dict[str, float]:
         "flops": work.flops / runs,
         "scored": work.rows_scored / work.rows_in_full,
     }
+
+
+def own_loss(spec: JobSpec, mirror: str | None) -> dict[str, dict[str, float]]:
+    """A whole cell of PC/sigmoid, built in and as a user's function."""
+    from benchmarks.verify import accuracies
+
+    recipe = replace(spec.recipe, risk="benchmarks.own_loss:pairwise_sigmoid", loss="")
+    own, rows = (
+        replace(spec, recipe=recipe, engine=choose_engine(recipe, "auto", "cpu")),
+        load_rows(spec, mirror),
+    )
+    found = {}
+    for name, each in {"built in": spec, "own function": own}.items():
+        train_job(replace(each, recipe=replace(each.recipe, steps=WARM_UP_STEPS)), *rows)
+        runs = train_job(each, *rows)
+        of_trials = accuracies(runs)
+        found[name] = {
+            "seconds": sum(run.seconds for run in runs),
+            "plain": plain(each, mirror)["seconds"] * len(runs),
+            "mean": fmean(of_trials),
+            "standard error": stdev(of_trials) / len(of_trials) ** 0.5,
+        }
+    return found
+
+
+def later_method(spec: JobSpec, steps: int, mirror: str | None) -> dict[str, float]:
+    """Milliseconds a step, with validation at the cell's own interval. Both take the same steps, in turn."""
+    spec = with_trials(spec, 1)
+    problem = pose_trial(spec, *load_rows(spec, mirror), 0)
+    recipe = replace(spec.recipe.in_steps(len(problem.train.x)), steps=steps)
+    rounds = [
+        (
+            _plain_seconds(recipe, problem, recipe.weight_decays[0]),
+            seconds_of(lambda: train(recipe, [problem], spec.engine)),
+        )
+        for _ in range(3)
+    ]
+    plain_ms, engine_ms = 1000 * np.min(rounds, axis=0) / steps  # the first round loads libraries
+    return {"plain": plain_ms, "engine": engine_ms, "plain/engine": plain_ms / engine_ms}
 
 
 def growth(small: JobSpec, large: JobSpec, mirror: str | None) -> dict[str, float]:

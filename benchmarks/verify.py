@@ -44,21 +44,21 @@ def compare(committed: Record, runs: list[Run], environment: dict[str, str]) -> 
         return True, f"all {len(runs)} runs are identical"
     if environment == committed.header.environment:
         return False, f"{len(timeless[0] ^ timeless[1]) // 2} runs differ on the same processor and libraries"
-    old, new = _accuracies(committed.runs), _accuracies(runs)
+    old, new = accuracies(committed.runs), accuracies(runs)
     p_value = 1.0 if old == new else stats.ttest_ind(old, new, equal_var=False).pvalue
     means = f"mean {stats.tmean(new):.1f} against {stats.tmean(old):.1f}"
     return bool(p_value >= LEVEL), f"another processor or library version; {means}, Welch p = {p_value:.2g}"
 
 
-def _accuracies(runs: list[Run]) -> list[float]:
-    accuracies = []
+def accuracies(runs: list[Run]) -> list[float]:
+    found = []
     for trial in sorted({run.trial for run in runs}):
         own = {run.weight_decay: run for run in runs if run.trial == trial}
         choice = select(
             (Candidate(run.weight_decay, run.best_step, run.validation) for run in own.values()), "a trial"
         )
-        accuracies.append(100 * own[choice.weight_decay].test_correct / own[choice.weight_decay].test_count)
-    return accuracies
+        found.append(100 * own[choice.weight_decay].test_correct / own[choice.weight_decay].test_count)
+    return found
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Planning the shipped configuration with overrides, which may be YAML text, and training in this process."""
 
+import json
 import tempfile
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from complabel.experiments.labelling import draw_labels
 from complabel.experiments.plan import checked_plan
 from complabel.experiments.runs import run_job
 from complabel.experiments.splits import split_rows
+from complabel.report.evidence import flattened
+from complabel.report.variants import changes
 from complabel.results.records import write_record
 from complabel.results.summary import summarise
 from pipeline import ROOT
@@ -49,3 +52,17 @@ def trained(plan, name, results, dataset=None):
 
 def setting(text):
     return f"experiments: {{tiny: {{settings: [{{{text}}}]}}}}"
+
+
+def assert_trained_as_planned(result, plan):
+    """Committed records may be of an earlier version of the numerics, and may differ in nothing else."""
+    planned = plan.table(result.table.name, result.table.reading)
+    assert [(row.dataset, row.classes) for row in result.table.rows] == [
+        (row.dataset, row.classes) for row in planned.rows
+    ]
+    assert result.table.columns == planned.columns
+    for cell in planned.cells:
+        for key, header in zip(cell.records.values(), result.headers[cell.row, cell.column], strict=True):
+            spec = json.loads(json.dumps(plan.jobs[key].spec.to_json()))
+            found = changes(flattened(header.spec), flattened(spec))
+            assert all(change.startswith(("code ", "engine ")) for change in found), found

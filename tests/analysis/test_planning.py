@@ -174,7 +174,7 @@ def test_styles_merge_by_key_and_change_no_job():
         "caption": "Mine",
     }
     assert styled.cells == table().cells
-    assert table_files.files_of(styled)[3:] == [
+    assert table_files.files_of(styled)[4:] == [
         "tables/mine.notes.tex",
         "figures/mine.png",
         "figures/mine.pdf",

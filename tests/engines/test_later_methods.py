@@ -9,7 +9,7 @@ import torch
 
 from complabel import METHODS, draw_complementary_labels, make_method, transition_matrix
 from complabel.methods.registry import REGISTRY
-from complabel.training.engines import train
+from complabel.training.engines import choose_engine, train
 from complabel.training.plain_loop import train_plainly
 from complabel.training.posing import pose
 from complabel.training.problem import Tally
@@ -53,6 +53,16 @@ def assert_follows_the_plain_loop(recipe, engine_name, **data):
 @pytest.mark.parametrize("risk", METHODS)
 def test_the_torch_engine(risk):
     assert_follows_the_plain_loop(recipe_of(risk), "torch")
+
+
+@pytest.mark.parametrize(
+    ("risk", "model"),
+    [(name, "linear") for name in METHODS if choose_engine(recipe_of(name), "auto", "cpu") == "hybrid"]
+    + [("l-w", "d-3-K"), ("ure-ga", "d-3-1")],
+)
+def test_the_hybrid_engine(risk, model, monkeypatch):
+    monkeypatch.setattr("complabel.training.fused_engine.engine.LONGEST_CHUNK", 8)
+    assert_follows_the_plain_loop(recipe_of(risk, MODELS[model], learning_rate=0.003), "hybrid")
 
 
 @pytest.mark.parametrize("risk", [name for name in METHODS if REGISTRY[name].several_labels])

@@ -24,6 +24,12 @@ def by_batch(scores, labels):
     labels.zero_()
     return loss
 
+def branching(scores, labels):
+    return by_row(scores, labels) if scores.isfinite().all() else scores.sum()
+
+def counting(scores, labels):
+    return by_row(scores, labels).sum() / int(labels.numel() + 0 * labels.max())
+
 def forward(scores, labels, context):
     return -(scores.softmax(1) @ context.transition)[range(len(labels)), labels].log()
 
@@ -103,6 +109,15 @@ def test_a_function_that_takes_masks_gets_them_for_single_labels_too():
     ids=str,
 )
 def test_a_faulty_one_is_named_before_the_first_update(own, message, monkeypatch):
-    monkeypatch.setattr("complabel.training.torch_engine.adam.Adam.update", None)
+    monkeypatch.setattr("complabel.training.fused_engine.engine.FusedTrial.end_chunk", None)
     with pytest.raises(ComplabelError, match=message):
         weights(*own)
+
+
+@pytest.mark.parametrize("name", [":branching", ":counting"])
+def test_one_that_cannot_be_batched_says_so_once_and_trains_alike(name, capsys):
+    expected = weights(":by_row")
+    assert not capsys.readouterr().err
+    np.testing.assert_allclose(weights(name), expected, atol=1e-5)
+    (line,) = capsys.readouterr().err.splitlines()
+    assert f"own_functions{name} is called for one run at a time" in line and "cannot batch it: " in line

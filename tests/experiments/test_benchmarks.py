@@ -1,16 +1,14 @@
 """The committed benchmarks, and the pages that are generated from them."""
 
-import json
 from dataclasses import replace
 
 import pytest
 
 from complabel.report import benchmarks
 from complabel.report.sections import later
-from complabel.report.variants import changes
 from complabel.results.layout import Presentation
 from pipeline import ROOT
-from planning import plan_of
+from planning import assert_trained_as_planned, plan_of
 
 
 @pytest.fixture(scope="module")
@@ -26,14 +24,8 @@ def test_the_pages_are_what_the_records_give(committed):
 
 def test_the_records_are_those_of_the_configured_experiments(committed):
     plan = plan_of({"run": list(committed.results)})
-    for name, result in committed.results.items():
-        planned = plan.table(name)
-        assert [row.classes for row in result.table.rows] == [row.classes for row in planned.rows]
-        assert result.table.columns == planned.columns
-        for cell in planned.cells:
-            for key, header in zip(cell.records.values(), result.headers[cell.row, cell.column], strict=True):
-                spec = json.loads(json.dumps(plan.jobs[key].spec.to_json()))
-                assert all(change.startswith(("code ", "engine ")) for change in changes(header.spec, spec))
+    for result in committed.results.values():
+        assert_trained_as_planned(result, plan)
 
 
 def test_a_mean_far_from_its_published_one_is_named(committed):

@@ -40,7 +40,9 @@ def test_later_methods_has_its_cells_by_model_and_at_most_two_far_from_the_publi
     assert list(cells[0]) == ["model", "method", "mean", "std", "trials"]
     expected = [(model, name, trials) for model, trials in (("linear", "5"), ("mlp", "3")) for name in names]
     assert [(cell["model"], cell["method"], cell["trials"]) for cell in cells] == expected
-    published = cells_of(ROOT / "config/published/liu2023.csv").values()
+    published = [
+        row for row in cells_of(ROOT / "config/published/liu2023.csv").values() if row["dataset"] == "mnist"
+    ]
     gaps = [
         float(ours["mean"]) - float(theirs["mean"]) for ours, theirs in zip(cells, published, strict=True)
     ]

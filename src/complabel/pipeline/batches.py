@@ -44,7 +44,7 @@ class Member:
 
 
 @dataclass
-class Batch:
+class JobBatch:
     name: str
     members: list[Member] = field(default_factory=list)
     is_finished: bool = False
@@ -63,11 +63,11 @@ class Batches:
 
     def __init__(self, workers: int, on_cluster: bool, is_forced: bool) -> None:
         self.workers, self.on_cluster, self.is_forced = workers, on_cluster, is_forced
-        self.named: dict[str, Batch] = {}
-        self._of_job: dict[tuple[str, str | None], Batch] = {}
+        self.named: dict[str, JobBatch] = {}
+        self._of_job: dict[tuple[str, str | None], JobBatch] = {}
         self._launch = secrets.token_hex(3)  # so that no file of an earlier launch looks like this one's
 
-    def of(self, experiment: str, jobs: list[Job]) -> list[Batch]:
+    def of(self, experiment: str, jobs: list[Job]) -> list[JobBatch]:
         """A job that several experiments share is packed once, with the first of them."""
         pending, unlisted = [], []
         for identity, job in {(job.record, job.details): job for job in jobs}.items():
@@ -92,7 +92,7 @@ class Batches:
         names = {self._of_job[job.record, job.details].name for job in jobs}
         return [self.named[name] for name in sorted(names)]
 
-    def pending(self) -> list[Batch]:
+    def pending(self) -> list[JobBatch]:
         return [batch for batch in self.named.values() if not batch.is_finished]
 
     @cached_property
@@ -104,8 +104,8 @@ class Batches:
                 found |= dict.fromkeys(json.loads(path.read_bytes()).items(), path.stem)
         return found
 
-    def _add(self, name: str, members: list[Member], is_finished: bool) -> Batch:
-        batch = self.named.setdefault(name, Batch(name, [], is_finished))
+    def _add(self, name: str, members: list[Member], is_finished: bool) -> JobBatch:
+        batch = self.named.setdefault(name, JobBatch(name, [], is_finished))
         batch.members += members
         self._of_job |= {(member.job.record, member.job.details): batch for member in members}
         return batch

@@ -11,7 +11,7 @@ from collections import deque
 
 from tqdm import tqdm
 
-from complabel.pipeline.batches import Batch
+from complabel.pipeline.batches import JobBatch
 from complabel.pipeline.paths import modified
 
 _HIDDEN_EVENTS = {"job_info", "job_started", "job_finished", "group_info", "resources_info", "shellcmd"}
@@ -21,7 +21,7 @@ _HIDDEN_TEXTS = ("Select jobs to execute", "Execute ")
 class Progress(logging.Filter):
     """Snakemake reports its steps. A batch is one long step, so its records are counted as they appear."""
 
-    def __init__(self, batches: list[Batch], steps: int) -> None:
+    def __init__(self, batches: list[JobBatch], steps: int) -> None:
         super().__init__()
         self.queues = [deque(batch.members) for batch in batches]
         self.jobs, self.steps, self.steps_done = sum(map(len, self.queues)), steps, 0

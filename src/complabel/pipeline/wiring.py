@@ -18,7 +18,7 @@ from complabel.experiments.config import read_config
 from complabel.experiments.plan import Plan, checked_plan
 from complabel.paper.theory.record import CODE as THEORY_CODE
 from complabel.pipeline import paths
-from complabel.pipeline.batches import Batch, Batches, Member
+from complabel.pipeline.batches import Batches, JobBatch, Member
 from complabel.pipeline.paths import PREPARED, RESULTS, modified
 from complabel.report.contents import PAPER, Contents, choose_contents
 from complabel.results.layout import Table
@@ -225,11 +225,11 @@ class Wiring:
     def _access(self) -> dict[str, Any]:
         return {"mirror": self.config.mirror, "limits": self.config.limits.model_dump()}
 
-    def _batch(self, wildcards: Any) -> Batch:
+    def _batch(self, wildcards: Any) -> JobBatch:
         """A cluster job parses the workflow anew and packs nothing: its order tells it all."""
-        return self.batches.named.get(wildcards.batch) or Batch(wildcards.batch, is_finished=True)
+        return self.batches.named.get(wildcards.batch) or JobBatch(wildcards.batch, is_finished=True)
 
-    def _inputs(self, batch: Batch, files: Any) -> list[str]:
+    def _inputs(self, batch: JobBatch, files: Any) -> list[str]:
         """A finished batch must not run again because a file is newer, or is made anew for another batch."""
         return [ancient(path) for path in files if not batch.is_finished or modified(path)]
 
