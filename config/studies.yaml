@@ -180,7 +180,7 @@ experiments:
     reading: reconstructed
     seed: 2019
     layout: methods-down
-    methods: [pc-sigmoid]
+    methods: [pc-sigmoid, pc-range]
     model: linear
     search: *decays-of-table1
     trials: 5
@@ -266,4 +266,4 @@ report:
   sensitivity: [sensitivity]
   alpha: [alpha]
   search: [search-ol, search-ml, search-ml-rest, search-drive, search-mnist]
-  confirmation: [confirm-ol, confirm-ml-rest]
+  confirmation: [confirm-ol, confirm-ml-rest, confirm-mnist]
