@@ -16,11 +16,10 @@ PROFILES = pipeline.ROOT / "profiles"
 
 
 def submissions(folder, profile, *arguments, config=pipeline.TINY):
-    """The resources of each step that a dry run would submit."""
+    """The resources of each batch of a dry run. test_slurm.py shows that nothing else is submitted."""
     done = pipeline.snakemake(folder, "--dry-run", "--profile", PROFILES / profile, *arguments, config=config)
-    steps = re.findall(r"^rule (\w+):.*?resources: (.*?)$", done.stdout, re.MULTILINE | re.DOTALL)
-    assert {rule for rule, _ in steps} == {"train"}
-    return [dict(pair.split("=") for pair in resources.split(", ")) for _, resources in steps]
+    steps = re.findall(r"^rule train:.*?resources: (.*?)$", done.stdout, re.MULTILINE | re.DOTALL)
+    return [dict(pair.split("=") for pair in resources.split(", ")) for resources in steps]
 
 
 def test_the_paper_is_a_few_modest_submissions(tmp_path):

@@ -69,3 +69,12 @@ def test_parity_over_several_chunks_with_a_ragged_end(n_classes, dim, monkeypatc
     monkeypatch.setattr("complabel.training.fused_engine.engine.LONGEST_CHUNK", 64)
     monkeypatch.setattr("complabel.training.torch_engine.engine.CHUNK", 48)
     assert_parity(Recipe(MODELS["linear"], (1e-2,), steps=200), n_classes=n_classes, dim=dim)
+
+
+def test_a_candidate_is_the_same_to_the_bit_beside_any_others():
+    def weights(decays):
+        recipe = Recipe(MODELS["linear"], decays, steps=30)
+        return train(recipe, [make_problem(recipe)], "fused")[0][-1].last.parameters[0]
+
+    for others in (1, 2, 9):
+        assert np.array_equal(weights((*np.linspace(0, 0.01, others).tolist(), 0.1)), weights((0.1,)))

@@ -122,7 +122,8 @@ def test_a_run_is_the_same_alone_and_among_others(monkeypatch):
 def test_the_kernels_train_only_what_they_can_and_what_repays_them(choices, rows, suits, monkeypatch):
     monkeypatch.undo()
     recipe = replace(RECIPE, **{"steps": 5000} | choices)
-    assert engine._suits_wide_kernels(recipe, LoadedMethod(recipe.method), problem_of(recipe, rows)) == suits
+    method, problem = LoadedMethod(recipe.method), problem_of(recipe, rows)
+    assert (engine.is_wide(recipe, "cpu") and engine._suits_kernels(recipe, method, problem)) == suits
 
 
 class FlatScores(Objective):
