@@ -63,9 +63,16 @@ def _remainder(evidence: Evidence) -> str:
     columns = gaps.column_gaps(evidence.scores["reconstructed"], evidence.published)
     worst = max(columns, key=lambda name: abs(columns[name].signed.value))
     found = [item for item in searches(evidence) if item.result.table.reading == "reconstructed"]
+    explained = "".join(
+        f" One more change, {quoted(label)}, closes the mean gap of {item.subject}, on fresh rows too."
+        for item in found
+        for label in item.labels("explains")
+    )
     open_gaps = [item.subject for item in found if not item.labels("explains")]
+    unexplained = f" A search did not explain the gaps of {listed(open_gaps)}." if open_gaps else ""
     return (
         f"Under “reconstructed”, {sum(item.reproduces for item in columns.values())} of the {len(columns)} "
         f"columns lie within {gaps.MARGIN:g} points of the paper on average, and the largest mean gap is "
         f"{signed(columns[worst].signed.value)}, for {worst[1]} in Table {worst[0]}."
-    ) + (f" A further search did not explain the gaps of {listed(open_gaps)}." if open_gaps else "")
+        f"{explained}{unexplained}"
+    )
