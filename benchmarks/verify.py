@@ -32,7 +32,9 @@ def verify(reading: str, mirror: str | None) -> bool:
         ((path, key),) = paths[name].items()
         with threadpool_limits(1):
             runs = train_job(specs[name], *load_rows(specs[name], mirror))
-        agrees, account = compare(read_record(folder / path, key), runs, describe_environment("fused"))
+        # Another version of the numerics rounds differently, as another processor does.
+        environment = describe_environment("fused") if specs[name].key == key else {}
+        agrees, account = compare(read_record(folder / path, key), runs, environment)
         print(f"{'ok' if agrees else 'DIFFERS'}: {reading} {name}: {account}", flush=True)
         verdicts.append(agrees)
     return all(verdicts)
@@ -47,7 +49,7 @@ def compare(committed: Record, runs: list[Run], environment: dict[str, str]) -> 
     old, new = accuracies(committed.runs), accuracies(runs)
     p_value = 1.0 if old == new else stats.ttest_ind(old, new, equal_var=False).pvalue
     means = f"mean {stats.tmean(new):.1f} against {stats.tmean(old):.1f}"
-    return bool(p_value >= LEVEL), f"another processor or library version; {means}, Welch p = {p_value:.2g}"
+    return bool(p_value >= LEVEL), f"another processor or version; {means}, Welch p = {p_value:.2g}"
 
 
 def accuracies(runs: list[Run]) -> list[float]:

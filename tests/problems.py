@@ -10,6 +10,7 @@ from complabel.training.recipe import Architecture
 from complabel.util.seeds import stream
 
 MODELS = {"linear": Architecture(), "d-3-1": Architecture(3, per_class=True), "d-3-K": Architecture(3)}
+SPARSE = {"dim": 530, "in_use": np.geomspace(0.5, 0.001, 530), "spread": 0.3}  # so that zeros are skipped
 
 
 def blobs(n_classes, dim, n, seed=0, spread=1.5):
@@ -19,8 +20,10 @@ def blobs(n_classes, dim, n, seed=0, spread=1.5):
     return (centres[classes] + rng.normal(size=(n, dim))).astype(np.float32), classes
 
 
-def make_problem(recipe, n_classes=4, dim=11, n=600, seed=0, dead_columns=(), spread=1.5):
+def make_problem(recipe, n_classes=4, dim=11, n=600, seed=0, dead_columns=(), spread=1.5, in_use=None):
     x, classes = blobs(n_classes, dim, n, seed, spread)
+    if in_use is not None:  # zeros, moved as standardising moves them
+        x = x * (np.random.default_rng(seed).random(x.shape) < in_use) - x[0] / 10
     x[:, list(dead_columns)] = 0
     is_ordinary = np.arange(n) < n // 4
     labels = np.where(is_ordinary, classes, uniform_complementary_labels(classes, n_classes, seed))

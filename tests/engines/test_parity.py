@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from complabel.training.engines import train
+from complabel.training.fused_engine.packing import Packing
 from complabel.training.plain_loop import train_plainly
 from complabel.training.problem import Tally
 from complabel.training.recipe import Recipe
-from problems import MODELS, make_problem
+from problems import MODELS, SPARSE, make_problem
 
 METHODS = [
     ("ova", "sigmoid", 0),
@@ -71,10 +72,10 @@ def test_parity_over_several_chunks_with_a_ragged_end(n_classes, dim, monkeypatc
     assert_parity(Recipe(MODELS["linear"], (1e-2,), steps=200), n_classes=n_classes, dim=dim)
 
 
-def test_a_candidate_is_the_same_to_the_bit_beside_any_others():
-    def weights(decays):
-        recipe = Recipe(MODELS["linear"], decays, steps=30)
-        return train(recipe, [make_problem(recipe)], "fused")[0][-1].last.parameters[0]
-
-    for others in (1, 2, 9):
-        assert np.array_equal(weights((*np.linspace(0, 0.01, others).tolist(), 0.1)), weights((0.1,)))
+@pytest.mark.parametrize(("model", "reading"), [("linear", 0), ("linear", 1), ("d-3-K", 0), ("d-3-1", 1)])
+def test_parity_on_rows_that_are_mostly_zeros(model, reading, monkeypatch):
+    monkeypatch.setattr("complabel.training.fused_engine.engine.LONGEST_CHUNK", 16)
+    choices = {"alpha": 0.5, "steps": 40, "epsilon": 1e-4, "decay_biases": False, **READINGS[reading]}
+    recipe = Recipe(MODELS[model], (1e-4, 0.1), **choices)
+    assert Packing(recipe, make_problem(recipe, **SPARSE)).shape.skips
+    assert_parity(recipe, **SPARSE)

@@ -13,7 +13,7 @@ from complabel.training.fused_engine.engine import Work, train_fused
 from complabel.training.fused_engine.search import Best, StepSearch
 from complabel.training.networks import Network
 from complabel.training.recipe import Recipe
-from problems import MODELS, make_problem
+from problems import MODELS, SPARSE, make_problem
 
 ENGINES = ["fused", "torch"]
 
@@ -58,12 +58,21 @@ def test_shortcuts_skip_most_rows(validation):
     assert work.rows_scored < work.rows_in_full / 3
 
 
+@pytest.mark.parametrize("validation", ["hits", "zero-one"])
 @pytest.mark.parametrize("model", MODELS)
-def test_a_candidate_does_not_depend_on_its_neighbours(model):
+def test_skipping_zeros_keeps_the_selection_exact(model, validation):
+    recipe = Recipe(MODELS[model], (0.0, 1e-2, 100.0), validation=validation, steps=300)
+    problem = make_problem(recipe, **SPARSE)
+    assert all(map(same, train_fused(recipe, problem), train_fused(recipe, problem, shortcuts=False)))
+
+
+@pytest.mark.parametrize("shape", [{}, SPARSE], ids=["dense", "sparse"])
+@pytest.mark.parametrize("model", MODELS)
+def test_a_candidate_does_not_depend_on_its_neighbours(model, shape):
     recipe = Recipe(MODELS[model], (1e-7, 1e-4, 0.1), steps=300)
-    problem = make_problem(recipe)
+    problem = make_problem(recipe, **shape)
     single = replace(recipe, weight_decays=(1e-4,))
-    (alone,) = train_fused(single, make_problem(single))
+    (alone,) = train_fused(single, make_problem(single, **shape))
     assert same(alone, train_fused(recipe, problem)[1])
 
 

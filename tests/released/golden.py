@@ -21,7 +21,7 @@ from planning import plan_of
 
 HERE = Path(__file__).parent
 CONFIG, STORED = (HERE / "golden.yaml").read_text(encoding="utf-8"), HERE / "golden.json"
-EXPERIMENTS = ["every-method", "every-model", "every-label-model"]
+EXPERIMENTS = ["every-method", "every-model", "every-label-model", "skipping-zeros"]
 
 
 @cache

@@ -1,7 +1,9 @@
 # Short runs of every method and engine. Paths are relative to the folder own/.
 datasets:
   rows: {source: csv, path: rows.csv, target: kind}
+  sparse: {source: npz, path: sparse.npz}
 models:
+  d-128-K: {kind: mlp, hidden: 128}
   module: {kind: module, factory: "own_code:network"}
   d-20-K: {kind: mlp, hidden: 20}
 methods:
@@ -34,3 +36,10 @@ experiments:
       - {dataset: digits, classes: [6, 7, 8, 9], train: 60, test: 40, label_model: {bias: strong, noise: 0.04}}
       - {dataset: digits, classes: [6, 7, 8, 9], train: 60, test: 40, label_model: {per_row: 2}}
       - {dataset: rows, train: 8, test: all}
+  skipping-zeros:
+    methods: [pc-sigmoid]
+    training: {validate_every: 10}
+    trials: 1
+    settings:
+      - {dataset: sparse, train: 20, test: 10, model: linear}
+      - {dataset: sparse, train: 20, test: 10, model: d-128-K, training: {steps: 450, learning_rate: 1e-4}}

@@ -6,19 +6,21 @@ needs a new version for the jobs that it affects, and tests/released/test_golden
 
 from dataclasses import replace
 
+from complabel.data.catalogue import Facts
 from complabel.experiments.specs import JobSpec
-from complabel.training.engines import is_wide
+from complabel.training.engines import MANY_FEATURES, is_wide
 
 # The first versions are spelt as the digests that released records carry in their keys.
 TRAINING = "6341e0ccf0ef"
 PARSING = "8fb249b64bb1"  # of users' data files, whose rows have no pin
-WIDE_TRAINING = "2"  # the kernels for wide networks sum in another order than torch
+SKIPPING_ZEROS = "2"  # the kernels for wide networks and for sparse rows sum in another order
 
 
-def versions(spec: JobSpec) -> list[JobSpec]:
+def versions(spec: JobSpec, facts: Facts | None) -> list[JobSpec]:
     """The job under each version that differs only in rounding, newest first. A record of any will do."""
     if spec.engine == "hybrid":
         return [spec, replace(spec, engine="torch")]
-    if is_wide(spec.recipe, spec.device):
-        return [replace(spec, split=replace(spec.split, code=WIDE_TRAINING)), spec]
+    dim = facts.dim if facts else MANY_FEATURES  # unknown until the data is downloaded
+    if dim >= MANY_FEATURES if spec.engine == "fused" else is_wide(spec.recipe, spec.device):
+        return [replace(spec, split=replace(spec.split, code=SKIPPING_ZEROS)), spec]
     return [spec]

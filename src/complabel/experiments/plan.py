@@ -97,7 +97,7 @@ class Plan:
         return describe_table(self.config, name, reading, data_of_rows, cells, specs)
 
     def _add(self, spec: JobSpec, data: Data, keeps_details: bool) -> Job:
-        newest, *earlier = (Job(each.key, each, data) for each in numerics.versions(spec))
+        newest, *earlier = (Job(each.key, each, data) for each in numerics.versions(spec, data.facts))
         job = newest
         # Details come from training again, which must give the record's own numbers.
         if earlier and self.results and not keeps_details:

@@ -16,6 +16,7 @@ Engine = Literal["auto", "fused", "torch"]
 ChosenEngine = Literal["fused", "hybrid", "torch"]
 FUSED_HIDDEN_UNITS = 3
 WIDE = 128  # hidden units
+MANY_FEATURES = 512  # from which the fused engine skips zeros, if most entries are
 
 
 def choose_engine(

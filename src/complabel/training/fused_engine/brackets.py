@@ -10,7 +10,15 @@ from numpy import ndarray
 
 from complabel.training.fused_engine.compiling import inlined, kernel
 from complabel.training.fused_engine.counting import LENGTH, Holdout, Tile, row_costs
-from complabel.training.fused_engine.layers import LINEAR, TILE, Shape, first_layer, output_layer, transpose
+from complabel.training.fused_engine.layers import (
+    LINEAR,
+    TILE,
+    Shape,
+    first_layer,
+    output_layer,
+    take_rows,
+    transpose,
+)
 from complabel.training.fused_engine.simd import LANES, fma, if_equal, load, maximum, splat, store, total
 from complabel.training.fused_engine.slopes import LABEL, SIGN
 
@@ -94,13 +102,13 @@ def bracket(
     for at in range(len(windows)):
         _drift(shape, first, second, candidate, windows[at], drifts[at])
     for start in range(0, len(order), TILE):
-        transpose(holdout.x, order, start, TILE, shape.depth, tile.transposed)
+        depth = take_rows(shape, holdout.x, order, start, TILE, tile.transposed)
         transpose(holdout.targets, order, start, TILE, 4, tile.targets)
         for at in range(len(windows)):
             middle = windows[at, 1]
             for i in range(shape.units):
                 units[i] = middle * units_a_step + candidate * shape.units + i
-            first_layer(first, units, tile.transposed, shape.depth, TILE, -np.inf, tile.first, 0)
+            first_layer(shape, first, units, tile.transposed, depth, TILE, -np.inf, tile.first, 0)
             _scores_and_reach(shape, second[middle, candidate], drifts[at], tile, reach)
             moved = reach[n_classes:]  # the hidden units' rows have served
             for j in range(0, TILE, LANES):

@@ -10,10 +10,12 @@ from complabel.training.fused_engine.layers import (
     LINEAR,
     TILE,
     Shape,
+    Transposed,
     activation_floor,
     first_layer,
     output_layer,
     score_of_label,
+    take_rows,
     transpose,
 )
 from complabel.training.fused_engine.simd import (
@@ -43,7 +45,7 @@ class Holdout(NamedTuple):
 
 
 class Tile(NamedTuple):
-    transposed: ndarray
+    transposed: Transposed
     targets: ndarray
     units: ndarray  # the rows of the history that a group of steps uses
     first: ndarray
@@ -128,7 +130,7 @@ def count(
     for at in range(n_alive):
         tile.alive[at] = at
     for start in range(0, len(order), TILE):
-        transpose(holdout.x, order, start, TILE, shape.depth, tile.transposed)
+        depth = take_rows(shape, holdout.x, order, start, TILE, tile.transposed)
         transpose(holdout.targets, order, start, TILE, 4, tile.targets)
         scored += n_alive * TILE
         survivors = included = 0
@@ -143,7 +145,7 @@ def count(
                     tile.units[member * shape.units + i] = unit + i
             units = tile.units[: (members * shape.units + 2) // 3 * 3]  # spare entries are old, valid rows
             first_layer(
-                first, units, tile.transposed, shape.depth, TILE, activation_floor(shape), tile.first, 0
+                shape, first, units, tile.transposed, depth, TILE, activation_floor(shape), tile.first, 0
             )
             for member in range(members):
                 at, scores = tile.alive[group + member], tile.first[member * shape.units :]

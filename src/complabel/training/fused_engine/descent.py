@@ -9,12 +9,14 @@ from complabel.training.fused_engine.compiling import inlined, kernel, outlined
 from complabel.training.fused_engine.layers import (
     LINEAR,
     Shape,
+    Transposed,
     activation_floor,
     first_layer,
+    has_entries,
     multiply,
     next_width,
     output_layer,
-    transpose,
+    take_rows,
 )
 from complabel.training.fused_engine.simd import (
     LANES,
@@ -29,6 +31,8 @@ from complabel.training.fused_engine.simd import (
     total,
 )
 from complabel.training.fused_engine.slopes import LABEL, LOG_LIKELIHOODS, loss_slopes
+
+OFFSET_INPUT = 8  # a power of two, and about the length of the common values, which keeps brackets tight
 
 
 class Layer(NamedTuple):
@@ -47,7 +51,9 @@ class Workspace(NamedTuple):
     """A batch on its way through all candidates. A linear model's scores are its first layer's values."""
 
     size: int  # rows, without the padding
-    tile: ndarray  # [feature, row]
+    tile: Transposed
+    places: ndarray  # in the batch, of the rows that count for some features' gradient
+    common: ndarray  # [1, column]: what was subtracted from the rows, if zeros are skipped
     targets: ndarray
     log_likelihoods: ndarray  # [class, label]; with no rows unless the loss needs them
     units: ndarray  # 0, 1, 2, ...: all rows of the first layer
@@ -128,6 +134,35 @@ def _hidden_slopes(shape: Shape, hidden: ndarray, second: ndarray, slopes: ndarr
             store(out, unit + 2, j, if_less(0, load(hidden, unit + 2, j), s2, 0))
 
 
+@inlined
+def _pick_rows(x: ndarray, rows: ndarray, start: int, width: int, batch: Workspace) -> int:
+    """List the rows that have some of `width` features from the `start`, and return their number."""
+    count = 0
+    for place in range(batch.size):
+        batch.places[count] = place
+        count += has_entries(x, rows[place], start, width)
+    return count
+
+
+@inlined
+def _add_common_gradient(shape: Shape, common: ndarray, gradient: ndarray) -> None:
+    """What all rows have in common acts as a bias does."""
+    for unit in range(len(gradient)):
+        of_bias = gradient[unit, shape.depth - 2]
+        for j in range(0, shape.depth, LANES):
+            store(gradient, unit, j, fma(of_bias, load(common, 0, j), load(gradient, unit, j)))
+
+
+@kernel
+def set_offsets(shape: Shape, common: ndarray, weights: ndarray) -> None:
+    """Give each unit its response to the common values, as the weight of the rows' last column."""
+    for unit in range(len(weights)):
+        sums = splat(0)
+        for j in range(0, shape.depth, LANES):
+            sums = fma(load(weights, unit, j), load(common, 0, j), sums)
+        weights[unit, shape.depth - 1] = total(sums) / OFFSET_INPUT
+
+
 @outlined
 def _forward(
     shape: Shape, x: ndarray, batches: ndarray, step: int, first: Layer, second: Layer, batch: Workspace
@@ -136,9 +171,9 @@ def _forward(
     start, floor = np.intp(0), activation_floor(shape)
     while start < batches.shape[1]:
         width = next_width(batches.shape[1] - start)
-        transpose(x, batches[step], start, width, shape.depth, batch.tile)
+        depth = take_rows(shape, x, batches[step], start, width, batch.tile)
         first_layer(
-            first.history[step], batch.units, batch.tile, shape.depth, width, floor, batch.first, start
+            shape, first.history[step], batch.units, batch.tile, depth, width, floor, batch.first, start
         )
         start += width
     for candidate in range(0 if shape.stride == LINEAR else len(second.decay)):
@@ -166,11 +201,17 @@ def _backward(
     j, padded_depth = np.intp(0), (shape.depth + LANES - 1) // LANES * LANES
     rows, coming = batches[step], batches[min(step + 1, len(batches) - 1)]
     while j < padded_depth:
-        width, factors = next_width(padded_depth - j), (batch.first_slopes, batch.units, x, rows, coming, j)
-        multiply(factors, batch.size, width, -np.inf, first.gradient, j)
+        width = next_width(padded_depth - j)
+        count = _pick_rows(x, rows, j, width, batch) if shape.skips else batch.size
+        factors = batch.first_slopes, batch.units, batch.places, x, rows, coming, j
+        multiply(factors, count, width, -np.inf, first.gradient, j)
         j += width
+    if shape.skips:
+        _add_common_gradient(shape, batch.common, first.gradient)
     for layer in (first, second):
         _adam(layer, step, (schedule[step, 0], schedule[step, 1], schedule[step, 2], schedule[step, 3]))
+    if shape.skips:
+        set_offsets(shape, batch.common, first.history[step + 1])
 
 
 @kernel

@@ -22,7 +22,7 @@ CHUNK_BYTES = 2**26
 class Work:
     """What was really computed, for benchmarks."""
 
-    flops: int = 0  # in the first layer's products, without padding
+    flops: int = 0  # in the first layer's products, with any skipped zeros but without padding
     rows_scored: int = 0
     rows_in_full: int = 0  # what scoring everything would have scored
 

@@ -9,6 +9,7 @@ from complabel.training.fused_engine.compiling import inlined, outlined
 from complabel.training.fused_engine.simd import (
     LANES,
     Vector,
+    any_nonzero,
     block_product,
     fma,
     if_equal,
@@ -26,10 +27,11 @@ LINEAR = -1
 
 
 class Shape(NamedTuple):
-    depth: int  # the features that are not always zero, and a column of ones for the biases
+    depth: int  # the features that are not always zero, a column of ones for the biases, and any offset's
     units: int  # of one network's first layer
     n_classes: int
     stride: int  # class k reads the three hidden units from k * stride; or LINEAR
+    skips: bool  # most entries of the rows are zeros, and products leave out whole blocks of them
 
 
 @inlined
@@ -48,16 +50,16 @@ def next_width(left: int) -> int:
 
 @outlined
 def multiply(factors: tuple, depth: int, width: int, floor: float, out: ndarray, at: int) -> None:
-    """out[:, at : at + width] = max(a[rows, :depth] @ b[picked[:depth], j : j + width], floor)
+    """out[:, at : at + width] = max(a[rows][:, terms] @ b[picked[terms], j : j + width], floor)
 
-    `factors` is (a, rows, b, picked, coming, j), with a multiple of three `rows`. Meanwhile the rows `coming`
-    of b are fetched into the cache. With None for those and for `picked`, b's rows are taken as they stand.
-    Each sum runs over the depth in order, so it is the same in whichever block it is computed.
+    `factors` is (a, rows, terms, b, picked, coming, j), with a multiple of three `rows`. The first `depth`
+    terms count, and None stands for 0, 1, 2, ... Meanwhile the rows `coming` of b are fetched into the cache.
+    Each sum runs over the depth in order, so it is the same in any block, and with or without its zeros.
     """
-    a, rows, b, picked, coming, j = factors
+    a, rows, terms, b, picked, coming, j = factors
     height = len(rows)
     for i in range(0, height - BAND + 1, BAND):
-        factors = a, rows, b, picked, coming if i + BAND >= height else picked, j  # fetch them only once
+        factors = a, rows, terms, b, picked, coming if i + BAND >= height else picked, j  # fetch only once
         if width == TILE:
             _band_by_tile(factors, i, depth, floor, out, at)
         elif width > LANES:
@@ -65,7 +67,7 @@ def multiply(factors: tuple, depth: int, width: int, floor: float, out: ndarray,
         else:
             _band_by_one(factors, i, depth, floor, out, at)
     for i in range(height - height % BAND, height, 3):
-        factors = a, rows, b, picked, coming, j
+        factors = a, rows, terms, b, picked, coming, j
         if width == TILE:
             _three_by_tile(factors, i, depth, floor, out, at)
         elif width > LANES:
@@ -75,18 +77,53 @@ def multiply(factors: tuple, depth: int, width: int, floor: float, out: ndarray,
 
 
 @inlined
+def has_entries(matrix: ndarray, i: int, start: int, width: int) -> int:
+    """1 unless matrix[i, start : start + width] is all zeros."""
+    found = 0
+    for j in range(start, start + width, LANES):
+        found |= any_nonzero(load(matrix, i, j))
+    return found
+
+
+class Transposed(NamedTuple):
+    """A few rows, ready for the first layer."""
+
+    values: ndarray  # [feature, row]
+    features: ndarray  # if zeros are skipped, those that some row has
+
+
+@inlined
+def take_rows(shape: Shape, x: ndarray, rows: ndarray, start: int, width: int, out: Transposed) -> int:
+    """Returns the depth of their product with the first layer."""
+    transpose(x, rows, start, width, shape.depth, out.values)
+    if not shape.skips:
+        return shape.depth
+    depth = 0
+    for feature in range(shape.depth):
+        out.features[depth] = feature
+        depth += has_entries(out.values, feature, 0, width)
+    return depth
+
+
+@inlined
 def first_layer(
+    shape: Shape,
     weights: ndarray,
     units: ndarray,
-    tile: ndarray,
+    taken: Transposed,
     depth: int,
     width: int,
     floor: float,
     out: ndarray,
     at: int,
 ) -> None:
-    """For the `width` rows that `transpose` has put into `tile`."""
-    multiply((weights, units, tile, None, None, np.intp(0)), depth, np.intp(width), floor, out, np.intp(at))
+    """For the `width` rows of `take_rows`."""
+    # Literal arguments would each get a copy of `multiply` compiled for them.
+    (values, features), zero, size, start = taken, np.intp(0), np.intp(width), np.intp(at)
+    if shape.skips:
+        multiply((weights, units, features, values, None, None, zero), depth, size, floor, out, start)
+    else:
+        multiply((weights, units, None, values, None, None, zero), depth, size, floor, out, start)
 
 
 @inlined

@@ -5,13 +5,15 @@ import math
 import numpy as np
 
 from complabel.labels.transitions import LOG_OF_ZERO, transition_matrix
-from complabel.training.fused_engine.descent import Layer, Workspace
-from complabel.training.fused_engine.layers import LINEAR, TILE, Shape
+from complabel.training.engines import MANY_FEATURES
+from complabel.training.fused_engine.descent import OFFSET_INPUT, Layer, Workspace, set_offsets
+from complabel.training.fused_engine.layers import LINEAR, TILE, Shape, Transposed
 from complabel.training.fused_engine.simd import LANES
 from complabel.training.fused_engine.slopes import FORM_CODES, FORWARD, LOG_LIKELIHOODS, SIGN, WEIGHT
 from complabel.training.networks import Network
 from complabel.training.problem import Problem
 from complabel.training.recipe import Recipe
+from complabel.training.scaling import SAMPLE, common_values
 
 
 def round_up(size: int, multiple: int = LANES) -> int:
@@ -30,17 +32,29 @@ class Packing:
     """Columns are ordered: features in use, the bias, then features that are zero in every row.
 
     Products stop before the last kind. Those weights still decay, because test rows may use them.
+
+    Standardising turns a column's zeros into one common value. Where most entries have it, it is subtracted
+    again, and an extra column after the bias carries each unit's offset: its response to those values. The
+    rarest features then come last, so that the zeros gather in blocks.
     """
 
     def __init__(self, recipe: Recipe, problem: Problem) -> None:
         self.recipe, model = recipe, recipe.model
         in_use = np.asarray(problem.train.x.any(axis=0) | problem.validation.x.any(axis=0))
         self.features = np.flatnonzero(in_use)
-        self.columns = np.concatenate([self.features, [len(in_use)], np.flatnonzero(~in_use)])
-        stride = LINEAR if not model.hidden else model.hidden * model.per_class
-        self.shape = Shape(
-            len(self.features) + 1, model.first_units(problem.n_classes), problem.n_classes, stride
+        common = common_values(problem.train.x) if len(in_use) >= MANY_FEATURES else None
+        self.common, skips = np.zeros(0, np.float32), common is not None
+        if common is not None:
+            rarity = (problem.train.x[:SAMPLE] == common).sum(0)[self.features]
+            self.features = self.features[rarity.argsort(kind="stable")]
+            self.common = common[self.features]
+        # After the data's own columns come the bias and the offset.
+        self.columns = np.concatenate(
+            [self.features, len(in_use) + np.arange(1 + skips), np.flatnonzero(~in_use)]
         )
+        stride = LINEAR if not model.hidden else model.hidden * model.per_class
+        depth, units = len(self.features) + 1 + skips, model.first_units(problem.n_classes)
+        self.shape = Shape(depth, units, problem.n_classes, stride, skips)
         self.n_candidates = len(recipe.weight_decays)
         self.first_shape = round_up(self.n_candidates * self.shape.units, 3), round_up(len(self.columns))
         self.second_shape = self.n_candidates, round_up(4 * problem.n_classes) if model.hidden else 0
@@ -52,29 +66,43 @@ class Packing:
     def rows(self, x: np.ndarray) -> np.ndarray:
         """The features in use and a column of ones; then one row of zeros, for padding."""
         packed = aligned_zeros(len(x) + 1, round_up(self.shape.depth))
-        used = x if len(self.features) == x.shape[1] else x.take(self.features, axis=1)
-        packed[:-1, : len(self.features)] = used
-        packed[:-1, len(self.features)] = 1
+        used, skips = len(self.features), self.shape.skips
+        packed[:-1, :used] = x if used == x.shape[1] and not skips else x.take(self.features, axis=1)
+        packed[:-1, used] = 1
+        if skips:
+            packed[:-1, :used] -= self.common
+            packed[:-1, used + 1] = OFFSET_INPUT
         return packed
+
+    def transposed(self) -> Transposed:
+        return Transposed(aligned_zeros(round_up(self.shape.depth), TILE), np.arange(self.shape.depth))
 
     def layers(self, starts: list[Network], steps: int) -> tuple[Layer, Layer]:
         first, second = _layer(steps, *self.first_shape), _layer(steps, *self.second_shape)
         for candidate, (start, decay) in enumerate(zip(starts, self.recipe.weight_decays, strict=True)):
-            units, weights = self.units_of(candidate), np.column_stack(start.parameters[:2])
+            units, offsets = self.units_of(candidate), np.zeros(self.shape.units)
+            weights = np.column_stack([*start.parameters[:2], offsets])
             first.history[0, units, : len(self.columns)] = weights[:, self.columns]
             first.decay[units] = second.decay[candidate] = decay
             if self.recipe.model.hidden:
                 weights = np.column_stack(start.parameters[2:])
                 second.history[0, candidate, : weights.size] = weights.ravel()
         first.decayed[0, len(self.features)] = second.decayed[0, 3::4] = self.recipe.decay_biases
+        if self.shape.skips:
+            set_offsets(self.shape, self._padded_common(), first.history[0])
         return first, second
+
+    def _padded_common(self) -> np.ndarray:
+        padded = aligned_zeros(1, round_up(self.shape.depth))
+        padded[0, : len(self.common)] = self.common
+        return padded
 
     def units_of(self, candidate: int) -> slice:
         return slice(candidate * self.shape.units, (candidate + 1) * self.shape.units)
 
     def network(self, first: Layer, second: Layer, step: int, candidate: int) -> Network:
-        weights = first.history[step, self.units_of(candidate)][:, np.argsort(self.columns)]
-        layers = [weights]
+        order = np.argsort(self.columns)[: len(self.columns) - self.shape.skips]
+        layers = [first.history[step, self.units_of(candidate)][:, order]]
         if self.recipe.model.hidden:
             layers.append(second.history[step, candidate, : 4 * self.shape.n_classes].reshape(-1, 4))
         parts = (part.copy() for layer in layers for part in (layer[:, :-1], layer[:, -1]))
@@ -86,7 +114,7 @@ class Packing:
         present = np.array([train.n_ordinary, train.n_complementary]) > 0
         signs = np.repeat(np.array([-1, 1])[present], size)
         weights = np.repeat(np.array(self.recipe.loss_weights(problem.n_classes))[present] / size, size)
-        width, depth, units = round_up(len(signs)), round_up(self.shape.depth), self.first_shape[0]
+        width, units = round_up(len(signs)), self.first_shape[0]
         log_likelihoods = _log_likelihoods(self.recipe, problem)
         targets = aligned_zeros(LOG_LIKELIHOODS + len(log_likelihoods), width)
         targets[SIGN, : len(signs)], targets[WEIGHT, : len(signs)] = signs, weights
@@ -94,7 +122,9 @@ class Packing:
         scores = aligned_zeros(2, self.n_candidates * problem.n_classes, width)
         return Workspace(
             len(signs),
-            aligned_zeros(depth, TILE),
+            self.transposed(),
+            np.arange(width),
+            self._padded_common(),
             targets,
             log_likelihoods,
             np.arange(units),

@@ -58,7 +58,7 @@ class StepSearch:
         self.all_rows = np.minimum(np.arange(round_up(self.n_rows, TILE)), self.n_rows)
         self.row_weights = np.where(targets[:-1, SIGN] < 0, *weights).astype(np.float32)
         self.tile = Tile(
-            aligned_zeros(round_up(shape.depth), TILE),
+            packing.transposed(),
             aligned_zeros(4, TILE),
             np.zeros(GROUP * shape.units, np.intp),
             aligned_zeros(GROUP * shape.units, TILE),

@@ -166,6 +166,17 @@ def total(_: Any, vector: Any) -> Any:
     return types.float32(_vector), lower
 
 
+@_intrinsic
+def any_nonzero(_: Any, vector: Any) -> Any:
+    """1 or 0."""
+
+    def lower(_context: Any, builder: Any, _: Any, values: Any) -> Any:
+        lanes = builder.bitcast(builder.fcmp_unordered("!=", values[0], _FLOATS(None)), ir.IntType(LANES))
+        return builder.zext(builder.icmp_unsigned("!=", lanes, lanes.type(0)), ir.IntType(64))
+
+    return types.int64(_vector), lower
+
+
 def _four_columns(builder: Any, quads: list) -> list:
     """From four values of each of LANES rows."""
 
@@ -206,13 +217,20 @@ def transpose_lanes(_: Any, matrix: Any, rows: Any, start: Any, depth: Any, out:
     return types.void(matrix, rows, types.intp, types.intp, out, types.intp), lower
 
 
+def _here(builder: Any, vector: Any) -> Any:
+    """An empty instruction. Without it LLVM loads all of a block's factors first, and spills the sums."""
+    if LANES != 16:
+        return vector
+    return builder.asm(ir.FunctionType(_FLOATS, [_FLOATS]), "", "=v,0", [vector], side_effect=True)
+
+
 def block_product(height: int, vectors: int) -> Any:
     """The part of `layers.multiply` for `height` rows from i by `vectors` vectors, summed in registers."""
 
     @_intrinsic
     def multiply(_: Any, factors: Any, i: Any, depth: Any, floor: Any, out: Any, at: Any) -> Any:
         def lower(context: Any, builder: Any, _: Any, values: Any) -> None:
-            a, rows, b, picked, coming, j = zip(
+            a, rows, listed, b, picked, coming, j = zip(
                 factors, cgutils.unpack_tuple(builder, values[0]), strict=True
             )
             index = values[1].type
@@ -221,8 +239,8 @@ def block_product(height: int, vectors: int) -> Any:
                 return _address(context, builder, *array, indices, pointee)
 
             def across(array: tuple, row: Any, start: Any) -> list:
-                columns = (builder.add(start, index(n * LANES)) for n in range(vectors))
-                return [place(array, _FLOATS, row, column) for column in columns]
+                starts = (builder.add(start, index(n * LANES)) for n in range(vectors))
+                return [place(array, _FLOATS, row, each) for each in starts]
 
             downs = [builder.add(values[1], index(n)) for n in range(height)]
             sources = [builder.load(place(rows, index, down)) for down in downs]
@@ -230,17 +248,20 @@ def block_product(height: int, vectors: int) -> Any:
                 [cgutils.alloca_once_value(builder, _FLOATS(None)) for _ in range(vectors)] for _ in downs
             ]
             with cgutils.for_range(builder, values[2]) as loop:
-                row = loop.index
+                column = row = loop.index
+                if listed[0] != types.none:
+                    column = row = builder.load(place(listed, index, loop.index))
                 if picked[0] != types.none:
-                    row, later = (builder.load(place(each, index, loop.index)) for each in (picked, coming))
+                    row, later = (builder.load(place(each, index, column)) for each in (picked, coming))
                     for address in across(b, later, j[1])[:: 16 // LANES]:
                         _prefetch(builder, address, closeness=2)
                 terms = [builder.load(address, align=4) for address in across(b, row, j[1])]
                 for source, registers in zip(sources, sums, strict=True):
-                    number = builder.load(place(a, ir.FloatType(), source, loop.index))
+                    number = builder.load(place(a, ir.FloatType(), source, column))
                     factor = _as_vector(context, builder, number, types.float32)
                     for term, each in zip(terms, registers, strict=True):
-                        builder.store(_llvm("fmuladd")(builder, factor, term, builder.load(each)), each)
+                        added = _llvm("fmuladd")(builder, factor, term, builder.load(each))
+                        builder.store(_here(builder, added), each)
             lowest = _as_vector(context, builder, values[3], floor)
             for down, registers in zip(downs, sums, strict=True):
                 for address, each in zip(across((out, values[4]), down, values[5]), registers, strict=True):

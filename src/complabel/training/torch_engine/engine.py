@@ -15,7 +15,8 @@ from complabel.methods.context import Context, converted
 from complabel.training.engines import is_wide
 from complabel.training.problem import Outcome, Problem, Scorer, StepsDone
 from complabel.training.recipe import Recipe
-from complabel.training.torch_engine.feeding import batches_on_device, common_values
+from complabel.training.scaling import common_values
+from complabel.training.torch_engine.feeding import batches_on_device
 from complabel.training.torch_engine.stack_loss import ObjectiveLoss, StackLoss
 from complabel.training.torch_engine.stacks import ModuleStack, NetworkStack, Stack
 from complabel.training.torch_engine.validation import Selection

@@ -8,9 +8,6 @@ from torch import Tensor
 
 from complabel.training.problem import Problem, Rows
 
-SPARSE = 0.4  # skipping each column's common value pays up to this share of other entries
-SAMPLE = 512  # rows in which the common values are sought
-
 
 def on_device(rows: Sequence[Rows], device: str) -> tuple[Tensor | np.ndarray, Tensor]:
     """The classifier's one sparse matrix stays where it is."""
@@ -41,13 +38,3 @@ def batches_on_device(
                 yield torch.embedding(table, at), named, at
             else:
                 yield made_dense(table[on_cpu[0]], device), named, at
-
-
-def common_values(x: np.ndarray) -> np.ndarray | None:
-    """A value for each column, if so many entries have it that products should skip them."""
-    if not isinstance(x, np.ndarray):
-        return np.zeros(x.shape[1], np.float32) if x.nnz <= SPARSE * x.shape[0] * x.shape[1] else None
-    sample = np.sort(x[:: -(-len(x) // SAMPLE)], 0)
-    guesses = sample[[0, len(sample) // 2]]  # zeros of counts are the lowest, and a majority holds the middle
-    counts = (sample == guesses[:, None]).sum(1)
-    return np.choose(counts.argmax(0), guesses) if counts.max(0).sum() >= (1 - SPARSE) * sample.size else None

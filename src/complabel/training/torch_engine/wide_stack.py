@@ -12,8 +12,8 @@ from complabel.training.fused_engine.simd import LANES
 from complabel.training.networks import Network
 from complabel.training.problem import Problem, Scorer
 from complabel.training.recipe import Recipe
+from complabel.training.scaling import common_values
 from complabel.training.torch_engine.adam import adam_settings
-from complabel.training.torch_engine.feeding import common_values
 from complabel.training.torch_engine.stacks import Stack
 
 ROWS = 256  # scored at a time where no step follows, so that their hidden values stay in the cache
