@@ -31,19 +31,19 @@ class Study(NamedTuple):
     compared: list[dict]
 
 
-_TWO_METHODS = [{"method": "scl-nl"}, {"method": "proden"}]
+_THREE_METHODS = [{"method": "scl-nl"}, {"method": "proden"}, {"method": "proden-jitter"}]
 STUDIES = {
     "methods": Study(
         "complementary",
         PAPER_DATA,
         3,
-        [{}, {"model": "linear"}, {"method": "proden"}, {"method": "pc-sigmoid"}, {"method": "pl"}],
+        [{}, {"model": "linear"}, {"method": "pc-sigmoid"}],
     ),
     "alpha": Study("yes/no", PAPER_DATA, 3, [{}, {"alpha": 0.5}, {"alpha": 1}]),
     "rare": Study("1% true", PAPER_DATA, 3, [{}, {"alpha": 0.5}]),
-    "some": Study("30% ruled out", ("satimage", "letter"), 3, _TWO_METHODS),
-    "most": Study("70% ruled out", ("satimage", "letter"), 3, _TWO_METHODS),
-    "candidates": Study("given", ("lost", "msrcv2"), 5, [{}, {"method": "scl-nl"}]),
+    "some": Study("30% ruled out", ("satimage", "letter"), 3, _THREE_METHODS[::2]),
+    "most": Study("70% ruled out", ("satimage", "letter"), 3, _THREE_METHODS),
+    "candidates": Study("given", ("lost", "msrcv2"), 5, _THREE_METHODS),
     "real": Study("given", ("lost", "msrcv2", "birdsong", "italian"), 5, [{}]),
 }
 

@@ -30,7 +30,7 @@ def test_the_kind_of_labels_chooses_the_method():
         quick(steps=1, **more).fit(x, order < size).method_
         for size, more in [(1, {}), (3, {}), (6, {}), (6, {"noise_rate": 0.01})]
     ]
-    assert chosen == ["scl-nl", "scl-nl", "proden", "scl-nl"]
+    assert chosen == ["scl-nl", "scl-nl", "proden-jitter", "scl-nl"]
 
 
 def test_probabilities_scores_and_predictions_agree():

@@ -37,12 +37,13 @@ def run(options: Namespace) -> None:
     flags = [part for name in drawn for part in (f"--{name}", name)]
     if not set(next(iter(drawn.values()))) >= set(labels.classes.names):  # some class was never drawn
         flags.append(f"--classes={_comma_list(labels.classes.names)}")
+    written = "FILE" if out.is_stream else str(options.out)
     out.say(
         f"Wrote {len(labels.ruled_out):,} rows to {options.out}.",
         f"Left out, as they give the class away: {listing([table.header[index] for index in dropped])}.",
         *table.notes,
         *(note.replace("left out", "kept without one") for note in labels.notes),
-        f"Next: {shlex.join(['complabel', 'fit', str(options.out), *flags, '--out', 'my.model'])}",
+        f"Next: {shlex.join(['complabel', 'fit', written, *flags, '--out', 'my.model'])}",
     )
 
 

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -20,7 +21,7 @@ from complabel.estimator.items import find_items
 from complabel.estimator.measured_labels import measure_labels
 from complabel.estimator.predictor import Predictor, probabilities
 from complabel.estimator.robust_scaling import Scaling
-from complabel.estimator.settings import check_parameters, choose_method, make_recipe
+from complabel.estimator.settings import PRODEN_METHODS, check_parameters, choose_method, make_recipe
 from complabel.estimator.targets import read_targets
 from complabel.labels.model import check_label_model, has_true_label
 from complabel.methods import registry
@@ -188,9 +189,9 @@ class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
         spec = registry.find(method)[0]
         registry.check_labels(spec, several=ruled_out.sum(1).max() > 1, matrix=matrix)
         # To PRODEN a true label is a set of one candidate. With two classes, it is also one ruled-out class.
-        if not spec.several_labels or (method == "proden" and self.alpha is None):
+        if not spec.several_labels or (method in PRODEN_METHODS and self.alpha is None):
             is_true[:] = False
-        scaling = Scaling.of(x, tight=method == "proden")
+        scaling = Scaling.of(x, tight=method in PRODEN_METHODS)
         task = Task(
             x,
             scaling,
@@ -203,7 +204,7 @@ class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
             self._seed(),
             str(self.device),
         )
-        recipe = make_recipe(parameters, method, is_true, weights, len(classes))
+        recipe = make_recipe(parameters, method, is_true, weights, len(classes), issparse(x))
         predictor, self.weight_decay_ = fit_predictor(recipe, task, self.validation_fraction, progress)
         self.classes_, self.method_, self.decoder_ = classes, method, predictor.decoder
         self.centre_, self.scale_, self.limit_ = scaling.centre, scaling.scale, scaling.limit

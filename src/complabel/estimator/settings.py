@@ -13,12 +13,15 @@ from complabel.methods import registry
 from complabel.training.recipe import ARCHITECTURES, Architecture, Recipe
 
 PAPER_METHODS = ("ova", "pc", "ml", "pl")
+PRODEN_METHODS = ("proden", "proden-jitter")
 PAPER_DECAYS = (1e-7, 1e-4, 1e-1)
 # The later methods get a prior on the weights, as a likelihood would. Its precision over n is the decay.
 PRECISIONS = (1.0, 3.0, 10.0)
 HIDDEN = 128
 # PRODEN trains on its own beliefs, and dropout keeps it from fixing on the first ones.
 PRODEN_PRECISIONS, PRODEN_HIDDEN, PRODEN_DROPOUT = (1.0,), 256, 0.2
+# The noise on its inputs has this variance over n, as the decay has, up to a limit.
+JITTER_VARIANCE, MOST_JITTER = 200.0, 0.45
 VALIDATIONS = 20
 
 
@@ -71,14 +74,20 @@ def choose_method(method: str, complementary: np.ndarray, is_stated: bool) -> st
     """
     if method != "auto":
         return method
-    return "proden" if len(complementary) and not is_stated and complementary.mean() > 0.5 else "scl-nl"
+    has_few_candidates = len(complementary) > 0 and complementary.mean() > 0.5
+    return "proden-jitter" if has_few_candidates and not is_stated else "scl-nl"
 
 
 def make_recipe(
-    given: Mapping[str, Any], method: str, is_true: np.ndarray, weights: np.ndarray, n_classes: int
+    given: Mapping[str, Any],
+    method: str,
+    is_true: np.ndarray,
+    weights: np.ndarray,
+    n_classes: int,
+    is_sparse: bool,
 ) -> Recipe:
     spec, loss = registry.find(method)
-    steps, is_proden = int(given["steps"]), method == "proden"
+    steps, is_proden = int(given["steps"]), method in PRODEN_METHODS
     is_stated = given["noise_rate"] or given["transition"] is not None
     decays = tuple(each / len(is_true) for each in (PRODEN_PRECISIONS if is_proden else PRECISIONS))
     if given["weight_decay"] is not None:
@@ -89,6 +98,7 @@ def make_recipe(
     usual_dropout = PRODEN_DROPOUT if is_proden and given["model"] == "mlp" else 0.0
     # The paper's risks and the unbiased ones overfit. Elsewhere the decay does better than early stopping.
     stops_early = spec.name in PAPER_METHODS or spec.inverts_matrix
+    jitter = 0.0 if is_sparse else min(MOST_JITTER, (JITTER_VARIANCE / len(is_true)) ** 0.5)
     return Recipe(
         {**ARCHITECTURES, "mlp": mlp}[given["model"]],
         decays,
@@ -104,6 +114,7 @@ def make_recipe(
         shared_start=True,
         validate_every=max(steps // VALIDATIONS, 1) if stops_early else steps,
         anneal_over=steps,
+        options=(("jitter", jitter),) if "jitter" in spec.options else (),
         dropout=usual_dropout if given["dropout"] is None else float(given["dropout"]),
     )
 

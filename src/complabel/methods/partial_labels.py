@@ -3,6 +3,7 @@
 The formulas are those of the PLENCH benchmark (Wang et al., ICLR 2025).
 """
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -27,6 +28,22 @@ class Proden(Objective):
 
     def after_step(self, model: Forward, batch: Batch) -> None:
         self.weights[batch.rows] = _softmax_without(model(batch.x), batch.ruled_out)
+
+
+class JitteredProden(Proden):
+    """Our variant for small data. Noisy inputs keep a model from learning its own mistakes by heart."""
+
+    def __init__(self, training: TrainingSet, jitter: float) -> None:
+        super().__init__(training)
+        self.jitter, self.rng = jitter, training.rng
+
+    def loss(self, model: Forward, batch: Batch) -> Tensor:
+        x = batch.x
+        if self.jitter:
+            x = x + self.jitter * torch.from_numpy(self.rng.standard_normal(x.shape, np.float32)).to(x)
+        logs = model(x).log_softmax(1)
+        of_ruled_out = (1 - logs.exp() + 1e-6).log() * batch.ruled_out
+        return -(self.weights[batch.rows] * logs + of_ruled_out).sum() / len(batch.rows)
 
 
 class LeveragedWeighted(Objective):
