@@ -215,7 +215,7 @@ experiments:
     model: linear
     methods: [ova-sigmoid, ova-ramp, pc-sigmoid, pc-ramp]
     search: *decays-of-table1
-    trials: 2
+    trials: 5
     settings: table1
 
   factor-table2:

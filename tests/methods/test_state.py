@@ -37,6 +37,22 @@ def test_proden_starts_even_and_then_takes_the_updated_models_belief():
     )
 
 
+def test_jittered_proden_also_lowers_the_ruled_out_classes_and_sees_noisy_rows():
+    (loss, scores), _ = two_losses("proden-jitter", jitter=0)
+    terms = (
+        within(1.0, ~RULED_OUT[ROWS]) * scores.log_softmax(1) + RULED_OUT[ROWS] * (-scores.softmax(1)).log1p()
+    )
+    torch.testing.assert_close(loss, -terms.sum(1).mean(), atol=1e-4, rtol=0)
+
+    model, seen = torch.nn.Linear(4, 4), []
+    model.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0]))
+    method = make_method("proden-jitter", RULED_OUT, 4, jitter=0.3)
+    method.start(X, rng=0)
+    method.step(model, torch.optim.SGD(model.parameters(), 1.0), ROWS * 200)
+    assert float((seen[0] - X[ROWS * 200]).std()) == pytest.approx(0.3, rel=0.05)
+    assert torch.equal(seen[1], X[ROWS * 200])  # the beliefs come from the rows as they are
+
+
 def test_lws_weighs_candidates_and_others_apart():
     def expected(weights, scores):
         return (weights * (~out * (-scores).sigmoid() + 3 * out * scores.sigmoid())).sum(1).mean()
