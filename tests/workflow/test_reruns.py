@@ -1,5 +1,6 @@
 """Never stale and never wasteful. The finished run has 2 settings × 2 methods."""
 
+import json
 import os
 import shutil
 from contextlib import chdir
@@ -64,6 +65,13 @@ def test_a_copy_with_any_timestamps_or_without_data_trains_nothing(finished):
     assert planned_jobs(finished, "--cores", "7") == RETABULATE
     shutil.rmtree(finished / "results/data")
     assert jobs_to_train(finished) == 0
+
+
+def test_data_that_an_earlier_release_fetched_is_kept(with_state):
+    noted = {path: json.loads(path.read_text()) for path in with_state.glob(".snakemake/metadata/*")}
+    (path,) = (path for path, entry in noted.items() if entry["rule"] == "download")
+    path.write_text(json.dumps(noted[path] | {"params": ["['/old/python', 'download']"]}))
+    assert planned_jobs(with_state, config=edited(add_method)).keys().isdisjoint({"download"})
 
 
 def test_deleted_tables_are_rebuilt_without_training(unbroken, finished):

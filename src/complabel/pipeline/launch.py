@@ -40,6 +40,7 @@ class Launch:
         may_run = workflow.is_main_process and not workflow.output_settings.dryrun
         self.is_second = may_run and not recovery.claim_folder()
         recovery.keep_locks_apart()
+        recovery.keep_downloads()
 
     def refuse_a_second_run(self, wildcards: Any = None) -> list[str]:
         """Not at once, because --summary, --rulegraph and the like may look at a live run."""

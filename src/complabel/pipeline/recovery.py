@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from snakemake.persistence.file import FilePersistence
 
@@ -15,6 +16,7 @@ from complabel.util.files import PARTIAL_SUFFIX
 
 _SIGNATURE = "locked by complabel"  # a line of our locks; other workflows may share the folder
 _write_locks, _delete_locks = FilePersistence._write_locks, FilePersistence._delete_locks
+_params_changed = FilePersistence.params_changed
 
 
 def claim_folder() -> bool:
@@ -55,6 +57,15 @@ def _delete_own_locks(persistence: FilePersistence) -> None:
         _delete_locks(persistence)
     for path in persistence._lockfile.values():
         Path(path).unlink(missing_ok=True)
+
+
+def keep_downloads() -> None:
+    """In older results folders a download's parameters hold paths, so Snakemake would fetch it anew."""
+    FilePersistence.params_changed = _params_changed_unless_downloaded
+
+
+def _params_changed_unless_downloaded(persistence: FilePersistence, job: Any, file: Any = None) -> Any:
+    return job.rule.name != "download" and _params_changed(persistence, job, file)
 
 
 def remove_leftovers() -> None:

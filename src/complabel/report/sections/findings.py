@@ -37,7 +37,7 @@ def _agreement(evidence: Evidence) -> str:
         f"first three departures below (“matched”), {count['matched']} agree, and with all five "
         f"(“reconstructed”), {count['reconstructed']}. A perfect reproduction would reach about "
         f"{chance[yardstick.REDRAWN]}"
-        + (f", or {kept} if the paper kept one sample of rows for all its trials." if kept else ".")
+        + (f", or as few as {kept} if the paper kept one sample of rows for all its trials." if kept else ".")
     )
 
 

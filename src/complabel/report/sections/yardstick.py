@@ -136,9 +136,10 @@ def blocks(evidence: Evidence) -> list[Block]:
             [[name.upper(), *(_drop_text(of.get(name)) for of in shares)] for name in shares[-1]],
         ),
         "Each assumption below widens a cell's interval by its data set's share of the cell's variance, or "
-        f"of {MEASURED}'s variance in that row if that is smaller. A negative share counts as zero. The "
-        "first line is the plain count, which the rest of this report uses. The last three columns say what "
-        "a perfect reproduction would get if the assumption were true.",
+        f"of {MEASURED}'s variance in that row if that is smaller. A negative share counts as zero, so "
+        "with shares as noisy as these, the counts lean towards agreement. The first line is the plain "
+        "count, which the rest of this report uses. The last three columns say what a perfect reproduction "
+        "would get if the assumption were true.",
         Grid(
             [
                 "The paper's trials had",
