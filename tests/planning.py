@@ -11,6 +11,7 @@ from complabel.experiments.config import merged_config
 from complabel.experiments.labelling import draw_labels
 from complabel.experiments.plan import checked_plan
 from complabel.experiments.runs import run_job
+from complabel.experiments.specs import JobSpec
 from complabel.experiments.splits import split_rows
 from complabel.report.evidence import flattened
 from complabel.report.variants import changes
@@ -64,5 +65,6 @@ def assert_trained_as_planned(result, plan):
     for cell in planned.cells:
         for key, header in zip(cell.records.values(), result.headers[cell.row, cell.column], strict=True):
             spec = json.loads(json.dumps(plan.jobs[key].spec.to_json()))
-            found = changes(flattened(header.spec), flattened(spec))
+            stored = json.loads(json.dumps(JobSpec.from_json(header.spec).to_json()))  # with today's defaults
+            found = changes(flattened(stored), flattened(spec))
             assert all(change.startswith(("code ", "engine ")) for change in found), found

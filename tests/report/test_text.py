@@ -13,7 +13,7 @@ from complabel.report import benchmarks, docs
 from complabel.report.docs import render_markdown
 from complabel.report.evidence import read_reference, read_result
 from complabel.report.outline import own_report, paper_report
-from complabel.report.sections import departures, findings, later, studies
+from complabel.report.sections import departures, findings, studies
 from complabel.report.variants import effects, searches
 from pipeline import ROOT
 from report.made_up import THEORY, study
@@ -30,7 +30,7 @@ def test_findings_follow_the_records(made_up):
         printed < matched < 140
         and "(“reconstructed”), 176. A perfect reproduction would reach about 167" in text
     )
-    assert "we confirm 3 under “printed”, 3 under “matched” and 4 under “reconstructed”." in text
+    assert "we confirm 2 under “printed”, 3 under “matched” and 4 under “reconstructed”." in text
     assert re.search(
         r"in 24 of 24 rows\. We find that in 1?\d rows .* and in 24 when .* is consistent with", text
     )
@@ -115,7 +115,7 @@ def test_only_differing_versions_are_flagged(tmp_path, environments, mixed):
     table, folder = study(tmp_path, "alpha").table, tmp_path / "results/reference/alpha"
     for path, environment in zip(folder.glob("runs/*/*"), environments, strict=False):
         path.write_text(path.read_text().replace('"numpy": "2"', environment))
-    assert ("mixed within alpha (matched)." in text_of(own_report([read_result(table, folder)], {}))) == mixed
+    assert ("mixed within alpha (matched)." in text_of(own_report([read_result(table, folder)]))) == mixed
 
 
 def test_effects_are_paired(tmp_path):
@@ -148,9 +148,10 @@ def test_a_search_cannot_confirm_itself(made_up):
 
 
 def test_the_docs_command_changes_only_the_readmes_block(root):
-    for name in ("later_methods", "label_models"):
+    for name in (*benchmarks.PUBLISHED, "label_models"):
         shutil.copytree(ROOT / "results/reference" / name, root / "results/reference" / name)
-    for name in (later.PUBLISHED, benchmarks.PAGE):
+    shutil.copytree(ROOT / "config/published", root / "config/published", dirs_exist_ok=True)
+    for name in (benchmarks.PAGE, benchmarks.METHODS_PAGE):
         (root / name).parent.mkdir(exist_ok=True)
         shutil.copy(ROOT / name, root / name)
     report_stages.reference_docs(str(root), {})

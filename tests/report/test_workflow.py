@@ -40,7 +40,7 @@ def test_the_papers_report_has_every_cell_and_figure(template, tmp_path):
     shutil.copy(ROOT / THEORY, tmp_path / f"results/theory/{key_of([CONFIG.seed, code_digest(CODE)])}.json")
     snakemake(tmp_path, "report", "--allowed-rules", "report", config={"run": PAPER})
     page = Page(tmp_path)
-    verdicts = sum(page.texts.count(verdict) for verdict in ("agrees", "higher", "lower"))
+    verdicts = sum(page.texts.count(verdict) for verdict in ("agrees", "close", "differs", "higher", "lower"))
     assert verdicts == 3 * (176 + 10)  # cells and columns
     assert all(address.startswith(("data:", "#")) for address in page.addresses)
     assert not any("url(" in text or "@import" in text for text in page.texts)
@@ -96,7 +96,7 @@ def test_an_own_experiment_is_reported_alone_and_never_stale(tmp_path):
 def test_only_the_published_cells_are_compared():
     assert choose_contents(paper_plan().table, PAPER, STUDIES, ROOT).compares
     assert not choose_contents(paper_plan().table, ["table2"], STUDIES, ROOT).compares
-    raw = CONFIG.model_dump()
+    raw = CONFIG.model_dump(by_alias=True)
     raw["experiments"]["table1"]["settings"].pop()
     fewer = Plan(load_config(ROOT / "config", raw))
     assert not choose_contents(fewer.table, PAPER, STUDIES, ROOT).compares

@@ -15,7 +15,7 @@ from complabel.util.digests import key_of
 from complabel.util.files import write_text
 
 PAGE, FIGURE, METHODS_PAGE = "docs/benchmarks.md", "docs/figures/label_models.png", "docs/methods.md"
-PUBLISHED = {"later_methods": "liu2023"}
+PUBLISHED = {"later_methods": "liu2023", "later_methods_fashion": "liu2023", "real_labels": "plench"}
 
 
 class Benchmarks:
