@@ -176,6 +176,8 @@ def test_all_faults_are_reported_at_once_and_each_only_once():
         "experiments.tiny.settings[0].train",
         "experiments.tiny.settings[1].dataset",
     }
+    with pytest.raises(ComplabelError, match=r"methods\.own\.risk"):
+        plan_of(TINY, textwrap.dedent(faulty).replace("digits", "digit"))
 
 
 @pytest.mark.parametrize(

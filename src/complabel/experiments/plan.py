@@ -18,6 +18,7 @@ from complabel.experiments.schema import Config, Setting
 from complabel.experiments.specs import JobSpec
 from complabel.results.layout import Cell, Table
 from complabel.results.records import details_path
+from complabel.util.digests import user_code_digest
 
 
 @dataclass(frozen=True)
@@ -133,9 +134,13 @@ def checked_plan(raw: Mapping[str, Any], results: Path | None = None) -> Plan:
             return plan
         except ConfigError as fault:
             faults.add(fault)
-    for name, experiment in config.experiments.items():
-        cells = product(enumerate(experiment.settings), experiment.methods) if name in config.run else ()
-        for (row, setting), method in cells:
+    for name in (name for name in config.experiments if name in config.run):
+        experiment = config.experiments[name]
+        for method, key in product(experiment.methods, ("risk", "loss")):
+            if ":" in (own := getattr(config.methods.get(method), key, None) or ""):
+                with faults.collecting(), faults_under(f"methods.{method}.{key}"):
+                    user_code_digest([own])  # even if no setting can be planned
+        for (row, setting), method in product(enumerate(experiment.settings), experiment.methods):
             if (setting.trials or experiment.trials) > config.limits.trials:
                 continue
             # A name that refers to nothing is among the faults already.
