@@ -44,7 +44,7 @@ STUDIES = {
     "some": Study("30% ruled out", ("satimage", "letter"), 3, _THREE_METHODS[::2]),
     "most": Study("70% ruled out", ("satimage", "letter"), 3, _THREE_METHODS),
     "candidates": Study("given", ("lost", "msrcv2"), 5, _THREE_METHODS),
-    "real": Study("given", ("lost", "msrcv2", "birdsong", "italian"), 5, [{}]),
+    "real": Study("given", ("lost", "msrcv2", "birdsong", "italian"), 5, [{}, {"method": "proden"}]),
 }
 
 
