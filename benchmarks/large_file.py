@@ -47,6 +47,8 @@ def main() -> int:
     rows = parser.parse_args().rows
     with tempfile.TemporaryDirectory() as folder:
         path = f"{folder}/rows.csv"
+        write_file(Path(path), 5000)
+        measure("-c", BY_HAND, path)  # compiles the kernels, which a machine does only once
         write_file(Path(path), rows)
         ours = measure("-m", "complabel", "fit", path, "--not", "not", "--out", f"{folder}/model")
         by_hand = measure("-c", BY_HAND, path)

@@ -170,7 +170,8 @@ class ColumnReader:
 
     def _decimal_mark(self, fields: Sequence[str]) -> str:
         # Asked only when needed, since in a file of whole numbers the search would read every row.
-        if not self._mark and ("." in (joined := " ".join(fields)) or "," in joined) and _MARK.search(joined):
+        text = "" if self._mark else decimals.joined(fields)
+        if ("." in text or "," in text) and _MARK.search(text):
             self._mark = decimals.mark_of(self._table, list(self._numbers))
         return self._mark or "."
 

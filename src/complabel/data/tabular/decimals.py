@@ -7,6 +7,7 @@ from contextlib import suppress
 import numpy as np
 
 from complabel.data.tabular.delimited import TabularFile
+from complabel.data.tabular.plain_blocks import ArrowFields
 from complabel.errors import ComplabelError
 
 _NUMBER = {
@@ -30,15 +31,17 @@ def parse(field: str, mark: str) -> float | None:
 
 def parse_plain(fields: Sequence[str], mark: str) -> np.ndarray | None:
     """Many fields at once, or None unless they are all finite numbers with no thousands separator."""
-    joined = "".join(fields)
-    if "_" in joined or (mark == "," and "." in joined):
-        return None
-    spelt = fields if mark == "." else (field.replace(",", ".") for field in fields)
-    with suppress(ValueError):
-        values = np.fromiter(map(float, spelt), float, len(fields))
-        if np.abs(values).max(initial=0) <= _LARGEST:
-            return values
-    return None
+    values = fields.numbers() if isinstance(fields, ArrowFields) and mark == "." else None
+    if values is None and "_" not in (text := joined(fields)) and not (mark == "," and "." in text):
+        spelt = fields if mark == "." else (field.replace(",", ".") for field in fields)
+        with suppress(ValueError):
+            values = np.fromiter(map(float, spelt), float, len(fields))
+    return values if values is not None and np.abs(values).max(initial=0) <= _LARGEST else None
+
+
+def joined(fields: Sequence[str]) -> str:
+    """For looking for characters in all fields at once."""
+    return fields.joined() if isinstance(fields, ArrowFields) else " ".join(fields)
 
 
 def parse_all(fields: Sequence[str], mark: str) -> list[float | None]:

@@ -27,6 +27,7 @@ class RowSource:
 
     rows: Callable[[], Iterator[Row]]
     separator: str = ""  # none in a format that stores its numbers as numbers
+    lines: Callable[[], Iterator[str]] = lambda: iter(())  # those that are split at the separator
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class TabularFile:
         # Some programs leave out the empty fields that end a row. In other files a short row has lost one.
         are_short = [len(fields) < needed for _, fields in _top(self.rows, self.separator)]
         trimmed = sum(are_short) >= min(2, len(are_short))
+        counted = -1
         for line, fields in self._body():
             if fields == self.header:
                 again.append(line)
@@ -70,17 +72,11 @@ class TabularFile:
                 short.append(line)
             if nameless or len(fields) != width:
                 fields = self._fitted(line, fields, nameless)
+            if counted != len(empty) + len(short) + len(again):  # a reader may stop before the end
+                counted = len(empty) + len(short) + len(again)
+                self._note(empty, again, short)
             yield line, fields
-        found = {
-            "Empty rows, skipped": empty,
-            "Repeats of the header, left out": again,
-            "Short rows, read as ending in empty fields": short,
-        }
-        self.notes[:] = [
-            f"{what}: {len(lines):,}; the first is {self.unit} {lines[0]}."
-            for what, lines in found.items()
-            if lines
-        ]
+        self._note(empty, again, short)
 
     def index(self, column: str) -> int:
         """The position of a column. Letter case and spacing count only where they tell two apart."""
@@ -97,6 +93,18 @@ class TabularFile:
 
     def _body(self) -> Iterator[Row]:
         return (row for row in self.source.rows() if row[0] > self.header_line)
+
+    def _note(self, empty: list[int], again: list[int], short: list[int]) -> None:
+        found = {
+            "Empty rows, skipped": empty,
+            "Repeats of the header, left out": again,
+            "Short rows, read as ending in empty fields": short,
+        }
+        self.notes[:] = [
+            f"{what}: {len(lines):,}; the first is {self.unit} {lines[0]}."
+            for what, lines in found.items()
+            if lines
+        ]
 
     def _check_short(self, line: int, fields: list[str], trimmed: bool) -> None:
         place, width = f"{self.unit} {line}", len(self.header)
@@ -125,7 +133,7 @@ class TabularFile:
 
 
 def text_sources(text: TextFile) -> list[RowSource]:
-    return [RowSource(partial(_split, text, separator), separator) for separator in _SEPARATORS]
+    return [RowSource(partial(_split, text, separator), separator, text.lines) for separator in _SEPARATORS]
 
 
 def find_table(sources: Sequence[RowSource], column: str, alone: bool = False) -> TabularFile:

@@ -1,14 +1,15 @@
 """Opening a table in any supported format, and going through it in blocks of rows."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 
 from complabel.data.tabular import limits, typed_files
-from complabel.data.tabular.delimited import RowSource, TabularFile, find_table, text_sources
+from complabel.data.tabular.delimited import Row, RowSource, TabularFile, find_table, text_sources
+from complabel.data.tabular.plain_blocks import plain_blocks
 from complabel.data.tabular.text import TextFile
 from complabel.errors import ComplabelError
 
@@ -19,8 +20,8 @@ _PARQUET, _ZIP, _OLD_EXCEL = b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 @dataclass(frozen=True)
 class Block:
-    rows: tuple[int, ...]  # their numbers in the file
-    columns: list[tuple[str, ...]]
+    rows: Sequence[int]  # their numbers in the file
+    columns: list[Sequence[str]]
 
 
 @contextmanager
@@ -55,16 +56,38 @@ def sources(path: Path) -> list[RowSource]:
 def blocks(
     table: TabularFile, progress: Callable[[int], None] | None = None, keep_empty: bool = False
 ) -> Iterator[Block]:
-    rows, width, count = table.full_rows(keep_empty), len(table.header), 0
-    while chunk := list(islice(rows, max(100, (BLOCK_FIELDS if count else FIRST_BLOCK_FIELDS) // width))):
-        count += len(chunk)
-        limits.check_fields(count, width)
-        numbers, fields = zip(*chunk, strict=True)
-        yield Block(numbers, list(zip(*fields, strict=True)))
+    count = 0
+    for block in _blocks(table, table.full_rows(keep_empty)):
+        count += len(block.rows)
+        limits.check_fields(count, len(table.header))
+        yield block
         if progress:
             progress(count)
     if not count:
         raise ComplabelError("there are no rows under the header")
+
+
+def _blocks(table: TabularFile, rows: Iterator[Row]) -> Iterator[Block]:
+    """After the first block, Arrow takes over. If it meets anything unusual, `rows` catches up from there."""
+    width = len(table.header)
+    first = list(islice(rows, max(100, FIRST_BLOCK_FIELDS // width)))
+    if first:
+        yield _block_of(first)
+    if table.separator.strip(" ") and all(table.header[1:]) and (row := next(rows, None)):
+        for numbers, columns in plain_blocks(table, row[0]):
+            if columns is None:
+                break
+            yield Block(numbers, columns)
+        else:
+            return
+        rows = dropwhile(lambda each: each[0] < numbers.start, chain([row], rows))
+    while chunk := list(islice(rows, max(100, BLOCK_FIELDS // width))):
+        yield _block_of(chunk)
+
+
+def _block_of(rows: list[Row]) -> Block:
+    numbers, fields = zip(*rows, strict=True)
+    return Block(numbers, list(zip(*fields, strict=True)))
 
 
 def _text_table(text: TextFile, column: str, alone: bool) -> TabularFile:
