@@ -22,7 +22,7 @@ from complabel.errors import ComplabelError
 from complabel.estimator import encoding, model_file, overlap
 from complabel.estimator.choices import MIN_ROWS, takes_matrix
 from complabel.estimator.encoding import Feature
-from complabel.estimator.items import first_rows, held_out
+from complabel.estimator.items import distinct, first_rows, held_out
 from complabel.estimator.saved_model import SavedModel
 from complabel.util.seeds import stream
 
@@ -47,12 +47,24 @@ def run(options: Namespace) -> None:
     with naming(options.file):
         training, held = split(items, options.seed)
         features, columns, unused = encoding.learn(file.columns, rows[training], items[training], wanted)
+    notes = [
+        *file.notes,
+        *on_items,
+        *(_repeated_ids(file, items) if options.item is None else ()),
+        *unused,
+        *_text_notes(features, labels.classes),
+        *encoding.repairs(features, columns, rows),
+    ]
     x = encoding.encode(features, columns, rows[training])
+    # Training needs the memory that the file's columns take, so only their held-out rows are kept.
+    columns = [replace(column, values=column.values[rows[held]]) for column in columns]
+    file.columns.clear()
     model = _train(options, file, features, x, rows[training], items[training], transition)
     with naming(options.file):
-        predictions = model.scores(columns, rows[held], file.numbers).argmax(1)
+        numbers = np.asarray(file.numbers)[rows[held]].tolist()
+        predictions = model.scores(columns, each_row[: len(held)], numbers).argmax(1)
     found = verdict.judge(options, labels, transition, items, held, predictions)
-    chance = float(model.matching(columns, rows[held]).mean())
+    chance = float(model.matching(columns, each_row[: len(held)]).mean())
     model_file.save(
         replace(model, chance_match=chance, about=model.about | {"estimate": found.as_dict()}), out
     )
@@ -61,12 +73,7 @@ def run(options: Namespace) -> None:
     summary = [
         f"Read {len(file.numbers):,} rows with {len(features):,} feature columns.",
         f"{len(labels.classes)} classes: {listing(labels.classes.names)}{more}",
-        *file.notes,
-        *on_items,
-        *(_repeated_ids(file, items) if options.item is None else ()),
-        *unused,
-        *_text_notes(features, labels.classes),
-        *encoding.repairs(features, columns, rows),
+        *notes,
         f"Trained {method} ({options.model}) on {len(training):,} rows; saved as {options.out}.",
     ]
     out.say(*found.with_notes(summary))
@@ -74,7 +81,7 @@ def run(options: Namespace) -> None:
 
 def split(items: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """The positions of the training rows and of the held-out rows. The labels have no say."""
-    count = len(np.unique(items))
+    count = len(distinct(items))
     if count < MIN_LABELLED:
         found = (
             f"rows: {count} have" if count == len(items) else f"items: {count}, in {len(items):,} rows, have"
@@ -126,7 +133,7 @@ def _train(
             transition = found.matrix
         elif not found.is_biased:
             noise_rate = float(found.matrix[0, 0])
-    trained_on = np.unique(overlap.fingerprints(x))
+    trained_on = distinct(overlap.fingerprints(x))
     chosen = {name: getattr(options, name) for name in _PASSED_ON}
     chosen["noise_rate"] = noise_rate
     classifier = complabel.ComplementaryClassifier(

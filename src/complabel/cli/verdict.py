@@ -16,7 +16,7 @@ _TELLING_CONFLICTS = 0.002  # of the rows; fewer are slips, which hardly move th
 
 
 @dataclass(frozen=True)
-class Judgement:
+class CheckedEstimate:
     estimate: Estimate
     measured: MeasuredLabels | None
     assumption: list[str]
@@ -68,7 +68,7 @@ def judge(
     items: np.ndarray,
     held_out: np.ndarray,
     predictions: np.ndarray,
-) -> Judgement:
+) -> CheckedEstimate:
     """`items` go with the labelled rows, of which `held_out` picks those that `predictions` are for.
 
     How labels arose has nothing to do with the model, so it is judged on all labelled rows.
@@ -92,7 +92,7 @@ def judge(
         names=names,
         evidence=evidence,
     )
-    return Judgement(
+    return CheckedEstimate(
         estimate, found, _assumption(options, found) if estimate.true_rows < estimate.rows else []
     )
 

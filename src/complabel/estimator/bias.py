@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import bdtr, bdtrc
 
-from complabel.estimator.items import first_rows, in_order
+from complabel.estimator.items import distinct, first_rows, in_order
 from complabel.labels.model import has_true_label
 from complabel.labels.transitions import is_biased
 
@@ -51,7 +51,7 @@ def excess_of_a_label(
     kept = predictions == groups[items]
     ruled_out, items = ruled_out[kept], items[kept]
     rows, labels = np.nonzero(ruled_out)
-    naming, labels = np.divmod(np.unique(items[rows] * k + labels), k)
+    naming, labels = np.divmod(distinct(items[rows] * k + labels), k)
     counts = np.bincount(groups[naming] * k + labels, minlength=k * k).reshape(k, k)
     expected, per_row, ceilings = np.zeros((k, k)), ruled_out.sum(1), transition.max(0)
     for ceiling in np.unique(ceilings):

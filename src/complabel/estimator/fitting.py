@@ -78,7 +78,7 @@ def _split(recipe: Recipe, task: Task, fraction: float) -> tuple[np.ndarray, np.
         )
     fraction = max(fraction, 1.5 / commoner)  # large enough to hold one out
     sides = hold_out(recipe, task.is_true[leaders], partial(stream, task.seed), fraction, (0, MOST_HELD_OUT))
-    followers = np.setdiff1d(used, leaders)
+    followers = np.sort(used[~np.isin(used, leaders)])
     training, held_out = (
         np.append(leaders[side], followers[np.isin(task.items[followers], task.items[leaders[side]])])
         for side in sides

@@ -40,13 +40,18 @@ def in_order(items: np.ndarray) -> np.ndarray:
     return first.argsort().argsort()[codes]
 
 
+def distinct(values: np.ndarray) -> np.ndarray:
+    """As np.unique. Asked for counts too, it sorts, which is far quicker if few values repeat."""
+    return np.unique(values, return_counts=True)[0]
+
+
 def first_rows(items: np.ndarray) -> np.ndarray:
     return np.unique(items, return_index=True)[1]
 
 
 def held_out(items: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """Whether each row belongs to one of `count` items drawn at random."""
-    return np.isin(items, rng.permutation(np.unique(items))[:count])
+    return np.isin(items, rng.permutation(distinct(items))[:count])
 
 
 def row_hashes(x: Any) -> np.ndarray:

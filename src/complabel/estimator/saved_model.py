@@ -58,7 +58,8 @@ class SavedModel:
     def matching(self, columns: Sequence[FeatureColumn], rows: np.ndarray) -> np.ndarray:
         """Whether each of `rows` has the features of a training row."""
         prints = [overlap.fingerprints(x) for _, x in self._encoded(columns, rows)]
-        return np.isin(np.concatenate(prints), self.trained_on)
+        found, known = np.concatenate(prints), np.sort(self.trained_on)
+        return known.searchsorted(found, "right") > known.searchsorted(found)  # np.isin is far slower
 
     def _encoded(
         self, columns: Sequence[FeatureColumn], rows: np.ndarray

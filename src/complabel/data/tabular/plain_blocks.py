@@ -10,7 +10,7 @@ import numpy as np
 
 from complabel.data.tabular.delimited import TabularFile
 
-PLAIN_BLOCK_FIELDS = 500_000
+PLAIN_BLOCK_FIELDS = 200_000
 
 
 class ArrowFields(Sequence[str]):
@@ -53,7 +53,7 @@ def plain_blocks(table: TabularFile, first: int) -> Iterator[tuple[range, list[S
 
 def _columns(table: TabularFile, lines: list[str]) -> list[Sequence[str]] | None:
     """Plain lines have no quotes and are each one full row, which is neither empty nor the header again."""
-    from pyarrow import BufferReader, csv
+    from pyarrow import BufferReader, csv, system_memory_pool
 
     text, names = "".join(lines).encode(), list(map(str, range(len(table.header))))
     if b'"' in text or text.startswith(BOM_UTF8):  # Arrow would drop that mark
@@ -64,6 +64,7 @@ def _columns(table: TabularFile, lines: list[str]) -> list[Sequence[str]] | None
             csv.ReadOptions(column_names=names, use_threads=False, block_size=min(len(text) + 1, 2**30)),
             csv.ParseOptions(delimiter=table.separator),
             csv.ConvertOptions(column_types=dict.fromkeys(names, "string")),
+            memory_pool=system_memory_pool(),  # Arrow's own would keep what it has freed
         )
     except ValueError:
         return None
