@@ -231,7 +231,7 @@ class Wiring:
 
     def _inputs(self, batch: JobBatch, files: Any) -> list[str]:
         """A finished batch must not run again because a file is newer, or is made anew for another batch."""
-        return [ancient(path) for path in files if not batch.is_finished or modified(path)]
+        return [ancient(path) for path in files if modified(path)] if batch.is_finished else list(files)
 
     def _data_path(self, dataset: str) -> str:
         return paths.data_path(dataset, self.plan.data(dataset).identity)
