@@ -9,8 +9,7 @@ from decimal import Decimal, InvalidOperation
 import numpy as np
 
 from complabel.data.catalogue import Facts
-
-_BLOCK = 4096  # rows at a time, so that no temporary array is as large as the data
+from complabel.util.row_blocks import blocks
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ class Dataset:
         features = compact(self.features)
         header = [features.shape, features.dtype.name, self.class_names, self.n_train]
         digest = hashlib.sha256(json.dumps(header).encode())
-        for block in _blocks(features):
+        for block in blocks(features):
             # Adding zero turns -0.0 into 0.0: editions of one file differ in that.
             digest.update((block if block.dtype == np.uint8 else (block + 0).astype("<f4")).tobytes())
         digest.update(self.labels.astype("<i8").tobytes())
@@ -64,7 +63,7 @@ def compact(features: np.ndarray) -> np.ndarray:
     """Return finite features as contiguous uint8 if they are all bytes, else as float32."""
     if features.dtype != np.uint8:
         features = features.astype(np.float32, copy=False)
-        if not all(np.array_equal(block, block.clip(0, 255).round()) for block in _blocks(features)):
+        if not all(np.array_equal(block, block.clip(0, 255).round()) for block in blocks(features)):
             return np.ascontiguousarray(features)
     return np.ascontiguousarray(features, dtype=np.uint8)
 
@@ -72,10 +71,6 @@ def compact(features: np.ndarray) -> np.ndarray:
 def number_name(label: float) -> str:
     """The class name of a label that was stored as a number: 6.0 is "6"."""
     return str(int(label)) if label == int(label) else str(label)
-
-
-def _blocks(features: np.ndarray) -> list[np.ndarray]:
-    return [features[start : start + _BLOCK] for start in range(0, len(features), _BLOCK)]
 
 
 def sorted_names(names: set[str]) -> tuple[str, ...]:

@@ -26,7 +26,7 @@ from complabel.estimator.targets import read_targets
 from complabel.labels.model import check_label_model, has_true_label
 from complabel.methods import registry
 from complabel.training.networks import Decoder
-from complabel.training.scaling import BLOCK, blocks
+from complabel.util.row_blocks import BLOCK, blocks
 
 
 class ComplementaryClassifier(ClassifierMixin, BaseEstimator):

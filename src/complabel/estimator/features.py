@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
 from complabel.errors import ComplabelError
-from complabel.training.scaling import BLOCK, blocks
+from complabel.util.row_blocks import BLOCK, blocks
 
 
 def read_features(estimator: BaseEstimator, features: Any, reset: bool) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import coo_array, issparse
 from scipy.sparse.csgraph import connected_components
 
-from complabel.training.scaling import blocks
+from complabel.util.row_blocks import blocks
 
 _CHANCE_SHARE = 0.2  # if chance explains this much of the equal pairs of rows, being equal says nothing
 _FEWEST_PATTERNS, _MOST_REPEATS = 16, 30  # so few different rows, each so frequent, are categories

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from complabel.training.scaling import blocks, centre_and_scale
+from complabel.training.scaling import centre_and_scale
+from complabel.util.row_blocks import blocks
 
 CLIP = 5.0  # standard deviations
 _FAR = 20.0  # wild values are this many median deviations out, or 13 standard deviations of a normal law

@@ -10,6 +10,7 @@ from complabel.labels.model import LabelModel
 from complabel.methods.registry import spec_of
 from complabel.results.layout import Table
 from complabel.training.recipe import Architecture, Recipe
+from complabel.util.prose import listed
 
 _PAPER: Trained = {
     **{field.name: field.default for part in (Recipe, Architecture, LabelModel) for field in fields(part)},
@@ -110,7 +111,7 @@ def _searched(search: Search) -> str:
     }
     if not varied or (list(varied) == [DECAY] and not search.draws):
         return ""
-    keys = _listed([key.replace("_", " ") for key in varied])
+    keys = listed([key.replace("_", " ") for key in varied])
     if search.draws:
         first = ", the first of them with fixed values" if search.first else ""
         return f"Each trial selects {keys} by validation, from {search.draws} random draws{first}"
@@ -129,10 +130,6 @@ def _where(table: Table, holds: dict[tuple[int, int], bool]) -> str:
         inside, outside = ({place[axis] for place in holds if holds[place] is side} for side in (True, False))
         if inside.isdisjoint(outside):
             word, named = ("only", inside) if len(inside) <= len(outside) else ("except", outside)
-            names = _listed(list(map(name, sorted(named))))
+            names = listed(list(map(name, sorted(named))))
             return f" ({word} for {names if len(named) <= _MOST_NAMES else f'{len(named)} of the {kind}'})"
     return " (in some cells)"
-
-
-def _listed(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

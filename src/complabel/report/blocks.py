@@ -1,6 +1,6 @@
 """The report as blocks of plain text, which each format escapes in its own way, and how it words numbers."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from matplotlib.figure import Figure
@@ -71,11 +71,6 @@ def interval_text(interval: Interval) -> str:
 
 def score_text(score: Score) -> str:
     return f"{score.mean:.1f} ({score.std:.1f})"
-
-
-def listed(items: Iterable[str]) -> str:
-    *first, last = items
-    return f"{', '.join(first)} and {last}" if first else last
 
 
 def quoted(text: str) -> str:

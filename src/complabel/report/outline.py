@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from complabel.report.blocks import Block, Grid, Heading, Points, listed
+from complabel.report.blocks import Block, Grid, Heading, Points
 from complabel.report.evidence import Evidence, Result
 from complabel.report.gaps import LEVEL, MARGIN, ROUNDING
 from complabel.report.sections import (
@@ -17,6 +17,7 @@ from complabel.report.sections import (
     yardstick,
 )
 from complabel.results.records import Header
+from complabel.util.prose import listed
 
 PAPER_TITLE = "Does “Learning from Complementary Labels” reproduce?"
 OWN_TITLE = "Experiments with complementary labels"

@@ -1,17 +1,11 @@
 """Standardising features: the tables and the classifier both read (x - centre) / scale."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
-BLOCK = 4096
+from complabel.util.row_blocks import blocks
+
 SPARSE = 0.4  # skipping pays up to this share of other entries
 SAMPLE = 512  # rows in which the common values are sought
-
-
-def blocks(x: np.ndarray) -> Iterator[np.ndarray]:
-    """A few rows at a time, so that no temporary array is as large as the data."""
-    return (x[start : start + BLOCK] for start in range(0, x.shape[0], BLOCK))
 
 
 def centre_and_scale(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -12,7 +12,6 @@ from complabel.report.blocks import (
     Points,
     Strong,
     interval_text,
-    listed,
     quoted,
     score_text,
     signed,
@@ -22,6 +21,7 @@ from complabel.report.evidence import Evidence, Result
 from complabel.report.figures.accuracy import gaps_figure, trials_figure
 from complabel.report.gaps import LEVEL, Interval, column_name
 from complabel.report.scores import score_of
+from complabel.util.prose import listed
 
 _TRIALS_IN_TEXT = 10  # for Table 2, whose caption gives another number
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 
-from complabel.report.blocks import Block, Grid, Heading, Picture, interval_text, listed, quoted
+from complabel.report.blocks import Block, Grid, Heading, Picture, interval_text, quoted
 from complabel.report.evidence import Choices, Evidence
 from complabel.report.figures.accuracy import steps_figure
 from complabel.report.gaps import ColumnName, Interval, column_name, gap
+from complabel.util.prose import listed
 
 NOTABLE = 2.0  # points
 

@@ -1,11 +1,12 @@
 """The few sentences and the one figure that open the report and stand in the README."""
 
 from complabel.report import gaps
-from complabel.report.blocks import Block, Points, listed, quoted, signed
+from complabel.report.blocks import Block, Points, quoted, signed
 from complabel.report.claims import CLAIMS, wins
 from complabel.report.evidence import Evidence
 from complabel.report.sections import departures, theory, yardstick
 from complabel.report.variants import searches
+from complabel.util.prose import listed
 
 _INFERRED = (
     "We inferred the departures from the published numbers, and the authors have not confirmed them. They "

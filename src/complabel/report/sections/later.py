@@ -1,9 +1,10 @@
 """An experiment beside the published numbers that its key `published` names."""
 
-from complabel.report.blocks import Block, Grid, interval_text, listed, score_text, signed
+from complabel.report.blocks import Block, Grid, interval_text, score_text, signed
 from complabel.report.evidence import Result
 from complabel.report.gaps import LEVEL, MARGIN, gap
 from complabel.report.scores import Score, score_of
+from complabel.util.prose import listed
 
 FAR = 2  # standard errors of the difference
 

@@ -2,22 +2,13 @@
 
 from functools import partial
 
-from complabel.report.blocks import (
-    Block,
-    Detail,
-    Grid,
-    Heading,
-    Picture,
-    interval_text,
-    listed,
-    quoted,
-    signed,
-)
+from complabel.report.blocks import Block, Detail, Grid, Heading, Picture, interval_text, quoted, signed
 from complabel.report.evidence import Evidence, Result
 from complabel.report.figures.accuracy import alpha_figure, effects_figure
 from complabel.report.gaps import Pair, average, fits, gap
 from complabel.report.scores import score_of
 from complabel.report.variants import GapSearch, effect, effects, searches
+from complabel.util.prose import listed
 
 _WITHOUT_FACTOR = "Without the factor K−1, α = ½ weighs the two kinds of label as Eq. 16 does at α = (K−1)/K."
 

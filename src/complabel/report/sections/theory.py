@@ -10,10 +10,11 @@ from matplotlib.ticker import FuncFormatter, NullLocator
 
 from complabel.paper.theory.rates import DELTA, Rate, rates
 from complabel.paper.theory.record import Theory
-from complabel.report.blocks import Block, Detail, Grid, Heading, Picture, listed, signed
+from complabel.report.blocks import Block, Detail, Grid, Heading, Picture, signed
 from complabel.report.figures.style import BLUE, GREY, VERMILION, WIDTH, legend, look
 from complabel.report.gaps import LEVEL, Interval, weighted_sum
 from complabel.report.scores import Score
+from complabel.util.prose import listed
 
 
 def biases(theory: Theory) -> list[Interval]:

@@ -7,10 +7,11 @@ from statistics import fmean
 
 from scipy.special import digamma, polygamma, stdtr
 
-from complabel.report.blocks import Block, Grid, Heading, listed, quoted
+from complabel.report.blocks import Block, Grid, Heading, quoted
 from complabel.report.evidence import Evidence
 from complabel.report.gaps import ROUNDING, Pair, column_gaps, gap
 from complabel.report.scores import Place, Score, Scores
+from complabel.util.prose import listed
 
 MEASURED = "PC/sigmoid"  # the method that the experiments under report.variance vary
 READING = "reconstructed"

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from complabel.training.fused_engine import wide
+from complabel.training.fused_engine.packing import aligned_zeros, round_up
 from complabel.training.fused_engine.simd import LANES
 from complabel.training.networks import Network
 from complabel.training.problem import Problem, Scorer
@@ -125,8 +126,8 @@ class WideStack(Stack):
 
 
 def _zeros(*shape: int, multiple: int = wide.BLOCK) -> np.ndarray:
-    """With columns padded as the kernels need. Unlike NumPy, torch starts an array at a cache line."""
-    return torch.zeros(*shape[:-1], shape[-1] + -shape[-1] % multiple + LANES, dtype=torch.float32).numpy()
+    """With columns padded as the kernels need."""
+    return aligned_zeros(*shape[:-1], round_up(shape[-1], multiple) + LANES)
 
 
 def _joined(arrays: Sequence[np.ndarray]) -> np.ndarray:
