@@ -6,9 +6,11 @@ dependencies:
   - charset-normalizer=3
   - jinja2=3.1
   - liac-arff=2.5.0
+  - markdown-it-py=4
   - matplotlib-base=3.11
   - numba=0.68
   - numpy=2.4
+  - openml=0.15.1
   - openpyxl=3.1
   - pandas=3
   - pyarrow
