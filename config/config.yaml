@@ -41,7 +41,7 @@ readings:
     model: d-3-K
     training: {validation: hits, class_factor: false, loss_scale: 100, thin_ordinary: true}
 
-# Built in: mnist, usps, pendigits, satimage, letter, drive, waveform1, waveform2 and digits.
+# Your own. docs/data.md lists the built-in data sets.
 datasets: {}
 
 models:

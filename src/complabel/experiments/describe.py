@@ -28,7 +28,7 @@ from complabel.results.layout import Cell, Column, Row, Table
 def describe_table(
     config: Config, name: str, reading: str, data: list[Data], cells: list[Cell], specs: list[list[JobSpec]]
 ) -> Table:
-    """`data` has an entry for each row, and `specs` the jobs of each cell."""
+    """Lay out an experiment's table. `data` has an entry for each row, and `specs` the jobs of each cell."""
     experiment = config.experiments[name]
     rows = [_row(experiment, *pair) for pair in zip(experiment.settings, data, strict=True)]
     require_distinct(
@@ -74,7 +74,7 @@ def _fields(spec: JobSpec) -> Trained:
 
 
 def _with_protocol(config: Config, table: Table, trained: list[Trained]) -> Table:
-    """A departure is the reading's if the reading states it. Any other is the experiment's."""
+    """Add the caption's facts and the sweep. A departure is the reading's only if the reading states it."""
     reading, experiment = config.readings[table.reading], config.experiments[table.name]
     model = config.models[reading.model].model_dump() if reading.model else {}
     stated = model | {"hidden": model.get("hidden") or 0} | reading.training.model_dump(exclude_none=True)
@@ -125,7 +125,7 @@ def _column(experiment: Experiment, key: str, method: MethodConfig) -> Column:
 
 
 def _true_to(alpha: float, subheading: str) -> str:
-    """A method's α can be overridden without its subheading."""
+    """Correct a subheading that states another α than the method has, as after an override."""
     stated = re.fullmatch(r"\(α = ([0-9.]+|[0-9]+/[1-9][0-9]*|[¼½¾])\)", subheading)
     with suppress(ValueError):
         if stated and abs(Fraction(normalize("NFKC", stated[1]).replace("⁄", "/")) - Fraction(alpha)) > 0.005:

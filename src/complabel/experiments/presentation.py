@@ -18,7 +18,7 @@ from complabel.util.bundle import workflow_root
 
 
 def presented(config: Config, table: Table) -> Table:
-    """`table` is planned, or comes from a reference run, whose experiment may no longer be configured."""
+    """Add the user's presentation to a table. That of a reference run may have no configured experiment."""
     experiment, path = config.experiments.get(table.name), f"experiments.{table.name}"
     own = experiment.latex if experiment else DEFAULT_STYLE
     style = _merged_style(config, own, table)
@@ -31,7 +31,7 @@ def presented(config: Config, table: Table) -> Table:
 
 
 def _merged_style(config: Config, own: LatexStyle, table: Table) -> dict[str, Any]:
-    """What the top level asks for is left out of a table that cannot have it."""
+    """Lay an experiment's style over the top level's, less those keys of it that do not suit the table."""
     _check_top_level(config)
     path = f"experiments.{table.name}.latex"
     shared, stated = (style.model_dump(exclude_unset=True) for style in (config.latex, own))
@@ -79,7 +79,7 @@ def _read_template(name: str) -> str:
 
 
 def _published(table: Table, name: str) -> list[dict[str, Any]]:
-    """`name` is a user's file, or the stem of one that ships in config/published."""
+    """Read the table's published cells from a user's file, or by its stem from one in config/published."""
     shipped = {path.stem: path for path in (workflow_root() / "config/published").glob("*.csv")}
     try:
         cells = cells_of(table, shipped.get(name, Path(name).expanduser()))

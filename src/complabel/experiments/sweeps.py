@@ -21,7 +21,7 @@ Trained = dict[str, Any]  # what a cell was trained with, by the names of its sp
 
 
 def find_sweep(grid: Sequence[Sequence[Trained]]) -> Sweep | None:
-    """`grid` is by row and column. Settings are compared within their data set."""
+    """Find the swept number in cells given by row and column. Settings are compared within a data set."""
     datasets = dict.fromkeys(row[0]["dataset"] for row in grid)
     columns = zip(*grid, strict=True)
     by_settings = [

@@ -6,6 +6,7 @@ from typing import Any
 
 from complabel.results.layout import Cell, Table
 from complabel.results.records import Record, Run
+from complabel.util.prose import listed
 
 FAR_BELOW_ZERO = -1.0
 FEWEST_TRIALS, MOSTLY = 3, 0.8  # for a choice to count as a habit
@@ -14,7 +15,7 @@ Selected = tuple[Cell, dict[str, Record], list[tuple[str, Run]]]  # a cell, its 
 
 
 def warnings_of(table: Table, cells: list[Selected]) -> list[str]:
-    """One line for each method and sign, with the settings that show it."""
+    """Give a warning for each method and sign, with the settings that show it."""
     found: dict[tuple[int, str], list[str]] = defaultdict(list)
     by_data_set: dict[tuple[int, str], list[Selected]] = defaultdict(list)
     for cell, records, chosen in cells:
@@ -25,13 +26,10 @@ def warnings_of(table: Table, cells: list[Selected]) -> list[str]:
     for (column, dataset), of_data_set in by_data_set.items():
         for sign in _edges(of_data_set):
             found[column, sign].append(dataset)
-    lines = []
-    for (column, sign), rows in found.items():
-        more = f" and {len(rows) - _MOST_NAMED} more" if len(rows) > _MOST_NAMED else ""
-        lines.append(
-            f"{table.name}, {table.columns[column].label} on {', '.join(rows[:_MOST_NAMED])}{more}: {sign}"
-        )
-    return lines
+    return [
+        f"{table.name}, {table.columns[column].label} on {listed(rows, _MOST_NAMED)}: {sign}"
+        for (column, sign), rows in found.items()
+    ]
 
 
 def _signs_in_runs(records: dict[str, Record], chosen: list[tuple[str, Run]]) -> Iterator[str]:
@@ -47,7 +45,7 @@ def _signs_in_runs(records: dict[str, Record], chosen: list[tuple[str, Run]]) ->
 
 
 def _edges(cells: list[Selected]) -> Iterator[str]:
-    """Of a grid. Random draws from a range differ between trials, so none of them is chosen often."""
+    """Name each end of a grid that most trials chose. Random draws differ by trial, so they never count."""
     grid: dict[str, set[Any]] = defaultdict(set)
     picks = []
     for cell, records, chosen in cells:

@@ -1,4 +1,4 @@
-"""What a table shows and which records hold its numbers: the plan's hand-over to the analysis."""
+"""What a table shows and which records hold its numbers: what planning hands to this package."""
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -88,7 +88,7 @@ class Table:
         return self.rows[row].trials or self.trials
 
     def setting_name(self, row: int) -> str:
-        """For a sentence: its label or its data set, or both where neither tells it from the others."""
+        """Name a setting by its label or its data set, or by both where neither tells it from the others."""
         setting = self.rows[row]
         if sum(other.classes == setting.classes for other in self.rows) == 1:
             return setting.classes
@@ -96,7 +96,7 @@ class Table:
         return setting.title if is_alone else f"{setting.title} {setting.classes}"
 
     def method_name(self, column: int) -> str:
-        """For a sentence: its heading, or its label where others have that heading too."""
+        """Name a method by its heading, or by its label where others have that heading too."""
         method = self.columns[column]
         is_shared = sum(other.heading == method.heading for other in self.columns) > 1
         return method.label if is_shared else method.heading

@@ -17,12 +17,12 @@ class Friedman:
 
 
 def mean_accuracies(summary: Summary) -> list[float]:
-    """Each setting counts once, whatever its number of trials."""
+    """Each method's mean over the settings, which count equally whatever their number of trials."""
     return [fmean(column) for column in zip(*_means(summary), strict=True)]
 
 
 def mean_ranks(summary: Summary) -> list[float]:
-    """The best of a setting has rank 1, and equal means share the average of their ranks."""
+    """Each method's mean rank. A setting's best has rank 1, and equal means share their average rank."""
     ranks = [
         [sum(other > mean for other in means) + (means.count(mean) + 1) / 2 for mean in means]
         for means in _means(summary)
@@ -36,7 +36,7 @@ def wins_ties_losses(summary: Summary, column: int, rival: int) -> tuple[int, in
 
 
 def friedman(summary: Summary) -> Friedman:
-    """As Demšar (2006) recommends for several methods on several data sets. It needs three methods."""
+    """Test whether three or more methods differ in rank over the settings, as Demšar (2006) recommends."""
     from scipy.stats import friedmanchisquare, studentized_range
 
     means, methods = _means(summary), len(summary.table.columns)
@@ -53,12 +53,12 @@ def _settings(summary: Summary) -> list[list[CellSummary]]:
 
 
 def _means(summary: Summary) -> list[list[float]]:
-    """Each was rounded once from an exact fraction, so equal means are equal floats."""
+    """The means by setting. Each was rounded once from an exact fraction, so ties are equal floats."""
     return [[cell.mean for cell in cells] for cells in _settings(summary)]
 
 
 def _outcome(summary: Summary, cell: CellSummary, rival: CellSummary) -> int:
-    """1, 0 or -1. As with bold, a single trial is decided by its accuracy."""
+    """1 for a win, 0 for a tie and -1 for a loss. As with bold, one trial is decided by its accuracy."""
     table = summary.table
     if cell.std is not None and TESTS[table.test](_exact(cell), _exact(rival)) >= table.level:
         return 0
@@ -66,5 +66,5 @@ def _outcome(summary: Summary, cell: CellSummary, rival: CellSummary) -> int:
 
 
 def _exact(cell: CellSummary) -> list[Fraction]:
-    """An accuracy is a ratio of row counts, which its float gives back."""
+    """The accuracies as the ratios of row counts that they were rounded from."""
     return [Fraction(accuracy).limit_denominator(10**7) for accuracy in cell.accuracies]

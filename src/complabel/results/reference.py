@@ -35,7 +35,7 @@ def read_tables(folder: Path) -> list[Table]:
 
 
 def write_outputs(summaries: list[Summary], destination: Path) -> None:
-    """The tables, and the cells and trials of all of them."""
+    """Write each table, and the cells, trials and macros of all of them."""
     for summary in summaries:
         table_files.write_tables(summary, destination / "tables")
         table_files.write_parts(summary, destination / "tables")
@@ -47,7 +47,7 @@ def write_outputs(summaries: list[Summary], destination: Path) -> None:
 
 
 def _cells_text(summaries: list[Summary]) -> str:
-    """A lone table that compares models, or whole data sets, is listed by that one name."""
+    """The text of cells.csv. A lone table of models, or of whole data sets, is listed by that one name."""
     rows = summaries[0].table.rows
     models, datasets = {row.model for row in rows} - {""}, {row.dataset for row in rows}
     if len(summaries) == 1 and len(models) == len(rows) and len(datasets) == 1:

@@ -23,7 +23,7 @@ class MethodTrials:
 
 @dataclass(frozen=True)
 class Verdict:
-    """The p-values are None for a best method, and for all when there is one trial."""
+    """Whether a method is bold. The p-values are None for a best method, and when there is one trial."""
 
     bold: bool
     p_value: float | None

@@ -80,7 +80,7 @@ def render_published(summary: Summary) -> str:
 
 
 def check_template(text: str, path: str) -> None:
-    """The faults that show before there are any numbers."""
+    """Refuse a user's template for the faults that show before there are any numbers."""
     try:
         used = meta.find_undeclared_variables(TEMPLATES.parse(text))
     except TemplateSyntaxError as error:

@@ -174,8 +174,9 @@ class LatexGrid:
     def _beside_published(self, rows: range, columns: range) -> Part:
         groups: list[list[Entries]]
         if self.down:
-            named = not wording.one_data_set(self.table)
-            labels, names = ["Method"], [f"{self.titles[row]} " * named + self.settings[row] for row in rows]
+            labels, names = ["Method"], [self.settings[row] for row in rows]
+            if not wording.one_data_set(self.table):
+                names = [f"{self.titles[row]} {self.settings[row]}" for row in rows]
             groups = [
                 [
                     [self._full_name(c), *(each for row in rows for each in self._compared(row, c))]
@@ -214,7 +215,7 @@ class LatexGrid:
         return f"{self.methods[column]} {self.subheadings[column]}".strip()
 
     def _totals(self, rows: range) -> dict[str, Entries]:
-        """They follow the last setting."""
+        """The summary rows by heading, for the part that holds the last setting."""
         if rows.stop < len(self.table.rows):
             return {}
         return {
@@ -232,7 +233,7 @@ class LatexGrid:
         spans: Sequence[tuple[str, int]] = (),
         before_spans: int = 1,
     ) -> Part:
-        """`spans` are headings with the number of columns under each."""
+        """Assemble one tabular. `spans` are headings with the number of columns under each."""
         width, first, rules = len(head[0]), before_spans + 1, ""
         for _, count in spans:
             rules += rf"\cmidrule(lr){{{first}-{first + count - 1}}}"
@@ -249,7 +250,7 @@ class LatexGrid:
         )
 
     def _finished(self, line: Entries, lines: list[Entries]) -> list[str]:
-        """Columns are counted from the right, because a summary's label spans several on the left."""
+        """Pad and emphasise a line. Columns count from the right, since a summary's label spans several."""
         entries = []
         for index, entry in enumerate(line, -len(line)):
             if isinstance(entry, str):

@@ -62,7 +62,7 @@ _ACCENTS = dict(
 
 
 def escape(text: str) -> str:
-    """A character that pdflatex cannot print appears as its code point: [U+4E2D]."""
+    """Write text as LaTeX. A character that pdflatex cannot print appears as its code point: [U+4E2D]."""
     one_line = " ".join(unicodedata.normalize("NFC", text).split())
     # TeX would join a doubled hyphen or apostrophe into another character.
     pieces = re.split(r"(?<=-)(?=-)|(?<=')(?=')", one_line)

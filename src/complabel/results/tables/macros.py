@@ -27,7 +27,7 @@ def _table(summary: Summary) -> dict[str, Any]:
 
 
 def _key(*names: str) -> str:
-    """Spelt so that TeX takes every character for itself; the template's macros read them back."""
+    """Join names into the key that the macros look up, spelt so that TeX takes each character literally."""
     text = "|".join(" ".join(name.split()) for name in names)
     printable = "".join(c if c.isprintable() else f"[U+{ord(c):04X}]" for c in text)
     return re.sub(r"[\\%#{}^]", lambda m: r"\textbackslash " if m[0] == "\\" else "\\" + m[0], printable)

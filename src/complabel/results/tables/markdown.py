@@ -29,7 +29,7 @@ def render(summary: Summary) -> str:
 
 
 def escape(text: str) -> str:
-    """One line with no markup, and no control character that a terminal would obey."""
+    """Write text as one line with no markup, and no control character that a terminal would obey."""
     printable = "".join(c if c.isprintable() else f"[U+{ord(c):04X}]" for c in " ".join(text.split()))
     return _MARKUP.sub(lambda match: "&lt;" if match[0] == "<" else "\\" + match[0], printable)
 
@@ -70,7 +70,7 @@ def _result(cell: CellSummary | None) -> str:
 
 
 def _aligned(grid: list[list[str]]) -> str:
-    """The first column to the left, the others to the right."""
+    """Write a table with its first column aligned left, and the others right."""
     widths = [max(3, *map(_width, column)) for column in zip(*grid, strict=True)]
     lines = []
     for entries in grid:
@@ -81,7 +81,7 @@ def _aligned(grid: list[list[str]]) -> str:
 
 
 def _width(text: str) -> int:
-    """Columns in a terminal."""
+    """How many columns the text takes in a terminal."""
     return sum(
         2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text if not unicodedata.combining(c)
     )

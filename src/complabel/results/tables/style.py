@@ -15,7 +15,7 @@ class RawLatex(Section):
 
 
 def _check_text(value: Any) -> Any:
-    """Raw LaTeX goes inside braces of ours, so a slip in it would break the table far from its cause."""
+    """Accept text, or raw LaTeX that cannot break out of the braces that we put around it."""
     if isinstance(value, str | int | float) and not isinstance(value, bool):
         return value
     if not (isinstance(value, dict) and list(value) == ["raw"] and isinstance(value["raw"], str)):
@@ -42,7 +42,7 @@ Text = Annotated[str | RawLatex, BeforeValidator(_check_text)]
 
 
 class LatexStyle(Section):
-    """An experiment overrides single keys of the top level's. The defaults follow the paper's tables."""
+    """How a table is set; by default, as the paper's are. An experiment overrides single keys."""
 
     float: Literal["table", "table*", "longtable", "none"] = "table"
     caption: Text | None = None

@@ -38,7 +38,7 @@ def write_tables(summary: Summary, folder: Path) -> None:
 
 
 def write_part(summary: Summary, path: Path) -> None:
-    """One of the files that are written on request, which its name tells."""
+    """Write the notes or the comparison with published numbers, as the file's name asks."""
     write_text(path, ON_REQUEST[path.name.partition(".")[2]](summary))
 
 

@@ -126,7 +126,7 @@ def _labels_name_classes(summary: Summary) -> bool:
 
 
 def _names_classes(label: str, n_classes: int) -> bool:
-    """Their count, their range (SATIMAGE's skips a number), their list, or a word for a choice of them."""
+    """Whether a label is the classes' count, range (SATIMAGE's skips a number), list or a word for them."""
     if span := re.fullmatch(r"([0-9]{1,9})-([0-9]{1,9})", label):
         return int(span[2]) - int(span[1]) + 1 in (n_classes, n_classes + 1)
     is_list = "," not in label and len(label.split()) == n_classes
@@ -180,8 +180,10 @@ def _test(table: Table) -> str:
 
 
 def _emphasis(table: Table, style: LatexStyle) -> list[str]:
-    if style.emphasis != "t-test":
-        return ["Bold marks the best mean, and underlining the second best."] * (style.emphasis == "best")
+    if style.emphasis == "none":
+        return []
+    if style.emphasis == "best":
+        return ["Bold marks the best mean, and underlining the second best."]
     if max(_trial_counts(table)) == 1:
         return ["Bold marks the highest accuracy; one trial allows no t-test."]
     untested = [] if table.has_spread else ["With one trial, only the highest accuracy is bold."]
@@ -197,9 +199,10 @@ def _key(summary: Summary, style: LatexStyle) -> list[str]:
         whose, its = ("all", "all") if _counts_all_classes(summary) else ("a class's", "its")
         pairs = zip(table.rows, summary.rows, strict=True)
         is_average = any(row.uneven and not facts.train_rows for row, facts in pairs)
+        average = ", on average over the classes" if is_average else ""
         sentences.append(
             f"“Dim” counts features, “# train” {whose} training and validation rows{kinds}, "
-            f"and “# test” {its} test rows{', on average over the classes' * is_average}."
+            f"and “# test” {its} test rows{average}."
         )
     is_named = style.caption is None and table.rows[0].title in table.title
     if methods_down(table) and one_data_set(table) and not is_named:

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import pytest
 
-from analysis.builders import COLUMNS, diverged, one_cell, record, run, summary
 from complabel.results import reference
 from complabel.results.layout import Column, Row
 from complabel.results.summary import summarise
 from complabel.results.tables import csv_text, latex, latex_text, markdown, wording
 from complabel.results.tables.table_files import write_cells, write_tables, write_trials
+from results.builders import COLUMNS, diverged, one_cell, record, run, summary
 
 ACROSS_TEX = r"""
 \begin{tabular}{lcccccc}

@@ -1,4 +1,4 @@
-"""Made-up records and tables for the analysis tests."""
+"""Made-up records and tables."""
 
 from dataclasses import replace
 

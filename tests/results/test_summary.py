@@ -2,9 +2,9 @@ import re
 
 import pytest
 
-from analysis.builders import diverged, one_cell, planned, record, run, summary
 from complabel.errors import ComplabelError
 from complabel.results.summary import RowFacts, read_summary, summarise, write_summary
+from results.builders import diverged, one_cell, planned, record, run, summary
 
 
 def test_numbers_and_facts_come_from_the_records(tmp_path):

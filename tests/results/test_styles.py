@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from analysis.builders import NAMES, awkward, styled, summary
 from complabel.errors import ComplabelError
 from complabel.results.layout import Column, Row
 from complabel.results.tables import latex, macros, table_files
+from results.builders import NAMES, awkward, styled, summary
 
 THREE = [Column(name.lower(), name, name) for name in "ABC"]
 PUBLISHED = [{"mean": 80.96, "std": 2.0, "trials": 4}, {"mean": 91.5, "std": None, "trials": None}]

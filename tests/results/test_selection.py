@@ -4,10 +4,10 @@ from itertools import permutations
 
 import pytest
 
-from analysis.builders import diverged, one_cell, record, run
 from complabel.errors import ComplabelError
 from complabel.results.selection import Candidate, Choice, select
 from complabel.results.summary import summarise
+from results.builders import diverged, one_cell, record, run
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import pytest
 
-from analysis.builders import summary
 from complabel.errors import ComplabelError
 from complabel.experiments.config import load_config
 from complabel.experiments.plan import Plan
@@ -13,6 +12,7 @@ from complabel.results.layout import Row, Sweep
 from complabel.results.summary import write_summary
 from complabel.results.tables import csv_text, latex, table_files, wording
 from pipeline import ROOT
+from results.builders import summary
 
 DIGITS = {"dataset": "digits", "train": 40, "test": 20}
 SHARED = "the classes share one hidden layer (d-3-K) instead of having one d-3-1 network each"

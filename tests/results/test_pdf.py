@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from analysis.builders import NAMES, awkward, summary
 from complabel.errors import ComplabelError
 from complabel.results.tables.pdf import compile_pdf
 from complabel.results.tables.table_files import write_tables
+from results.builders import NAMES, awkward, summary
 
 
 def tex_file(folder, result, **changes):

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from analysis.builders import summary
 from complabel.report.figures.manuscript import cliques
 from complabel.results import overall
 from complabel.results.layout import Column, Row
+from results.builders import summary
 
 # Correct answers by setting, method and trial. Some means tie although their trials differ.
 CORRECT = [
