@@ -7,8 +7,8 @@ from fractions import Fraction
 from pathlib import Path
 from unicodedata import normalize
 
+from complabel.experiments.captions import departures_in, qualified, remarks_on
 from complabel.experiments.costs import rows_a_class
-from complabel.experiments.departures import departures_in, departures_of, qualified, remarks_on
 from complabel.experiments.faults import require_distinct
 from complabel.experiments.presentation import presented
 from complabel.experiments.resolve import Data, merge
@@ -21,7 +21,8 @@ from complabel.experiments.schema import (
     Setting,
 )
 from complabel.experiments.specs import JobSpec
-from complabel.experiments.sweeps import Trained, find_sweep
+from complabel.experiments.sweeps import find_sweep
+from complabel.results.departures import Trained, clauses_of
 from complabel.results.layout import Cell, Column, Row, Table
 
 
@@ -78,7 +79,7 @@ def _with_protocol(config: Config, table: Table, trained: list[Trained]) -> Tabl
     reading, experiment = config.readings[table.reading], config.experiments[table.name]
     model = config.models[reading.model].model_dump() if reading.model else {}
     stated = model | {"hidden": model.get("hidden") or 0} | reading.training.model_dump(exclude_none=True)
-    of_reading = set(departures_of(stated).values()) - {""}
+    of_reading = set(clauses_of(stated).values()) - {""}
     departures = qualified(table, list(map(departures_in, trained)))
     remarks = []
     for cell, of_cell in zip(table.cells, trained, strict=True):

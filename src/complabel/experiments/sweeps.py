@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from complabel.results.departures import Trained
 from complabel.results.layout import Sweep
 
 _AXES = {
@@ -16,8 +17,6 @@ _AXES = {
 }
 # These follow from the other fields, or leave the training as it is.
 _IGNORED = {"trials", "test", "code", "engine", "model_code"}
-
-Trained = dict[str, Any]  # what a cell was trained with, by the names of its spec's fields
 
 
 def find_sweep(grid: Sequence[Sequence[Trained]]) -> Sweep | None:
