@@ -8,7 +8,7 @@ import yaml
 
 import complabel
 from complabel.experiments import schema
-from complabel.report.benchmarks import methods_table
+from complabel.report.docs import methods_table
 from complabel.results.records import read_record
 from complabel.results.summary import choices
 from complabel.util.limits import Limits

@@ -19,8 +19,9 @@ LAYERS = [
     {"methods"},
     {"training"},
     {"estimator", "results"},
-    {"report"},
     {"experiments"},
+    {"figures"},
+    {"report"},
     {"pipeline"},
     {"cli"},
 ]

@@ -67,4 +67,3 @@ def test_the_curves_pass_through_the_selected_step(kept):
         assert float(best["test_accuracy"]) == pytest.approx(cell.accuracies[1], abs=1e-3)
         assert float(best["validation"]) == pytest.approx(cell.validations[1], abs=1e-5)
         assert float(curve[30]["training_loss"]) < float(curve[5]["training_loss"])
-    assert (folder / "curves.png").read_bytes().startswith(b"\x89PNG")

@@ -77,4 +77,5 @@ def write_repository(root):
         shutil.copy(ROOT / name, root / name)
     for name in [*READINGS, *(name for names in STUDIES.values() for name in names)]:
         write_reference(root, name, lambda column, name=name: SHIFTS.get(name, {}).get(column.method, 0))
-    (root / "README.md").write_text("Before.\n<!-- findings -->\nOld.\n<!-- /findings -->\nAfter.\n")
+    blocks = "".join(f"<!-- {mark} -->\nOld.\n<!-- /{mark} -->\n" for mark in ("sample", "findings"))
+    (root / "README.md").write_text(f"Before.\n{blocks}After.\n")

@@ -1,21 +1,31 @@
 """The committed records, and the documents that are generated from them."""
 
+from dataclasses import replace
+
 import pytest
 
 from complabel.report import docs
 from complabel.report.contents import READINGS
 from complabel.report.evidence import REFERENCE, read_reference
-from complabel.report.sections import departures
+from complabel.report.published import beside_named
+from complabel.report.steps import Steps
+from complabel.report.templating import fill
 from complabel.report.variants import effects
 from complabel.results import reference
+from complabel.results.layout import Presentation
 from pipeline import ROOT
-from planning import assert_trained_as_planned
+from planning import assert_trained_as_planned, plan_of
 from report.made_up import STUDIES, paper_plan
 
 
 @pytest.fixture(scope="module")
 def evidence():
     return read_reference(ROOT, STUDIES)
+
+
+@pytest.fixture(scope="module")
+def benchmarks():
+    return docs.read_benchmarks(ROOT)
 
 
 @pytest.mark.parametrize("reading", READINGS)
@@ -25,12 +35,36 @@ def test_a_reading_has_every_cell_at_the_papers_trial_count(evidence, reading):
     assert {result.table.reading for result in evidence.readings[reading]} == {reading}
 
 
-def test_the_documents_are_what_the_records_give(evidence):
+def test_the_documents_are_what_the_records_give(evidence, benchmarks):
     cure = "is out of date; run `snakemake --cores 1 reference_docs`"
-    for path, text in docs.texts(evidence, ROOT).items():
-        assert path.read_text(encoding="utf-8") == text, f"{path} {cure}"
-    for path in docs.figures(evidence, ROOT):
-        assert docs.fingerprint(evidence).encode() in path.read_bytes(), f"{path} {cure}"
+    for pages in (docs.paper_pages(evidence, ROOT), docs.benchmark_pages(benchmarks, ROOT)):
+        for page, text in pages.texts.items():
+            assert (ROOT / page).read_text(encoding="utf-8") == text, f"{page} {cure}"
+        for name in pages.figures:
+            figure = ROOT / docs.FIGURES / f"{name}.png"
+            assert pages.fingerprint.encode() in figure.read_bytes(), f"{figure} {cure}"
+
+
+def test_the_benchmarks_were_trained_as_they_are_configured(benchmarks):
+    plan = plan_of({"run": list(benchmarks)})
+    for result in benchmarks.values():
+        assert_trained_as_planned(result, plan)
+
+
+def test_a_mean_far_from_its_published_one_is_counted(benchmarks):
+    result = benchmarks["later_methods"]
+
+    def beside(published):
+        table = replace(result.table, presentation=Presentation(published=published))
+        return replace(result, summary=replace(result.summary, table=table))
+
+    ours = [{"mean": cell.mean, "std": cell.std, "trials": 3} for cell in result.summary.cells]
+    ours[12]["mean"] += 4
+    text = fill("published", result=beside(ours)).text
+    assert text.startswith("Of the 14 means, 13 lie within 3 points")
+    (far,) = [line for line in text.splitlines() if "−4.0 [" in line]
+    assert far.startswith("| MNIST mlp | OP |")
+    assert beside_named(beside([])) == beside_named(beside([each | {"std": None} for each in ours])) == []
 
 
 def test_the_readings_and_studies_were_trained_as_they_are_configured(evidence):
@@ -46,7 +80,7 @@ def test_a_variant_changes_one_choice_or_keeps_the_rows_and_the_labels(evidence)
 
 
 def test_every_step_has_every_column(evidence):
-    assert [list(step) for step in departures.steps(evidence)] == [evidence.columns] * 6
+    assert [list(steps) for steps in Steps(evidence).gaps.values()] == [list(range(6))] * 10
 
 
 def test_reference_tables_visits_only_folders_with_tables():

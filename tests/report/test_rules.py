@@ -8,8 +8,9 @@ from scipy import stats
 
 from complabel.report import gaps
 from complabel.report.claims import CLAIMS
-from complabel.report.gaps import difference, most_by_chance
-from complabel.report.scores import Score, read_published
+from complabel.report.gaps import most_by_chance
+from complabel.report.scores import read_published
+from complabel.results.intervals import Score, difference
 from pipeline import ROOT
 
 PUBLISHED = read_published(ROOT / "config/published/ishida2017.csv")

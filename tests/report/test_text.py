@@ -6,58 +6,88 @@ import shutil
 from dataclasses import replace
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
 from complabel.errors import ComplabelError
 from complabel.pipeline import report_stages
-from complabel.report import benchmarks, docs
-from complabel.report.docs import render_markdown
+from complabel.report import docs
 from complabel.report.evidence import read_reference, read_result
-from complabel.report.outline import own_report, paper_report
-from complabel.report.sections import departures, findings, studies
-from complabel.report.variants import effects, searches
+from complabel.report.templating import fill
+from complabel.report.variants import effects, gap_studies
 from pipeline import ROOT
 from report.made_up import THEORY, study
 
 
-def text_of(blocks):
-    return " ".join(render_markdown(blocks, "figures").split())
+def text_of(template, **values):
+    return " ".join(fill(template, **values).text.split())
 
 
 def test_findings_follow_the_records(made_up):
-    text = text_of(findings.blocks(made_up))
-    printed, matched = map(int, re.search(r"(\d+) of the 176 cells .*?, (\d+) agree", text).groups())
-    assert (
-        printed < matched < 140
-        and "(“reconstructed”), 176. A perfect reproduction would reach about 167" in text
-    )
-    assert "we confirm 2 under “printed”, 3 under “matched” and 4 under “reconstructed”." in text
-    assert re.search(
-        r"in 24 of 24 rows\. We find that in 1?\d rows .* and in 24 when .* is consistent with", text
-    )
-    assert "10 of the 10 columns" in text
+    text = text_of("findings", evidence=made_up)
+    printed, matched = map(int, re.search(r"(\d+) of the 176 .*?“matched”\) (\d+) agree", text).groups())
+    assert printed < matched < 140
+    assert "would reach about 167" in text and "(“reconstructed”) 176 do" in text
+    assert "a rise of 7 percentage points in one method's mean accuracy, comes from selecting" in text
+    assert re.search(r"in 24 of 24 settings; we find that in 1?\d under “matched” and in 24 under", text)
+    assert "10 of the 10 columns" in text_of("remainder", evidence=made_up, full=False)
 
 
-def test_fewer_labels_are_not_offered_as_the_reason_where_the_claim_holds_without_them(made_up):
+def test_a_biased_estimate_is_reported(made_up):
+    first, *others = made_up.theory.estimates
+    theory = replace(made_up.theory, estimates=[replace(first, mean=first.mean + 1), *others])
+    evidence = replace(made_up, theory=theory)
+    assert "a detectable bias for 1 of its 4 losses" in text_of("findings", evidence=evidence)
+    assert "misses the true risk for 1 of the 4" in text_of("theory", evidence=evidence, full=False)
+
+
+def test_fewer_labels_are_offered_as_the_reason_only_where_the_claim_needs_them(made_up):
+    text = text_of("claims", evidence=made_up, full=False)
+    assert "beat OL and CL | Holds | **Fails** | **Fails** | Holds |" in text and "consistent" in text
     readings = made_up.readings | {"matched": made_up.readings["reconstructed"]}
-    assert "consistent" not in text_of(findings.blocks(replace(made_up, readings=readings)))
+    assert "consistent" not in text_of("claims", evidence=replace(made_up, readings=readings), full=False)
 
 
 def test_each_move_is_put_down_to_its_departure(made_up):
-    assert departures.moves(made_up) == [
-        "Sharing one hidden layer among the classes raises ML in Table 2 by 6 points.",
-        "Validating by how many predictions contradict their label raises all of Table 1 and PC/sigmoid in "
-        "Table 2 by 3 to 7 points.",
-        "Dropping the factor K−1 in training moves no column by 2 points.",
-        "Summing the loss over a batch lowers ML in Table 2 by 6 points.",
-        "Training OL on one K-th of its ordinary rows lowers OL in Table 3 by 4 points.",
+    text = text_of("agreement", evidence=made_up, full=False)
+    assert re.findall(r"\*\*(.*?):\*\* .*? It (.*?)\.", text) == [
+        ("Shared hidden layer", "raises ML in Table 2 by 6 points"),
+        ("Validation by counting", "raises all of Table 1 and PC/sigmoid in Table 2 by 3 to 7 points"),
+        ("No factor K−1", "moves no column by 2 points"),
+        ("Summed loss", "lowers ML in Table 2 by 6 points"),
+        ("Fewer rows for OL", "lowers OL in Table 3 by 4 points"),
     ]
 
 
 def test_without_the_studies_the_report_claims_nothing_that_needs_them(made_up):
-    bare = replace(made_up, studies={})
-    text = text_of(paper_report(bare))
-    assert departures.moves(bare) == [] and "not run" in text
-    assert "one sample" not in text and "search" not in text
+    text = text_of("paper", evidence=replace(made_up, studies={}))
+    assert "not run" in text and "Its effect was not measured" in text
+    assert [words for words in ("one sample", "search", "largest effect") if words in text] == []
+
+
+@pytest.fixture(scope="module")
+def sensitivity(tmp_path_factory):
+    return study(tmp_path_factory.mktemp("own"), "sensitivity")
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from([*"\\|*_`[]()<>!#-+=~$&.1a \n", "&amp;", "<b>", "{{", "---"]), max_size=6))
+def test_a_users_text_stays_text(sensitivity, pieces):
+    def parsed(text):
+        table = sensitivity.table
+        rows = [replace(row, title=text, note=text) for row in table.rows]
+        columns = [replace(column, label=text) for column in table.columns]
+        table = replace(table, title=f"{text} ends here.", rows=rows, columns=columns)
+        summary = replace(sensitivity.summary, table=table)
+        document = fill("own", results=[replace(sensitivity, summary=summary)])
+        blocks = MarkdownIt().enable("table").parse(document.text)
+        return [token for block in blocks for token in block.children or [block]]
+
+    text = " ".join("".join(pieces).split()) or "#"
+    plain, marked = parsed("USER"), parsed(text)
+    assert [token.type for token in marked] == [token.type for token in plain]
+    assert [token.content for token in marked] == [token.content.replace("USER", text) for token in plain]
 
 
 def test_an_absent_reading_stops_the_report(root):
@@ -115,7 +145,7 @@ def test_only_differing_versions_are_flagged(tmp_path, environments, mixed):
     table, folder = study(tmp_path, "alpha").table, tmp_path / "results/reference/alpha"
     for path, environment in zip(folder.glob("runs/*/*"), environments, strict=False):
         path.write_text(path.read_text().replace('"numpy": "2"', environment))
-    assert ("mixed within alpha (matched)." in text_of(own_report([read_result(table, folder)]))) == mixed
+    assert ("mixed within alpha (matched)." in text_of("own", results=[read_result(table, folder)])) == mixed
 
 
 def test_effects_are_paired(tmp_path):
@@ -131,38 +161,39 @@ def test_effects_are_paired(tmp_path):
     ("fresh_shift", "sentence"),
     [
         (0, "the gap of OL is explained by “Three quarters held out”"),
-        (-9, "the gap of OL is unexplained after 6 candidates (5 ruled out, 1 fitted"),
+        (-9, "none of 6 candidates. “Three quarters held out” fitted the searched rows, but not fresh"),
     ],
 )
 def test_an_explanation_needs_its_confirmation(made_up, tmp_path, fresh_shift, sentence):
     search = study(tmp_path, "search-ol", lambda column: 0 if column.method == "ol-holdout" else -9)
     fresh = study(tmp_path, "confirm-ol", lambda column: fresh_shift if column.method == "ol-holdout" else -9)
     evidence = replace(made_up, studies={"search": [search], "confirmation": [fresh]})
-    assert sentence in text_of(studies.explanations(evidence))
+    assert sentence in text_of("remainder", evidence=evidence, full=True)
 
 
 def test_a_search_cannot_confirm_itself(made_up):
     roles = made_up.studies | {"confirmation": made_up.studies["search"]}
     with pytest.raises(ComplabelError, match="needs another seed and other rows"):
-        searches(replace(made_up, studies=roles))
+        gap_studies(replace(made_up, studies=roles))
 
 
-def test_the_docs_command_changes_only_the_readmes_block(root):
-    for name in (*benchmarks.PUBLISHED, "label_models"):
+def test_the_docs_command_changes_only_the_readmes_blocks(root):
+    for name in (*docs.PUBLISHED, "label_models"):
         shutil.copytree(ROOT / "results/reference" / name, root / "results/reference" / name)
     shutil.copytree(ROOT / "config/published", root / "config/published", dirs_exist_ok=True)
-    for name in (benchmarks.PAGE, benchmarks.METHODS_PAGE):
+    for name in (docs.BENCHMARKS, docs.METHODS):
         (root / name).parent.mkdir(exist_ok=True)
         shutil.copy(ROOT / name, root / name)
     report_stages.reference_docs(str(root), {})
     readme = (root / "README.md").read_text()
-    assert readme.startswith("Before.\n<!-- findings -->\nWhen we") and "Old." not in readme
+    assert readme.startswith("Before.\n<!-- sample -->\nHere is") and "Old." not in readme
     assert readme.endswith("\n<!-- /findings -->\nAfter.\n")
     evidence = read_reference(root, {})
-    for path, text in docs.texts(evidence, root).items():
+    for page, text in docs.paper_pages(evidence, root).texts.items():
+        path = root / page
         assert path.read_text() == text
         links = re.findall(r"!\[.*?\]\((.*?)\)", text)
         assert links and all((path.parent / link).is_file() for link in links)
     (root / "README.md").write_text("No marks.\n")
     with pytest.raises(ComplabelError, match=r"README\.md needs the line"):
-        docs.write_docs(evidence, root)
+        docs.paper_pages(evidence, root)

@@ -11,7 +11,7 @@ from complabel.errors import ComplabelError
 from complabel.paper.theory import bounds, measure
 from complabel.paper.theory.rates import rates
 from complabel.paper.theory.record import Convergence, Design, read_theory, write_theory
-from complabel.report.sections.theory import conclusion
+from complabel.report.theory import TheoryCheck
 from pipeline import ROOT
 from report.made_up import THEORY
 
@@ -57,7 +57,8 @@ def test_measurements_are_seeded_and_survive_their_file(theory, tmp_path):
 
 
 def test_the_theory_holds(theory):
-    assert "bias for none of the 4 losses, and none of 32 measurements exceed" in conclusion(theory)
+    check = TheoryCheck(theory)
+    assert (check.biased, check.violations, check.measurements) == ([], 0, 32)
     for rate in rates(theory):
         assert rate.values.min() > 0  # no fitted model beats the best one
         assert rate.slope < -0.3
@@ -69,7 +70,7 @@ def test_labels_that_are_not_uniform_show_as_bias(monkeypatch):
         "uniform_complementary_labels",
         lambda true, k, rng: (true == 0) * rng.integers(1, k, true.shape),
     )
-    assert "bias for 4 of the 4" in conclusion(measure.measure(0, replace(SMALL, steps=1)))
+    assert len(TheoryCheck(measure.measure(0, replace(SMALL, steps=1))).biased) == 4
 
 
 def test_descent_stays_in_the_class_and_finds_its_minimum():

@@ -18,7 +18,7 @@ from report.made_up import CONFIG, STUDIES, THEORY, paper_plan, write_records
 class Page(HTMLParser):
     def __init__(self, folder):
         super().__init__()
-        self.tags, self.addresses, self.texts = [], [], []
+        self.tags, self.addresses, self.texts, self.cells = [], [], [], []
         self.feed((folder / "results/report/index.html").read_text(encoding="utf-8"))
 
     def handle_starttag(self, tag, attributes):
@@ -27,6 +27,8 @@ class Page(HTMLParser):
 
     def handle_data(self, data):
         self.texts.append(data)
+        if self.lasttag == "td":
+            self.cells.append(data)
 
 
 def figure_files(folder):
@@ -40,7 +42,7 @@ def test_the_papers_report_has_every_cell_and_figure(template, tmp_path):
     shutil.copy(ROOT / THEORY, tmp_path / f"results/theory/{key_of([CONFIG.seed, code_digest(CODE)])}.json")
     snakemake(tmp_path, "report", "--allowed-rules", "report", config={"run": PAPER})
     page = Page(tmp_path)
-    verdicts = sum(page.texts.count(verdict) for verdict in ("agrees", "close", "differs", "higher", "lower"))
+    verdicts = sum(page.cells.count(verdict) for verdict in ("agrees", "close", "differs", "higher", "lower"))
     assert verdicts == 3 * (176 + 10)  # cells and columns
     assert all(address.startswith(("data:", "#")) for address in page.addresses)
     assert not any("url(" in text or "@import" in text for text in page.texts)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from complabel.report.figures.manuscript import cliques
+from complabel.figures.manuscript import cliques
 from complabel.results import overall
 from complabel.results.layout import Column, Row
 from results.builders import summary

@@ -5,7 +5,6 @@ import re
 import shutil
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +23,7 @@ from complabel.util.csv_output import csv_text
 from complabel.util.files import atomic_writer, write_text
 
 INDEX = "index.json"
+Curves = dict[tuple[int, int], list[np.ndarray]]  # by row and column, each trial's points
 
 
 def export(
@@ -32,11 +32,11 @@ def export(
     keep: list[str],
     datasets: Mapping[str, Callable[[], Dataset]],
     folder: Path,
-) -> None:
-    """Write the files anew, and last the index that lists them. docs/experiments.md describes them."""
+) -> Curves:
+    """Write the files that docs/experiments.md describes, their index last, and return the curves to draw."""
     table = Table.from_json(table_json)
     summary, index = summarise(table, results), []
-    curves: dict[tuple[int, int], list[np.ndarray]] = {}
+    curves: Curves = {}
     for old in folder.glob("*"):
         shutil.rmtree(old) if old.is_dir() else old.unlink()
     for row in range(len(table.rows)):
@@ -53,6 +53,7 @@ def export(
     if curves:
         _write_curves(table, curves, folder)
     write_text(folder / INDEX, json.dumps(index, indent=1, ensure_ascii=False) + "\n")
+    return curves
 
 
 def _selected(
@@ -72,7 +73,7 @@ def _selected(
 
 
 def _split(spec: JobSpec, trial: int, dataset: Dataset) -> dict[str, Any]:
-    """Drawn again from the trial's seeds, which gives what training saw."""
+    """The rows and labels that a trial's training saw, drawn again from its seeds."""
     spec = replace(spec, split=replace(spec.split, trials=(trial,)))
     (rows,), (test_rows,), _ = sample_rows(spec.split, dataset)
     split, truth = split_rows(spec.split, dataset)
@@ -95,16 +96,12 @@ def _split(spec: JobSpec, trial: int, dataset: Dataset) -> dict[str, Any]:
 
 
 def _folder_of(table: Table, row: int) -> str:
-    """Numbered, because two labels may leave the same letters."""
+    """Name a setting's folder. It is numbered, because two labels may leave the same letters."""
     words = re.findall(r"[A-Za-z0-9]+", f"{table.rows[row].dataset} {table.rows[row].classes}")
     return "-".join([str(row + 1), *words])[:80]
 
 
-def _write_curves(table: Table, curves: dict[tuple[int, int], list[np.ndarray]], folder: Path) -> None:
-    from complabel.report.blocks import Picture
-    from complabel.report.figures.learning import learning_figure
-    from complabel.report.page import write_picture
-
+def _write_curves(table: Table, curves: Curves, folder: Path) -> None:
     lines = (
         [*table.place(*cell), str(trial), f"{step:.0f}", *(f"{value:.6g}" for value in values)]
         for cell, trials in curves.items()
@@ -112,8 +109,3 @@ def _write_curves(table: Table, curves: dict[tuple[int, int], list[np.ndarray]],
         for step, *values in points
     )
     write_text(folder / "curves.csv", csv_text([[*Place._fields, "trial", *CURVE_COLUMNS], *lines]))
-    panels: dict[str, dict[str, list[np.ndarray]]] = {}
-    for (row, column), trials in curves.items():
-        setting = f"{table.rows[row].title} {table.rows[row].classes}"
-        panels.setdefault(setting, {})[table.columns[column].label] = trials
-    write_picture(Picture("curves", "", partial(learning_figure, panels)), folder)

@@ -22,7 +22,6 @@ from pydantic import (
 
 from complabel.data.sources import SourceConfig
 from complabel.methods import registry
-from complabel.report.contents import ReportConfig
 from complabel.results.tables.style import LatexStyle
 from complabel.training.engines import Engine
 from complabel.training.recipe import Optimiser, Schedule, Validation
@@ -247,6 +246,17 @@ class Experiment(Overrides):
 class Statistics(Section):
     test: Literal["paired", "welch"]
     level: Annotated[Share, Field(gt=0)]
+
+
+class ReportConfig(Section):
+    """The experiments that the report on the paper's tables draws on."""
+
+    steps: list[Name] = []
+    variance: list[Name] = []
+    sensitivity: list[Name] = []
+    alpha: list[Name] = []
+    search: list[Name] = []
+    confirmation: list[Name] = []
 
 
 class Config(Section):

@@ -13,34 +13,33 @@ def measure_theory(output: str, seed: int) -> None:
 
 
 def report(contents: dict[str, Any], results: str, theory: str, root: str, folder: str) -> None:
-    from complabel.report import evidence, outline
+    from complabel.report import evidence, page
     from complabel.report.contents import OWN, Contents
-    from complabel.report.page import PAGE, remove_report, write_report
 
-    remove_report(Path(folder))
+    page.remove_report(Path(folder))
     planned = Contents.from_json(contents)
     if planned.compares:
         found = evidence.read_run(planned, Path(results), Path(theory), Path(root))
-        write_report(outline.PAPER_TITLE, outline.paper_report(found), Path(folder))
+        page.write_report(Path(folder), "paper", evidence=found)
     else:
         own = [evidence.read_result(table, Path(results)) for table in planned.parts[OWN]]
-        write_report(outline.OWN_TITLE, outline.own_report(own), Path(folder))
-    print(f"wrote {Path(folder) / PAGE}")
+        page.write_report(Path(folder), "own", results=own)
+    print(f"wrote {Path(folder) / page.PAGE}")
 
 
 def reference_report(root: str, studies: dict[str, list[str]], folder: str) -> None:
-    from complabel.report import evidence, outline
-    from complabel.report.page import PAGE, remove_report, write_report
+    from complabel.report import evidence, page
 
-    remove_report(Path(folder))
-    found = evidence.read_reference(Path(root), studies)
-    write_report(outline.PAPER_TITLE, outline.paper_report(found), Path(folder))
-    print(f"wrote {Path(folder) / PAGE}")
+    page.remove_report(Path(folder))
+    page.write_report(Path(folder), "paper", evidence=evidence.read_reference(Path(root), studies))
+    print(f"wrote {Path(folder) / page.PAGE}")
 
 
 def reference_docs(root: str, studies: dict[str, list[str]]) -> None:
-    from complabel.report import benchmarks, docs, evidence
+    from complabel.report import docs, evidence
 
-    docs.write_docs(evidence.read_reference(Path(root), studies), Path(root))
-    benchmarks.Benchmarks(Path(root)).write()
-    print(f"wrote {docs.SHORT_FORM}, {benchmarks.PAGE}, {docs.FIGURES}/ and the findings in {docs.README}")
+    paper = docs.paper_pages(evidence.read_reference(Path(root), studies), Path(root))
+    benchmarks = docs.benchmark_pages(docs.read_benchmarks(Path(root)), Path(root))
+    for pages in (paper, benchmarks):
+        pages.write()
+    print(f"wrote {', '.join([*paper.texts, *benchmarks.texts])} and {docs.FIGURES}/")

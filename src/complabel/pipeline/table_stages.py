@@ -1,9 +1,11 @@
 """The stages from run records to tables."""
 
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from complabel.pipeline.paths import RESULTS
 from complabel.results import reference
 from complabel.results.layout import Table
 from complabel.results.summary import Summary, read_summary, summarise, write_summary
@@ -33,6 +35,30 @@ def draw_figure(summary: str, output: str) -> None:
     _draw(read_summary(Path(summary)), Path(output).stem, Path(output).parent)
 
 
+def export(
+    output: str,
+    table: dict[str, Any],
+    keep: list[str],
+    data: dict[str, Any],
+    mirror: str | None,
+    limits: dict[str, Any],
+) -> None:
+    """Write what an experiment keeps, and draw its curves. `data` has each data set's file and source."""
+    from complabel.data import store
+    from complabel.experiments.export import export as write_kept
+    from complabel.figures.learning import learning_figure
+    from complabel.figures.style import write_figure
+    from complabel.util.limits import Limits
+
+    folder = Path(output).parent
+    loaders = {
+        name: partial(store.load, source, Path(path), mirror, Limits(**limits))
+        for name, (path, source) in data.items()
+    }
+    if curves := write_kept(table, Path(RESULTS), keep, loaders, folder):
+        write_figure(partial(learning_figure, Table.from_json(table), curves), folder, "curves")
+
+
 def collect(summaries: list[str], cells: str, trials: str, stamp: str, macros: str) -> None:
     read = [read_summary(Path(path)) for path in summaries]
     _remove_other_keys(Path(stamp))
@@ -51,7 +77,7 @@ def save_reference(summaries: list[str], results: str, folder: str) -> None:
 
 
 def reference_tables(source: str, destination: str, config: dict[str, Any]) -> None:
-    """Every style is checked before any table is written."""
+    """Write the tables of all reference runs in the configured styles, once every style has been checked."""
     from complabel.experiments.config import check_config
     from complabel.experiments.presentation import presented
 
@@ -68,7 +94,7 @@ def reference_tables(source: str, destination: str, config: dict[str, Any]) -> N
 
 
 def _summarised(table: Table, results: Path) -> Summary:
-    """A user's template is tried here: Snakemake deletes the old table before it runs the next rule."""
+    """Summarise a table, and try a user's template while Snakemake has not yet deleted the old table."""
     summary = summarise(table, results)
     if table.presentation.template:
         latex.render(summary)
@@ -76,13 +102,13 @@ def _summarised(table: Table, results: Path) -> Summary:
 
 
 def _draw(summary: Summary, stem: str, folder: Path) -> None:
-    from complabel.report.page import write_picture
-    from complabel.report.sections.experiment import main_picture, ranks_picture
+    from complabel.figures.manuscript import ranks_figure, table_figure
+    from complabel.figures.style import write_figure
 
-    write_picture(main_picture(summary) if stem == summary.table.name else ranks_picture(summary), folder)
+    write_figure(partial(table_figure if stem == summary.table.name else ranks_figure, summary), folder, stem)
 
 
 def _remove_other_keys(path: Path) -> None:
-    """Going back to an earlier key must make its file anew, or files with fixed names would look current."""
+    """Delete other keys' files, or after a return to one, the files with fixed names would look current."""
     for other in path.parent.glob(f"*{path.suffix}"):
         other.unlink()

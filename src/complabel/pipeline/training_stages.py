@@ -3,7 +3,7 @@
 import gc
 import json
 import zipfile
-from functools import lru_cache, partial
+from functools import lru_cache
 from importlib import import_module
 from itertools import groupby
 from pathlib import Path
@@ -15,7 +15,7 @@ from complabel.errors import ComplabelError
 from complabel.experiments.labelling import TrialLabels, draw_labels
 from complabel.experiments.specs import JobSpec
 from complabel.experiments.splits import Split, split_rows
-from complabel.pipeline.paths import RESULTS, modified, write_receipt
+from complabel.pipeline.paths import modified, write_receipt
 from complabel.results.records import write_record
 from complabel.util.digests import TRAINING_CODE, code_digest, text_digest, user_code_digest
 from complabel.util.files import atomic_writer, write_text
@@ -71,16 +71,6 @@ def train(output: str, order: str) -> None:
                 raise
             gc.collect()
     write_receipt(output, {job["record"]: modified(job["record"]) for job in planned["jobs"]})
-
-
-def export(
-    output: str, table: Arguments, keep: list[str], data: Arguments, mirror: str | None, limits: Arguments
-) -> None:
-    """`data` has each data set's file and source."""
-    from complabel.experiments.export import export
-
-    loaders = {name: partial(_dataset, path, source, mirror, limits) for name, (path, source) in data.items()}
-    export(table, Path(RESULTS), keep, loaders, Path(output).parent)
 
 
 def _dataset(path: str, source: Arguments, mirror: str | None, limits: Arguments) -> Any:

@@ -204,7 +204,7 @@ class Wiring:
             for row in table.rows
         }
         return self.command(
-            "training:export", output=output[0], table=asdict(table), keep=keep, data=data, **self._access
+            "table:export", output=output[0], table=asdict(table), keep=keep, data=data, **self._access
         )
 
     def _ordered(self, member: Member, code: str) -> dict[str, Any]:

@@ -6,8 +6,9 @@ from itertools import combinations
 
 import numpy as np
 
-from complabel.report.gaps import difference, most_by_chance
-from complabel.report.scores import Score, Scores
+from complabel.report.gaps import most_by_chance
+from complabel.report.scores import Scores
+from complabel.results.intervals import Score, difference
 
 FALLING = -0.9  # a rank correlation
 
@@ -25,7 +26,7 @@ class Claim:
     judge: Callable[[Scores], Judgement]
 
 
-def _rows(scores: Scores, table: str) -> list[dict[str, Score]]:
+def rows_of(scores: Scores, table: str) -> list[dict[str, Score]]:
     rows: dict[tuple[str, str], dict[str, Score]] = {}
     for place, score in scores.items():
         if place.table == table:
@@ -34,7 +35,7 @@ def _rows(scores: Scores, table: str) -> list[dict[str, Score]]:
 
 
 def wins(scores: Scores, table: str, method: str, rival: str) -> int:
-    return sum(row[method].mean > row[rival].mean for row in _rows(scores, table))
+    return sum(row[method].mean > row[rival].mean for row in rows_of(scores, table))
 
 
 def _rank_correlation(points: list[tuple[int, float]]) -> float:
@@ -53,7 +54,7 @@ def _accuracy_falls(scores: Scores) -> Judgement:
 
 
 def _losses_alike(scores: Scores) -> Judgement:
-    signs = [difference(*pair).sign for row in _rows(scores, "1") for pair in combinations(row.values(), 2)]
+    signs = [difference(*pair).sign for row in rows_of(scores, "1") for pair in combinations(row.values(), 2)]
     differing, allowed = sum(map(abs, signs)), most_by_chance(len(signs))
     return Judgement(
         differing <= allowed, f"{differing} of {len(signs)} pairs differ; chance allows {allowed}"
@@ -61,14 +62,14 @@ def _losses_alike(scores: Scores) -> Judgement:
 
 
 def _pc_keeps_up(scores: Scores) -> Judgement:
-    rows, ours = _rows(scores, "2"), "PC/sigmoid"
+    rows, ours = rows_of(scores, "2"), "PC/sigmoid"
     kept = sum(all(difference(row[ours], row[rival]).sign >= 0 for rival in ("PL", "ML")) for row in rows)
     above = ", ".join(f"above {rival} in {wins(scores, '2', ours, rival)}" for rival in ("PL", "ML"))
     return Judgement(2 * kept > len(rows), f"not worse in {kept} of {len(rows)} rows; {above}")
 
 
 def _combination_wins(scores: Scores) -> Judgement:
-    rows = _rows(scores, "3")
+    rows = rows_of(scores, "3")
     over_ol, over_cl = (wins(scores, "3", "OL&CL", rival) for rival in ("OL", "CL"))
     needed = most_by_chance(len(rows), 0.5) + 1
     evidence = f"above OL in {over_ol} and above CL in {over_cl} of {len(rows)} rows; {needed} needed"

@@ -7,23 +7,11 @@ from typing import Any
 
 from complabel.report.scores import covers, read_published
 from complabel.results.layout import Table
-from complabel.util.sections import Name, Section
 
 PAPER = ["table1", "table2", "table3"]
 READINGS = ("printed", "matched", "reconstructed")
 PUBLISHED = "config/published/ishida2017.csv"
 OWN = "own"
-
-
-class ReportConfig(Section):
-    """The experiments that the report on the paper's tables draws on."""
-
-    steps: list[Name] = []
-    variance: list[Name] = []
-    sensitivity: list[Name] = []
-    alpha: list[Name] = []
-    search: list[Name] = []
-    confirmation: list[Name] = []
 
 
 @dataclass(frozen=True)

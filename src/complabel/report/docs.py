@@ -1,102 +1,90 @@
-"""The report in Markdown: docs/reproduction.md, its figures, and the findings in the README."""
+"""The parts of the README and docs/ that are generated from the committed records."""
 
-import textwrap
-from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from complabel.errors import ComplabelError
-from complabel.report.blocks import Block, Detail, Grid, Heading, Picture, Points, Strong
-from complabel.report.evidence import Evidence
-from complabel.report.figures.style import save
-from complabel.report.outline import PAPER_TITLE, paper_report
-from complabel.report.sections import findings
-from complabel.results.tables.markdown import escape
+from complabel.figures.style import Drawing, write_figure
+from complabel.methods.registry import REGISTRY
+from complabel.report.evidence import REFERENCE, Evidence, Result, read_result
+from complabel.report.templating import Document, fill
+from complabel.results import reference
+from complabel.results.layout import Presentation
+from complabel.results.published import cells_of
 from complabel.util.digests import key_of
-from complabel.util.files import atomic_writer, write_text
+from complabel.util.files import write_text
 
-README, SHORT_FORM, FIGURES = "README.md", "docs/reproduction.md", "docs/figures"
-_NOTICE = (
-    "<!-- Generated from results/reference/ by `snakemake --cores 1 reference_docs`. Edit "
-    "src/complabel/report/. -->"
-)
+README, REPRODUCTION = "README.md", "docs/reproduction.md"
+BENCHMARKS, METHODS, FIGURES = "docs/benchmarks.md", "docs/methods.md", "docs/figures"
+PUBLISHED = {"later_methods": "liu2023", "later_methods_fashion": "liu2023", "real_labels": "plench"}
 
 
-def texts(evidence: Evidence, root: Path) -> dict[Path, str]:
-    """What the two documents under `root` should hold."""
-    return {root / SHORT_FORM: _short_form(evidence), root / README: _readme(evidence, root / README)}
+@dataclass(frozen=True)
+class Pages:
+    root: Path
+    texts: dict[str, str]  # what each page should hold, by its path from the root
+    figures: dict[str, Drawing]
+    fingerprint: str  # noted in each PNG to show that it is current, since its pixels depend on matplotlib
+
+    def write(self) -> None:
+        for name, draw in self.figures.items():
+            write_figure(draw, self.root / FIGURES, name, ["png"], self.fingerprint)
+        for page, text in self.texts.items():
+            write_text(self.root / page, text)
 
 
-def figures(evidence: Evidence, root: Path) -> dict[Path, Picture]:
-    shown = (block for block in paper_report(evidence, every_cell=False) if isinstance(block, Picture))
-    return {root / FIGURES / f"{picture.name}.png": picture for picture in shown}
-
-
-def fingerprint(evidence: Evidence) -> str:
-    """Noted in each PNG to show that it is current, since its pixels depend on matplotlib's version."""
+def paper_pages(evidence: Evidence, root: Path) -> Pages:
+    page = fill("reproduction", evidence=evidence)
+    blocks = {mark: fill(mark, FIGURES, evidence) for mark in ("sample", "findings")}
+    texts = {REPRODUCTION: page.text, README: _with_blocks(root / README, blocks)}
     numbers = [[cell.accuracies for cell in result.summary.cells] for result in evidence.results]
-    return key_of([numbers, repr(evidence.published), repr(evidence.theory)])
+    fingerprint = key_of([numbers, repr(evidence.published), repr(evidence.theory)])
+    return Pages(root, texts, page.figures | blocks["findings"].figures, fingerprint)
 
 
-def write_docs(evidence: Evidence, root: Path) -> None:
-    documents = texts(evidence, root)
-    for path, picture in figures(evidence, root).items():
-        write_figure(path, picture, fingerprint(evidence))
-    for path, text in documents.items():
-        write_text(path, text)
+def benchmark_pages(results: dict[str, Result], root: Path) -> Pages:
+    blocks = {name: fill("published", result=results[name]) for name in PUBLISHED}
+    blocks["label_models"] = fill("label_models", result=results["label_models"])
+    texts = {
+        BENCHMARKS: _with_blocks(root / BENCHMARKS, blocks),
+        METHODS: _with_blocks(root / METHODS, {"methods": Document(methods_table(), {})}),
+    }
+    fingerprint = key_of([cell.accuracies for cell in results["label_models"].summary.cells])
+    return Pages(root, texts, blocks["label_models"].figures, fingerprint)
 
 
-def write_figure(path: Path, picture: Picture, source: str) -> None:
-    with atomic_writer(path) as file:
-        file.write(save(picture.draw, ("png",), source)["png"])
+def methods_table() -> str:
+    rows = [["Name", "Source", "Loss", "Uses", "Several labels", "Choices"], ["---"] * 6]
+    for name, spec in REGISTRY.items():
+        uses = "T⁻¹" if spec.inverts_matrix else "T" if spec.uses_matrix else ""
+        several = "yes" if spec.several_labels else ""
+        choices = [f"`loss`: {', '.join(spec.losses)}"] if spec.losses else []
+        choices += [f"`{option}`: {default:g}" for option, default in spec.options.items()]
+        rows.append([f"`{name}`", spec.citation, spec.formula, uses, several, "; ".join(choices)])
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 
-def between_marks(text: str, mark: str, body: str, path: Path) -> str:
-    """The text of `path`, with `body` in place of what stood between the two comments named `mark`."""
-    opening, closing = f"<!-- {mark} -->", f"<!-- /{mark} -->"
-    before, _, rest = text.partition(opening + "\n")
-    _, found, after = rest.partition(closing)
-    if not found:
-        raise ComplabelError(f"{path} needs the line {opening} and, after it, the line {closing}")
-    return f"{before}{opening}\n{body}{closing}{after}"
+def read_benchmarks(root: Path) -> dict[str, Result]:
+    """Read the committed benchmarks, each with the published numbers that it is compared with."""
+    results = {}
+    for name in (*PUBLISHED, "label_models"):
+        (table,) = reference.read_tables(root / REFERENCE / name)
+        if name in PUBLISHED:
+            cells = cells_of(table, root / f"config/published/{PUBLISHED[name]}.csv")
+            published = [{"mean": cell.mean, "std": cell.std, "trials": cell.trials} for cell in cells]
+            table = replace(table, presentation=Presentation(published=published))
+        results[name] = read_result(table, root / REFERENCE / name)
+    return results
 
 
-def _short_form(evidence: Evidence) -> str:
-    body = render_markdown(paper_report(evidence, every_cell=False), "figures")
-    manual = Path(__file__).with_name("manual.md").read_text(encoding="utf-8")
-    return f"{_NOTICE}\n\n# {PAPER_TITLE}\n\n{body}\n{manual}"
-
-
-def _readme(evidence: Evidence, path: Path) -> str:
-    body = render_markdown(findings.blocks(evidence), FIGURES)
-    return between_marks(path.read_text(encoding="utf-8"), "findings", body, path)
-
-
-def render_markdown(blocks: Sequence[Block], figures: str) -> str:
-    """`figures` is the path from the document to its PNG files."""
-    return "\n\n".join(_block(block, figures) for block in blocks if not isinstance(block, Detail)) + "\n"
-
-
-def _block(block: str | Heading | Points | Grid | Picture, figures: str) -> str:
-    match block:
-        case Heading(text):
-            return f"## {escape(text)}"
-        case Points(items):
-            return "\n".join(_wrapped(item, "- ") for item in items)
-        case Grid(headings, rows):
-            lines = [map(escape, headings), ["---"] * len(headings), *(map(_entry, row) for row in rows)]
-            return "\n".join(f"| {' | '.join(line)} |" for line in lines)
-        case Picture(name, caption):
-            return f"![{escape(caption.partition('. ')[0])}]({figures}/{name}.png)\n\n{_wrapped(caption)}"
-    return _wrapped(block)
-
-
-def _entry(text: str) -> str:
-    # Brackets around an interval open no link, and read better unescaped.
-    plain = escape(text) if "](" in text else escape(text).replace("\\[", "[").replace("\\]", "]")
-    return f"**{plain}**" if isinstance(text, Strong) else plain
-
-
-def _wrapped(text: str, mark: str = "") -> str:
-    return textwrap.fill(
-        escape(text), 120, initial_indent=mark, subsequent_indent=" " * len(mark), break_on_hyphens=False
-    )
+def _with_blocks(path: Path, blocks: dict[str, Document]) -> str:
+    """A page's text, with each block in place of what stood between the two comments that name it."""
+    text = path.read_text(encoding="utf-8")
+    for mark, block in blocks.items():
+        opening, closing = f"<!-- {mark} -->", f"<!-- /{mark} -->"
+        before, _, rest = text.partition(opening + "\n")
+        _, found, after = rest.partition(closing)
+        if not found:
+            raise ComplabelError(f"{path} needs the line {opening} and, after it, the line {closing}")
+        text = f"{before}{opening}\n{block.text}{closing}{after}"
+    return text

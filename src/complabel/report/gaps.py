@@ -1,68 +1,25 @@
-"""t intervals, and the rules that judge a cell, a column and a candidate explanation against the paper."""
+"""The rules that judge a cell, a column and a candidate explanation against the paper."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import inf, pi, sqrt
+from math import pi, sqrt
 from statistics import fmean
 
-from scipy.special import bdtr, stdtrit
+from scipy.special import bdtr
 
-from complabel.report.scores import Score, Scores
-
-LEVEL = 0.05
-
-
-@dataclass(frozen=True)
-class Interval:
-    value: float
-    error: float  # the standard error
-    radius: float
-    freedom: float = inf
-
-    @property
-    def low(self) -> float:
-        return self.value - self.radius
-
-    @property
-    def high(self) -> float:
-        return self.value + self.radius
-
-    @property
-    def sign(self) -> int:
-        """0 if the interval holds zero."""
-        return int(self.low > 0) - int(self.high < 0)
-
-
-def weighted_sum(terms: Sequence[tuple[float, Score]], level: float = LEVEL, slack: float = 0.0) -> Interval:
-    """With Satterthwaite's degrees of freedom, so that two terms give Welch's interval."""
-    value = sum(weight * score.mean for weight, score in terms)
-    parts = [(weight**2 * score.variance_of_mean, score.trials - 1) for weight, score in terms if score.std]
-    if not parts:
-        return Interval(value, 0.0, slack)
-    variance = sum(part for part, _ in parts)
-    freedom = variance**2 / sum(part**2 / count for part, count in parts)
-    radius = float(stdtrit(freedom, 1 - level / 2)) * sqrt(variance) + slack
-    return Interval(value, sqrt(variance), radius, freedom)
-
-
-def difference(first: Score, second: Score) -> Interval:
-    return weighted_sum([(1, first), (-1, second)])
-
-
-def average(scores: Sequence[Score]) -> Interval:
-    return weighted_sum([(1 / len(scores), score) for score in scores])
-
-
-def most_by_chance(tries: int, probability: float = LEVEL) -> int:
-    """The count of successes that independent tries exceed with a probability of at most LEVEL."""
-    return next(count for count in range(tries + 1) if bdtr(count, tries, probability) >= 1 - LEVEL)
-
+from complabel.report.scores import Scores
+from complabel.results.intervals import LEVEL, Interval, Score, weighted_sum
 
 ROUNDING = 0.05  # the paper prints one decimal
 MARGIN = 3.0  # points
 NEAR_GUESSING = 5.0  # points above 100 / K
 Pair = tuple[Score, Score]  # reproduced, published
 ColumnName = tuple[str, str]  # table, method
+
+
+def most_by_chance(tries: int, probability: float = LEVEL) -> int:
+    """The count of successes that independent tries exceed with a probability of at most LEVEL."""
+    return next(count for count in range(tries + 1) if bdtr(count, tries, probability) >= 1 - LEVEL)
 
 
 def column_name(table: str, method: str) -> str:
@@ -81,18 +38,22 @@ def cell_verdict(interval: Interval) -> str:
 
 
 def near_guessing(published: Score, n_classes: int) -> bool:
-    """Almost any broken method would match such a cell."""
+    """Whether a published mean is so low that almost any broken method would match it."""
     return published.mean <= 100 / n_classes + NEAR_GUESSING
 
 
 @dataclass(frozen=True)
 class ColumnGap:
-    cells: int
+    gaps: list[Interval]  # of its cells
     agreeing: int
     within_margin: int
     signed: Interval
     absolute: float
     chance: float  # the mean absolute gap that equal true means would give
+
+    @property
+    def cells(self) -> int:
+        return len(self.gaps)
 
     @property
     def verdict(self) -> str:
@@ -108,7 +69,7 @@ class ColumnGap:
 def column_gap(pairs: Sequence[Pair]) -> ColumnGap:
     gaps = [gap([pair]) for pair in pairs]
     return ColumnGap(
-        cells=len(gaps),
+        gaps=gaps,
         agreeing=sum(not item.sign for item in gaps),
         within_margin=sum(abs(item.value) <= MARGIN for item in gaps),
         signed=gap(pairs),
@@ -118,11 +79,19 @@ def column_gap(pairs: Sequence[Pair]) -> ColumnGap:
 
 
 def column_gaps(reproduced: Scores, published: Scores) -> dict[ColumnName, ColumnGap]:
-    """A column's rows are independent draws, while a row's cells are not."""
+    """Judge each column. A column's rows are independent draws, while a row's cells are not."""
     columns: dict[ColumnName, list[Pair]] = {}
     for place, score in published.items():
         columns.setdefault((place.table, place.method), []).append((reproduced[place], score))
     return {name: column_gap(pairs) for name, pairs in columns.items()}
+
+
+def furthest(columns: dict[ColumnName, ColumnGap]) -> ColumnName:
+    return max(columns, key=lambda name: abs(columns[name].signed.value))
+
+
+def agreeing(reproduced: Scores, published: Scores) -> int:
+    return sum(column.agreeing for column in column_gaps(reproduced, published).values())
 
 
 def with_trials(published: Scores, table: str, trials: int) -> Scores:
@@ -133,12 +102,12 @@ def with_trials(published: Scores, table: str, trials: int) -> Scores:
 
 
 def fits(pairs: Sequence[Pair]) -> bool:
-    """Neither the mean gap nor, after Bonferroni's correction, any row's gap is significant."""
+    """Whether neither the mean gap nor, after Bonferroni's correction, any row's gap is significant."""
     return not gap(pairs).sign and not any(gap([pair], LEVEL / len(pairs)).sign for pair in pairs)
 
 
 def candidate_verdict(searched: Sequence[Pair], fresh: Sequence[Pair], unchanged: Sequence[Pair]) -> str:
-    """`fresh` holds other rows under another seed, and `unchanged` the method as it stands on those."""
+    """Judge a candidate. `fresh` has other rows under another seed, and `unchanged` the method on those."""
     if not fits(searched):
         return "ruled out"
     if not fresh:

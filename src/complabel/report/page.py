@@ -1,44 +1,49 @@
 """A report's files: one HTML page that asks the network for nothing, and each figure as PDF and PNG."""
 
 from base64 import b64encode
-from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markdown_it import MarkdownIt
 
-from complabel.report.blocks import Block, Picture, pictures
-from complabel.report.figures.style import save
-from complabel.util.files import atomic_writer, write_text
+from complabel.figures.style import KINDS, write_figure
+from complabel.report.templating import fill
+from complabel.util.files import write_text
 
 PAGE = "index.html"
-_KINDS = ("png", "pdf")
-_TEMPLATES = Environment(
-    loader=PackageLoader("complabel.report", "."),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-)
-_TEMPLATES.tests["a"] = lambda block, kind: type(block).__name__ == kind
+_HTML = Environment(loader=PackageLoader("complabel.report"), autoescape=True, undefined=StrictUndefined)
+_MARKDOWN = MarkdownIt().enable("table")
 
 
 def remove_report(folder: Path) -> None:
-    """Called before anything is read, so that a failed build leaves no old report to pass for new."""
-    for path in [folder / PAGE, *(path for kind in _KINDS for path in folder.glob(f"figures/*.{kind}"))]:
+    """Delete a report before anything is read, so that a failed build leaves no old one to pass for new."""
+    for path in [folder / PAGE, *(path for kind in KINDS for path in folder.glob(f"figures/*.{kind}"))]:
         path.unlink(missing_ok=True)
 
 
-def write_report(title: str, blocks: Sequence[Block], folder: Path) -> None:
-    images = {
-        item.name: b64encode(write_picture(item, folder / "figures")).decode() for item in pictures(blocks)
-    }
-    page = _TEMPLATES.get_template("page.html.j2").render(title=title, blocks=blocks, images=images)
-    write_text(folder / PAGE, page)
+def write_report(folder: Path, template: str, **values: Any) -> None:
+    document = fill(template, **values)
+    for name, draw in document.figures.items():
+        write_figure(draw, folder / "figures", name)
+    write_text(folder / PAGE, _page(document.text, folder))
 
 
-def write_picture(picture: Picture, folder: Path) -> bytes:
-    """Returns the PNG."""
-    files = save(picture.draw, _KINDS)
-    for kind, content in files.items():
-        with atomic_writer(folder / f"{picture.name}.{kind}") as file:
-            file.write(content)
-    return files["png"]
+def _page(text: str, folder: Path) -> str:
+    """Render Markdown as a page, with its images embedded and a link to each section."""
+    tokens = _MARKDOWN.parse(text)
+    headings: list[str] = []
+    for opening, content in pairwise(tokens):
+        children = content.children or []
+        if opening.type == "heading_open" and opening.tag in ("h1", "h2"):
+            opening.attrSet("id", f"part{len(headings)}")
+            headings.append("".join(child.content for child in children))
+        elif opening.type == "table_open":
+            opening.attrSet("tabindex", "0")  # so that a keyboard can scroll it
+        for image in (child for child in children if child.type == "image"):
+            png = b64encode((folder / str(image.attrs["src"])).read_bytes()).decode()
+            image.attrSet("src", f"data:image/png;base64,{png}")
+    title, *sections = headings
+    body = _MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {})
+    return _HTML.get_template("page.html.j2").render(title=title, sections=sections, body=body)

@@ -1,35 +1,19 @@
-"""Cells as the paper prints them: a mean, a standard deviation and a number of trials."""
+"""Whole tables as the paper prints them: a score for each cell."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 
+from complabel.results.intervals import Score, score_of
 from complabel.results.layout import Place, Table
 from complabel.results.published import read_cells
-from complabel.results.summary import CellSummary, Summary
-
-
-@dataclass(frozen=True)
-class Score:
-    mean: float
-    std: float
-    trials: int
-
-    @property
-    def variance_of_mean(self) -> float:
-        return self.std**2 / self.trials
-
+from complabel.results.summary import Summary
 
 Scores = dict[Place, Score]
 
 
 def read_published(path: Path) -> Scores:
-    """For the shipped files, which state every cell's spread and trials."""
+    """Read one of the shipped files, which state every cell's spread and trials."""
     return {cell.place: Score(cell.mean, cell.std or 0.0, cell.trials or 1) for cell in read_cells(path)}
-
-
-def score_of(cell: CellSummary) -> Score:
-    return Score(cell.mean, cell.std or 0.0, len(cell.accuracies))
 
 
 def scores_of(summaries: Iterable[Summary]) -> Scores:

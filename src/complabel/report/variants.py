@@ -5,9 +5,10 @@ from statistics import fmean, stdev
 from typing import Any
 
 from complabel.errors import ComplabelError
-from complabel.report.evidence import Choices, Evidence, Result
-from complabel.report.gaps import Interval, Pair, average, candidate_verdict
-from complabel.report.scores import Score
+from complabel.report.evidence import Evidence, Result
+from complabel.report.gaps import Pair, candidate_verdict
+from complabel.results.departures import Trained
+from complabel.results.intervals import Interval, Score, average, score_of
 
 
 @dataclass(frozen=True)
@@ -18,9 +19,13 @@ class Effect:
     rows: list[Interval]
     mean: Interval  # over these very rows: they are fixed, not sampled
 
+    @property
+    def intervals(self) -> list[Interval]:
+        return [*self.rows, self.mean]
+
 
 def variants(result: Result) -> dict[int, int]:
-    """Column -> the column that it varies."""
+    """Map each column that varies another to that one."""
     methods = [column.method for column in result.table.columns]
     columns = enumerate(result.table.columns)
     return {index: methods.index(column.varies) for index, column in columns if column.varies}
@@ -43,8 +48,37 @@ def effect(result: Result, column: int, base: int) -> Effect:
     return Effect(*labels, change, [average([score]) for score in scores], average(scores))
 
 
-def changes(before: Choices, after: Choices) -> list[str]:
-    """A record leaves out the newer keys while they have their defaults."""
+def effect_series(result: Result) -> list[tuple[str, list[Interval]]]:
+    return [(item.label, item.intervals) for item in effects(result)]
+
+
+@dataclass(frozen=True)
+class AlphaStudy:
+    """One method at several values of α, each compared with the value nearest to a half."""
+
+    base: int  # the column of that value
+    effects: dict[float, Effect]  # by α
+    alphas: list[float]
+    curves: dict[str, list[Interval]]  # each row's mean accuracy at each α
+
+    def alphas_with(self, sign: int) -> list[float]:
+        return [alpha for alpha, item in self.effects.items() if item.mean.sign == sign]
+
+
+def alpha_study(result: Result) -> AlphaStudy:
+    alphas = {column: result.choices(column)["alpha"] for column in range(len(result.table.columns))}
+    order = sorted(alphas, key=alphas.__getitem__)
+    base = min(order, key=lambda column: abs(alphas[column] - 0.5))
+    found = {alphas[column]: effect(result, column, base) for column in order if column != base}
+    curves = {
+        name: [average([score_of(result.column(column)[row])]) for column in order]
+        for row, name in enumerate(result.row_names)
+    }
+    return AlphaStudy(base, found, sorted(alphas.values()), curves)
+
+
+def changes(before: Trained, after: Trained) -> list[str]:
+    """List the choices that differ. A record leaves out the newer keys while they have their defaults."""
     values = {key: (before.get(key, "default"), after.get(key, "default")) for key in before | after}
     return [f"{key} {_text(old)} → {_text(new)}" for key, (old, new) in values.items() if old != new]
 
@@ -64,7 +98,9 @@ class Explanation:
 
 
 @dataclass(frozen=True)
-class GapSearch:
+class GapStudy:
+    """The candidates that were tried for one column's gap, with their verdicts."""
+
     method: str  # the label of the published column
     result: Result
     confirmation: Result | None
@@ -81,15 +117,15 @@ class GapSearch:
         return [candidate.label for candidate in self.candidates if candidate.verdict == verdict]
 
 
-def searches(evidence: Evidence) -> list[GapSearch]:
+def gap_studies(evidence: Evidence) -> list[GapStudy]:
     return [
-        _search(result, base, evidence)
+        _study(result, base, evidence)
         for result in evidence.studies.get("search", [])
         for base in dict.fromkeys(variants(result).values())
     ]
 
 
-def _search(result: Result, base: int, evidence: Evidence) -> GapSearch:
+def _study(result: Result, base: int, evidence: Evidence) -> GapStudy:
     method = result.table.columns[base]
     others = [
         item
@@ -113,7 +149,7 @@ def _search(result: Result, base: int, evidence: Evidence) -> GapSearch:
             searched, fresh = pairs(result, column.method), pairs(confirmation, column.method)
             verdict = candidate_verdict(searched, fresh, unchanged_fresh)
             candidates.append(Explanation(column.label, searched, fresh, verdict))
-    return GapSearch(
+    return GapStudy(
         method.label, result, confirmation, pairs(result, method.method), unchanged_fresh, candidates
     )
 

@@ -1,14 +1,19 @@
 """Figures for one column of a manuscript: curves over a sweep, and mean ranks. Both can be read in grey."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from complabel.report.figures.accuracy import ACCURACY
-from complabel.report.figures.style import COLUMN_WIDTH, label, legend, look
+from complabel.figures.accuracy import ACCURACY, methods_figure
+from complabel.figures.style import COLUMN_WIDTH, DISTINCT_LOOKS, label, legend, look, use_small_type
+from complabel.results import overall
+from complabel.results.intervals import average, score_of
+from complabel.results.layout import Sweep
+from complabel.results.summary import Summary
+from complabel.results.tables.wording import setting_texts
 
 _DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 _LOG_FROM = 20  # the ratio of the largest value to the smallest
@@ -21,8 +26,16 @@ class CurvePoint(NamedTuple):
     radius: float  # of the 95% interval
 
 
-def sweep_figure(axis: str, panels: Mapping[str, Mapping[str, Sequence[CurvePoint]]]) -> Figure:
-    """A panel's title -> a curve's name -> its points. Curves of one name look alike in every panel."""
+def table_figure(summary: Summary) -> Figure:
+    """Draw a table as curves if it is a sweep, and otherwise cell by cell."""
+    sweep = summary.table.sweep
+    return sweep_figure(summary, sweep) if sweep else methods_figure(summary)
+
+
+def sweep_figure(summary: Summary, sweep: Sweep) -> Figure:
+    """Draw accuracy against the swept number. Curves of one name look alike in every panel."""
+    use_small_type()
+    panels = _curves(summary, sweep)
     names = list(dict.fromkeys(name for curves in panels.values() for name in curves))
     longest = max(len(line) for name in names for line in label(name).splitlines() or [""])
     columns = 3 if longest <= 9 else 2 if longest <= 16 else 1
@@ -39,13 +52,30 @@ def sweep_figure(axis: str, panels: Mapping[str, Mapping[str, Sequence[CurvePoin
         _mark_values(axes, sorted({point.x for points in curves.values() for point in points}))
         bottom, top = axes.get_ylim()
         axes.set(title=label(title), ylabel=ACCURACY, ylim=(max(bottom, 0), min(top, 100.5)))
-    grid[-1].set_xlabel(label(axis, 45))
+    grid[-1].set_xlabel(label(sweep.axis, 45))
     legend(figure, [(line, label(name)) for name, line in lines.items()], columns, handlelength=3)
     return figure
 
 
+def _curves(summary: Summary, sweep: Sweep) -> dict[str, dict[str, list[CurvePoint]]]:
+    """Sort the cells into panels and curves. Over settings, a curve is a method; over methods, a setting."""
+    table, settings = summary.table, setting_texts(summary)
+    panels: dict[str, dict[str, list[CurvePoint]]] = {}
+    for cell in summary.cells:
+        row = table.rows[cell.row]
+        if sweep.over == "settings":
+            panel, curve, x = row.title, table.columns[cell.column].label, sweep.values[cell.row]
+        elif len(table.rows) > DISTINCT_LOOKS:
+            panel, curve, x = row.title, settings[cell.row], sweep.values[cell.column]
+        else:
+            panel, curve, x = "", f"{row.title} {settings[cell.row]}", sweep.values[cell.column]
+        point = CurvePoint(x, cell.mean, average([score_of(cell)]).radius)
+        panels.setdefault(panel, {}).setdefault(curve, []).append(point)
+    return panels
+
+
 def _mark_values(axes: Axes, values: list[float]) -> None:
-    """A tick at each value, unless they would crowd."""
+    """Put a tick at each value, unless they would crowd."""
     if values[0] > 0 and values[-1] >= _LOG_FROM * values[0]:
         axes.set_xscale("log")
         axes.xaxis.set_minor_locator(NullLocator())
@@ -56,8 +86,11 @@ def _mark_values(axes: Axes, values: list[float]) -> None:
         axes.locator_params(axis="x", integer=all(value % 1 == 0 for value in values))
 
 
-def ranks_figure(names: Sequence[str], ranks: Sequence[float], critical_difference: float) -> Figure:
-    """Demšar's diagram. Heights are counted in lines of text, down from the axis."""
+def ranks_figure(summary: Summary) -> Figure:
+    """Draw Demšar's diagram of mean ranks. Heights are counted in lines of text, down from the axis."""
+    use_small_type()
+    names = [column.label for column in summary.table.columns]
+    ranks, critical_difference = overall.mean_ranks(summary), overall.friedman(summary).critical_difference
     order = sorted(range(len(ranks)), key=ranks.__getitem__)
     bars, half = cliques(sorted(ranks), critical_difference), -(-len(ranks) // 2)
     texts = [label(f"{names[index]} ({ranks[index]:.2f})", 18, 3) for index in order]

@@ -5,22 +5,22 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from complabel.report.figures.style import BLUE, GREY, VERMILION, WIDTH, label, legend, look, name_rows
-from complabel.report.gaps import MARGIN, ColumnName, Interval
-from complabel.report.variants import Effect
-from complabel.results.summary import CellSummary
+from complabel.figures.style import BLUE, GREY, VERMILION, WIDTH, label, legend, look, name_rows
+from complabel.results.intervals import Interval
+from complabel.results.summary import CellSummary, Summary
+from complabel.results.tables.wording import setting_texts
 
 ACCURACY = "Test accuracy (%)"
 GAP = "Gap (points)"
 
 
-def gaps_figure(readings: Mapping[str, Mapping[str, Sequence[Interval]]]) -> Figure:
-    """Reading -> column -> the gaps of its cells."""
+def gaps_figure(readings: Mapping[str, Mapping[str, Sequence[Interval]]], margin: float) -> Figure:
+    """Draw every cell's gap, given by reading and column, with a band of `margin` points around zero."""
     figure = Figure((WIDTH, 5.4))
     panels = figure.subplots(1, len(readings), sharex=True, sharey=True, squeeze=False)[0]
     for axes, (reading, columns) in zip(panels, readings.items(), strict=True):
         name_rows(axes, list(columns))
-        band = axes.axvspan(-MARGIN, MARGIN, color="#d9d9d9", linewidth=0, zorder=0.5)
+        band = axes.axvspan(-margin, margin, color="#d9d9d9", linewidth=0, zorder=0.5)
         axes.axvline(0, color=GREY, linewidth=0.8)
         for row, gaps in enumerate(columns.values()):
             values = np.array([gap.value for gap in gaps])
@@ -32,15 +32,13 @@ def gaps_figure(readings: Mapping[str, Mapping[str, Sequence[Interval]]]) -> Fig
         cells = [gap for gaps in columns.values() for gap in gaps]
         axes.set_title(f"“{reading}”\n{sum(not gap.sign for gap in cells)} of {len(cells)} cells agree")
         axes.set_xlabel(GAP)
-    names = ["Cell agrees", "Cell differs", "Mean", f"±{MARGIN:g} points"]
+    names = ["Cell agrees", "Cell differs", "Mean", f"±{margin:g} points"]
     legend(figure, list(zip([*agrees, *misses, *mean, band], names, strict=True)), 4)
     return figure
 
 
-def steps_figure(
-    names: list[str], columns: Sequence[ColumnName], steps: Sequence[Mapping[ColumnName, Interval]]
-) -> Figure:
-    """A panel for each table, and in it a line for each column."""
+def steps_figure(names: list[str], columns: Mapping[tuple[str, str], Mapping[int, Interval]]) -> Figure:
+    """Draw each method's gap from step to step, in a panel for its table."""
     tables = list(dict.fromkeys(table for table, _ in columns))
     figure = Figure((WIDTH, 4.8))
     for axes, table in zip(figure.subplots(1, len(tables), sharey=True), tables, strict=True):
@@ -49,11 +47,10 @@ def steps_figure(
         axes.axvline(0, color=GREY, linewidth=0.8)
         own = [name for name in columns if name[0] == table]
         for index, name in enumerate(own):
-            rows = [row for row, step in enumerate(steps) if name in step]
             axes.errorbar(
-                [steps[row][name].value for row in rows],
-                np.array(rows) + 0.12 * (index - (len(own) - 1) / 2),
-                xerr=[steps[row][name].radius for row in rows],
+                [gap.value for gap in columns[name].values()],
+                np.array(list(columns[name])) + 0.12 * (index - (len(own) - 1) / 2),
+                xerr=[gap.radius for gap in columns[name].values()],
                 label=name[1],
                 linewidth=1.2,
                 elinewidth=0.7,
@@ -66,7 +63,7 @@ def steps_figure(
 
 
 def trials_figure(rows: list[str], series: Sequence[tuple[str, Sequence[Sequence[float]]]]) -> Figure:
-    """Each series has a name and, for each row, its trials."""
+    """Draw a mark for every trial. Each series has a name and, for each row, its trials."""
     figure = Figure((WIDTH, 1 + 0.4 * -(-len(series) // 3) + len(rows) * max(0.36, 0.11 * len(series))))
     axes, entries = figure.subplots(), []
     name_rows(axes, rows)
@@ -81,8 +78,13 @@ def trials_figure(rows: list[str], series: Sequence[tuple[str, Sequence[Sequence
     return figure
 
 
-def methods_figure(methods: list[str], panels: Mapping[str, Mapping[str, Sequence[CellSummary]]]) -> Figure:
-    """Data set -> setting -> a cell for each method. Settings of one name look alike in every panel."""
+def methods_figure(summary: Summary) -> Figure:
+    """Draw each cell's mean and deviation, in a panel for its data set. Settings of one name look alike."""
+    table, texts = summary.table, setting_texts(summary)
+    panels: dict[str, dict[str, list[CellSummary]]] = {}
+    for cell in summary.cells:
+        panels.setdefault(table.rows[cell.row].title, {}).setdefault(texts[cell.row], []).append(cell)
+    methods = [column.label for column in table.columns]
     settings = list(dict.fromkeys(name for panel in panels.values() for name in panel))
     lines, most = -(-len(panels) // 2), max(map(len, panels.values()))
     height = lines * (0.8 + len(methods) * max(0.25, 0.085 * most)) + 0.3 * -(-len(settings) // 4)
@@ -109,16 +111,16 @@ def methods_figure(methods: list[str], panels: Mapping[str, Mapping[str, Sequenc
     return figure
 
 
-def effects_figure(rows: list[str], effects: Sequence[Effect]) -> Figure:
+def effects_figure(rows: list[str], effects: Sequence[tuple[str, Sequence[Interval]]]) -> Figure:
+    """Draw the effects of changes. Each has a name, an interval for each row, and last one for their mean."""
     figure = Figure((WIDTH, 1.2 + 0.2 * len(rows) + max(0.42, 0.1 * len(rows)) * len(effects)))
     axes, entries, heights = figure.subplots(), [], np.arange(len(effects))
-    name_rows(axes, [effect.label for effect in effects])
+    name_rows(axes, [name for name, _ in effects])
     axes.axvline(0, color=GREY, linewidth=0.8)
-    series = [(name, [effect.rows[row] for effect in effects], look(row)) for row, name in enumerate(rows)]
-    series.append(
-        ("Mean of the rows", [effect.mean for effect in effects], {"color": "black", "marker": "*"})
-    )
-    for index, (name, intervals, style) in enumerate(series):
+    series = [(name, look(row)) for row, name in enumerate(rows)]
+    series.append(("Mean of the rows", {"color": "black", "marker": "*"}))
+    for index, (name, style) in enumerate(series):
+        intervals = [of_rows[index] for _, of_rows in effects]
         drawn = axes.errorbar(
             [interval.value for interval in intervals],
             heights + 0.85 * ((index + 0.5) / len(series) - 0.5),

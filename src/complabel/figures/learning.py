@@ -5,14 +5,19 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from complabel.report.figures.style import WIDTH, label, legend, look
+from complabel.figures.style import WIDTH, label, legend, look
+from complabel.results.layout import Table
 
 _QUANTITIES = ("Training loss", "Validation score (lower is better)", "Test accuracy (%)")
 _DASHES = ("-", "--", "-.", ":")
 
 
-def learning_figure(settings: Mapping[str, Mapping[str, Sequence[np.ndarray]]]) -> Figure:
-    """Setting -> method -> for each trial, points of a step and the three quantities."""
+def learning_figure(table: Table, curves: Mapping[tuple[int, int], Sequence[np.ndarray]]) -> Figure:
+    """Draw three panels a setting. By row and column, `curves` has each trial's steps and quantities."""
+    settings: dict[str, dict[str, Sequence[np.ndarray]]] = {}
+    for (row, column), trials in curves.items():
+        setting = f"{table.rows[row].title} {table.rows[row].classes}"
+        settings.setdefault(setting, {})[table.columns[column].label] = trials
     figure, entries = Figure((1.3 * WIDTH, 0.6 + 2.6 * len(settings))), {}
     for panels, (setting, methods) in zip(
         figure.subplots(len(settings), 3, squeeze=False), settings.items(), strict=True

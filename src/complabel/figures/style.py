@@ -1,15 +1,17 @@
 """What the figures share: colours, safe labels, and saving."""
 
-import io
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import findfont, get_font
+
+from complabel.util.files import atomic_writer
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Markers repeat the distinction.
 BLUE, VERMILION, GREEN, GREY = "#0072B2", "#D55E00", "#009E73", "#666666"
@@ -30,12 +32,14 @@ _SETTINGS: dict[Any, Any] = {
 }
 WIDTH, COLUMN_WIDTH = 7.5, 3.25  # inches
 _PIXELS_ACROSS, _MOST_PIXELS = 1200, 20_000
+KINDS = ("png", "pdf")
+
+Drawing = Callable[[], Figure]  # called by `write_figure`, once the style is set
 
 
-def in_small_type(draw: Callable[..., Figure], *arguments: Any) -> Figure:
-    """For a figure that is printed at its own size. It holds until `save` has finished."""
+def use_small_type() -> None:
+    """Set the type for a figure that is printed at its own size. It holds until `write_figure` returns."""
     matplotlib.rcParams.update({"font.size": 8, "axes.titlesize": 8})
-    return draw(*arguments)
 
 
 def look(index: int) -> dict[str, Any]:
@@ -43,13 +47,13 @@ def look(index: int) -> dict[str, Any]:
 
 
 def label(text: str, width: int = 28, lines: int = 2) -> str:
-    """A user's text in a few short lines. A character that the font lacks becomes its code point."""
+    """Fit a user's text into a few short lines. A character that the font lacks becomes its code point."""
     shown = "".join(c if ord(c) in _glyphs() else f"[U+{ord(c):04X}]" for c in " ".join(text.split()))
     return textwrap.fill(shown, width, max_lines=lines, placeholder="…")
 
 
 def name_rows(axes: Axes, names: list[str]) -> None:
-    """Categories from the top down, on alternating bands."""
+    """Label the y axis with categories from the top down, on alternating bands."""
     axes.set_yticks(range(len(names)), list(map(label, names)))
     axes.set_ylim(len(names) - 0.5, -0.5)
     axes.tick_params(axis="y", length=0)
@@ -65,19 +69,18 @@ def legend(figure: Figure, entries: list[tuple[Any, str]], columns: int, **optio
         item.set_text(text)
 
 
-def save(draw: Callable[[], Figure], kinds: tuple[str, ...], source: str = "") -> dict[str, bytes]:
-    """File suffix -> bytes, with no date in them. `source` is noted in the PNG."""
+def write_figure(
+    draw: Drawing, folder: Path, name: str, kinds: Sequence[str] = KINDS, source: str = ""
+) -> None:
+    """Draw a figure and write a file of each kind, with no date in it. `source` is noted in the PNG."""
     notes: dict[str, dict[str, Any]] = {"png": {"Source": source}, "pdf": {"CreationDate": None}}
-    files = {}
     with matplotlib.style.context(["default", _SETTINGS]):
         figure = draw()
+        dpi = min(_PIXELS_ACROSS / figure.get_figwidth(), _MOST_PIXELS / figure.get_figheight())
         for kind in kinds:
-            buffer = io.BytesIO()
-            dpi = min(_PIXELS_ACROSS / figure.get_figwidth(), _MOST_PIXELS / figure.get_figheight())
-            figure.savefig(buffer, format=kind, dpi=dpi, metadata=notes[kind])
-            files[kind] = buffer.getvalue()
+            with atomic_writer(folder / f"{name}.{kind}") as file:
+                figure.savefig(file, format=kind, dpi=dpi, metadata=notes[kind])
             figure.set_layout_engine(None)  # the layout is done, and costs as much as the drawing
-    return files
 
 
 @cache

@@ -1,0 +1,1 @@
+"""One function a figure. Each returns a matplotlib figure, which `style.write_figure` saves."""

@@ -1,1 +1,0 @@
-"""One function a figure. Each returns a matplotlib figure, and touches no file."""
