@@ -67,6 +67,22 @@ def test_an_unsuited_python_is_refused_at_once_and_another_is_named(clone):
     assert not (clone / ".venv").exists()
 
 
+def mac(version):
+    return {
+        "platform.system": lambda: "Darwin",
+        "platform.machine": lambda: "arm64",
+        "platform.mac_ver": lambda: (version, ("", "", ""), "arm64"),
+    }
+
+
+def objection_with(changes):
+    objection = runpy.run_path(pipeline.ROOT / "envs/check_python.py")["objection"]
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in changes.items():
+            patch.setattr(name, value)
+        return objection()
+
+
 @pytest.mark.parametrize(
     ("changes", "reason"),
     [
@@ -77,16 +93,24 @@ def test_an_unsuited_python_is_refused_at_once_and_another_is_named(clone):
         ({"platform.system": lambda: "Windows"}, "on Windows"),
         ({"platform.system": lambda: "Linux", "platform.libc_ver": lambda: ("", "")}, "glibc 2.28"),
         ({"platform.system": lambda: "Linux", "platform.libc_ver": lambda: ("glibc", "2.17")}, "glibc 2.17"),
+        (mac("13.6.1"), "macOS 13.6.1, and they need macOS 14"),
     ],
 )
 def test_what_the_pins_do_not_cover(changes, reason):
-    objection = runpy.run_path(pipeline.ROOT / "envs/check_python.py")["objection"]
-    assert objection() is None
-    with pytest.MonkeyPatch.context() as patch:
-        for name, value in changes.items():
-            patch.setattr(name, value)
-        found = objection()
-    assert reason in found
+    assert reason in objection_with(changes)
+
+
+@pytest.mark.parametrize("changes", [{}, mac("14.0"), mac("26.1")])
+def test_what_the_pins_cover(changes):
+    assert objection_with(changes) is None
+
+
+@pytest.mark.parametrize(("compiler", "works"), [("true", True), ("false", False), ("no-such-cc", False)])
+def test_only_python_3_14_needs_a_compiler(compiler, works, monkeypatch):
+    monkeypatch.setenv("CC", compiler)
+    assert objection_with({"sys.version_info": (3, 13, 0)}) is None
+    reason = objection_with({"sys.version_info": (3, 14, 0)})
+    assert reason is None if works else "C compiler and Python's headers" in reason
 
 
 def test_a_mirror_arrives_as_one_argument(clone):
