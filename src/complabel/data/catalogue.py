@@ -64,7 +64,7 @@ def _counts(names: Iterable[object], rows: str) -> dict[str, int]:
 
 
 def _idx_files(*pins: str) -> tuple[File, ...]:
-    """MNIST's four files, whose names its look-alikes share."""
+    """Describe MNIST's four files, whose names its look-alikes share."""
     files = (
         File("train-images-idx3-ubyte", 60000, "idx-images", ".gz"),
         File("train-labels-idx1-ubyte", 60000, "idx-labels", ".gz"),
@@ -75,7 +75,7 @@ def _idx_files(*pins: str) -> tuple[File, ...]:
 
 
 def _partial_labels(title: str, file: str, sha256: str, dim: int, rows: str) -> Builtin:
-    """A set whose candidates come from its origin. Its publisher offers only RAR, so we use a copy."""
+    """Describe a set with its own candidates. Its publisher offers only RAR, so we use a copy."""
     facts = Facts(dim, _counts(range(1, len(rows.split()) + 1), rows), None, "several")
     copy = GITHUB + "pruirui/partial_label_realworld_dataset/a43c823f1cf2575e7fc74bcdfc307463e0bd44bd/"
     return Builtin(title, sha256, facts, (File(file, facts.n_rows, "mat"),), (copy,))
@@ -97,7 +97,6 @@ BUILTIN: dict[str, Builtin] = {
             "https://ossci-datasets.s3.amazonaws.com/mnist/",
             "https://storage.googleapis.com/cvdf-datasets/mnist/",
             GITHUB + "fgnt/mnist/master/",
-            "http://yann.lecun.com/exdb/mnist/",  # the original, but said to refuse downloads often
         ),
         openml_id=554,
     ),
@@ -237,6 +236,8 @@ BUILTIN: dict[str, Builtin] = {
         addresses=(
             "https://codh.rois.ac.jp/kmnist/dataset/kmnist/",
             "http://codh.rois.ac.jp/kmnist/dataset/kmnist/",
+            "https://storage.googleapis.com/s4tf-hosted-binaries/datasets/KMNIST/",
+            GITHUB + "namanlab/CVCNN_Paper/0f30b9c852904dc63a7902c1d2a2f5c61d0547e4/data/KMNIST/raw/",
         ),
     ),
     "lost": _partial_labels(
