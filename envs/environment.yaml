@@ -10,7 +10,6 @@ dependencies:
   - matplotlib-base=3.11
   - numba=0.68
   - numpy=2.4
-  - openml=0.15.1
   - openpyxl=3.1
   - pandas=3
   - pyarrow
@@ -26,3 +25,4 @@ dependencies:
   - pip
   - pip:
       - ncompress==1.0.2 # conda-forge does not have it
+      - openml==0.15.1 # conda-forge's build demands NumPy 1

@@ -14,7 +14,7 @@ OPENML_API = "/api/v1/xml"
 
 
 class Server(ThreadingHTTPServer):
-    """Answers GET from a script for each path. Any other path is 404."""
+    """Answers GET and HEAD from a script for each path. Any other path is 404."""
 
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), Handler)
@@ -49,18 +49,27 @@ class Server(ThreadingHTTPServer):
         self.on(paths[1], send(arff))
         return paths
 
+    def bucket(self, name: str, content: bytes) -> str:
+        """Publish a file as OpenML's object store does. Returns its address."""
+        self.on("/datasets?location=", send(b"<LocationConstraint/>"))
+        self.on(f"/datasets/{name}", send(content, ETag='"1"'))
+        return f"{self.url}/datasets/{name}"
+
 
 class Handler(BaseHTTPRequestHandler):
     server: Server
-
-    def do_HEAD(self) -> None:
-        self.begin(404, 0)
 
     def do_GET(self) -> None:
         self.server.requests.append(self.path)
         script = self.server.scripts.get(self.path, [send(WEB_PAGE, 404)])
         with suppress(ConnectionError):  # the client has given up
             (script.pop(0) if len(script) > 1 else script[0])(self)
+
+    def do_HEAD(self) -> None:
+        if self.path == "/":  # the question whether the host can be reached
+            self.begin(404, 0)
+        else:
+            self.do_GET()
 
     def begin(self, status: int, length: int, **headers: str) -> None:
         self.send_response(status)
@@ -75,7 +84,8 @@ class Handler(BaseHTTPRequestHandler):
 def send(body: bytes, status: int = 200, **headers: str) -> Answer:
     def answer(handler: Handler) -> None:
         handler.begin(status, len(body), **headers)
-        handler.wfile.write(body)
+        if handler.command != "HEAD":
+            handler.wfile.write(body)
 
     return answer
 
@@ -102,6 +112,10 @@ def stall(body: bytes) -> Answer:
         handler.server.closing.wait()
 
     return answer
+
+
+def hang_up(handler: Handler) -> None:
+    """Close the connection without a word."""
 
 
 def endless(handler: Handler) -> None:

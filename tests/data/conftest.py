@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import loopback
-from complabel.data import catalogue, download, store
+from complabel.data import catalogue, download, openml_process, store
 from complabel.data.dataset import Dataset
 from complabel.errors import ComplabelError
 from complabel.util.limits import Limits
@@ -23,6 +23,23 @@ def server(monkeypatch):
         monkeypatch.setattr(download, "PAUSES", (0.0, 0.0))
         monkeypatch.setenv("no_proxy", "*")
         yield server
+
+
+@pytest.fixture(autouse=True)
+def openml_pauses(request, monkeypatch, tmp_path):
+    """Run the openml package in this process, which saves seconds a test, and list its pauses untaken."""
+    pauses, fetch_here = [], openml_process.fetch_here
+
+    def fetch(*arguments):
+        with pytest.MonkeyPatch.context() as patch:
+            for name in ("OPENML_CACHE_DIR", "XDG_CONFIG_HOME", "OPENML_SKIP_PARQUET"):
+                patch.setenv(name, str(tmp_path / "openml"))
+            patch.setattr("time.sleep", pauses.append)
+            return fetch_here(*arguments)
+
+    if not request.node.get_closest_marker("openml_child"):
+        monkeypatch.setattr(openml_process, "fetch", fetch)
+    return pauses
 
 
 @pytest.fixture

@@ -6,10 +6,9 @@ import tempfile
 
 import pandas as pd
 import pytest
-import requests
 
 from complabel.data import catalogue, download
-from loopback import WEB_PAGE, cut, dead_hosts, openml_xml, redirect, send, stall
+from loopback import WEB_PAGE, cut, dead_hosts, endless, openml_xml, redirect, send, stall
 
 ARFF = b"""@relation tiny
 @attribute a numeric
@@ -29,20 +28,23 @@ FAULTS = {
         send(openml_xml("error", code="111", message="Unknown dataset"), 412),
         "Unknown dataset",
     ),
-    "503": (DESCRIPTION, send(b"<html>Busy</html>", 503), "HTTP 503"),
-    "web page": (DESCRIPTION, send(WEB_PAGE), "HTML page"),
-    "other xml": (DESCRIPTION, send(b"<other/>"), "not a data set's description"),
-    "404": (FILE, send(WEB_PAGE, 404), "rows.arff: HTTP 404"),
-    "cut": (FILE, cut(ARFF), "rows.arff: the connection was cut"),
-    "stall": (FILE, stall(ARFF), "rows.arff: timed out"),
-    "web page as file": (FILE, send(WEB_PAGE), "HTML page"),
+    "503": (DESCRIPTION, send(b"Busy", 503), "Status code: 503"),
+    "503 as xml": (DESCRIPTION, send(b"<html>Busy</html>", 503), "cannot read the answer"),
+    "web page": (DESCRIPTION, send(WEB_PAGE), "cannot read the answer"),
+    "no xml": (DESCRIPTION, send(b"Busy"), "malformed"),
+    "404": (FILE, send(b"Gone", 404), "Status code: 404"),
+    "cut": (FILE, cut(ARFF), "its ARFF file: the connection was cut"),
+    "web page as file": (FILE, send(WEB_PAGE), "md5"),
     "wrong bytes": (FILE, send(ARFF.replace(b"1.5", b"1.6")), "md5"),
 }
 
 
+def parquet(classes):
+    return pd.DataFrame(ROWS, columns=["a", "b"]).assign(**{"class": pd.Categorical(classes)}).to_parquet()
+
+
 @pytest.mark.parametrize("fault", FAULTS)
-def test_a_fault_is_named_and_does_not_spoil_the_next_try(fault, server, refusal, fetched, monkeypatch):
-    monkeypatch.setattr(download, "STALL_SECONDS", 0.4)
+def test_a_fault_is_named_and_does_not_spoil_the_next_try(fault, server, refusal, fetched):
     which, answer, cause = FAULTS[fault]
     server.on(server.openml(7, ARFF)[which], answer)
     message = refusal(SOURCE)
@@ -55,7 +57,7 @@ def test_a_fault_is_named_and_does_not_spoil_the_next_try(fault, server, refusal
 
 def test_passing_faults_and_a_redirect(server, fetched):
     _, file = server.openml(7, ARFF)
-    server.on(file, send(WEB_PAGE, 503), cut(ARFF), redirect("/moved"))
+    server.on(file, send(b"Busy", 503), cut(ARFF), redirect("/moved"))
     server.on("/moved", send(ARFF))
     assert fetched(SOURCE).features.tolist() == ROWS
 
@@ -95,8 +97,11 @@ def test_class_names_are_as_released_so_that_pins_hold(server, fetched):
     assert fetched(SOURCE).class_names == ("2", "10")
 
 
-def test_a_file_in_latin_1(server, fetched):
-    server.openml(7, ARFF.replace(b"10", "Crème".encode("latin-1")))
+def test_a_file_in_latin_1_comes_as_parquet(server, fetched, refusal):
+    arff = ARFF.replace(b"10", "Crème".encode("latin-1"))
+    server.openml(7, arff)
+    assert "UTF-8" in refusal(SOURCE)
+    server.openml(7, arff, parquet_url=server.bucket("dataset_7.pq", parquet(["Crème", "2", "Crème"])))
     assert fetched(SOURCE).class_names == ("2", "Crème")
 
 
@@ -110,16 +115,72 @@ def test_a_date_column_can_be_ignored(server, fetched, refusal, kept):
     assert fetched(SOURCE).features.tolist() == [[2], [-4], [6]]
 
 
-def test_parquet_serves_where_the_arff_is_gone(server, fetched, refusal, kept, capsys):
-    _, file = server.openml(7, ARFF, parquet_url=f"{server.url}/dataset_7.pq")
+def test_parquet_serves_only_where_the_arff_is_gone(server, fetched, refusal, kept, capsys):
+    _, file = server.openml(7, ARFF, parquet_url=f"{server.url}/datasets/dataset_7.pq")
     pin = fetched(SOURCE).sha256()
+    assert not any(path.startswith("/datasets") for path in server.requests)
     kept.unlink()
-    server.on(file, send(WEB_PAGE, 404))
-    assert "rows.arff: HTTP 404 Not Found; dataset_7.pq: HTTP 404" in refusal(SOURCE)
-    table = pd.DataFrame(ROWS, columns=["a", "b"]).assign(**{"class": pd.Categorical(["10", "2", "10"])})
-    server.on("/dataset_7.pq", send(table.to_parquet()))
+    server.on(file, send(b"Gone", 404))
+    assert re.search("its ARFF file: .* 404; a second attempt, with Parquet first", refusal(SOURCE))
+    server.bucket("dataset_7.pq", parquet(["10", "2", "10"]))
     assert fetched(SOURCE | {"sha256": pin}).features.tolist() == ROWS
-    assert "used dataset_7.pq, which has no checksum" in capsys.readouterr().err
+    assert "came as Parquet, which has no checksum" in capsys.readouterr().err
+
+
+def test_an_overloaded_file_server_is_asked_again(server, fetched, openml_pauses):
+    """It says so in a plain sentence, under the status 200."""
+    _, file = server.openml(7, ARFF, format="Sparse_ARFF")
+    server.on(file, send(b"The server is busy."), send(ARFF))
+    assert fetched(SOURCE).features.tolist() == ROWS
+    assert openml_pauses == [1]
+
+
+@pytest.mark.parametrize(
+    ("state", "note"),
+    [
+        ({"status": "deactivated"}, "Its status on OpenML is 'deactivated'"),
+        ({"status": "in_preparation"}, "Its status on OpenML is 'in_preparation'"),
+        ({"error": "Bad header"}, "OpenML has recorded this error about it: Bad header"),
+        ({"warning": "Few rows"}, "OpenML has recorded this warning about it: Few rows"),
+    ],
+)
+def test_a_doubtful_state_is_pointed_out(state, note, server, fetched, capsys):
+    server.openml(7, ARFF, status="active")
+    fetched(SOURCE)
+    assert not re.search("status|recorded", capsys.readouterr().err)
+    server.openml(7, ARFF, **state)
+    assert fetched(SOURCE).features.tolist() == ROWS
+    assert f"OpenML data set 7: {note}" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("which", [DESCRIPTION, FILE])
+def test_a_stalled_answer_meets_its_deadline(which, server, refusal, monkeypatch):
+    monkeypatch.setattr(download, "STALL_SECONDS", 1.0)
+    server.on(server.openml(7, ARFF)[which], stall(ARFF))
+    assert "no answer, or next to none, for 1 s" in refusal(SOURCE)
+
+
+def test_a_slow_file_may_take_longer_while_it_keeps_coming(server, fetched, monkeypatch):
+    monkeypatch.setattr(download, "STALL_SECONDS", 1.0)
+    pieces = [b"%" + b"x" * 200_000 + b"\n"] * 8 + [ARFF]
+
+    def slowly(handler):
+        handler.begin(200, sum(map(len, pieces)))
+        for piece in pieces:
+            handler.wfile.write(piece)
+            server.closing.wait(0.2)
+
+    server.on(server.openml(7, b"".join(pieces))[FILE], slowly)
+    assert fetched(SOURCE).features.tolist() == ROWS
+
+
+@pytest.mark.parametrize("case", ["endless", "arff", "parquet"])
+def test_too_many_bytes_are_refused_with_the_limits_name(case, server, refusal):
+    large = ARFF + b"5,6,10\n" * 300_000
+    fields = {"parquet_url": server.bucket("dataset_7.pq", large)} if case == "parquet" else {}
+    _, file = server.openml(7, large, **fields)
+    server.on(file, {"endless": endless, "arff": send(large), "parquet": send(b"Gone", 404)}[case])
+    assert "the limit is 2, and the key limits.download_mb raises it" in refusal(SOURCE, download_mb=2)
 
 
 def test_sparse_rows(server, fetched):
@@ -153,6 +214,12 @@ def test_without_a_network(refusal, monkeypatch):
     assert f"{host}/data/7: no answer" in message and "make demo" in message
 
 
+def test_a_dead_file_server_is_named(server, refusal):
+    with dead_hosts(1, silent=False) as [host]:
+        server.openml(7, ARFF, url=f"{host}/rows.arff")
+        assert "its ARFF file: cannot connect (Connection refused)" in refusal(SOURCE)
+
+
 def test_an_overloaded_database_is_asked_again(server, fetched):
     description, _ = server.openml(7, ARFF)
     server.scripts[description].insert(
@@ -161,17 +228,27 @@ def test_an_overloaded_database_is_asked_again(server, fetched):
     assert fetched(SOURCE).features.tolist() == ROWS
 
 
-def test_a_fetch_patches_nothing_and_leaves_nothing_behind(server, fetched, tmp_path, monkeypatch):
-    def state():
-        return dict(os.environ), requests.Session.get
+@pytest.mark.openml_child
+def test_the_users_settings_stay_unused_and_nothing_is_left_behind(
+    server, fetched, tmp_path, monkeypatch, capfd
+):
+    home, scratch = tmp_path / "home", tmp_path / "scratch"
+    settings = home / ".config/openml/config"
+    settings.parent.mkdir(parents=True)
+    settings.write_text("apikey = abc123\n")
+    scratch.mkdir()
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    environment, files = dict(os.environ), set(home.rglob("*"))
+    paths = server.openml(7, ARFF)
+    assert fetched(SOURCE).features.tolist() == ROWS
+    assert server.requests == list(paths)  # a key would be in their queries
+    assert (dict(os.environ), set(home.rglob("*")), list(scratch.iterdir())) == (environment, files, [])
+    assert "uncompressed" not in capfd.readouterr().err
 
-    def watched(handler):
-        during.append(state())
-        send(ARFF)(handler)
 
-    (tmp_path / "scratch").mkdir()
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "scratch"))
-    during = []
-    server.on(server.openml(7, ARFF)[FILE], watched)
-    fetched(SOURCE)
-    assert during == [state()] and not list((tmp_path / "scratch").iterdir())
+@pytest.mark.openml_child
+def test_a_crash_of_the_package_is_reported(refusal, tmp_path, monkeypatch):
+    (tmp_path / "openml.py").write_text("raise SystemExit(3)")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert "the openml package ended with status 3" in refusal(SOURCE)

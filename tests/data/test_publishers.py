@@ -16,9 +16,8 @@ import pytest
 from complabel.data import catalogue, download, store
 from complabel.data.catalogue import File
 from complabel.data.dataset import Dataset
-from complabel.errors import ComplabelError
 from complabel.util.limits import Limits
-from loopback import WEB_PAGE, cut, dead_hosts, endless, redirect, send, stall
+from loopback import WEB_PAGE, cut, dead_hosts, endless, hang_up, redirect, send, stall
 
 TEXT = b"1.5,2,10\n3,-4,2\n5,6,10\n"
 COMPRESSED = bytes.fromhex("1f9d90315cd4602183450c180a66b0684183a08281360c2204")  # TEXT after `compress`
@@ -44,6 +43,7 @@ PACKINGS = {
 PASSING_FAULTS = {
     "503": (send(WEB_PAGE, 503), "HTTP 503"),
     "cut": (cut(TEXT), "connection was cut"),
+    "hang-up": (hang_up, "connection was cut"),
     "stall": (stall(TEXT), "timed out"),
 }
 FAULTS = {
@@ -137,6 +137,13 @@ def test_without_a_network_all_hosts_share_one_wait(silent, cause, tiny, refusal
         assert expected in message
 
 
+def test_a_dead_proxy_is_named(tiny, refusal, monkeypatch):
+    with dead_hosts(1, silent=False) as [proxy]:
+        monkeypatch.setenv("http_proxy", proxy)
+        monkeypatch.setenv("no_proxy", "")
+        assert "cannot connect through the proxy" in refusal(tiny())
+
+
 def test_a_silent_host_does_not_hide_the_next(server, tiny, fetched, monkeypatch):
     monkeypatch.setattr(download, "CONTACT_SECONDS", 1.0)
     server.on("/second/tiny.data", send(TEXT))
@@ -210,19 +217,11 @@ def test_a_pause_beyond_the_cap_is_neither_taken_nor_cut_short(server, tiny, ref
     assert (pauses, server.requests) == ([], ["/first/tiny.data"])
 
 
-def test_one_message_lists_all_that_is_missing(server, tiny, tmp_path):
-    server.on("/first/tiny.data", send(TEXT))
-    others = [({"source": "builtin", "name": name}, tmp_path / name) for name in ("usps", "letter", "drive")]
-    (tmp_path / "drive").touch()
-    with pytest.raises(ComplabelError) as caught:
-        store.fetch(*others[0], None, others=[*others, (tiny(), tmp_path / "tiny")])
-    message = str(caught.value)
-    for entry in (catalogue.BUILTIN["usps"], catalogue.BUILTIN["letter"]):
-        assert message.count(f"cannot get {entry.title}") == 1
-        assert all(file.name in message for file in entry.files)
-        assert all(f"{address}: " in message for address in entry.addresses)
+def test_a_failure_lists_every_file_and_address(refusal):
+    message, entry = refusal({"source": "builtin", "name": "usps"}), catalogue.BUILTIN["usps"]
+    assert all(file.name in message for file in entry.files)
+    assert all(f"{address}: " in message for address in entry.addresses)
     assert message.count("--config mirror=FOLDER") == 1
-    assert "DRIVE" not in message and "TINY" not in message and (tmp_path / "tiny").exists()
 
 
 TOO_MUCH = {

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from complabel.data import catalogue, stored
+from complabel.data import catalogue, store
 from complabel.data.catalogue import BUILTIN
 from loopback import dead_hosts, send
 from pipeline import ROOT, snakemake
@@ -35,8 +35,8 @@ def publish(server, name, address):
         server.on(urlsplit(address).path + path.name, send(content))
 
 
-@pytest.mark.parametrize("name", PAPERS)
-def test_no_single_host_can_stop_the_papers_tables(name):
+@pytest.mark.parametrize("name", [*PAPERS, "fashion-mnist", "kuzushiji-mnist"])
+def test_no_single_host_can_stop_a_download(name):
     hosts = {
         urlsplit(address).path.split("/")[1] for address in BUILTIN[name].addresses
     }  # as `server` moved them
@@ -72,7 +72,7 @@ for name, addresses in {moved!r}.items():
         done = snakemake(tmp_path / "run", "data", config={"mirror": None}, env=env)
     for name in PAPERS:
         [path] = (tmp_path / "run/results/data").glob(f"{name}-*.npz")
-        check(stored.read(path, None)[0], name)
+        check(store.read(path), name)
     assert "HTTP 429 Too Many Requests; trying again in 5 s" in done.stdout
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from complabel.data import store, stored
+from complabel.data import npz_file, store
 from complabel.data.dataset import Dataset
 from complabel.errors import ComplabelError
 from loopback import send
@@ -17,8 +17,8 @@ TEXT = b"1.5,2,10\n3,-4,2\n5,6,10\n"
 
 
 def rewrite_with_other_rows(path):
-    dataset, origin = stored.read(path, None)
-    stored.write(path, replace(dataset, features=dataset.features + 1), origin)
+    dataset, origin = npz_file.read(path, None)
+    npz_file.write(path, replace(dataset, features=dataset.features + 1), origin)
 
 
 DAMAGE = {
@@ -46,6 +46,20 @@ def test_a_damaged_file_is_fetched_again_or_named(damage, server, tiny, kept):
     assert all(part in str(caught.value) for part in (str(kept), cause, "HTTP 404"))
     assert store.load(source, kept, None).features[0, 0] == 1.5
     assert kept.read_bytes() == intact
+
+
+@pytest.mark.parametrize("damage", ["deleted", "emptied", "truncated", "one value"])
+def test_reading_alone_names_the_damage_and_the_cure(damage, server, tiny, kept):
+    spoil, cause = DAMAGE[damage]
+    server.on("/first/tiny.data", send(TEXT))
+    store.fetch(tiny(), kept, None)
+    assert store.read(kept).features.tolist() == [[1.5, 2], [3, -4], [5, 6]]
+    spoil(kept)
+    with pytest.raises(ComplabelError) as caught:
+        store.read(kept)
+    assert all(part in str(caught.value) for part in (str(kept), cause, "run the workflow again"))
+    assert ("delete it" in str(caught.value)) == kept.exists()
+    assert server.requests == ["/first/tiny.data"]
 
 
 def test_the_digest_ignores_dtypes_and_nothing_else():
@@ -125,6 +139,7 @@ from complabel.data import store
 store.identity({source!r}), store.facts({source!r})
 assert "numpy" not in sys.modules
 store.load({source!r}, pathlib.Path({str(kept)!r}), None)
-assert not {{"requests", "pandas", "openml", "sklearn"}} & set(sys.modules)
+store.read(pathlib.Path({str(kept)!r}))
+assert not {{"pydantic", "requests", "pandas", "openml", "sklearn"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", code], env={"PYTHONPATH": os.pathsep.join(sys.path)}, check=True)

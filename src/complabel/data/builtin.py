@@ -1,4 +1,4 @@
-"""Obtaining a built-in data set: try each place in turn until one gives the pinned rows."""
+"""Obtains a built-in data set, by trying each place in turn until one gives the pinned rows."""
 
 import hashlib
 import importlib.util
@@ -26,6 +26,7 @@ class _Absent(ComplabelError):
 
 
 def obtain(name: str, mirror: str | None, limits: Limits) -> Dataset:
+    """Return the pinned rows, or raise an error that lists each place with its fault."""
     entry = BUILTIN[name]
     if entry.package:
         folder = _package_folder(entry.package)
@@ -61,9 +62,7 @@ def obtain(name: str, mirror: str | None, limits: Limits) -> Dataset:
     # Three data sets share MNIST's file names, so only MNIST itself can go without a folder.
     prefix = f"{name}/" if name.endswith("-mnist") else ""
     files = ", ".join(prefix + file.name + file.suffix for file in entry.files)
-    raise download.UnobtainableError(
-        "\n".join([f"cannot get {entry.title} ({files}) from", *failures]), advice
-    )
+    raise ComplabelError("\n".join([f"cannot get {entry.title} ({files}) from", *failures, advice]))
 
 
 def _published(address: str, file: File) -> list[str]:
@@ -71,7 +70,7 @@ def _published(address: str, file: File) -> list[str]:
 
 
 def _mirrored(folder: str, name: str, file: File) -> list[str]:
-    """A mirror may hold a file in any packing, or the publisher's zip as it was downloaded."""
+    """List where a mirror may hold a file: in any packing, or in the publisher's zip."""
     copies = [file.name + suffix for suffix in (file.suffix, *formats.SUFFIXES, file.suffix + ".gz")]
     copies += [address.rpartition("/")[2] for address in BUILTIN[name].addresses if address.endswith(".zip")]
     return [place + copy for place in (f"{folder}{name}/", folder) for copy in dict.fromkeys(copies)]

@@ -1,42 +1,37 @@
-"""Taking in bytes whose number is not known beforehand: a download, or what an archive unpacks to."""
+"""Holds a download, or what an archive unpacks to, within its size limit."""
 
-import io
 import math
 import tempfile
-from collections.abc import Callable
-from typing import IO, Any, Literal
+from typing import Any, Literal
 
 from complabel.errors import ComplabelError
 from complabel.util.limits import Limits
 
 SizeLimit = Literal["download_mb", "unpacked_mb"]
 _MB = 1_000_000
+_IN_MEMORY = 64 * _MB  # more lies on disk, so that a refusal costs little memory
 
 
-class _CappedFile(io.RawIOBase):
-    def __init__(self, file: IO[bytes], limits: Limits, limit: SizeLimit) -> None:
-        self._file, self._limits, self._limit = file, limits, limit
+class CappedBuffer(tempfile.SpooledTemporaryFile[bytes]):
+    """Collects bytes whose number is not known beforehand, and refuses them once they pass the limit."""
 
-    def writable(self) -> bool:
-        return True
+    def __init__(self, limits: Limits, limit: SizeLimit) -> None:
+        super().__init__(_IN_MEMORY)
+        self._limits, self._limit = limits, limit
 
     def write(self, chunk: Any) -> int:
-        check_size(self._file.tell() + len(chunk), self._limits, self._limit)
+        check_size(self.tell() + len(chunk), self._limits, self._limit)
         try:
-            return self._file.write(chunk)
+            return super().write(chunk)
         except OSError as error:
             raise ComplabelError(f"cannot write to {tempfile.gettempdir()}: {error.strerror}") from error
 
-
-def collect(fill: Callable[[IO[bytes]], object], limits: Limits, limit: SizeLimit) -> bytes:
-    """All that `fill` writes, unless it is too much. It lies on disk first, so a refusal costs no memory."""
-    with tempfile.TemporaryFile() as file:
-        with io.BufferedWriter(_CappedFile(file, limits, limit), _MB) as out:
-            fill(out)
-        file.seek(0)
-        return file.read()
+    def content(self) -> bytes:
+        self.seek(0)
+        return self.read()
 
 
 def check_size(size: int, limits: Limits, limit: SizeLimit) -> None:
+    """Refuse a number of bytes that lies beyond the limit."""
     what = "the download has" if limit == "download_mb" else "it unpacks to"
     limits.check(limit, size / _MB, f"{what} at least {math.ceil(size / _MB):,} MB")

@@ -1,12 +1,11 @@
-"""HTTP with time-outs, retries, a limit on size, and progress."""
+"""Downloads one file over HTTP, with time-outs, retries, a limit on its size, and progress."""
 
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import partial
-from typing import IO, cast
+from typing import cast
 from urllib.parse import urlsplit
 
 import requests
@@ -14,7 +13,7 @@ import tenacity
 import urllib3
 from tqdm import tqdm
 
-from complabel.data import capped
+from complabel.data.capped import CappedBuffer, check_size
 from complabel.errors import ComplabelError
 from complabel.util.limits import Limits
 
@@ -24,14 +23,6 @@ PAUSES = (1.0, 3.0)  # before the second and the third try
 LONGEST_PAUSE = 60.0  # that a server may ask for; beyond it, the next address is the quicker way
 _PASSING_STATUSES = {408, 425, 429, 500, 502, 503, 504}
 _CHUNK = 1 << 16
-
-
-class UnobtainableError(ComplabelError):
-    """Every address has failed. The advice is kept apart, so that a list of failures can give it once."""
-
-    def __init__(self, problem: str, advice: str) -> None:
-        super().__init__(f"{problem}\n{advice}")
-        self.problem, self.advice = problem, advice
 
 
 class TransferError(ComplabelError):
@@ -45,7 +36,7 @@ class StatusError(TransferError):
     """The server answered, but not with the file."""
 
     def __init__(self, response: requests.Response) -> None:
-        self.status, self.body = response.status_code, next(response.iter_content(_CHUNK), b"")
+        self.status = response.status_code
         with suppress(KeyError, urllib3.exceptions.InvalidHeader):
             self.pause = urllib3.Retry().parse_retry_after(response.headers["Retry-After"])
         self.passing = self.status in _PASSING_STATUSES or (self.status == 413 and self.pause > 0)
@@ -90,28 +81,43 @@ class Contact:
             requests.head(root, timeout=(CONTACT_SECONDS / 3, CONTACT_SECONDS), allow_redirects=False)
         except (requests.RequestException, ValueError) as error:
             if not isinstance(error, requests.Timeout):
-                self._problems[root] = _cause(error)
+                self._problems[root] = cause(error)
             if time.monotonic() < self._deadline:
                 raise TransferError from error
         else:
             self._problems[root] = None
 
 
-def get(
-    url: str, limits: Limits, status_error: Callable[[requests.Response], StatusError] = StatusError
-) -> bytes:
+def get(url: str, limits: Limits) -> bytes:
     """Return the whole body, trying again after failures that may pass."""
 
     def report(state: tenacity.RetryCallState) -> None:
         print(f"{shown(url)}: {_failure(state)}; trying again in {_pause(state):.0f} s", file=sys.stderr)
 
-    return _retrying(report)(capped.collect, partial(_copy, url, limits, status_error), limits, "download_mb")
+    return _retrying(report)(_get_once, url, limits)
 
 
 def shown(url: str) -> str:
-    """The address without a password, for messages and logs."""
+    """Return the address without a password, for messages and logs."""
     host = urlsplit(url).netloc
     return url.replace(host, host.rpartition("@")[2], 1)
+
+
+def cause(error: Exception) -> str:
+    """Return a few words in place of the nested text of an error of `requests`."""
+    # requests passes urllib3's error as the first argument. Its own context is lost if it is raised anew.
+    wrapped = error.args[0] if error.args and isinstance(error.args[0], BaseException) else error
+    origin = wrapped
+    while not isinstance(origin, OSError) and (inner := origin.__cause__ or origin.__context__):
+        origin = inner
+    if isinstance(wrapped, urllib3.exceptions.MaxRetryError):  # no connection came about
+        through = " through the proxy" if isinstance(error, requests.exceptions.ProxyError) else ""
+        return f"cannot connect{through} ({getattr(origin, 'strerror', None) or origin})"
+    if isinstance(origin, TimeoutError):
+        return "timed out: the server stopped sending"
+    if isinstance(error, requests.ConnectionError | requests.exceptions.ChunkedEncodingError):
+        return "the connection was cut before the end of the file"
+    return f"the request failed ({error})"
 
 
 def _retrying(report: Callable[[tenacity.RetryCallState], None]) -> tenacity.Retrying:
@@ -132,28 +138,27 @@ def _pause(state: tenacity.RetryCallState) -> float:
     return max(PAUSES[min(state.attempt_number, len(PAUSES)) - 1], _failure(state).pause)
 
 
-def _copy(
-    url: str, limits: Limits, status_error: Callable[[requests.Response], StatusError], out: IO[bytes]
-) -> None:
+def _get_once(url: str, limits: Limits) -> bytes:
     try:
         with requests.get(url, stream=True, timeout=(CONTACT_SECONDS, STALL_SECONDS)) as response:
             if response.status_code != 200:
-                raise status_error(response)
+                raise StatusError(response)
             length = response.headers.get("Content-Length", "")
             # An encoded body's length is not that of the bytes counted here.
             total = int(length) if length.isdigit() and "Content-Encoding" not in response.headers else None
-            capped.check_size(total or 0, limits, "download_mb")
-            with _progress(url, total) as bar:
+            check_size(total or 0, limits, "download_mb")
+            with CappedBuffer(limits, "download_mb") as body, _progress(url, total) as bar:
                 for chunk in response.iter_content(_CHUNK):
-                    bar.update(out.write(chunk))
+                    bar.update(body.write(chunk))
+                return body.content()
     except ComplabelError:
         raise
     except (requests.RequestException, ValueError) as error:
-        raise TransferError(_cause(error)) from error
+        raise TransferError(cause(error)) from error
 
 
 def _progress(url: str, total: int | None) -> tqdm:
-    """A bar on a terminal, and one line in a log."""
+    """Show a bar on a terminal, and one line in a log."""
     terminal = sys.stderr.isatty()
     if not terminal:
         size = f" ({tqdm.format_sizeof(total, 'B')})" if total else ""
@@ -164,17 +169,3 @@ def _progress(url: str, total: int | None) -> tqdm:
 def _root(url: str) -> str:
     parts = urlsplit(url)
     return f"{parts.scheme}://{parts.netloc}/"
-
-
-def _cause(error: BaseException) -> str:
-    """A few words in place of the nested text of a requests error."""
-    innermost = error
-    while inner := innermost.__cause__ or innermost.__context__:
-        innermost = inner
-    if isinstance(innermost, TimeoutError):
-        return "timed out: the server stopped sending"
-    if isinstance(error, requests.exceptions.ChunkedEncodingError):
-        return "the connection was cut before the end of the file"
-    detail = getattr(innermost, "strerror", None) or innermost
-    through = " through the proxy" if isinstance(error, requests.exceptions.ProxyError) else ""
-    return f"cannot connect{through} ({detail})"

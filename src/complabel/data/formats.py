@@ -1,4 +1,4 @@
-"""From a publisher's bytes to rows. Anything unexpected is a ComplabelError that gives the cause."""
+"""Turns a publisher's bytes into rows. Anything unexpected is a ComplabelError that gives the cause."""
 
 import gzip
 import io
@@ -8,14 +8,14 @@ import struct
 import zipfile
 import zlib
 from collections.abc import Callable
-from functools import partial
 from pathlib import PurePosixPath
 from typing import IO
 
 import ncompress
 import numpy as np
 
-from complabel.data import capped, own_arrays
+from complabel.data import own_arrays
+from complabel.data.capped import CappedBuffer
 from complabel.data.catalogue import File
 from complabel.data.dataset import Dataset, compact, number_name
 from complabel.errors import ComplabelError
@@ -31,7 +31,9 @@ def unpack(content: bytes, name: str, limits: Limits) -> bytes:
     try:
         for _ in range(_MAX_LAYERS):
             if undo := _UNDO.get(content[:2]):
-                content = capped.collect(partial(undo, io.BytesIO(content), name), limits, "unpacked_mb")
+                with CappedBuffer(limits, "unpacked_mb") as unpacked:
+                    undo(io.BytesIO(content), name, unpacked)
+                    content = unpacked.content()
     except ComplabelError:
         raise
     except (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile) as error:
@@ -39,14 +41,10 @@ def unpack(content: bytes, name: str, limits: Limits) -> bytes:
     return content
 
 
-def is_web_page(content: bytes) -> bool:
-    start = content[:1024].lower()
-    return b"<html" in start or b"<!doctype html" in start
-
-
 def parse(content: bytes, file: File, dim: int, limits: Limits) -> Part:
     """Return the features and the class names in an unpacked file. An IDX file has only one of the two."""
-    if is_web_page(content):
+    start = content[:1024].lower()
+    if b"<html" in start or b"<!doctype html" in start:
         raise ComplabelError("an HTML page came in place of the data")
     if file.layout == "mat":
         return own_arrays.published_mat(io.BytesIO(content), limits)

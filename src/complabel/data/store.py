@@ -1,6 +1,7 @@
-"""The way in to the data: identify a source, fetch it into one checked file, and load that file.
+"""Identifies a source of data, fetches it into one checked file, and reads that file.
 
-Planning imports this module, so NumPy and the network code are imported only where they are needed.
+Planning and many short jobs import this module, so NumPy, pydantic and the network code are imported only
+where they are needed.
 """
 
 from __future__ import annotations
@@ -8,71 +9,70 @@ from __future__ import annotations
 import hashlib
 import json
 import sys
-from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from complabel.data.catalogue import BUILTIN, Builtin, Facts
-from complabel.data.sources import Source
 from complabel.errors import ComplabelError
-from complabel.util.limits import Limits
 
 if TYPE_CHECKING:
     from complabel.data.dataset import Dataset
+    from complabel.data.sources import Source
+    from complabel.util.limits import Limits
 
 _LOCAL = ("csv", "parquet", "npz", "mat")
 _KINDS = ("builtin", "openml", *_LOCAL)
-_USUAL_LIMITS = Limits()
 
 
-def identity(source: Source, limits: Limits = _USUAL_LIMITS) -> str:
-    """A hex digest that changes when the data does. It needs no network."""
+def identity(source: Source, limits: Limits | None = None) -> str:
+    """Return a hex digest that changes when the data does. It needs no network."""
     origin = _origin(source)
     # The first release kept `Cat` and `cat` apart, so its results on such a file are not ours.
     is_respelt = _kind(source) in _LOCAL and _survey(json.dumps(source), origin, limits)[1]
     return _digest([origin, "respelt"]) if is_respelt else origin
 
 
-def facts(source: Source, limits: Limits = _USUAL_LIMITS) -> Facts | None:
-    """The size and the class counts, or None where only a download can tell."""
+def facts(source: Source, limits: Limits | None = None) -> Facts | None:
+    """Return the size and the class counts, or None where only a download can tell."""
     kind = _kind(source)
     if kind == "builtin":
         return _entry(source).facts
     return _survey(json.dumps(source), _origin(source), limits)[0] if kind in _LOCAL else None
 
 
-def fetch(
-    source: Source,
-    destination: Path,
-    mirror: str | None,
-    limits: Limits = _USUAL_LIMITS,
-    others: Iterable[tuple[Source, Path]] = (),
-) -> None:
-    """Obtain, parse and verify the data, then write it as one uncompressed .npz file.
+def fetch(source: Source, path: Path, mirror: str | None, limits: Limits | None = None) -> None:
+    """Obtain, parse and verify the data, then write it as one uncompressed .npz file."""
+    from complabel.data import npz_file
 
-    If that fails, the missing ones among `others` are tried too, so that one message lists every file.
-    """
+    origin = _origin(source)
+    dataset = _obtain(source, mirror, limits)
+    npz_file.write(path, dataset, origin)
+    for note in dataset.notes:
+        name = source.get("path") or f"OpenML data set {source['id']}"
+        print(f"{name}: {note}", file=sys.stderr)
+    if source["source"] == "openml" and not _pin(source):
+        print(f"to pin OpenML data set {source['id']}, add `sha256: {dataset.sha256()}`", file=sys.stderr)
+
+
+def read(path: Path) -> Dataset:
+    """Read what `fetch` wrote, and check it against its own checksum. This never downloads."""
+    from complabel.data import npz_file
+
     try:
-        _fetch(source, destination, mirror, limits)
+        return npz_file.read(path, None)[0]
     except ComplabelError as error:
-        missing = [(other, path) for other, path in others if path != destination and not path.exists()]
-        with ThreadPoolExecutor(
-            len(missing) + 1
-        ) as pool:  # a dead network then costs one more wait, not many
-            tries = [pool.submit(_fetch, other, path, mirror, limits) for other, path in missing]
-        failures = [error, *filter(None, (each.exception() for each in tries))]
-        raise ComplabelError(_one_message(failures)) from error
+        cure = "delete it and run the workflow again" if path.exists() else "run the workflow again"
+        raise ComplabelError(f"{error}; {cure}, which fetches it anew") from error
 
 
-def load(source: Source, path: Path, mirror: str | None, limits: Limits = _USUAL_LIMITS) -> Dataset:
+def load(source: Source, path: Path, mirror: str | None, limits: Limits | None = None) -> Dataset:
     """Read what `fetch` wrote. A file that is missing, damaged or holds other data is fetched again."""
-    from complabel.data import stored
+    from complabel.data import npz_file
 
     try:
-        dataset, origin = stored.read(path, _pin(source))
+        dataset, origin = npz_file.read(path, _pin(source))
     except ComplabelError as error:
         problem = str(error)
     else:
@@ -84,34 +84,16 @@ def load(source: Source, path: Path, mirror: str | None, limits: Limits = _USUAL
         problem = f"{path} holds another data set"
     print(f"{problem}; fetching it again", file=sys.stderr)
     try:
-        return _fetch(source, path, mirror, limits)
+        fetch(source, path, mirror, limits)
     except ComplabelError as error:
         raise ComplabelError(f"{problem}, and fetching it again failed: {error}") from error
+    return read(path)
 
 
-def _one_message(failures: list[BaseException]) -> str:
-    from complabel.data.download import UnobtainableError
+def _obtain(source: Source, mirror: str | None, limits: Limits | None) -> Dataset:
+    from complabel.util.limits import Limits
 
-    problems = [each.problem if isinstance(each, UnobtainableError) else str(each) for each in failures]
-    advice = dict.fromkeys(each.advice for each in failures if isinstance(each, UnobtainableError))
-    return "\n".join([*problems, *advice])
-
-
-def _fetch(source: Source, destination: Path, mirror: str | None, limits: Limits) -> Dataset:
-    from complabel.data import stored
-
-    origin = _origin(source)
-    dataset = _obtain(source, mirror, limits)
-    stored.write(destination, dataset, origin)
-    for note in dataset.notes:
-        name = source.get("path") or f"OpenML data set {source['id']}"
-        print(f"{name}: {note}", file=sys.stderr)
-    if source["source"] == "openml" and not _pin(source):
-        print(f"to pin OpenML data set {source['id']}, add `sha256: {dataset.sha256()}`", file=sys.stderr)
-    return dataset
-
-
-def _obtain(source: Source, mirror: str | None, limits: Limits) -> Dataset:
+    limits = limits or Limits()
     match _kind(source):
         case "builtin":
             from complabel.data import builtin
@@ -132,14 +114,14 @@ def _obtain(source: Source, mirror: str | None, limits: Limits) -> Dataset:
 
 
 @cache
-def _survey(source: str, _origin: str, limits: Limits) -> tuple[Facts, bool]:
+def _survey(source: str, _origin: str, limits: Limits | None) -> tuple[Facts, bool]:
     """Read a local file once for both its facts and its identity. An edit changes the origin."""
     dataset = _obtain(json.loads(source), None, limits)
     return dataset.facts(), dataset.respelt
 
 
 def _origin(source: Source) -> str:
-    """A digest of all that the rows are made from, found without parsing them."""
+    """Return a digest of all that the rows are made from, found without parsing them."""
     kind = _kind(source)
     if kind == "builtin":
         entry = _entry(source)

@@ -26,12 +26,10 @@ Arguments = dict[str, Any]
 def download(
     output: str, source: Arguments, others: dict[str, Arguments], mirror: str | None, limits: Arguments
 ) -> None:
-    """If it fails, the `others` are tried too, so that one message lists all that is missing."""
     from complabel.data import store
     from complabel.util.limits import Limits
 
-    rest = [(other, Path(path)) for path, other in others.items()]
-    store.fetch(source, Path(output), mirror, Limits(**limits), rest)
+    store.fetch(source, Path(output), mirror, Limits(**limits))
 
 
 def prepare(

@@ -1,4 +1,4 @@
-"""The file in which a fetched data set is kept: an uncompressed .npz that carries its own digest."""
+"""Writes and reads the file of a fetched data set: an uncompressed .npz that carries its own digest."""
 
 import json
 from pathlib import Path
@@ -12,7 +12,7 @@ from complabel.util.files import atomic_writer
 
 
 def write(path: Path, dataset: Dataset, origin: str) -> None:
-    """`origin` is the identity of the source that the rows came from."""
+    """Store a data set with its `origin`, the digest of the source that the rows came from."""
     about = {
         "class_names": dataset.class_names,
         "n_train": dataset.n_train,
