@@ -5,11 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from complabel.figures.style import WIDTH, label, legend, look
+from complabel.figures.style import WIDTH, label, legend, line_look
 from complabel.results.layout import Table
 
 _QUANTITIES = ("Training loss", "Validation score (lower is better)", "Test accuracy (%)")
-_DASHES = ("-", "--", "-.", ":")
 
 
 def learning_figure(table: Table, curves: Mapping[tuple[int, int], Sequence[np.ndarray]]) -> Figure:
@@ -24,11 +23,9 @@ def learning_figure(table: Table, curves: Mapping[tuple[int, int], Sequence[np.n
     ):
         for column, (axes, quantity) in enumerate(zip(panels, _QUANTITIES, strict=True), 1):
             for index, (method, trials) in enumerate(methods.items()):
-                style = {"color": look(index)["color"], "linestyle": _DASHES[index % len(_DASHES)]}
+                style = line_look(index) | {"marker": "", "alpha": 0.8}
                 for points in trials:
-                    (entries[method],) = axes.plot(
-                        points[:, 0], points[:, column], linewidth=1, alpha=0.8, **style
-                    )
+                    (entries[method],) = axes.plot(points[:, 0], points[:, column], **style)
             axes.set(xlabel="Step", ylabel=quantity)
         panels[1].set_title(label(setting))
     legend(figure, [(line, label(method)) for method, line in entries.items()], 4)

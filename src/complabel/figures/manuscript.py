@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
 from complabel.figures.accuracy import ACCURACY, methods_figure
-from complabel.figures.style import COLUMN_WIDTH, DISTINCT_LOOKS, label, legend, look, use_small_type
+from complabel.figures.style import COLUMN_WIDTH, DISTINCT_LOOKS, label, legend, line_look, use_small_type
 from complabel.results import overall
 from complabel.results.intervals import average, score_of
 from complabel.results.layout import Sweep
 from complabel.results.summary import Summary
 from complabel.results.tables.wording import setting_texts
 
-_DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 _LOG_FROM = 20  # the ratio of the largest value to the smallest
 _MOST_TICKS = 8
 
@@ -44,11 +44,9 @@ def sweep_figure(summary: Summary, sweep: Sweep) -> Figure:
     grid = figure.subplots(len(panels), squeeze=False).ravel()
     for axes, (title, curves) in zip(grid, panels.items(), strict=True):
         for name, points in curves.items():
-            index, (xs, means, radii) = names.index(name), zip(*sorted(points), strict=True)
-            low, high = ([m + sign * r for m, r in zip(means, radii, strict=True)] for sign in (-1, 1))
-            axes.fill_between(xs, low, high, color=look(index)["color"], alpha=0.15, linewidth=0)
-            dashes = _DASHES[index % len(_DASHES)]
-            [lines[name]] = axes.plot(xs, means, linestyle=dashes, linewidth=1, markersize=3.5, **look(index))
+            style, (xs, means, radii) = line_look(names.index(name)), np.array(sorted(points)).T
+            axes.fill_between(xs, means - radii, means + radii, color=style["color"], alpha=0.15, linewidth=0)
+            [lines[name]] = axes.plot(xs, means, markersize=3.5, **style)
         _mark_values(axes, sorted({point.x for points in curves.values() for point in points}))
         bottom, top = axes.get_ylim()
         axes.set(title=label(title), ylabel=ACCURACY, ylim=(max(bottom, 0), min(top, 100.5)))

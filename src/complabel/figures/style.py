@@ -18,6 +18,7 @@ BLUE, VERMILION, GREEN, GREY = "#0072B2", "#D55E00", "#009E73", "#666666"
 _COLOURS = (BLUE, VERMILION, GREEN, "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 DISTINCT_LOOKS = len(_COLOURS)
 _MARKERS = "os^DvP<X"
+_DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 _FONT = "DejaVu Sans"
 _SETTINGS: dict[Any, Any] = {
     "font.family": _FONT,
@@ -44,6 +45,10 @@ def use_small_type() -> None:
 
 def look(index: int) -> dict[str, Any]:
     return {"color": _COLOURS[index % len(_COLOURS)], "marker": _MARKERS[index % len(_MARKERS)]}
+
+
+def line_look(index: int) -> dict[str, Any]:
+    return look(index) | {"linestyle": _DASHES[index % len(_DASHES)], "linewidth": 1}
 
 
 def label(text: str, width: int = 28, lines: int = 2) -> str:

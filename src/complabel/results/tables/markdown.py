@@ -64,7 +64,9 @@ def _mark(table: Table, row: Row) -> str:
 
 
 def _result(cell: CellSummary | None) -> str:
-    text = " ".join(wording.number_texts(cell)).strip()
+    text = wording.NO_RESULT
+    if cell:
+        text = f"{cell.mean:.1f}" if cell.std is None else f"{cell.mean:.1f} ({cell.std:.1f})"
     # The trailing spaces keep plain digits in line with bold ones.
     return f"**{text}**" if cell and cell.bold else f"{text}  "
 

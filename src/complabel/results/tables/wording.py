@@ -7,7 +7,7 @@ from math import sqrt
 
 from complabel.results import overall
 from complabel.results.layout import Table
-from complabel.results.summary import CellSummary, RowFacts, Summary
+from complabel.results.summary import RowFacts, Summary
 from complabel.results.tables.style import DEFAULT_STYLE, LatexStyle
 
 NO_RESULT = "–"
@@ -75,14 +75,6 @@ def setting_texts(summary: Summary) -> list[str]:
     """The settings' labels. They take the paper's notation only if all of them describe the classes."""
     labels = [row.classes for row in summary.table.rows]
     return list(map(_in_notation, labels)) if _labels_name_classes(summary) else labels
-
-
-def number_texts(cell: CellSummary | None) -> tuple[str, str]:
-    """The mean, and the standard deviation in brackets if there is one."""
-    if cell is None:
-        return NO_RESULT, ""
-    mean, spread = score_texts(DEFAULT_STYLE, cell.mean, cell.std, len(cell.accuracies))
-    return mean, spread and f"({spread})"
 
 
 def score_texts(style: LatexStyle, mean: float, std: float | None, trials: int | None) -> tuple[str, str]:
