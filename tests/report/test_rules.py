@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from complabel.report import gaps
-from complabel.report.claims import CLAIMS
+from complabel.report import claims, gaps
 from complabel.report.gaps import most_by_chance
 from complabel.report.scores import read_published
 from complabel.results.intervals import Score, difference
 from pipeline import ROOT
 
 PUBLISHED = read_published(ROOT / "config/published/ishida2017.csv")
+CLAIMS = [claims.accuracy_falls, claims.losses_alike, claims.pc_keeps_up, claims.combination_wins]
 
 
 def shifted(shift):
@@ -22,7 +22,7 @@ def shifted(shift):
 
 def test_the_published_tables_pass_every_rule():
     assert len(PUBLISHED) == 176
-    assert [claim.judge(PUBLISHED).holds for claim in CLAIMS] == [True] * 4
+    assert [claim(PUBLISHED)["holds"] for claim in CLAIMS] == [True] * 4
     assert [column.verdict for column in gaps.column_gaps(PUBLISHED, PUBLISHED).values()] == ["agrees"] * 10
 
 
@@ -38,7 +38,7 @@ def test_the_published_tables_pass_every_rule():
     ],
 )
 def test_each_claim_can_fail_alone(broken, shift):
-    assert [index for index, claim in enumerate(CLAIMS) if not claim.judge(shifted(shift)).holds] == [broken]
+    assert [index for index, claim in enumerate(CLAIMS) if not claim(shifted(shift))["holds"]] == [broken]
 
 
 def test_the_interval_is_welchs():

@@ -26,11 +26,13 @@ def text_of(template, **values):
 
 def test_findings_follow_the_records(made_up):
     text = text_of("findings", evidence=made_up)
-    printed, matched = map(int, re.search(r"(\d+) of the 176 .*?“matched”\) (\d+) agree", text).groups())
+    printed, matched = map(
+        int, re.search(r"(\d+) of the 176 .*?“matched” reading\), (\d+) agree", text).groups()
+    )
     assert printed < matched < 140
-    assert "would reach about 167" in text and "(“reconstructed”) 176 do" in text
+    assert "would reach about 167" in text and "(“reconstructed”), 176 do" in text
     assert "a rise of 7 percentage points in one method's mean accuracy, comes from selecting" in text
-    assert re.search(r"in 24 of 24 settings; we find that in 1?\d under “matched” and in 24 under", text)
+    assert re.search(r"all 24 of its settings; we find that in 1?\d under “matched”, and in 24 under", text)
     assert "10 of the 10 columns" in text_of("remainder", evidence=made_up, full=False)
 
 
@@ -77,7 +79,7 @@ def test_a_users_text_stays_text(sensitivity, pieces):
     def parsed(text):
         table = sensitivity.table
         rows = [replace(row, title=text, note=text) for row in table.rows]
-        columns = [replace(column, label=text) for column in table.columns]
+        columns = [replace(column, label=text, heading=text) for column in table.columns]
         table = replace(table, title=f"{text} ends here.", rows=rows, columns=columns)
         summary = replace(sensitivity.summary, table=table)
         document = fill("own", results=[replace(sensitivity, summary=summary)])
@@ -160,8 +162,8 @@ def test_effects_are_paired(tmp_path):
 @pytest.mark.parametrize(
     ("fresh_shift", "sentence"),
     [
-        (0, "the gap of OL is explained by “Three quarters held out”"),
-        (-9, "none of 6 candidates. “Three quarters held out” fitted the searched rows, but not fresh"),
+        (0, "can explain the gap of OL under “matched” by “Three quarters held out”"),
+        (-9, "trying 6 candidates. “Three quarters held out” fitted the searched rows, but not fresh"),
     ],
 )
 def test_an_explanation_needs_its_confirmation(made_up, tmp_path, fresh_shift, sentence):

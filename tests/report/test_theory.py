@@ -11,7 +11,7 @@ from complabel.errors import ComplabelError
 from complabel.paper.theory import bounds, measure
 from complabel.paper.theory.rates import rates
 from complabel.paper.theory.record import Convergence, Design, read_theory, write_theory
-from complabel.report.theory import TheoryCheck
+from complabel.report.claims import biased_losses
 from pipeline import ROOT
 from report.made_up import THEORY
 
@@ -57,9 +57,9 @@ def test_measurements_are_seeded_and_survive_their_file(theory, tmp_path):
 
 
 def test_the_theory_holds(theory):
-    check = TheoryCheck(theory)
-    assert (check.biased, check.violations, check.measurements) == ([], 0, 32)
+    assert biased_losses(theory) == []
     for rate in rates(theory):
+        assert (rate.violations, rate.values.size) == (0, 8)
         assert rate.values.min() > 0  # no fitted model beats the best one
         assert rate.slope < -0.3
 
@@ -70,7 +70,7 @@ def test_labels_that_are_not_uniform_show_as_bias(monkeypatch):
         "uniform_complementary_labels",
         lambda true, k, rng: (true == 0) * rng.integers(1, k, true.shape),
     )
-    assert len(TheoryCheck(measure.measure(0, replace(SMALL, steps=1))).biased) == 4
+    assert len(biased_losses(measure.measure(0, replace(SMALL, steps=1)))) == 4
 
 
 def test_descent_stays_in_the_class_and_finds_its_minimum():

@@ -1,8 +1,10 @@
-"""Figures of test accuracy: gaps to the paper, single trials, effects and α."""
+"""Figures of test accuracy: gaps to the paper, single trials, and the effects of changes."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from complabel.figures.style import BLUE, GREY, VERMILION, WIDTH, label, legend, look, name_rows
@@ -68,7 +70,7 @@ def trials_figure(rows: list[str], series: Sequence[tuple[str, Sequence[Sequence
     axes, entries = figure.subplots(), []
     name_rows(axes, rows)
     for index, (name, trials) in enumerate(series):
-        offset = 0.8 * ((index + 0.5) / len(series) - 0.5)
+        offset = _offset(index, len(series))
         points = np.array([(value, row + offset) for row, values in enumerate(trials) for value in values])
         entries.append(
             (axes.plot(*points.T, linestyle="", markersize=4, alpha=0.65, **look(index))[0], label(name))
@@ -93,15 +95,8 @@ def methods_figure(summary: Summary) -> Figure:
     for axes, (title, panel) in zip(grid, panels.items(), strict=False):
         name_rows(axes, methods)
         for place, (name, cells) in enumerate(panel.items()):
-            entries[name] = axes.errorbar(
-                [cell.mean for cell in cells],
-                np.arange(len(methods)) + 0.8 * ((place + 0.5) / len(panel) - 0.5),
-                xerr=[cell.std or 0 for cell in cells],
-                linestyle="",
-                markersize=3.5,
-                elinewidth=1,
-                **look(settings.index(name)),
-            )
+            bars = [(cell.mean, cell.std or 0) for cell in cells]
+            entries[name] = _bars(axes, bars, _offset(place, len(panel)), look(settings.index(name)))
         axes.set(title=label(title), xlabel=ACCURACY)
         axes.tick_params(labelbottom=True)
         axes.grid(axis="x", color="#dddddd", linewidth=0.6)
@@ -114,34 +109,26 @@ def methods_figure(summary: Summary) -> Figure:
 def effects_figure(rows: list[str], effects: Sequence[tuple[str, Sequence[Interval]]]) -> Figure:
     """Draw the effects of changes. Each has a name, an interval for each row, and last one for their mean."""
     figure = Figure((WIDTH, 1.2 + 0.2 * len(rows) + max(0.42, 0.1 * len(rows)) * len(effects)))
-    axes, entries, heights = figure.subplots(), [], np.arange(len(effects))
+    axes, entries = figure.subplots(), []
     name_rows(axes, [name for name, _ in effects])
     axes.axvline(0, color=GREY, linewidth=0.8)
     series = [(name, look(row)) for row, name in enumerate(rows)]
-    series.append(("Mean of the rows", {"color": "black", "marker": "*"}))
+    series.append(("Mean of the rows", {"color": "black", "marker": "*", "markersize": 7}))
     for index, (name, style) in enumerate(series):
-        intervals = [of_rows[index] for _, of_rows in effects]
-        drawn = axes.errorbar(
-            [interval.value for interval in intervals],
-            heights + 0.85 * ((index + 0.5) / len(series) - 0.5),
-            xerr=[interval.radius for interval in intervals],
-            linestyle="",
-            markersize=7 if index == len(rows) else 3.5,
-            elinewidth=1,
-            **style,
-        )
-        entries.append((drawn, label(name)))
+        bars = [(of_rows[index].value, of_rows[index].radius) for _, of_rows in effects]
+        entries.append((_bars(axes, bars, _offset(index, len(series)), style), label(name)))
     axes.set_xlabel("Change in test accuracy (points)")
     legend(figure, entries, 2)
     return figure
 
 
-def alpha_figure(alphas: Sequence[float], curves: Mapping[str, Sequence[Interval]]) -> Figure:
-    figure = Figure((WIDTH, 3.8))
-    axes, entries = figure.subplots(), []
-    for index, (name, means) in enumerate(curves.items()):
-        values, radii = [mean.value for mean in means], [mean.radius for mean in means]
-        entries.append((axes.errorbar(alphas, values, radii, capsize=3, **look(index)), label(name)))
-    axes.set(xlabel="α, the weight of the ordinary labels", ylabel=ACCURACY, xticks=alphas)
-    legend(figure, entries, 3)
-    return figure
+def _offset(index: int, count: int) -> float:
+    """How far from the middle of a row to draw one of the `count` series that share it."""
+    return 0.8 * ((index + 0.5) / count - 0.5)
+
+
+def _bars(axes: Axes, bars: Sequence[tuple[float, float]], offset: float, style: dict[str, Any]) -> Any:
+    """Draw a value and its error bar in each row."""
+    values, radii = zip(*bars, strict=True)
+    style = {"markersize": 3.5, **style}
+    return axes.errorbar(values, np.arange(len(bars)) + offset, xerr=radii, ls="", elinewidth=1, **style)

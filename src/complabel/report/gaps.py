@@ -12,7 +12,6 @@ from complabel.results.intervals import LEVEL, Interval, Score, weighted_sum
 
 ROUNDING = 0.05  # the paper prints one decimal
 MARGIN = 3.0  # points
-NEAR_GUESSING = 5.0  # points above 100 / K
 Pair = tuple[Score, Score]  # reproduced, published
 ColumnName = tuple[str, str]  # table, method
 
@@ -37,11 +36,6 @@ def cell_verdict(interval: Interval) -> str:
     return {0: "agrees", 1: "higher", -1: "lower"}[interval.sign]
 
 
-def near_guessing(published: Score, n_classes: int) -> bool:
-    """Whether a published mean is so low that almost any broken method would match it."""
-    return published.mean <= 100 / n_classes + NEAR_GUESSING
-
-
 @dataclass(frozen=True)
 class ColumnGap:
     gaps: list[Interval]  # of its cells
@@ -60,10 +54,6 @@ class ColumnGap:
         if self.absolute > MARGIN:
             return {0: "differs", 1: "higher", -1: "lower"}[self.signed.sign]
         return "agrees" if self.cells - self.agreeing <= most_by_chance(self.cells) else "close"
-
-    @property
-    def reproduces(self) -> bool:
-        return self.verdict in ("agrees", "close")
 
 
 def column_gap(pairs: Sequence[Pair]) -> ColumnGap:

@@ -3,63 +3,41 @@
 from dataclasses import dataclass
 
 from complabel.report.evidence import Evidence, Result
-from complabel.report.gaps import MARGIN, gap, near_guessing
+from complabel.report.gaps import gap
 from complabel.results.intervals import Interval, Score, score_of
 from complabel.results.layout import Column
 
-FAR = 2  # standard errors of the difference
+NEAR_GUESSING = 5.0  # points above 100 / K
 
 
 @dataclass(frozen=True)
 class Compared:
     setting: str
     method: Column
-    n_classes: int
     ours: Score
     theirs: Score
-
-    @property
-    def gap(self) -> Interval:
-        return gap([(self.ours, self.theirs)])
-
-    @property
-    def within_margin(self) -> bool:
-        return abs(self.gap.value) <= MARGIN
-
-    @property
-    def within_errors(self) -> bool:
-        return abs(self.gap.value) <= FAR * self.gap.error
-
-    @property
-    def near_guessing(self) -> bool:
-        return near_guessing(self.theirs, self.n_classes)
+    gap: Interval
+    near_guessing: bool  # the published mean is so low that almost any broken method would match it
 
 
 def beside_paper(result: Result, evidence: Evidence) -> list[Compared]:
-    places = {
-        (cell.row, cell.column): result.table.place(cell.row, cell.column) for cell in result.table.cells
-    }
-    return _compared(result, {cell: evidence.published[place] for cell, place in places.items()})
+    table = result.table
+    return _compared(result, [evidence.published[table.place(cell.row, cell.column)] for cell in table.cells])
 
 
 def beside_named(result: Result) -> list[Compared]:
     """Compare with the file that `published` names, if both sides have the spread that an interval needs."""
     table, published = result.table, result.table.presentation.published
     has_spread = table.has_spread and all(cell["std"] and (cell["trials"] or 0) > 1 for cell in published)
-    if not published or not has_spread:
-        return []
-    cells = zip(table.cells, published, strict=True)
-    return _compared(result, {(cell.row, cell.column): Score(**numbers) for cell, numbers in cells})
+    return _compared(result, [Score(**numbers) for numbers in published]) if published and has_spread else []
 
 
-def _compared(result: Result, published: dict[tuple[int, int], Score]) -> list[Compared]:
-    return [
-        Compared(
-            result.row_names[cell.row].removesuffix(" all"),
-            result.table.columns[cell.column],
-            result.summary.rows[cell.row].n_classes,
-            score_of(cell),
-            published[cell.row, cell.column],
-        )
-        for cell in result.summary.cells
-    ]
+def _compared(result: Result, published: list[Score]) -> list[Compared]:
+    """Pair the cells with `published`, which is in the order of the table's cells."""
+    scores, found = {(cell.row, cell.column): score_of(cell) for cell in result.summary.cells}, []
+    for cell, theirs in zip(result.table.cells, published, strict=True):
+        setting, method = result.row_names[cell.row].removesuffix(" all"), result.table.columns[cell.column]
+        ours, guessing = scores[cell.row, cell.column], 100 / result.summary.rows[cell.row].n_classes
+        is_low = theirs.mean <= guessing + NEAR_GUESSING
+        found.append(Compared(setting, method, ours, theirs, gap([(ours, theirs)]), is_low))
+    return found

@@ -12,13 +12,13 @@ from matplotlib.figure import Figure
 
 from complabel.figures import accuracy, manuscript, style
 from complabel.figures import theory as theory_figures
+from complabel.paper.theory import rates
 from complabel.report import chance, claims, gaps, published, variants
 from complabel.report.evidence import Evidence, environments
 from complabel.report.steps import NOTABLE, Steps
-from complabel.report.theory import TheoryCheck
 from complabel.results import departures
-from complabel.results.intervals import LEVEL, Interval, Score
-from complabel.results.tables import markdown, wording
+from complabel.results.intervals import LEVEL, Interval
+from complabel.results.tables import markdown
 from complabel.util.prose import listed, signed
 
 # Where a backslash keeps a text from opening a heading, a list or a rule at the start of a line.
@@ -40,7 +40,7 @@ def fill(template: str, folder: str = "figures", evidence: Evidence | None = Non
         return Markup(f"{folder}/{name}.png")
 
     if evidence:
-        values |= {"evidence": evidence, "steps": Steps(evidence), "theory": TheoryCheck(evidence.theory)}
+        values |= {"evidence": evidence, "steps": Steps(evidence), "rates": rates.rates(evidence.theory)}
     text = _TEMPLATES.get_template(f"{template}.md.j2").render(values, figure=figure)
     return Document(re.sub(r"\n{3,}", "\n\n", text).strip() + "\n", figures)
 
@@ -61,10 +61,6 @@ def _interval(interval: Interval) -> Markup:
     return Markup(f"**{text}**" if interval.sign else text)
 
 
-def _score(score: Score) -> str:
-    return f"{score.mean:.1f} ({score.std:.1f})"
-
-
 def _texts(values: Iterable[Any]) -> list[str]:
     return [str(_as_text(value)) for value in values]
 
@@ -82,7 +78,7 @@ _TEMPLATES = Environment(
 _TEMPLATES.filters.update(
     beside_paper=published.beside_paper,
     interval=_interval,
-    score=_score,
+    table=lambda summary: Markup(markdown.render(summary)),
     signed=signed,
     fixed=lambda value, digits=1: f"{value:z,.{digits}f}".replace("-", "−"),
     quoted=lambda text: f"“{text}”",
@@ -100,10 +96,10 @@ _TEMPLATES.globals.update(
     gaps=gaps,
     published=published,
     variants=variants,
-    wording=wording,
     environments=environments,
     CONFIDENCE=f"{1 - LEVEL:.0%}",
     SIGNIFICANCE=f"{LEVEL:.0%}",
+    DELTA=rates.DELTA,
     NOTABLE=NOTABLE,
     DISTINCT_LOOKS=style.DISTINCT_LOOKS,
 )

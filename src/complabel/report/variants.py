@@ -8,7 +8,7 @@ from complabel.errors import ComplabelError
 from complabel.report.evidence import Evidence, Result
 from complabel.report.gaps import Pair, candidate_verdict
 from complabel.results.departures import Trained
-from complabel.results.intervals import Interval, Score, average, score_of
+from complabel.results.intervals import Interval, Score, average
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,7 @@ class Effect:
 
 def variants(result: Result) -> dict[int, int]:
     """Map each column that varies another to that one."""
-    methods = [column.method for column in result.table.columns]
-    columns = enumerate(result.table.columns)
+    methods, columns = _methods(result), enumerate(result.table.columns)
     return {index: methods.index(column.varies) for index, column in columns if column.varies}
 
 
@@ -52,29 +51,11 @@ def effect_series(result: Result) -> list[tuple[str, list[Interval]]]:
     return [(item.label, item.intervals) for item in effects(result)]
 
 
-@dataclass(frozen=True)
-class AlphaStudy:
-    """One method at several values of α, each compared with the value nearest to a half."""
-
-    base: int  # the column of that value
-    effects: dict[float, Effect]  # by α
-    alphas: list[float]
-    curves: dict[str, list[Interval]]  # each row's mean accuracy at each α
-
-    def alphas_with(self, sign: int) -> list[float]:
-        return [alpha for alpha, item in self.effects.items() if item.mean.sign == sign]
-
-
-def alpha_study(result: Result) -> AlphaStudy:
-    alphas = {column: result.choices(column)["alpha"] for column in range(len(result.table.columns))}
-    order = sorted(alphas, key=alphas.__getitem__)
-    base = min(order, key=lambda column: abs(alphas[column] - 0.5))
-    found = {alphas[column]: effect(result, column, base) for column in order if column != base}
-    curves = {
-        name: [average([score_of(result.column(column)[row])]) for column in order]
-        for row, name in enumerate(result.row_names)
-    }
-    return AlphaStudy(base, found, sorted(alphas.values()), curves)
+def alpha_effects(result: Result) -> tuple[int, dict[float, Effect]]:
+    """Find the column whose α is nearest to a half, and the effect of each other α beside it."""
+    alphas = sorted((result.choices(column)["alpha"], column) for column in range(len(result.table.columns)))
+    _, base = min(alphas, key=lambda pair: abs(pair[0] - 0.5))
+    return base, {alpha: effect(result, column, base) for alpha, column in alphas if column != base}
 
 
 def changes(before: Trained, after: Trained) -> list[str]:
@@ -91,6 +72,7 @@ def _text(value: Any) -> str:
 
 @dataclass(frozen=True)
 class Explanation:
+    method: str
     label: str
     searched: list[Pair]
     fresh: list[Pair]
@@ -148,7 +130,7 @@ def _study(result: Result, base: int, evidence: Evidence) -> GapStudy:
         if column.varies == method.method:
             searched, fresh = pairs(result, column.method), pairs(confirmation, column.method)
             verdict = candidate_verdict(searched, fresh, unchanged_fresh)
-            candidates.append(Explanation(column.label, searched, fresh, verdict))
+            candidates.append(Explanation(column.method, column.label, searched, fresh, verdict))
     return GapStudy(
         method.label, result, confirmation, pairs(result, method.method), unchanged_fresh, candidates
     )

@@ -36,6 +36,10 @@ class Interval:
         return self.value + self.radius
 
     @property
+    def z(self) -> float:
+        return self.value / self.error
+
+    @property
     def sign(self) -> int:
         """1 if the interval lies above zero, -1 if below, and 0 if it holds zero."""
         return int(self.low > 0) - int(self.high < 0)
