@@ -143,3 +143,14 @@ store.read(pathlib.Path({str(kept)!r}))
 assert not {{"pydantic", "requests", "pandas", "openml", "sklearn"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", code], env={"PYTHONPATH": os.pathsep.join(sys.path)}, check=True)
+
+
+def test_a_mirror_spares_the_import_of_openml(kept, tmp_path):
+    code = f"""
+import contextlib, pathlib, sys
+from complabel.data import store
+with contextlib.suppress(ValueError):
+    store.fetch({{"source": "builtin", "name": "pendigits"}}, pathlib.Path({str(kept)!r}), {str(tmp_path)!r})
+assert "complabel.data.builtin" in sys.modules and "openml" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", code], env={"PYTHONPATH": os.pathsep.join(sys.path)}, check=True)
