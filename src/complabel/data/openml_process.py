@@ -172,8 +172,10 @@ def _our_errors() -> Iterator[None]:
         raise ComplabelError(f"OpenML says: {error.message} (its error {error.code})") from error
     except exceptions.PyOpenMLError as error:
         # From its third line on, the message quotes a whole web page.
-        raise ComplabelError(" ".join(error.message.splitlines()[:2])) from error
+        start = " ".join(error.message.splitlines()[:2])
+        raise ComplabelError(f"the openml package says: {start}") from error
     except OSError as error:
         raise ComplabelError(f"cannot write the download: {error}") from error
     except Exception as error:  # such as a KeyError, where the answer is XML but not OpenML's
-        raise ComplabelError(f"the openml package cannot read the answer ({error!r})") from error
+        problem = f"the openml package cannot read the answer; is it an error page? ({error!r})"
+        raise ComplabelError(problem) from error
