@@ -13,6 +13,9 @@ from complabel.util.old_pickles import keep_old_module_names
 if TYPE_CHECKING:  # for editors and type checkers
     from complabel.estimator.classifier import ComplementaryClassifier as ComplementaryClassifier
     from complabel.estimator.classifier import covering_scorer as covering_scorer
+    from complabel.estimator.model_file import load_model as load_model
+    from complabel.estimator.model_file import save_model as save_model
+    from complabel.estimator.table_fit import fit_table as fit_table
     from complabel.labels.draws import draw_complementary_labels as draw_complementary_labels
     from complabel.labels.draws import uniform_complementary_labels as uniform_complementary_labels
     from complabel.labels.transitions import transition_matrix as transition_matrix
@@ -34,6 +37,8 @@ _HOMES = {
     "Objective": "methods.interface",
     "make_model": "training.modules",
     **dict.fromkeys(["ComplementaryClassifier", "covering_scorer"], "estimator.classifier"),
+    "fit_table": "estimator.table_fit",
+    **dict.fromkeys(["load_model", "save_model"], "estimator.model_file"),
     **dict.fromkeys(["unbiased_risk", "combined_risk"], "paper.risks"),
     **dict.fromkeys(["zero_one_loss", "sigmoid_loss", "ramp_loss", "squared_hinge_loss"], "paper.losses"),
     **dict.fromkeys(["ova_loss", "complementary_ova_loss", "multi_label_loss"], "paper.losses"),

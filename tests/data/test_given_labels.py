@@ -151,12 +151,19 @@ def changed(row, value):
 
 
 @pytest.mark.parametrize(
+    ("key", "field"),
+    [("complementary", ""), ("complementary", "NA"), ("candidates", "-1"), ("candidates", "ant;bee;cat")],
+)
+def test_a_row_that_rules_out_nothing_is_left_out_as_in_fit(key, field, saved, fetched):
+    dataset = fetched(source := saved("csv", table(no=changed(1, field)), **{key: "no"}))
+    assert np.array_equal(dataset.features, np.delete(X, 1, axis=0))
+    assert "Rows without a label, left out: 1." in store.facts(source).notes
+
+
+@pytest.mark.parametrize(
     ("suffix", "content", "keys", "message"),
     [
-        ("csv", table(no=changed(1, "")), {"complementary": "no"}, "row 3 rules out no class"),
         ("csv", table(no=changed(1, "ant;bee;cat")), {"complementary": "no"}, "row 3 rules out every class"),
-        ("csv", table(no=changed(1, "")), {"candidates": "no"}, "row 3 has no candidate"),
-        ("csv", table(no=changed(1, "ant;bee;cat")), {"candidates": "no"}, "so it rules out no class"),
         (
             "csv",
             table(no=changed(1, "dog")),
@@ -164,11 +171,16 @@ def changed(row, value):
             "row 3: 'dog' is not one of the classes",
         ),
         ("csv", table(no=FIRST, kind=""), {"complementary": "no"}, "no row has a true class"),
-        ("csv", table(no=FIRST), {"complementary": "kind"}, "named twice"),
-        ("csv", table(no=FIRST), {}, "found 'bee'; a column that is no feature goes under `ignore`"),
+        ("csv", table(no=FIRST), {"complementary": "kind"}, "given for two label options"),
+        ("csv", table(no=FIRST), {}, "found 'bee'; an experiment fills no gap and encodes no text"),
         ("csv", table(), {"ignore": ["a", "b"]}, "no column is left"),
         ("csv", table(), {"ignore": "c"}, "no column is named 'c'"),
-        ("npz", {"X": X, "y": Y, "no": 0 * RULED_OUT}, {"complementary": "no"}, "row 0 rules out no class"),
+        (
+            "npz",
+            {"X": X, "y": Y, "no": 0 * RULED_OUT},
+            {"complementary": "no"},
+            "no training row has a label",
+        ),
         (
             "npz",
             {"X": X, "y": Y, "no": 2 * RULED_OUT},

@@ -109,7 +109,7 @@ def test_a_date_column_can_be_ignored(server, fetched, refusal, kept):
     dated = ARFF.replace(b"a numeric", b'a date "yyyy-MM-dd"')
     dated = re.sub(rb"(?m)^[\d.]+,", b"2020-01-31,", dated)
     server.openml(7, dated)
-    assert "found '2020-01-31'; a column that is no feature goes under `ignore`" in refusal(SOURCE)
+    assert "found '2020-01-31'; an experiment fills no gap" in refusal(SOURCE)
     assert fetched(SOURCE | {"ignore": ["a"]}).features.tolist() == [[2], [-4], [6]]
     server.openml(7, dated, ignore_attribute="a")
     assert fetched(SOURCE).features.tolist() == [[2], [-4], [6]]
@@ -194,7 +194,7 @@ def test_sparse_rows(server, fetched):
         (ARFF.replace(b"-4", b"?"), "row 7, column 2 (b): expected a finite number"),
         (
             ARFF.replace(b"b real", b"b string").replace(b"-4", b"red"),
-            "found 'red'; a column that is no feature",
+            "found 'red'; an experiment fills no gap",
         ),
         (ARFF.replace(b"-4,2", b"-4,?"), "row 7, column 3 (class): the class is missing"),
         (ARFF.replace(b"-4,2", b"-4"), "ARFF file is damaged"),

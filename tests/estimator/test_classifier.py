@@ -15,6 +15,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from complabel import ComplabelError, ComplementaryClassifier
 from complabel.estimator.choices import DEFAULTS, MODELS
+from complabel.estimator.fitting import fit_rows
 from estimator.labelling import (
     MASK,
     NOT_THIS,
@@ -135,11 +136,13 @@ def test_a_grid_search_over_a_pipeline_prefers_the_model_that_learns(y):
 
 
 def test_progress_rises_to_its_total_and_the_input_is_untouched():
-    x, seen = X.copy(), []
-    quick()._fit(x, MASK, lambda *each: seen.append(each))
+    x, seen = X.astype(np.float32), []
+    fit_rows(
+        quick().get_params(), x, MASK, np.arange(len(x)), np.ones(len(x)), lambda *each: seen.append(each)
+    )
     done, totals = zip(*seen, strict=True)
     assert list(done) == sorted(set(done)) and set(totals) == {done[-1]}
-    assert np.array_equal(x, X)
+    assert np.array_equal(x, X.astype(np.float32))
 
 
 def test_fitting_copies_the_rows_only_once():

@@ -1,5 +1,8 @@
 """The default classifier on a data set that played no part in choosing the defaults."""
 
+import os
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -7,10 +10,12 @@ from complabel import ComplementaryClassifier
 from estimator.labelling import draw_mask, noisy
 from pipeline import ROOT
 
-DATA = ROOT.parent / "shared/data"
+DATA = Path(os.environ.get("COMPLABEL_TEST_MIRROR") or ROOT.parent / "shared" / "data")
 pytestmark = [
     pytest.mark.slow,
-    pytest.mark.skipif(not (DATA / "pendigits.tra.gz").exists(), reason="needs a local copy of PENDIGITS"),
+    pytest.mark.skipif(
+        not (DATA / "pendigits.tra.gz").exists(), reason="no copy of PENDIGITS: set COMPLABEL_TEST_MIRROR"
+    ),
 ]
 
 

@@ -6,8 +6,8 @@ from scipy.sparse import csr_array
 
 from complabel.estimator import bias
 from complabel.estimator.accuracy import estimate_accuracy, point_estimate
-from complabel.estimator.items import find_items
 from complabel.estimator.measured_labels import measure_labels
+from complabel.util.items import find_items
 from estimator.labelling import draw_mask, noisy, predictions_at, several_labels, strongly_biased
 
 SLOW = pytest.mark.slow

@@ -10,6 +10,7 @@ from pathlib import Path
 from complabel.cli.options import add_commands
 from complabel.errors import ComplabelError
 from complabel.util.bundle import workflow_root
+from complabel.util.option_names import as_flags
 
 _OVERVIEW = """\
 examples:
@@ -59,7 +60,8 @@ def _run(options: argparse.Namespace) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack the letters of a class name
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        import_module(f"complabel.cli.{options.command}").run(options)
+        with as_flags():
+            import_module(f"complabel.cli.{options.command}").run(options)
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
         return 130

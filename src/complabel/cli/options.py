@@ -66,6 +66,12 @@ def add_commands(commands: Any) -> None:
     _simulate(command("simulate", "turn true labels into complementary labels or yes/no answers", _SIMULATE))
 
 
+def keywords(options: argparse.Namespace) -> dict[str, Any]:
+    """The options that the library takes under the same names."""
+    own = ("command", "file", "saved", "out", "json")
+    return {name: value for name, value in vars(options).items() if name not in own}
+
+
 def _fit(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", type=Path, help=_FILE)
     parser.add_argument("--out", metavar="MODEL", type=Path, required=True, help="where to save the model")
@@ -76,7 +82,12 @@ def _fit(parser: argparse.ArgumentParser) -> None:
 
     def setting(name: str, summary: str, **how: Any) -> None:
         default = DEFAULTS[name.replace("-", "_")]
-        add(f"--{name}", default=default, help=summary + f" (default: {default})" * bool(default), **how)
+        add(
+            f"--{name}",
+            default=default,
+            help=f"{summary} (default: {default})" if default else summary,
+            **how,
+        )
 
     every = ", ".join(REGISTRY)
     setting(
@@ -117,7 +128,7 @@ def _simulate(parser: argparse.ArgumentParser) -> None:
 
 
 def _model_and_file(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", type=Path, help="a file written by `complabel fit`")
+    parser.add_argument("saved", metavar="MODEL", type=Path, help="a file written by `complabel fit`")
     parser.add_argument("file", metavar="FILE", type=Path, help=f"{_FILE}; columns are matched by name")
 
 

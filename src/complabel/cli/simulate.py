@@ -4,16 +4,15 @@ import csv
 import io
 import shlex
 from argparse import Namespace
-from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 
-from complabel.cli.progress import progress
+from complabel.cli.output import csv_output, write_csv
 from complabel.data.tabular.classes import key
-from complabel.data.tabular.delimited import TabularFile, fold, listing
-from complabel.data.tabular.labelling import FileLabels, LabelColumns, LabelReader
-from complabel.data.tabular.reading import blocks, naming, open_table
-from complabel.data.tabular.writing import csv_output, write_csv
+from complabel.data.tabular.labelling import FileLabels, LabelColumns, read_labels
+from complabel.data.tabular.reading import naming, open_table
+from complabel.data.tabular.table import TabularFile, fold, listing
 from complabel.errors import ComplabelError
 from complabel.labels.draws import uniform_complementary_labels
 from complabel.util.seeds import stream
@@ -23,17 +22,23 @@ def run(options: Namespace) -> None:
     out = csv_output(options.out, options.file)
     with naming(options.file):
         table = open_table(options.file, options.true)
-        labels, copies = _read(table, options.true)
-        dropped = [table.index(options.true), *copies]
-        kept = [index for index, name in enumerate(table.header) if name and index not in dropped]
+        labels = read_labels(table, LabelColumns(true=options.true), None, fate="kept without one")
+        true = table.index(options.true)
+        others = [index for index, name in enumerate(table.header) if name and index != true]
+        size = len(labels.classes)
+        telling = len(labels.labelled) >= 2 * size  # in fewer rows, any column might pair up
+        copies = {index for index in others if telling and _spells_the_class(table, size, true, index)}
+        dropped, kept = [true, *sorted(copies)], [index for index in others if index not in copies]
         if not kept:
             raise ComplabelError("every column gives the class away, so no feature would be left")
         drawn = _draw(labels, options.yes_no, stream("simulated labels", options.seed))
         header = [table.header[index] for index in kept]
         for name in drawn.keys() & set(map(fold, header)):
             raise ComplabelError(f"it already has a column named {name!r}; rename that column")
+    new = zip(*(fields.tolist() for fields in drawn.values()), strict=True)
+    rows = (old + added for old, added in zip(table.rows(kept), new, strict=True))
     # Semicolons stay, since they bear on how 1.234 is read.
-    write_csv(out, [*header, *drawn], _rows(table, kept, drawn), ";" if table.separator == ";" else ",")
+    write_csv(out, [*header, *drawn], rows, ";" if table.separator == ";" else ",")
     flags = [part for name in drawn for part in (f"--{name}", name)]
     if not set(next(iter(drawn.values()))) >= set(labels.classes.names):  # some class was never drawn
         flags.append(f"--classes={_comma_list(labels.classes.names)}")
@@ -41,30 +46,20 @@ def run(options: Namespace) -> None:
     out.say(
         f"Wrote {len(labels.ruled_out):,} rows to {options.out}.",
         f"Left out, as they give the class away: {listing([table.header[index] for index in dropped])}.",
-        *table.notes,
-        *(note.replace("left out", "kept without one") for note in labels.notes),
+        *table.notes(),
+        *labels.notes,
         f"Next: {shlex.join(['complabel', 'fit', written, *flags, '--out', 'my.model'])}",
     )
 
 
-def _read(table: TabularFile, column: str) -> tuple[FileLabels, list[int]]:
-    """The true labels, and the columns that only spell them another way, such as a code for each class."""
-    reader = LabelReader(table, LabelColumns(true=column), None)
-    (true,) = reader.indices
-    pairs: dict[int, set[tuple[str, str]]] = {
-        index: set() for index, name in enumerate(table.header) if name and index != true
-    }
-    with progress("Reading", "rows") as report:
-        for block in blocks(table, report):
-            reader.add(block)
-            for index, seen in list(pairs.items()):
-                fields = set(zip(block.columns[true], block.columns[index], strict=True))
-                seen.update((key(name), key(field)) for name, field in fields if name and field)
-                if not len(seen) == len({name for name, _ in seen}) == len({field for _, field in seen}):
-                    del pairs[index]
-    labels = reader.finish()
-    telling = len(labels.labelled) >= 2 * len(labels.classes)  # in fewer rows, any column might pair up
-    return labels, [index for index, seen in pairs.items() if telling and len(seen) == len(labels.classes)]
+def _spells_the_class(table: TabularFile, size: int, true: int, index: int) -> bool:
+    """Whether a column pairs one to one with the `size` true classes, as a code for each class does."""
+    pairs, cached_key = set(), cache(key)
+    for name, field in filter(all, table.rows([true, index])):
+        pairs.add((cached_key(name), cached_key(field)))
+        if len(pairs) > size:
+            return False
+    return len({name for name, _ in pairs}) == len({field for _, field in pairs}) == size
 
 
 def _draw(labels: FileLabels, yes_no: bool, rng: np.random.Generator) -> dict[str, np.ndarray]:
@@ -77,15 +72,6 @@ def _draw(labels: FileLabels, yes_no: bool, rng: np.random.Generator) -> dict[st
     else:
         columns = {"not": names[uniform_complementary_labels(true, len(names), rng)]}
     return {name: np.where(known, fields, "") for name, fields in columns.items()}
-
-
-def _rows(table: TabularFile, kept: list[int], drawn: dict[str, np.ndarray]) -> Iterator[tuple[str, ...]]:
-    start = 0
-    with progress("Writing", "rows") as report:
-        for block in blocks(table, report):
-            new = [fields[start : start + len(block.rows)].tolist() for fields in drawn.values()]
-            yield from zip(*(block.columns[index] for index in kept), *new, strict=True)
-            start += len(block.rows)
 
 
 def _comma_list(names: tuple[str, ...]) -> str:

@@ -14,8 +14,8 @@ from complabel.data.capped import check_size
 from complabel.data.dataset import Dataset, number_name
 from complabel.data.own_rows import OwnRows, to_dataset
 from complabel.data.sources import Source
-from complabel.data.tabular.delimited import listing
 from complabel.data.tabular.reading import naming
+from complabel.data.tabular.table import listing
 from complabel.errors import ComplabelError
 from complabel.util.limits import Limits
 

@@ -1,18 +1,20 @@
 """From the rows of a user's file, whatever its format, to a data set: its classes, labels and test rows."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from complabel.data import doubts
+from complabel.data import warnings
 from complabel.data.dataset import Dataset, compact, sorted_names
 from complabel.data.sources import Source
-from complabel.data.tabular import limits
 from complabel.data.tabular.classes import Classes, merged, merging_notes
-from complabel.data.tabular.delimited import listing
+from complabel.data.tabular.labelling import NO_LABEL, LabelParser, all_but, refuse, usable_rows
+from complabel.data.tabular.table import Fields, Where
 from complabel.errors import ComplabelError
+
+_CURE = "; correct it, or list them all under `classes`"
 
 
 @dataclass(frozen=True)
@@ -21,14 +23,12 @@ class OwnRows:
     columns: list[str]  # the features' names
     truth: list[str]  # each row's true class, as it is spelt
     named: list[list[str]] | np.ndarray | None  # the given labels: columns of class names, or marks [n, K]
-    where: Callable[[int], str]  # what messages call a row
+    where: Where  # what messages call a row
     n_train: int | None = None  # where the test rows came apart from the others
     numbered: Sequence[str] = ()  # the classes, where a matrix's shape tells them
     notes: Sequence[str] = ()
 
-    def with_test_rows(
-        self, features: np.ndarray, truth: list[str], where: Callable[[int], str]
-    ) -> "OwnRows":
+    def with_test_rows(self, features: np.ndarray, truth: list[str], where: Where) -> "OwnRows":
         count, width, named = len(self.truth), len(self.columns), self.named
         if features.shape[1] != width:
             raise ComplabelError(
@@ -48,58 +48,21 @@ class OwnRows:
         )
 
 
-class _ClassFinder:
-    """Finds the classes that fields name, and keeps the spellings that it meets."""
-
-    def __init__(self, rows: OwnRows, names: Sequence[str], gaps: Collection[str] = ()) -> None:
-        if not 2 <= len(names) <= limits.MAX_CLASSES:
-            raise ComplabelError(
-                f"expected 2 to {limits.MAX_CLASSES:,} classes, found {len(names):,} ({listing(names)}); "
-                "check `target`, or list them all under `classes`"
-            )
-        limits.check_fields(len(rows.truth), len(names), "classes")
-        self._rows, self._gaps, self.classes = rows, gaps, Classes(names)
-        self.met: dict[str, str] = {}
-
-    def true_labels(self) -> np.ndarray:
-        marks = self.marks(self._rows.truth, several=False)
-        return np.where(marks.any(axis=1), marks.argmax(axis=1), -1)
-
-    def marks(self, fields: list[str], several: bool) -> np.ndarray:
-        codes = {field: code for code, field in enumerate(dict.fromkeys(fields))}
-        marks = np.zeros((len(codes), len(self.classes)), bool)
-        for field in (field for field in codes if field not in self._gaps):
-            try:
-                found = self.classes.named_in(field, several)
-            except ComplabelError as error:
-                where = self._rows.where(fields.index(field))
-                raise ComplabelError(
-                    f"{where}: {error}; correct it, or list them all under `classes`"
-                ) from error
-            marks[codes[field], found] = True
-            spellings = self.classes.spellings_in(field, several)
-            self.met |= {
-                spelling: self.classes.names[at] for spelling, at in zip(spellings, found, strict=True)
-            }
-        return marks[[codes[field] for field in fields]]
-
-
 def to_dataset(rows: OwnRows, source: Source) -> Dataset:
     declared = source.get("classes") or rows.numbered
     if rows.named is not None:
         dataset = _with_given_labels(rows, rows.named, declared, are_candidates="candidates" in source)
     elif declared:
-        finder = _ClassFinder(rows, declared)
-        labels = finder.true_labels()
-        _refuse(rows, labels < 0, "has no class")
-        notes = tuple(merging_notes(finder.met))
+        parser = LabelParser(Classes(declared), (), _CURE)
+        labels = parser.true_classes(Fields.of(rows.truth, rows.where))
+        refuse(labels < 0, rows.where, "has no class")
+        notes = tuple(parser.notes())
         dataset = Dataset(compact(rows.features), labels, tuple(declared), rows.n_train, notes=notes)
     else:
-        dataset = _with_own_classes(
-            rows, merge=source["source"] != "openml"
-        )  # its files declare their classes
-    suspects = doubts.on_columns(rows.columns, rows.features, rows.truth)
-    return replace(dataset, notes=(*rows.notes, *dataset.notes, *suspects, *doubts.on_labels(dataset)))
+        # OpenML's files declare their classes, so no two of them are one.
+        dataset = _with_own_classes(rows, merge=source["source"] != "openml")
+    suspects = warnings.on_columns(rows.columns, rows.features, rows.truth)
+    return replace(dataset, notes=(*rows.notes, *dataset.notes, *suspects, *warnings.on_labels(dataset)))
 
 
 def _with_own_classes(rows: OwnRows, merge: bool) -> Dataset:
@@ -115,28 +78,31 @@ def _with_own_classes(rows: OwnRows, merge: bool) -> Dataset:
 def _with_given_labels(
     rows: OwnRows, named: list[list[str]] | np.ndarray, declared: Sequence[str], are_candidates: bool
 ) -> Dataset:
-    gaps = doubts.NO_LABEL - set(declared)
+    gaps = NO_LABEL - set(declared)
     spellings = Counter(name for name in rows.truth if name not in gaps)
     if not spellings:
         raise ComplabelError("no row has a true class; a table needs some, as its test rows")
     names = tuple(declared or sorted_names(set(merged(spellings).values())))
-    finder = _ClassFinder(rows, names, gaps)
-    labels = finder.true_labels()
+    parser = LabelParser(Classes(names), gaps, _CURE)
+    labels = parser.true_classes(Fields.of(rows.truth, rows.where))
     if isinstance(named, list):
-        named = np.any([finder.marks(fields, several=True) for fields in named], axis=0)
+        named = np.any([parser.marks(Fields.of(each, rows.where), several=True) for each in named], axis=0)
     if named.shape[1] != len(names):
         raise ComplabelError(
             f"the given labels have {named.shape[1]} classes, but `classes` lists {len(names)}"
         )
 
     is_test, notes = _test_rows(rows, labels)
-    _check_training_rows(rows, named, is_test, are_candidates)
-    ruled_out = (~named if are_candidates else named) & ~is_test[:, None]
+    ruled_out = (all_but(named) if are_candidates else named) & ~is_test[:, None]
+    training = np.flatnonzero(~is_test)
+    usable, on_others = usable_rows(ruled_out[training], lambda at: rows.where(training[at]))
+    if not usable.any():
+        raise ComplabelError("no training row has a label that rules out a class")
     if (labels < 0).any():
-        labels[~is_test] = -1
-    order = np.argsort(is_test, kind="stable")
-    n_train = int((~is_test).sum()) if is_test.any() else None
-    notes += tuple(merging_notes(finder.met))
+        labels[training] = -1
+    order = np.append(training[usable], np.flatnonzero(is_test))
+    n_train = int(usable.sum()) if is_test.any() else None
+    notes = (*notes, *on_others, *parser.notes())
     return Dataset(compact(rows.features)[order], labels[order], names, n_train, ruled_out[order], notes)
 
 
@@ -150,23 +116,7 @@ def _test_rows(rows: OwnRows, labels: np.ndarray) -> tuple[np.ndarray, tuple[str
             f"The {known.sum():,} rows with a true class are the test rows; {(~known).sum():,} train.",
         )
     is_test = np.arange(len(labels)) >= rows.n_train
-    _refuse(rows, is_test & ~known, "is a test row, but has no true class")
+    refuse(is_test & ~known, rows.where, "is a test row, but has no true class")
     if 0 < (some := known[~is_test].sum()) < rows.n_train:
         return is_test, (f"Only {some:,} training rows have a true class, so these are not used.",)
     return is_test, ()
-
-
-def _check_training_rows(rows: OwnRows, marks: np.ndarray, is_test: np.ndarray, are_candidates: bool) -> None:
-    none, every = ~marks.any(axis=1) & ~is_test, marks.all(axis=1) & ~is_test
-    if are_candidates:
-        _refuse(rows, none, "has no candidate, so it rules out every class; label or delete it")
-        _refuse(rows, every, "has every class as a candidate, so it rules out no class; delete it")
-    else:
-        _refuse(rows, none, "rules out no class; label or delete it")
-        _refuse(rows, every, "rules out every class; if there are more, list them all under `classes`")
-
-
-def _refuse(rows: OwnRows, faulty: np.ndarray, fault: str) -> None:
-    if count := int(faulty.sum()):
-        more = f" ({count:,} rows are like that)" if count > 1 else ""
-        raise ComplabelError(f"{rows.where(int(faulty.argmax()))} {fault}{more}")

@@ -14,10 +14,10 @@ from numpy.typing import ArrayLike
 from complabel.errors import ComplabelError
 from complabel.estimator import bias
 from complabel.estimator.intervals import Sample
-from complabel.estimator.items import in_order, row_hashes
 from complabel.estimator.measured_labels import MeasuredLabels
 from complabel.labels.draws import check_ruled_out
 from complabel.labels.model import check_label_model, has_true_label
+from complabel.util.items import in_order, row_hashes
 
 LEVEL = 0.95
 # Rows are weighted for a model this good. Weights fitted to the outcomes would bias the estimate.

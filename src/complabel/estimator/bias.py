@@ -8,9 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import bdtr, bdtrc
 
-from complabel.estimator.items import distinct, first_rows, in_order
 from complabel.labels.model import has_true_label
 from complabel.labels.transitions import is_biased
+from complabel.util.items import distinct, first_rows, in_order
 
 CEILING_LEVEL, AGREEMENT_LEVEL, OTHER_LEVEL = 0.025, 0.01, 0.002
 _MOST_PAIRED_ROWS = 20_000

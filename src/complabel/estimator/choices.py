@@ -24,8 +24,6 @@ DEFAULTS: dict[str, Any] = {
     "device": "cpu",
 }
 MIN_ROWS = 10
-MAX_HIDDEN = 100_000
-MAX_CLASSES = 2000  # the label model is a K×K matrix, which is inverted
 
 
 def methods() -> list[str]:

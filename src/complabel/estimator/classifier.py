@@ -6,26 +6,23 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from complabel.errors import ComplabelError
-from complabel.estimator.accuracy import Estimate, estimate_accuracy
+from complabel.estimator.accuracy import Estimate
 from complabel.estimator.bias import few_classes
 from complabel.estimator.choices import DEFAULTS, MIN_ROWS
 from complabel.estimator.features import read_features, read_groups, read_true_classes, read_weights
-from complabel.estimator.fitting import Progress, Task, fit_predictor
-from complabel.estimator.items import find_items
-from complabel.estimator.measured_labels import measure_labels
+from complabel.estimator.fitting import fit_rows
 from complabel.estimator.predictor import Predictor, probabilities
 from complabel.estimator.robust_scaling import Scaling
-from complabel.estimator.settings import PRODEN_METHODS, check_parameters, choose_method, make_recipe
+from complabel.estimator.settings import check_parameters
 from complabel.estimator.targets import read_targets
-from complabel.labels.model import check_label_model, has_true_label
-from complabel.methods import registry
+from complabel.estimator.verdict import LabelledRows, judge
 from complabel.training.networks import Decoder
+from complabel.util.items import find_items
 from complabel.util.row_blocks import BLOCK, blocks
 
 
@@ -105,7 +102,21 @@ class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
 
         Rows with the same entry in `groups`, or with equal features, are one item.
         """
-        x = self._fit(X, y, None, sample_weight, groups)
+        # A refit that fails must not leave the old network behind the new columns.
+        self.__dict__.pop("network_", None)
+        parameters = self.get_params(deep=False)
+        check_parameters(parameters)
+        x = read_features(self, X, reset=True)
+        weights, codes = read_weights(sample_weight, x.shape[0]), read_groups(groups, x.shape[0])
+        if x.shape[0] < MIN_ROWS:
+            raise ComplabelError(f"too few rows: training needs {MIN_ROWS}, and X has {x.shape[0]} sample(s)")
+        classes, ruled_out = read_targets(y, self.classes, x.shape[0])
+        predictor, self.method_, self.weight_decay_ = fit_rows(
+            parameters, x, ruled_out, find_items(x, codes)[0], weights
+        )
+        scaling = predictor.scaling
+        self.centre_, self.scale_, self.limit_ = scaling.centre, scaling.scale, scaling.limit
+        self.classes_, self.decoder_, self.network_ = classes, predictor.decoder, predictor.network
         if warning := few_classes(self._scores(x[:: 1 + x.shape[0] // BLOCK]).argmax(1), len(self.classes_)):
             warnings.warn(warning, stacklevel=2)
         return self
@@ -134,20 +145,21 @@ class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
         x = self._read(X)
         n, classes = x.shape[0], self.classes_
         denied, true = read_targets(y, classes, n)[1], read_true_classes(true_classes, classes, n)
-        items = find_items(x, read_groups(groups, n))[0]
+        items, weights = find_items(x, read_groups(groups, n))[0], read_weights(sample_weight, n)
+        ruled_out = np.where(true[:, None] >= 0, true[:, None] != np.arange(len(classes)), denied)
         # A true label in `y` says nothing about the errors of complementary ones.
-        checked = np.where(denied.sum(1) < max(len(classes) - 1, 2), true, -1)
-        return estimate_accuracy(
-            self._scores(x).argmax(1),
-            np.where(true[:, None] >= 0, true[:, None] != np.arange(len(classes)), denied),
-            self.noise_rate,
+        denied = denied & (denied.sum(1, keepdims=True) < max(len(classes) - 1, 2))
+        used = weights > 0
+        labels = LabelledRows(
+            classes.tolist(),
+            ruled_out[used],
+            denied[used],
+            true[used],
+            items[used],
+            self.noise_rate or None,
             self.transition,
-            items=items,
-            weights=read_weights(sample_weight, n),
-            known=true >= 0,
-            measured=None if self._is_stated() else measure_labels(checked, denied, items),
-            names=classes.tolist(),
         )
+        return judge(labels, np.arange(used.sum()), self._scores(x).argmax(1)[used], weights[used]).estimate
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> float:
         """The estimated accuracy, where `y` rules classes out as in `fit`. Unbiased, so it can leave 0..1."""
@@ -167,68 +179,14 @@ class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(DEFAULTS | state)  # an old pickle lacks the newer parameters
 
-    def _fit(
-        self, X: Any, y: Any, progress: Progress | None, sample_weight: Any = None, groups: Any = None
-    ) -> Any:
-        """Train, and return the rows as they were read."""
-        # A refit that fails must not leave the old network behind the new columns.
-        self.__dict__.pop("network_", None)
-        parameters = self.get_params(deep=False)
-        check_parameters(parameters)
-        x = read_features(self, X, reset=True)
-        weights, codes = read_weights(sample_weight, x.shape[0]), read_groups(groups, x.shape[0])
-        if x.shape[0] < MIN_ROWS:
-            raise ComplabelError(f"too few rows: training needs {MIN_ROWS}, and X has {x.shape[0]} sample(s)")
-        classes, ruled_out = read_targets(y, self.classes, x.shape[0])
-        items = find_items(x, codes)[0]
-        if not weights.all():
-            x, ruled_out, items, weights = (each[weights > 0] for each in (x, ruled_out, items, weights))
-        matrix = check_label_model(len(classes), self.noise_rate, self.transition)
-        is_true = has_true_label(ruled_out, matrix)
-        method = choose_method(self.method, ruled_out[~is_true], self._is_stated())
-        spec = registry.find(method)[0]
-        registry.check_labels(spec, several=ruled_out.sum(1).max() > 1, matrix=matrix)
-        # To PRODEN a true label is a set of one candidate. With two classes, it is also one ruled-out class.
-        if not spec.several_labels or (method in PRODEN_METHODS and self.alpha is None):
-            is_true[:] = False
-        scaling = Scaling.of(x, tight=method in PRODEN_METHODS)
-        task = Task(
-            x,
-            scaling,
-            ruled_out,
-            is_true,
-            items,
-            weights,
-            matrix,
-            self._is_stated(),
-            self._seed(),
-            str(self.device),
-        )
-        recipe = make_recipe(parameters, method, is_true, weights, len(classes), issparse(x))
-        predictor, self.weight_decay_ = fit_predictor(recipe, task, self.validation_fraction, progress)
-        self.classes_, self.method_, self.decoder_ = classes, method, predictor.decoder
-        self.centre_, self.scale_, self.limit_ = scaling.centre, scaling.scale, scaling.limit
-        self.network_ = predictor.network
-        return x
-
-    def _is_stated(self) -> bool:
-        return bool(self.noise_rate) or self.transition is not None
-
-    def _seed(self) -> int:
-        if isinstance(self.random_state, np.random.RandomState):
-            return int(self.random_state.randint(2**31 - 1))
-        return int(np.random.default_rng(self.random_state).integers(2**63))
-
     def _read(self, X: Any) -> Any:
         check_is_fitted(self)
         return read_features(self, X, reset=False)
 
-    def _predictor(self) -> Predictor:
-        limit = np.full_like(self.scale_, np.inf) if self.limit_ is None else self.limit_
-        return Predictor(Scaling(self.centre_, self.scale_, limit), self.network_, self.decoder_)
-
     def _scores(self, x: Any) -> np.ndarray:
-        return np.concatenate(list(map(self._predictor(), blocks(x))))
+        limit = np.full_like(self.scale_, np.inf) if self.limit_ is None else self.limit_
+        predictor = Predictor(Scaling(self.centre_, self.scale_, limit), self.network_, self.decoder_)
+        return np.concatenate(list(map(predictor, blocks(x))))
 
 
 def covering_scorer(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from complabel.data.tabular import limits
 from complabel.data.tabular.columns import OTHER, Content, FeatureColumn
-from complabel.data.tabular.delimited import fold, listing
 from complabel.data.tabular.ids import is_id_name, looks_like_id
+from complabel.data.tabular.table import fold, listing
 from complabel.errors import ComplabelError
+from complabel.util import limits
 
 MAX_CATEGORIES = 100
 # A spelling is a value of its own if it has this many rows, and this share of all that differ only in case.

@@ -1,22 +1,26 @@
 """Choosing the weight decay and the step on held-out items, then training on all rows with that choice."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, cast
 
 import numpy as np
+from scipy.sparse import issparse
 
 from complabel.errors import ComplabelError
 from complabel.estimator.accuracy import point_estimate
-from complabel.estimator.items import first_rows
 from complabel.estimator.predictor import Predictor
 from complabel.estimator.robust_scaling import Scaling
+from complabel.estimator.settings import PRODEN_METHODS, choose_method, is_stated, make_recipe
+from complabel.labels.model import check_label_model, has_true_label
+from complabel.methods import registry
 from complabel.training.engines import train
 from complabel.training.networks import Decoder, Network
 from complabel.training.posing import hold_out, pose_rows
 from complabel.training.problem import Outcome
 from complabel.training.recipe import Recipe
+from complabel.util.items import first_rows
 from complabel.util.seeds import stream
 
 MOST_HELD_OUT = 10_000  # items of each kind of label, so that validation costs no more on a larger file
@@ -37,7 +41,42 @@ class Task:
     device: str
 
 
-def fit_predictor(
+def fit_rows(
+    parameters: Mapping[str, Any],
+    x: Any,
+    ruled_out: np.ndarray,
+    items: np.ndarray,
+    weights: np.ndarray,
+    progress: Progress | None = None,
+) -> tuple[Predictor, str, float]:
+    """Train by the classifier's checked `parameters`. Returns the model, its method and its weight decay."""
+    if not weights.all():
+        x, ruled_out, items, weights = (each[weights > 0] for each in (x, ruled_out, items, weights))
+    n_classes = ruled_out.shape[1]
+    matrix = check_label_model(n_classes, parameters["noise_rate"], parameters["transition"])
+    is_true, stated = has_true_label(ruled_out, matrix), is_stated(parameters)
+    method = choose_method(parameters["method"], ruled_out[~is_true], stated)
+    spec = registry.find(method)[0]
+    registry.check_labels(spec, several=ruled_out.sum(1).max() > 1, matrix=matrix)
+    # To PRODEN a true label is a set of one candidate. With two classes, it is also one ruled-out class.
+    if not spec.several_labels or (method in PRODEN_METHODS and parameters["alpha"] is None):
+        is_true[:] = False
+    scaling, seed = Scaling.of(x, tight=method in PRODEN_METHODS), _seed(parameters["random_state"])
+    task = Task(
+        x, scaling, ruled_out, is_true, items, weights, matrix, stated, seed, str(parameters["device"])
+    )
+    recipe = make_recipe(parameters, method, is_true, weights, n_classes, issparse(x))
+    predictor, decay = _choose_and_train(recipe, task, parameters["validation_fraction"], progress)
+    return predictor, method, decay
+
+
+def _seed(random_state: Any) -> int:
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31 - 1))
+    return int(np.random.default_rng(random_state).integers(2**63))
+
+
+def _choose_and_train(
     recipe: Recipe, task: Task, validation_fraction: float, progress: Progress | None
 ) -> tuple[Predictor, float]:
     """The trained model, and the weight decay that was chosen."""
@@ -87,7 +126,7 @@ def _split(recipe: Recipe, task: Task, fraction: float) -> tuple[np.ndarray, np.
 
 
 def _merit(predictor: Predictor, outcome: Outcome, held_out: np.ndarray, task: Task) -> tuple[float, float]:
-    """The loss only breaks ties: a few confident errors rule a log loss, which then prefers a timid model."""
+    """Rank by accuracy, then by loss: a few confident errors rule a log loss, so it favours timid models."""
     predictions = predictor(task.x[held_out]).argmax(1)
     accuracy = point_estimate(predictions, task.ruled_out[held_out], task.matrix, task.weights[held_out])
     return round(accuracy, 10), -outcome.validation
@@ -116,9 +155,8 @@ def _train(
         weights=task.weights,
     )
     for rows in (problem.train, problem.validation):
-        task.scaling(
-            rows.x, in_place=True
-        )  # these are copies, and another would be as large as the user's data
+        # These are copies, and another would be as large as the user's data.
+        task.scaling(rows.x, in_place=True)
     problem = replace(problem, transition=task.matrix if task.is_stated else None)
     (outcomes,) = train(recipe, [problem], "torch", task.device, report)
     finite = {decay: each for decay, each in zip(recipe.weight_decays, outcomes, strict=True) if each}

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betaincinv, chdtrc
 
-from complabel.estimator.items import first_rows
 from complabel.labels.transitions import LARGEST_CONDITION, transition_matrix
+from complabel.util.items import first_rows
 
 MIN_ITEMS = 30  # fewer say too little, unless one of them shows an error
 _BIAS_LEVEL = 0.01

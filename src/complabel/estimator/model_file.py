@@ -3,13 +3,13 @@
 import io
 import json
 from dataclasses import asdict
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from complabel.data.tabular.classes import Classes
-from complabel.data.tabular.writing import Output
 from complabel.errors import ComplabelError
 from complabel.estimator.encoding import Feature
 from complabel.estimator.predictor import Predictor
@@ -17,11 +17,18 @@ from complabel.estimator.robust_scaling import Scaling
 from complabel.estimator.saved_model import SavedModel
 from complabel.training.networks import Decoder, Network
 from complabel.training.recipe import Architecture
+from complabel.util.files import atomic_writer
 
 FORMAT = 2  # it adds the limits, the decoder, lists of numbers, and categories that differ only in case
 
 
-def save(model: SavedModel, out: Output) -> None:
+def save_model(model: SavedModel, path: str | PathLike[str]) -> None:
+    """Write a file that `load_model` and the commands can read."""
+    with atomic_writer(Path(path)) as file:
+        file.write(as_bytes(model))
+
+
+def as_bytes(model: SavedModel) -> bytes:
     scaling, network, decoder = model.predictor.scaling, model.predictor.network, model.predictor.decoder
     header = {
         "format": FORMAT,
@@ -35,15 +42,15 @@ def save(model: SavedModel, out: Output) -> None:
     }
     arrays: dict[str, Any] = {f"parameter{at}": array for at, array in enumerate(network.parameters)}
     arrays |= vars(scaling) | {"trained_on": model.trained_on}
-    archive = io.BytesIO()  # writing one needs to seek, which a stream cannot
+    archive = io.BytesIO()
     np.savez(archive, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
-    with out.open() as file:
-        file.write(archive.getbuffer())
+    return archive.getvalue()
 
 
-def load(path: Path) -> SavedModel:
+def load_model(path: str | PathLike[str]) -> SavedModel:
+    """Read a file that `complabel fit` or `save_model` wrote."""
     try:
-        file = path.open("rb")
+        file = io.BytesIO(Path(path).read_bytes())
     except OSError as error:
         raise ComplabelError(f"cannot read the model {path}: {error.strerror}") from error
     try:

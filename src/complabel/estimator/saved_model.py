@@ -1,19 +1,27 @@
-"""A fitted model with all that it needs to read a table. It runs on NumPy alone."""
+"""A fitted model with all that it needs to read a table. It runs without torch."""
 
+import re
+import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from complabel.data.tabular.classes import Classes
-from complabel.data.tabular.columns import ColumnReader, FeatureColumn
-from complabel.data.tabular.delimited import TabularFile
+from complabel.data.tabular.columns import FeatureColumn, read_columns
+from complabel.data.tabular.reading import TableSource, naming, open_table
+from complabel.data.tabular.table import TabularFile, listing
 from complabel.errors import ComplabelError
-from complabel.estimator import encoding, overlap
+from complabel.estimator import bias, encoding, overlap
 from complabel.estimator.encoding import Feature
-from complabel.estimator.predictor import Predictor
+from complabel.estimator.labelled_table import LabelledTable, LabelOptions
+from complabel.estimator.predictor import Predictor, probabilities
+from complabel.estimator.verdict import CheckedEstimate, judge
+from complabel.util.option_names import option
 
+_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _BLOCK_VALUES = 4_000_000  # in the widest layer
 
 
@@ -26,6 +34,67 @@ class SavedModel:
     chance_match: float  # the share of held-out rows that have one of those fingerprints
     about: dict[str, Any]  # the options and the estimate of the fit, for the record
 
+    def predict(self, table: TableSource) -> pd.Series:
+        """The class that each row most likely is. It is missing where a data frame's row is empty."""
+        shares = self.predict_proba(table)
+        best = pd.Series(shares.columns[shares.to_numpy().argmax(1)], shares.index, name="prediction")
+        return best.where(shares.notna().any(axis=1).to_numpy())
+
+    def predict_proba(self, table: TableSource) -> pd.DataFrame:
+        """A column for each class, under a data frame's index or the numbers of a file's rows."""
+        opened, scores, notes = self.score_table(table)
+        for note in notes:
+            warnings.warn(note, stacklevel=2)
+        names = self.classes.names
+        classes = list(map(int, names)) if all(map(_WHOLE_NUMBER.fullmatch, names)) else list(names)
+        shares = pd.DataFrame(probabilities(scores), opened.numbers, classes)
+        if isinstance(table, pd.DataFrame):
+            return shares.reindex(range(len(table))).set_axis(table.index)
+        return shares
+
+    def evaluate(self, table: TableSource, **options: Any) -> CheckedEstimate:
+        """Estimate the accuracy as `complabel evaluate` does. The label options are those of `fit_table`."""
+        labelling = LabelOptions(**options)
+        names, classes = labelling.columns().names, labelling.stated_classes() or self.classes
+        # Stated classes may have another order, which a transition matrix without names then follows.
+        positions = [classes.find(name) for name in self.classes.names]
+        if len(positions) != len(classes) or set(positions) != set(range(len(classes))):
+            raise ComplabelError(
+                f"{option('classes')} must be those of the model: {listing(self.classes.names)}"
+            )
+        with naming(table):
+            opened = open_table(table, names[0])
+            for index in labelling.not_features(opened) & set(self.indices(opened)):
+                raise ComplabelError(
+                    f"the model reads the column {opened.header[index]!r}, "
+                    "so it cannot be ignored, or hold labels or items"
+                )
+            file = LabelledTable.read(opened, self._columns(opened), labelling, classes)
+        labels, on_items = file.labelled_rows(file.columns, labelling)
+        matching = self.matching(file.columns, file.labels.labelled)
+        fresh, on_overlap = overlap.fresh_rows(matching, labels.items, self.chance_match)
+        with naming(table):
+            if not len(rows := file.labels.labelled[fresh]):
+                raise ComplabelError("the model was trained on all these rows; an estimate needs new ones")
+            predictions = np.array(positions)[self.scores(file.columns, rows, file.numbers).argmax(1)]
+        verdict = judge(labels, fresh, predictions)
+        notes = [*file.notes, *on_overlap, *on_items, *encoding.repairs(self.features, file.columns, rows)]
+        is_stated = labels.noise_rate is not None or labels.transition is not None
+        if verdict.assumption and not verdict.measured and not is_stated:
+            notes += self._label_model_notes()
+        return replace(verdict, notes=notes)
+
+    def score_table(self, source: TableSource) -> tuple[TabularFile, np.ndarray, list[str]]:
+        """Read a table, and give the class scores of its rows, with notes on them."""
+        with naming(source):
+            table = open_table(source, self.features[0].name, alone=len(self.features) == 1)
+            columns, rows = self._columns(table), np.arange(len(table))
+            scores = self.scores(columns, rows, table.numbers)
+        notes = table.notes("left without a prediction") + encoding.repairs(self.features, columns, rows)
+        if warning := bias.few_classes(scores.argmax(1), len(self.classes)):
+            notes.append(f"Warning: {warning}")
+        return table, scores, notes
+
     def indices(self, table: TabularFile) -> list[int]:
         """Where the table has each feature."""
         names: dict[int, str] = {}
@@ -35,14 +104,7 @@ class SavedModel:
                 raise ComplabelError(f"expected the columns {first!r} and {feature.name!r}, found only one")
         return list(names)
 
-    def reader(self, table: TabularFile) -> ColumnReader:
-        indices = self.indices(table)
-        known = {index: feature.content for index, feature in zip(indices, self.features, strict=True)}
-        return ColumnReader(table, indices, known)
-
-    def scores(
-        self, columns: Sequence[FeatureColumn], rows: np.ndarray, numbers: Sequence[int]
-    ) -> np.ndarray:
+    def scores(self, columns: Sequence[FeatureColumn], rows: np.ndarray, numbers: np.ndarray) -> np.ndarray:
         """The class scores of `rows`. `numbers` are the rows' numbers in the file."""
         parts = []
         for part, x in self._encoded(columns, rows):
@@ -60,6 +122,19 @@ class SavedModel:
         prints = [overlap.fingerprints(x) for _, x in self._encoded(columns, rows)]
         found, known = np.concatenate(prints), np.sort(self.trained_on)
         return known.searchsorted(found, "right") > known.searchsorted(found)  # np.isin is far slower
+
+    def _columns(self, table: TabularFile) -> list[FeatureColumn]:
+        return read_columns(table, self.indices(table), [feature.content for feature in self.features])
+
+    def _label_model_notes(self) -> list[str]:
+        """Recall the label model of the fit. It is a fact about a table, so another does not inherit it."""
+        if noise_rate := self.about.get("noise_rate"):
+            given = f"{option('noise_rate')} {noise_rate:.3g}"
+        elif self.about.get("transition"):
+            given = option("transition")
+        else:
+            return []
+        return [f"Warning: the model was fitted with {given}. Give it here too if it holds for this table."]
 
     def _encoded(
         self, columns: Sequence[FeatureColumn], rows: np.ndarray

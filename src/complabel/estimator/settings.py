@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from complabel.errors import ComplabelError
-from complabel.estimator.choices import MAX_HIDDEN, MODELS, methods, takes_matrix
+from complabel.estimator.choices import MODELS, methods, takes_matrix
 from complabel.methods import registry
 from complabel.training.recipe import ARCHITECTURES, Architecture, Recipe
+from complabel.util.limits import MAX_HIDDEN
 
 PAPER_METHODS = ("ova", "pc", "ml", "pl")
 PRODEN_METHODS = ("proden", "proden-jitter")
@@ -26,7 +27,7 @@ VALIDATIONS = 20
 
 
 def check_parameters(given: Mapping[str, Any]) -> None:
-    """All but the classes and the label model, which need the labels."""
+    """Check all parameters but the classes and the label model, which need the labels."""
     alpha, fraction, seed = given["alpha"], given["validation_fraction"], given["random_state"]
     hidden, dropout, rate = given["hidden"], given["dropout"], given["learning_rate"]
     for name, is_valid, valid in (
@@ -66,8 +67,13 @@ def check_parameters(given: Mapping[str, Any]) -> None:
         )
 
 
-def choose_method(method: str, complementary: np.ndarray, is_stated: bool) -> str:
-    """`complementary` masks the rows without a true label. `is_stated` says that a label model is given.
+def is_stated(given: Mapping[str, Any]) -> bool:
+    """Whether the parameters say how labels arose. Otherwise they count as uniform and free of noise."""
+    return bool(given["noise_rate"]) or given["transition"] is not None
+
+
+def choose_method(method: str, complementary: np.ndarray, has_label_model: bool) -> str:
+    """Resolve "auto", given the mask of the rows that have no true label.
 
     PRODEN picks among a row's candidates, which works when they are few. Where a row rules out little, or
     it is known how labels arose, their likelihood does better.
@@ -75,7 +81,7 @@ def choose_method(method: str, complementary: np.ndarray, is_stated: bool) -> st
     if method != "auto":
         return method
     has_few_candidates = len(complementary) > 0 and complementary.mean() > 0.5
-    return "proden-jitter" if has_few_candidates and not is_stated else "scl-nl"
+    return "proden-jitter" if has_few_candidates and not has_label_model else "scl-nl"
 
 
 def make_recipe(
@@ -88,7 +94,6 @@ def make_recipe(
 ) -> Recipe:
     spec, loss = registry.find(method)
     steps, is_proden = int(given["steps"]), method in PRODEN_METHODS
-    is_stated = given["noise_rate"] or given["transition"] is not None
     decays = tuple(each / len(is_true) for each in (PRODEN_PRECISIONS if is_proden else PRECISIONS))
     if given["weight_decay"] is not None:
         decays = tuple(sorted(set(map(float, np.atleast_1d(given["weight_decay"])))))
@@ -102,7 +107,7 @@ def make_recipe(
     return Recipe(
         {**ARCHITECTURES, "mlp": mlp}[given["model"]],
         decays,
-        "fwd" if method == "scl-nl" and is_stated else spec.name,
+        "fwd" if method == "scl-nl" and is_stated(given) else spec.name,
         loss,
         # A likelihood gives each row its due. In the paper a true label counts as the K-1 that it rules out.
         _alpha(given["alpha"], is_true, weights, n_classes - 1 if spec.name in PAPER_METHODS else 1),

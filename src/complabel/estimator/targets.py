@@ -8,12 +8,12 @@ from scipy.sparse import issparse
 from sklearn.utils.validation import column_or_1d
 
 from complabel.errors import ComplabelError
-from complabel.estimator.choices import MAX_CLASSES
 from complabel.labels.draws import check_ruled_out
+from complabel.util.limits import MAX_CLASSES
 
 
 def read_targets(y: Any, classes: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
-    """Stated classes keep their order. Otherwise they are the sorted labels, or the mask's columns."""
+    """The classes and the mask. Unless stated, the classes are the sorted labels or the mask's columns."""
     if y is None:
         raise ComplabelError("the classifier requires y to be passed, but the target y is None")
     values = _as_array(y)

@@ -9,7 +9,7 @@ from complabel.errors import ComplabelError
 from complabel.results.layout import Place, Table
 
 if TYPE_CHECKING:
-    from complabel.data.tabular.delimited import TabularFile
+    from complabel.data.tabular.table import TabularFile
 
 _REQUIRED = ("dataset", "method", "mean")
 _OPTIONAL = ("table", "classes", "std", "trials")
@@ -33,7 +33,7 @@ def read_cells(path: Path) -> list[PublishedCell]:
 
 def cells_of(table: Table, path: Path) -> list[PublishedCell]:
     """One for each of `table.cells`. The column `table` counts only if the file has this table's number."""
-    from complabel.data.tabular.delimited import fold
+    from complabel.data.tabular.table import fold
 
     cells = read_cells(path)
     own = [cell for cell in cells if fold(cell.place.table) in (fold(table.number), fold(table.name))]
@@ -62,14 +62,13 @@ def cells_of(table: Table, path: Path) -> list[PublishedCell]:
 
 def _cells(file: "TabularFile") -> Iterator[PublishedCell]:
     from complabel.data.tabular import decimals
-    from complabel.data.tabular.delimited import fold
 
-    present = [name for name in _OPTIONAL if name in map(fold, file.header)]
+    present = [name for name in _OPTIONAL if name in file]
     indices = {name: file.index(name) for name in (*_REQUIRED, *present)}
     mark = decimals.mark_of(file, [indices[name] for name in ("mean", "std") if name in indices])
 
-    def number(line: int, fields: list[str], name: str) -> float | None:
-        field = fields[indices[name]] if name in indices else ""
+    def number(row: int, fields: dict[str, str], name: str) -> float | None:
+        field = fields.get(name, "")
         if not field and name != "mean":
             return None
         value = decimals.parse(field.removesuffix("%").strip(), mark)
@@ -81,9 +80,10 @@ def _cells(file: "TabularFile") -> Iterator[PublishedCell]:
             problem = f"expected per cent, from 0 to 100, found {field!r}"
         else:
             return value
-        raise ComplabelError(f"{file.where(line, indices[name])}: {problem}")
+        raise ComplabelError(f"{file.where(row, indices[name])}: {problem}")
 
-    for line, fields in file.full_rows():
-        place = Place(*(fields[indices[name]] if name in indices else "" for name in Place._fields))
-        mean, std, trials = (number(line, fields, name) for name in ("mean", "std", "trials"))
-        yield PublishedCell(place, line, mean or 0.0, std, int(trials) if trials else None)
+    for row, texts in enumerate(file.rows(list(indices.values()))):
+        fields = dict(zip(indices, texts, strict=True))
+        place = Place(*(fields.get(name, "") for name in Place._fields))
+        mean, std, trials = (number(row, fields, name) for name in ("mean", "std", "trials"))
+        yield PublishedCell(place, int(file.numbers[row]), mean or 0.0, std, int(trials) if trials else None)

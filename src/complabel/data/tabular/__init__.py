@@ -1,5 +1,5 @@
-"""The one reader of users' tables, in any format: their fields, columns, classes and labels.
+"""The one reader of users' tables, for experiments and for `fit` (docs/files.md).
 
-reading.py opens a file as a TabularFile, whose fields are text whatever the format. columns.py turns fields
-into features, and labelling.py turns them into labels.
+reading.py opens a file of any format as a TabularFile of Arrow columns. columns.py turns those into
+features, and labelling.py turns them into labels.
 """

@@ -5,10 +5,12 @@ import statistics
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
-from complabel.data.tabular import decimals, limits, lists
-from complabel.data.tabular.delimited import fold, listing, tidy
+from complabel.data.tabular import decimals, lists
+from complabel.data.tabular.table import fold, listing, tidy
 from complabel.errors import ComplabelError
+from complabel.util import limits
 from complabel.util.csv_output import unguarded
+from complabel.util.option_names import option
 
 _SEPARATOR = re.compile(r"[;|,]")
 _ANY_JOINER = re.compile(r"[;|,/+&\s]+")
@@ -44,7 +46,7 @@ class Classes:
         if not 2 <= len(names) <= limits.MAX_CLASSES:
             raise ComplabelError(
                 f"expected from 2 classes to the limit of {limits.MAX_CLASSES:,}, found {len(names):,}"
-                f" ({listing(names)}); --classes names them all"
+                f" ({listing(names)}); {option('classes')} names them all"
             )
         self._exact: dict[str, int] = {}
         self._loose: dict[str, int | None] = {}
@@ -58,13 +60,6 @@ class Classes:
 
     def find(self, field: str) -> int | None:
         return self._exact.get(tidy(field), self._loose.get(key(field)))
-
-    def named_in(self, field: str, several: bool) -> list[int]:
-        """The positions of the classes in a field."""
-        positions = list(map(self.find, self.spellings_in(field, several)))
-        if None in positions:
-            raise ComplabelError(f"{field[:40]!r} is not one of the classes ({listing(self.names)})")
-        return [position for position in positions if position is not None]
 
     def spellings_in(self, field: str, several: bool) -> list[str]:
         """The one name in a field, or the several that it lists. A class's own name is never split."""
@@ -90,13 +85,15 @@ def infer(counts: Counter[str], where: Callable[[str], str], evenly_drawn: bool)
             len(joined) > 1 and all(key(part) in keys for part in joined)
         ):
             raise ComplabelError(
-                f"{where(name)}: {name[:40]!r} could be one class or several; list the classes with --classes"
+                f"{where(name)}: {name[:40]!r} could be one class or several; "
+                f"list the classes with {option('classes')}"
             )
         # One slip would add a class, and the estimate depends on the number of classes.
         if evenly_drawn and total <= min(2, usual / 15):
             raise ComplabelError(
                 f"{where(name)}: {name[:40]!r} occurs {'once' if total == 1 else 'twice'} and other "
-                f"classes about {usual:,} times; correct it, or confirm it by listing all with --classes"
+                f"classes about {usual:,} times; correct it, or confirm it by listing all with "
+                f"{option('classes')}"
             )
     return Classes(sorted(totals, key=_order))
 

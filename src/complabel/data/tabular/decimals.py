@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 
 import numpy as np
+import pyarrow as pa
+from pyarrow import compute
 
-from complabel.data.tabular.delimited import TabularFile
-from complabel.data.tabular.plain_blocks import ArrowFields
+from complabel.data.tabular.table import Fields, TabularFile, as_text
 from complabel.errors import ComplabelError
 
 _NUMBER = {
@@ -29,24 +29,17 @@ def parse(field: str, mark: str) -> float | None:
     return value if abs(value) <= _LARGEST else None
 
 
-def parse_plain(fields: Sequence[str], mark: str) -> np.ndarray | None:
-    """Many fields at once, or None unless they are all finite numbers with no thousands separator."""
-    values = fields.numbers() if isinstance(fields, ArrowFields) and mark == "." else None
-    if values is None and "_" not in (text := joined(fields)) and not (mark == "," and "." in text):
-        spelt = fields if mark == "." else (field.replace(",", ".") for field in fields)
-        with suppress(ValueError):
-            values = np.fromiter(map(float, spelt), float, len(fields))
-    return values if values is not None and np.abs(values).max(initial=0) <= _LARGEST else None
-
-
-def joined(fields: Sequence[str]) -> str:
-    """For looking for characters in all fields at once."""
-    return fields.joined() if isinstance(fields, ArrowFields) else " ".join(fields)
-
-
-def parse_all(fields: Sequence[str], mark: str) -> list[float | None]:
-    values = parse_plain(fields, mark)
-    return [parse(field, mark) for field in fields] if values is None else values.tolist()
+def parse_column(column: pa.ChunkedArray, mark: str) -> np.ndarray:
+    """A column of text or of numbers as float32, with NaN for all but finite numbers."""
+    plain = column
+    if mark == ",":  # the point of a thousand must not pass for a decimal one
+        plain = compute.replace_substring(compute.replace_substring(column, ".", "_"), ",", ".")
+    try:
+        values = plain.cast("float64", safe=False).to_numpy()
+    except pa.ArrowInvalid:
+        fields = Fields.of(as_text(column), str)
+        values = np.array([parse(field, mark) for field in fields.spellings], float)[fields.codes]
+    return np.where(np.abs(values) <= _LARGEST, values, np.nan).astype(np.float32)
 
 
 def complaint(field: str, mark: str) -> str:
@@ -57,22 +50,21 @@ def complaint(field: str, mark: str) -> str:
     return f"expected a finite number, found {found}"
 
 
-def mark_of(table: TabularFile, kept: list[int]) -> str:
-    """The first number that can be read in only one way decides for the whole file."""
-    doubt = None
-    for line, fields in table.rows():
-        joined = "".join(fields)
-        if "." not in joined and "," not in joined:
-            continue
-        for index in kept:
-            field = fields[index] if index < len(fields) else ""
+def mark_of(table: TabularFile, indices: Sequence[int]) -> str:
+    """The decimal mark of some columns. The first number that can be read in only one way decides."""
+    end, mark, doubt = len(table), "", ""
+    for index in indices if table.separator else ():
+        column = table.columns[index][:end]
+        marked = compute.or_(compute.match_substring(column, "."), compute.match_substring(column, ","))
+        for row in np.flatnonzero(marked.to_numpy()).tolist():
+            field = column[row].as_py().strip()
             point, comma = parse(field, "."), parse(field, ",")
-            if (point is None) != (comma is None):
-                return "," if point is None else "."
-            if point != comma and "," not in field and table.separator != ";":
-                return "."  # only in a file with semicolons is 1.234 likely to mean a thousand
-            if point != comma and doubt is None:
-                doubt = f"{table.where(line, index)}: {field!r} could be {point:g} or {comma:g}"
-    if doubt:
+            # Only in a file with semicolons is 1.234 likely to mean a thousand.
+            if point != comma and (None in (point, comma) or ("," not in field and table.separator != ";")):
+                end, mark = row, "," if point is None else "."
+                break
+            if point != comma and not doubt:
+                doubt = f"{table.where(row, index)}: {field!r} could be {point:g} or {comma:g}"
+    if doubt and not mark:
         raise ComplabelError(f"{doubt}; save the file with commas between fields and numbers such as 1234.5")
-    return "."
+    return mark or "."

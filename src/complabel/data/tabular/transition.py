@@ -8,7 +8,8 @@ import numpy as np
 
 from complabel.data.tabular import decimals, reading
 from complabel.data.tabular.classes import Classes
-from complabel.data.tabular.delimited import Row, RowSource, listing
+from complabel.data.tabular.header import Row, RowSource
+from complabel.data.tabular.table import listing
 from complabel.errors import ComplabelError
 
 _MOST_SPARE_ROWS = 50

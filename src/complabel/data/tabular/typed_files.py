@@ -1,154 +1,208 @@
-"""Parquet, Excel, JSON and ARFF files as rows of text, so that they are understood exactly as CSV is."""
+"""Reading Parquet, Excel, JSON, ARFF and data frames. Values that are stored as numbers stay numbers."""
 
 import json
 import re
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import count, islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
-from complabel.data.tabular import limits
-from complabel.data.tabular.delimited import Row, RowSource, TabularFile
-from complabel.data.tabular.text import TextFile
-from complabel.errors import ComplabelError
+import numpy as np
+import pyarrow as pa
 
-_BATCH_FIELDS = 200_000
+from complabel.data.tabular.header import TOP_ROWS, HeaderRow, Row, RowSource, find_header
+from complabel.data.tabular.table import BATCH_ROWS, TabularFile, as_text, is_number, spelt
+from complabel.data.tabular.text import lines_of
+from complabel.errors import ComplabelError
+from complabel.util import limits
+from complabel.util.progress import counted
+
 _ARFF_TYPE = re.compile(
     r"""^(\s*@attribute\s+(?:'.*?'|".*?"|\S+)\s+)(numeric|real|integer|date)\b.*""", re.IGNORECASE
 )
 
+Values = tuple[int, Sequence[Any]]  # a row's number and its values
+
+
+def frame_table(frame: Any) -> TabularFile:
+    """A pandas frame without its index. Its rows are numbered from 0."""
+    from pandas import DataFrame
+
+    if not isinstance(frame, DataFrame):
+        raise ComplabelError(
+            f"expected a pandas data frame or the path of a file, not {type(frame).__name__}"
+        )
+    limits.check_fields(*frame.shape)
+    columns = [
+        pa.array(each.to_numpy())
+        if isinstance(each.dtype, np.dtype) and each.dtype.kind in "iuf"
+        else _typed(each.astype(object).where(each.notna(), None).tolist())
+        for _, each in frame.items()
+    ]
+    header = [str(name).strip() for name in frame.columns]
+    return TabularFile(header, [_joined([each]) for each in columns], np.arange(len(frame)))
+
 
 def parquet_table(path: Path) -> TabularFile:
-    """The index of a pandas frame comes first. If it has no name, neither has its column."""
+    """A Parquet file, with the index of a pandas frame first. If that has no name, neither has its column."""
     from pyarrow import parquet
 
     with _failing_as("Parquet file"), parquet.ParquetFile(path) as file:
-        names, size = file.schema_arrow.names, file.metadata.num_rows
-        levels = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
-    limits.check_fields(size, len(names))
-    stored = [name for name in names if name in levels or name.startswith("__index_level_")]
+        limits.check_fields(file.metadata.num_rows, len(file.schema_arrow))
+        stored = file.read(use_threads=False)
+        levels = (stored.schema.pandas_metadata or {}).get("index_columns", [])
     # Of an index that counts in even steps, pandas stores only a description.
-    ranges = [each for each in levels if isinstance(each, dict)]
-    ranges = [each for each in ranges if (each["name"], each["start"], each["step"]) != (None, 0, 1)]
-    names = stored + [name for name in names if name not in stored]
-    header = [str(each["name"] or "") for each in ranges] + [name.strip() for name in names]
+    index = [
+        (str(each["name"] or ""), pa.chunked_array([each["start"] + each["step"] * np.arange(len(stored))]))
+        for each in levels
+        if isinstance(each, dict) and (each["name"], each["start"], each["step"]) != (None, 0, 1)
+    ]
+    others: list[tuple[str, pa.ChunkedArray]] = []
+    for name, column in zip(stored.column_names, stored.columns, strict=True):
+        plain = column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
+        (index if name in levels or name.startswith("__index_level_") else others).append((name, plain))
+    header, columns = [name.strip() for name, _ in index + others], [column for _, column in index + others]
     if header[:1] and header[0].startswith("__index_level_"):
         header[0] = ""
-    source = RowSource(partial(_parquet_rows, path, names, ranges))
-    return TabularFile(source, 0, header, ids=tuple(range(len(ranges) + len(stored))))
+    return TabularFile(header, columns, np.arange(len(stored)) + 1, ids=tuple(range(len(index))))
 
 
 def sheets(path: Path) -> dict[str, RowSource]:
+    """The visible sheets of a workbook, as text."""
+
+    def rows(name: str) -> Iterator[Row]:
+        return ((number, list(map(spelt, values))) for number, values in _sheet_rows(path, name))
+
     with _workbook(path) as book:
         names = [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"]
-    return {name: RowSource(partial(_sheet_rows, path, name)) for name in names}
+    return {name: RowSource(partial(rows, name)) for name in names}
 
 
-def json_table(text: TextFile, is_list: bool) -> TabularFile:
+def sheet_table(path: Path, column: str, alone: bool) -> TabularFile:
+    """The one sheet whose header names `column`."""
+    sources, found = sheets(path), dict[str, HeaderRow]()
+    for name, source in sources.items():
+        top = RowSource(source.top(2 * TOP_ROWS).__iter__)  # outside `suppress`, so that damage is reported
+        with suppress(ComplabelError):  # a sheet about something else
+            found[name] = find_header([top], column, alone)
+    if not found:
+        find_header(list(sources.values()), column, alone)  # says what is missing
+    (name, header), *others = found.items()
+    if others:
+        raise ComplabelError(
+            f"the sheets {name!r} and {others[0][0]!r} both have a column {column!r}; "
+            "save one in its own file"
+        )
+    return _table(header.names, (row for row in _sheet_rows(path, name) if row[0] > header.line))
+
+
+def json_table(content: bytes, is_list: bool) -> TabularFile:
     """An object on each line, or one list of objects. A nested key is named as in `meta.source`."""
     keys: dict[str, None] = {}
-    for size, (_, record) in enumerate(_json_records(text, is_list), 1):
-        keys.update(dict.fromkeys(record))
-        limits.check_fields(size, len(keys), "keys (so far)")
 
-    def rows() -> Iterator[Row]:
-        for number, record in _json_records(text, is_list):
-            yield number, [_text(record.get(name)) for name in keys]
+    def rows() -> Iterator[Values]:
+        lines = enumerate(lines_of(content), 1)
+        records = (
+            enumerate(_parsed(content.decode(), 1), 1)
+            if is_list
+            else ((number, _parsed(line, number)) for number, line in lines if line.strip())
+        )
+        for number, record in records:
+            if not isinstance(record, dict):
+                raise ComplabelError(f"row {number}: expected a JSON object, found {json.dumps(record)[:40]}")
+            flat = dict(_flattened(record, ""))
+            keys.update(dict.fromkeys(flat))
+            yield number, list(map(flat.get, keys))
 
-    return TabularFile(RowSource(rows), 0, [name.strip() for name in keys])
+    return _table(keys, rows())
 
 
-def arff_table(text: TextFile) -> TabularFile:
+def arff_table(content: bytes) -> TabularFile:
     import arff
 
-    def load() -> tuple[dict[str, Any], list[int]]:
-        """The content with its rows still unread, and the number of the line that was read last."""
-        position = [0]
+    number, numeric = 0, []
 
-        def lines() -> Iterator[str]:
-            for position[0], line in enumerate(text.lines(), 1):
-                # As text, a date can be read at all, and a number keeps its spelling.
-                yield _ARFF_TYPE.sub(r"\1string", line)
-
-        return arff.load(lines(), return_type=arff.DENSE_GEN), position
-
-    def rows() -> Iterator[Row]:
-        content, position = load()
-        try:
-            for values in content["data"]:
-                yield position[0], ["" if value is None else value.strip() for value in values]
-        except (arff.ArffException, ValueError) as error:
-            reason = (getattr(error, "message", "") or str(error)).replace("%d", str(position[0]))[:200]
-            raise ComplabelError(f"row {position[0]} of the ARFF file is damaged: {reason}") from error
+    def lines() -> Iterator[str]:
+        nonlocal number
+        for number, line in enumerate(lines_of(content), 1):  # noqa: B007
+            found = _ARFF_TYPE.match(line)
+            if line.lstrip()[:10].lower() == "@attribute":
+                numeric.append(bool(found and found[2].lower() != "date"))
+            # As text, a date can be read at all, and a number keeps its spelling.
+            yield f"{found[1]}string" if found else line
 
     with _failing_as("ARFF file"):
-        content, (last,) = load()
-    declared = (line for line in islice(text.lines(), last) if line.lower().lstrip().startswith("@attribute"))
-    types = map(_ARFF_TYPE.match, declared)
-    numeric = tuple(at for at, found in enumerate(types) if found and found[2].lower() != "date")
-    return TabularFile(
-        RowSource(rows), 0, [name.strip() for name, _ in content["attributes"]], numeric=numeric
+        loaded = arff.load(lines(), return_type=arff.DENSE_GEN)
+    try:
+        table = _table([name for name, _ in loaded["attributes"]], ((number, row) for row in loaded["data"]))
+    except ComplabelError:
+        raise
+    except (arff.ArffException, ValueError) as error:
+        reason = (getattr(error, "message", "") or str(error)).replace("%d", str(number))[:200]
+        raise ComplabelError(f"row {number} of the ARFF file is damaged: {reason}") from error
+    table.numeric = tuple(np.flatnonzero(numeric).tolist())
+    return table
+
+
+def _table(names: Iterable[str], rows: Iterator[Values]) -> TabularFile:
+    """Collect rows of values into columns. `names` may grow meanwhile."""
+    numbers: list[int] = []
+    batches: list[tuple[int, list[pa.Array]]] = []
+    rows = counted("Reading", "rows", rows)
+    while batch := list(islice(rows, BATCH_ROWS)):
+        numbers += [number for number, _ in batch]
+        limits.check_fields(len(numbers), max(len(values) for _, values in batch))
+        batches.append((len(batch), list(map(_typed, zip_longest(*(values for _, values in batch))))))
+    header = [name.strip() for name in names]
+    header += [""] * (max((len(parts) for _, parts in batches), default=0) - len(header))
+    columns = [
+        _joined([parts[index] if index < len(parts) else pa.nulls(size) for size, parts in batches])
+        for index in range(len(header))
+    ]
+    return TabularFile(header, columns, np.array(numbers, int))
+
+
+def _typed(values: Sequence[Any]) -> pa.Array:
+    """Numbers, or lists of them, if all values are; and otherwise text."""
+    if set(map(type, values)) <= {int, float, list, np.ndarray, type(None)}:
+        with suppress(pa.ArrowException, OverflowError, UnicodeError):
+            kind = (typed := pa.array(values)).type
+            if pa.types.is_null(kind) or is_number(kind.value_type if pa.types.is_list(kind) else kind):
+                return typed
+    return pa.array(map(spelt, values), pa.string(), size=len(values))
+
+
+def _joined(parts: list[pa.Array]) -> pa.ChunkedArray:
+    """One column from its batches, as text if they have no type in common."""
+    with suppress(pa.ArrowException):
+        return pa.concat_tables([pa.table([each], ["x"]) for each in parts], promote_options="permissive")[0]
+    return pa.chunked_array(
+        [as_text(pa.chunked_array([each])).combine_chunks() for each in parts], pa.string()
     )
 
 
-def _parquet_rows(path: Path, names: list[str], ranges: list[dict[str, Any]]) -> Iterator[Row]:
-    from pyarrow import parquet
-
-    numbers = count(1)
-    with _failing_as("Parquet file"), parquet.ParquetFile(path) as file:
-        for batch in file.iter_batches(max(1, _BATCH_FIELDS // len(names)), columns=names):
-            for fields in zip(*map(_parquet_texts, batch.columns), strict=True):
-                number = next(numbers)
-                yield (
-                    number,
-                    [*(str(each["start"] + (number - 1) * each["step"]) for each in ranges), *fields],
-                )
-
-
-def _parquet_texts(column: Any) -> list[str]:
-    import pyarrow
-
-    if pyarrow.types.is_float32(column.type):  # as a double, 0.1 would be spelt 0.10000000149
-        return ["" if text in (None, "nan") else text for text in column.cast("string").to_pylist()]
-    return list(map(_text, column.to_pylist()))
-
-
-def _sheet_rows(path: Path, name: str) -> Iterator[Row]:
+def _sheet_rows(path: Path, name: str) -> Iterator[Values]:
     with _workbook(path) as book:
         sheet, last = book[name], 0
         sheet.reset_dimensions()  # some programs record a wrong size, which would cut the table short
         for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
-            fields = list(map(_text, values))
-            if any(fields):
+            if any(map(spelt, values)):
                 # Empty rows count only above a filled one, as a sheet may end in thousands.
                 yield from ((empty, []) for empty in range(last + 1, number))
-                yield (last := number), fields
+                yield (last := number), values
 
 
-def _json_records(text: TextFile, is_list: bool) -> Iterator[tuple[int, dict[str, Any]]]:
-    def parsed(content: str, line: int) -> Any:
-        try:
-            return json.loads(content.rstrip())
-        except json.JSONDecodeError as error:
-            place = f"line {line + error.lineno - 1}, character {error.colno}"
-            raise ComplabelError(f"{place}: it is not valid JSON ({error.msg})") from error
-        except (RecursionError, ValueError) as error:
-            raise ComplabelError(
-                f"line {line}: the JSON is nested too deeply, or a number is huge"
-            ) from error
-
-    records = (
-        enumerate(parsed("".join(text.lines()), 1), 1)
-        if is_list
-        else ((number, parsed(line, number)) for number, line in enumerate(text.lines(), 1) if line.strip())
-    )
-    for number, record in records:
-        if not isinstance(record, dict):
-            raise ComplabelError(f"row {number}: expected a JSON object, found {json.dumps(record)[:40]}")
-        yield number, dict(_flattened(record, ""))
+def _parsed(text: str, line: int) -> Any:
+    try:
+        return json.loads(text.rstrip())
+    except json.JSONDecodeError as error:
+        place = f"line {line + error.lineno - 1}, character {error.colno}"
+        raise ComplabelError(f"{place}: it is not valid JSON ({error.msg})") from error
+    except (RecursionError, ValueError) as error:
+        raise ComplabelError(f"line {line}: the JSON is nested too deeply, or a number is huge") from error
 
 
 def _flattened(record: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
@@ -157,16 +211,6 @@ def _flattened(record: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]
             yield from _flattened(value, f"{prefix}{name}.")
         else:
             yield prefix + name, value
-
-
-def _text(value: object) -> str:
-    if value is None or value != value:  # NaN
-        return ""
-    if isinstance(value, float):
-        return repr(value).removesuffix(".0")
-    if isinstance(value, list):
-        return json.dumps(value, ensure_ascii=False, default=_text)
-    return (value.decode() if isinstance(value, bytes) else str(value)).strip()
 
 
 @contextmanager

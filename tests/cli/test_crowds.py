@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from complabel.estimator import model_file
+from complabel import load_model
 from examples import text_of
 
 FIT = "fit train.csv --out my.model --steps 60 --hidden 16"
@@ -130,7 +130,7 @@ def test_embeddings_and_the_index_of_a_frame(shell, blobs):
     frame.to_parquet("train.parquet")
     summary = shell(f"{FIT.replace('.csv', '.parquet')} --not not --ignore class --method cpe-f")
     assert "Left out as the file's index: sample" in summary
-    assert model_file.load(Path("my.model")).predictor.decoder.forward
+    assert load_model(Path("my.model")).predictor.decoder.forward
     frame.rename_axis(None).to_parquet("new.parquet")
     shell("predict my.model new.parquet --out out.csv")
     predicted = pd.read_csv("out.csv", index_col="index")
@@ -181,5 +181,5 @@ def test_the_documented_commands_for_exports(shell, blobs, export):
     export(shlex.split(line)[1], answers(blobs(200), 3))
     summary = shell(f"{line} --steps 60 --hidden 16")
     assert "belong to 200 items" in summary and "Warning" not in summary
-    assert len(model_file.load(Path("my.model")).predictor.scaling.centre) == 2
+    assert len(load_model(Path("my.model")).predictor.scaling.centre) == 2
     assert interval_in(summary)[0] > 0.75

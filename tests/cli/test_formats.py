@@ -9,11 +9,12 @@ import pandas as pd
 import pytest
 
 from complabel import ComplabelError
-from complabel.data.tabular import limits, lists
+from complabel.data.tabular import lists
 from complabel.data.tabular.classes import Classes, merged, merging_notes
-from complabel.data.tabular.columns import ColumnReader
+from complabel.data.tabular.columns import read_columns, read_numbers
 from complabel.data.tabular.ids import looks_like_id
-from complabel.data.tabular.reading import blocks, open_table
+from complabel.data.tabular.reading import open_table
+from complabel.util import limits
 
 CSV = "size,when,not\n0.1,2020-01-31,Émeu\n,,ox\n0,x,Émeu\n"
 RECORDS = [{"size": 0.1, "when": "2020-01-31", "not": "Émeu"}, {"not": "ox"}]
@@ -49,14 +50,11 @@ def table(tmp_path):
 
 
 def fields_of(table):
-    return [table.header, *(fields for _, fields in table.full_rows())]
+    return [table.header, *map(list, table.rows(range(len(table.header))))]
 
 
-def first_column(table, **options):
-    reader = ColumnReader(table, [0], **options)
-    for block in blocks(table):
-        reader.add(block)
-    return reader.finish()[0]
+def first_column(table):
+    return read_columns(table, [0])[0]
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -108,10 +106,42 @@ def test_long_and_many_lined_remarks_are_read(table):
 def test_rows_without_their_last_empty_fields_and_empty_rows_are_reported(table):
     found = table("not,x,y\na,1\n,,\nb,2,3\nb,4\n")
     assert fields_of(found)[1:] == [["a", "1", ""], ["b", "2", "3"], ["b", "4", ""]]
-    assert found.notes == [
+    assert found.notes() == [
         "Empty rows, skipped: 1; the first is row 3.",
         "Short rows, read as ending in empty fields: 2; the first is row 2.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("odd", "rows"),
+    [
+        *((line, []) for line in ("", "   ", ",,", " , ,", ",", "x,n,not")),
+        ("1.5,2,cat,", [["1.5", "2", "cat"]]),
+        (' 1.5, "2,5", émeu ', [["1.5", "2,5", "émeu"]]),
+        ('1.5,2,"a ""b"", c"', [["1.5", "2", 'a "b", c']]),
+        ('1.5,2,12"', [["1.5", "2", '12"']]),
+    ],
+)
+@pytest.mark.parametrize("at", [0, 100, 200])
+def test_an_odd_line_anywhere_leaves_the_others_and_their_numbers(table, odd, rows, at):
+    plain = [[f"{row / 8}", f"{row % 7}", "ox"] for row in range(200)]
+    lines = list(map(",".join, plain))
+    found = table("\r\n".join(["Title", "x,n,not", *lines[:at], odd, *lines[at:]]))
+    assert fields_of(found)[1:] == plain[:at] + rows + plain[at:]
+    assert found.numbers.tolist() == [line for line in range(3, 204) if rows or line != 3 + at]
+
+
+def test_typed_files_keep_their_numbers_as_numbers(table):
+    frame = pd.DataFrame({"x": [0.1, None], "n": [1, 2], "v": [[0.5], [1.5]], "not": ["01", "1"]})
+    for content in (frame.to_parquet(), frame.to_json(orient="records", lines=True)):
+        x, n, v, _ = (column.type for column in table(content).columns)
+        assert (x, n, v.value_type) == ("double", "int64", "double")
+
+
+def test_json_values_may_change_their_type_late(table):
+    values = [*range(1500), 2.5, 2**70, "\ud83d", None]
+    found = table("".join(json.dumps({"x": value, "not": "a"}) + "\n" for value in values))
+    assert [x for (x,) in found.rows([0])] == [*map(str, values[:-2]), "?", ""]
 
 
 @pytest.mark.parametrize("name", [None, "sample"])
@@ -161,9 +191,9 @@ def test_codes_of_which_most_are_numbers_are_text(table):
 @pytest.mark.parametrize("field", ["", "NA", "tall"])
 def test_strict_reading_takes_only_numbers(table, field):
     with pytest.raises(
-        ComplabelError, match=r"row 2, column 1 \(x\): expected a finite number, found [^;]*$"
+        ComplabelError, match=r"row 2, column 1 \(x\): expected a finite number, found .*; the cure$"
     ):
-        first_column(table(f"x,not\n{field},a\n"), strict=True)
+        read_numbers(table(f"x,not\n{field},a\n"), [0], "the cure")
 
 
 def test_one_rule_for_spellings_says_what_it_did():

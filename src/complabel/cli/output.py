@@ -13,6 +13,7 @@ from typing import BinaryIO
 from complabel.errors import ComplabelError
 from complabel.util.csv_output import write_rows
 from complabel.util.files import atomic_writer
+from complabel.util.progress import counted
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Output:
 
 
 def output(path: Path, *inputs: Path | None) -> Output:
-    """Asked before the work, so that none is wasted. A link is followed."""
+    """Check where the result will go, before any work is done. A link is followed."""
     if path.is_dir():
         raise ComplabelError(f"--out {path} is a folder; give the name of a file")
     if path.is_file() and any(each and each.exists() and path.samefile(each) for each in inputs):
@@ -62,6 +63,10 @@ def write_csv(
     with out.open() as file:
         text = io.TextIOWrapper(file, encoding="utf-8", errors="replace", newline="")
         try:
-            write_rows(text, chain([header], rows), "\t" if out.path.suffix.lower() == ".tsv" else separator)
+            write_rows(
+                text,
+                chain([header], counted("Writing", "rows", rows)),
+                "\t" if out.path.suffix.lower() == ".tsv" else separator,
+            )
         finally:
             text.detach()  # or it would close the file before that is synced

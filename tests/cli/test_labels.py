@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from complabel.data.tabular.classes import Classes
-from complabel.data.tabular.labelling import LabelColumns, LabelReader
-from complabel.data.tabular.reading import blocks, open_table
+from complabel.data.tabular.labelling import LabelColumns, read_labels
+from complabel.data.tabular.reading import open_table
 from complabel.estimator.accuracy import estimate_accuracy
 
 EVALUATE = "evaluate pets.model pets.csv --not not"
@@ -20,10 +20,7 @@ def labels(tmp_path):
         (tmp_path / "labels.tsv").write_text(text, encoding="utf-8")
         names = LabelColumns(**columns or {"ruled_out": ("not",)})
         table = open_table(tmp_path / "labels.tsv", names.names[0])
-        reader = LabelReader(table, names, classes and Classes(classes))
-        for block in blocks(table):
-            reader.add(block)
-        found = reader.finish()
+        found = read_labels(table, names, classes and Classes(classes))
         return list(found.classes.names), ["".join(map(str, row)) for row in found.ruled_out.astype(int)]
 
     return read
@@ -55,6 +52,12 @@ def test_spellings(labels, fields, classes, masks):
 def test_a_cell_names_several_known_classes_unless_it_is_one(labels):
     masks = labels(column("a;b", "B | c", "a,c", "a, b"), ["a", "b", "c", "a,c"])[1]
     assert masks == ["1100", "0110", "0001", "1100"]
+
+
+@pytest.mark.parametrize("gap", ["NA", "?", "-1"])
+def test_a_gap_is_no_label_unless_it_is_a_class(labels, gap):
+    assert labels(column("a", gap, "b"), ["a", "b"])[1] == ["10", "00", "01"]
+    assert labels(column("a", gap, "b"), ["a", "b", gap])[1] == ["100", "001", "010"]
 
 
 def test_several_columns_true_labels_and_answers(labels):

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from complabel.cli import main
-from complabel.data.tabular import limits
+from complabel.util import limits
 
 GOOD = "x,y,not\n" + "".join(f"{at}.5,{at % 7},{'abc'[at % 3]}\n" for at in range(60))  # rows 2 to 61
 BOTH = "x,is,not\n1,a,b\n2,,c\n"
@@ -57,9 +57,9 @@ ANSWERS = "x,asked,answer\n1,a,yes\n2,b,no\n"
         ("PAR1 and no more", "--not not", "not a readable Parquet file"),
         ("PK\x03\x04 and no more", "--not not", "not a readable xlsx workbook"),
         (
-            "x,not\n" + "".join(f"1,c{at}\n" for at in range(1001)),
+            "x,not\n" + "".join(f"1,c{at}\n" for at in range(2001)),
             "--not not",
-            "row 1002, column 2 (not): more",
+            "row 2002, column 2 (not): more",
         ),
         (GOOD, "--not not --noise-rate 1.5", "noise"),
         (GOOD, "--not not --transition pets.csv", "a square transition matrix of 3 rows by 3 columns"),

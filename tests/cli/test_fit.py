@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from complabel import load_model
 from complabel.cli import main
-from complabel.cli.fit import split
-from complabel.estimator import model_file
 from complabel.estimator.choices import MODELS
+from complabel.estimator.table_fit import split
 
 FIT = "fit train.csv --out my.model --model linear --steps 5"
 
@@ -48,7 +48,7 @@ def test_held_out_rows_leave_no_trace_in_the_model(shell, blobs):
     for _ in range(2):
         shell.write("train.csv", rows)
         shell(f"{FIT} --not not --ignore class --seed 3")
-        models.append(model_file.load(Path("my.model")))
+        models.append(load_model(Path("my.model")))
         for at in split(np.arange(100), 3)[1]:
             rows[at] |= {"x": 1000, "hue": "green", "not": "ant"}
     first, second = models
@@ -64,7 +64,7 @@ def test_the_seed_decides_the_model(shell, blobs):
     saved = []
     for seed in (1, 1, 2):
         shell(f"{FIT} --not not --ignore class --seed {seed}")
-        saved.append(model_file.load(Path("my.model")).predictor.network.parameters[0].tolist())
+        saved.append(load_model(Path("my.model")).predictor.network.parameters[0].tolist())
     assert saved[0] == saved[1] != saved[2]
 
 
@@ -130,7 +130,7 @@ def test_training_rows_alone_give_no_estimate(shell, blobs):
 
 def test_long_work_shows_progress(shell, blobs, monkeypatch, capsys):
     shell.write("train.csv", blobs(50))
-    monkeypatch.setattr("complabel.cli.progress.DELAY_SECONDS", 0)
+    monkeypatch.setattr("complabel.util.progress.DELAY_SECONDS", 0)
     assert main(f"{FIT} --not not".split()) == 0
     shown = capsys.readouterr().err
-    assert "Reading: 50 rows" in shown and "Training: 100%" in shown
+    assert "Reading: 100%" in shown and "Training: 100%" in shown

@@ -11,8 +11,8 @@ import pyarrow
 import pytest
 from pyarrow import parquet
 
-from complabel.data.tabular import reading
-from complabel.data.tabular.columns import ColumnReader
+from complabel.data.tabular.columns import read_columns
+from complabel.data.tabular.reading import open_table
 from pipeline import ROOT
 
 ROWS = [["size", "hue", "not"], [0.1, "Crème", "NA"], [None, "red", "01"], [-1234.25, None, "NA"]]
@@ -31,12 +31,8 @@ TEXTS = {
 
 
 def columns_of(path, count=2):
-    table = reading.open_table(Path(path), "not")
-    reader, labels = ColumnReader(table, range(count)), []
-    for block in reading.blocks(table):
-        reader.add(block)
-        labels += block.columns[count]
-    return reader.finish(), labels
+    table = open_table(path, "not")
+    return read_columns(table, range(count)), [label for (label,) in table.rows([count])]
 
 
 def check(path):
@@ -83,8 +79,7 @@ def test_two_sheets_that_could_be_meant(shell):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "latin-1"])
 def test_what_shows_only_late_in_a_large_file(tmp_path, monkeypatch, encoding):
-    monkeypatch.setattr(reading, "BLOCK_FIELDS", 1)
-    monkeypatch.setattr(reading, "FIRST_BLOCK_FIELDS", 1)
+    monkeypatch.setattr("complabel.data.tabular.columns.SAMPLE_FIELDS", 1)
     text = "a;b;c;not\n" + "1;;;x\n" * 250 + "2,5;7;Crème;y\n"
     (tmp_path / "f").write_bytes(text.encode(encoding))
     (a, b, c), _ = columns_of(tmp_path / "f", 3)

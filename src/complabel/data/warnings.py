@@ -1,4 +1,4 @@
-"""What is allowed in a user's data but probably not meant, as sentences for the user."""
+"""Warnings about what is allowed in a user's data, but probably not meant."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,11 +6,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from complabel.data.dataset import Dataset
-from complabel.data.tabular.columns import MISSING
-from complabel.data.tabular.delimited import listing
 from complabel.data.tabular.ids import looks_like_id
+from complabel.data.tabular.labelling import NO_LABEL
+from complabel.data.tabular.table import listing
 
-NO_LABEL = MISSING | {"-1"}
 _LABEL_NAME = re.compile(
     r"(?<![a-z])(labels?|class(es)?|target|truth|complementary|candidates?|ruled.?out)(?![a-z])|^(y|not)$",
     re.IGNORECASE,
@@ -20,7 +19,7 @@ _FEW_ROWS = 10
 
 
 def on_columns(names: Sequence[str], features: np.ndarray, truth: Sequence[str]) -> Iterator[str]:
-    """Such a column gives the answer away, in a file that is sorted by class if it is an id."""
+    """Warn of features that give the class away: labels, and ids in a file that is sorted by class."""
     known = np.flatnonzero([name not in NO_LABEL for name in truth])
     rows = known[:: max(1, len(known) // _SAMPLE)]
     classes = np.unique([truth[row] for row in rows], return_inverse=True)[1]

@@ -1,0 +1,144 @@
+"""What fitting and evaluating share: the options that describe a table's labels, and reading it by them."""
+
+import csv
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from complabel.data.tabular.classes import Classes
+from complabel.data.tabular.columns import FeatureColumn
+from complabel.data.tabular.labelling import FileLabels, LabelColumns, read_labels
+from complabel.data.tabular.table import TabularFile, spelt
+from complabel.data.tabular.transition import read_transition
+from complabel.errors import ComplabelError
+from complabel.estimator.verdict import LabelledRows
+from complabel.labels.model import check_label_model
+from complabel.util.items import find_items
+from complabel.util.option_names import option
+
+Names = str | Sequence[str]
+
+
+@dataclass(frozen=True)
+class LabelOptions:
+    """The label options of the commands `fit` and `evaluate` (docs/own-labels.md)."""
+
+    ruled_out: Names = ()
+    true: str | None = None
+    asked: str | None = None
+    answer: str | None = None
+    candidates: str | None = None
+    item: str | None = None
+    classes: str | Sequence[object] | None = None
+    ignore: Names = ()
+    noise_rate: float | None = None
+    transition: str | PathLike[str] | ArrayLike | None = None
+
+    def columns(self) -> LabelColumns:
+        asked, answer = option("asked"), option("answer")
+        if (self.asked is None) != (self.answer is None):
+            raise ComplabelError(
+                f"{asked} and {answer} go together: the class asked about, and the yes or no"
+            )
+        columns = LabelColumns(_several(self.ruled_out), self.true, self.asked, self.answer, self.candidates)
+        if not columns.names:
+            others = ", ".join(map(option, ("ruled_out", "true", "candidates")))
+            raise ComplabelError(f"name the labels: give a column to {others}, or {asked} and {answer}")
+        return columns
+
+    def stated_classes(self) -> Classes | None:
+        if self.classes is None:
+            return None
+        try:
+            return Classes(
+                _split(self.classes) if isinstance(self.classes, str) else list(map(spelt, self.classes))
+            )
+        except ComplabelError as error:
+            raise ComplabelError(f"{option('classes')}: {error}") from error
+
+    def matrix(self, classes: Classes) -> np.ndarray | None:
+        """The transition matrix, if one is given. The noise rate is checked here too."""
+        given = self.transition
+        matrix = read_transition(Path(given), classes) if isinstance(given, str | PathLike) else given
+        check_label_model(len(classes), self.noise_rate or 0.0, matrix)
+        return None if matrix is None else np.asarray(matrix, float)
+
+    def not_features(self, table: TabularFile) -> set[int]:
+        """The positions of the columns that hold labels or items, or are ignored."""
+        labels = set(map(table.index, self.columns().names))
+        items = set() if self.item is None else {table.index(self.item)}
+        if items & labels:
+            raise ComplabelError(
+                f"the column {self.item!r} holds labels, so it cannot also be the {option('item')}"
+            )
+        return {*labels, *items, *map(table.index, column_names(self.ignore, table))}
+
+
+@dataclass(frozen=True)
+class LabelledTable:
+    """A table's features and labels as compact arrays, without its text."""
+
+    labels: FileLabels
+    columns: list[FeatureColumn]
+    numbers: np.ndarray  # of the rows, in the file
+    groups: np.ndarray | None  # a code for each row's field in the column of items, and -1 for none
+    notes: list[str]
+
+    @classmethod
+    def read(
+        cls, table: TabularFile, columns: list[FeatureColumn], options: LabelOptions, classes: Classes | None
+    ) -> "LabelledTable":
+        labels = read_labels(table, options.columns(), classes)
+        if not len(labels.labelled):
+            raise ComplabelError(f"no row has a label in the column {options.columns().names[0]!r}")
+        groups = None if options.item is None else table.fields(table.index(options.item)).codes - 1
+        return cls(labels, columns, table.numbers, groups, table.notes() + labels.notes)
+
+    def labelled_rows(
+        self, columns: Sequence[FeatureColumn], options: LabelOptions
+    ) -> tuple[LabelledRows, list[str]]:
+        """The rows that have a label, and notes on their items, which the groups and `columns` tell."""
+        labels, rows = self.labels, self.labels.labelled
+        values = [column.values[rows].reshape(len(rows), -1) for column in columns]
+        x = np.hstack([np.zeros((len(rows), 1)), *values], dtype=np.float32)
+        items, telling = find_items(x, None if self.groups is None else self.groups[rows])
+        notes = []
+        if items.max() + 1 < len(rows):
+            notes.append(f"The {len(rows):,} labelled rows belong to {items.max() + 1:,} items.")
+        elif not telling and self.groups is None:
+            notes.append(
+                "Rows with equal features count as separate items, since the columns have few values. "
+                f"If an item has several rows, name its column with {option('item')}."
+            )
+        found = LabelledRows(
+            labels.classes.names,
+            labels.ruled_out[rows],
+            labels.denied[rows],
+            labels.true[rows],
+            items,
+            options.noise_rate,
+            options.matrix(labels.classes),
+            labels.answers[rows],
+            labels.conflicts,
+        )
+        return found, notes
+
+
+def column_names(given: Names, table: TabularFile) -> list[str]:
+    """The names in an option that takes columns, where commas may separate them."""
+    header = set(table.header)
+    return [name for text in _several(given) for name in ([text] if text in header else _split(text))]
+
+
+def _several(given: Names) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(map(str, given))
+
+
+def _split(text: str) -> list[str]:
+    """Split at commas. As in CSV, quotation marks keep a name with a comma whole."""
+    fields = next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True), [])
+    return [field.strip() for field in fields if field.strip()]

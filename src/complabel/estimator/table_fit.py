@@ -1,0 +1,176 @@
+"""Fitting a table: hold out some items, train on the rest, and estimate the accuracy of that model."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from complabel.data.tabular.classes import Classes
+from complabel.data.tabular.columns import read_columns
+from complabel.data.tabular.ids import is_id_name
+from complabel.data.tabular.reading import TableSource, naming, open_table
+from complabel.data.tabular.table import TabularFile, fold, listing
+from complabel.errors import ComplabelError
+from complabel.estimator import encoding, overlap
+from complabel.estimator.choices import DEFAULTS, MIN_ROWS, takes_matrix
+from complabel.estimator.encoding import Feature
+from complabel.estimator.fitting import fit_rows
+from complabel.estimator.labelled_table import LabelledTable, LabelOptions, Names, column_names
+from complabel.estimator.predictor import Predictor
+from complabel.estimator.saved_model import SavedModel
+from complabel.estimator.settings import check_parameters
+from complabel.estimator.verdict import CheckedEstimate, LabelledRows, judge
+from complabel.util.items import distinct, find_items, first_rows, held_out
+from complabel.util.option_names import option
+from complabel.util.progress import progress
+from complabel.util.seeds import stream
+
+HELD_OUT_ONE_IN = 5
+MIN_LABELLED = max(10, math.ceil(MIN_ROWS * HELD_OUT_ONE_IN / (HELD_OUT_ONE_IN - 1)))
+_SETTINGS = ("method", "model", "hidden", "steps", "learning_rate", "device")
+
+
+def fit_table(
+    table: TableSource, *, features: Names = (), seed: int = 0, **options: Any
+) -> tuple[SavedModel, CheckedEstimate]:
+    """Train on a data frame or a file as `complabel fit` does, and estimate the model's accuracy.
+
+        model, verdict = fit_table(frame, ruled_out="not", ignore=["id"])
+        print(verdict)
+
+    The options are the command's, with `ruled_out` for --not and `true` for --is (docs/own-labels.md).
+    """
+    settings = {name: options.pop(name, DEFAULTS[name]) for name in _SETTINGS}
+    check_parameters(DEFAULTS | settings | {"random_state": seed})
+    labelling = LabelOptions(**options)
+    file, wanted = _read(table, labelling, features)
+    classes, rows = file.labels.classes, file.labels.labelled
+    each_row = np.arange(len(rows))
+    labels, on_items = file.labelled_rows(
+        [
+            each
+            for each in file.columns
+            if each.name in wanted or not encoding.why_unused(each, rows, each_row)
+        ],
+        labelling,
+    )
+    with naming(table):
+        training, held = split(labels.items, seed)
+        inputs, columns, unused = encoding.learn(file.columns, rows[training], labels.items[training], wanted)
+    more = "" if labelling.classes is not None else f" (if there are others, {option('classes')} adds them)"
+    notes = [
+        f"Read {len(file.numbers):,} rows with {len(inputs):,} feature columns.",
+        f"{len(classes)} classes: {listing(classes.names)}{more}",
+        *file.notes,
+        *on_items,
+        *(_repeated_ids(file, labels.items) if labelling.item is None else ()),
+        *unused,
+        *_text_notes(inputs, classes),
+        *encoding.repairs(inputs, columns, rows),
+    ]
+
+    x = encoding.encode(inputs, columns, rows[training])
+    # Training needs the memory that the table's columns take, so only their held-out rows are kept.
+    columns = [replace(column, values=column.values[rows[held]]) for column in columns]
+    file.columns.clear()
+    predictor, about = _train(x, labels, training, settings, seed)
+    model = SavedModel(classes, inputs, predictor, distinct(overlap.fingerprints(x)), 0.0, about)
+    notes.append(f"Trained {about['method']} ({about['model']}) on {len(training):,} rows.")
+
+    with naming(table):
+        predictions = model.scores(columns, each_row[: len(held)], file.numbers[rows[held]]).argmax(1)
+    verdict = replace(judge(labels, held, predictions), notes=notes)
+    chance = float(model.matching(columns, each_row[: len(held)]).mean())
+    return replace(model, chance_match=chance, about=about | {"estimate": verdict.as_dict()}), verdict
+
+
+def split(items: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """The positions of the training rows and of the held-out rows. The labels have no say."""
+    count = len(distinct(items))
+    if count < MIN_LABELLED:
+        found = (
+            f"rows: {count} have" if count == len(items) else f"items: {count}, in {len(items):,} rows, have"
+        )
+        raise ComplabelError(f"too few {found} a label, and fit needs {MIN_LABELLED}")
+    is_held = held_out(items, count // HELD_OUT_ONE_IN, stream("held-out rows", seed))
+    return np.flatnonzero(~is_held), np.flatnonzero(is_held)
+
+
+def _read(source: TableSource, options: LabelOptions, features: Names) -> tuple[LabelledTable, set[str]]:
+    """The table, and the columns that `features` names in full."""
+    names, classes = options.columns().names, options.stated_classes()
+    with naming(source):
+        table = open_table(source, names[0])
+        patterns = column_names(features, table)
+        chosen = {index for pattern in patterns or ["*"] for index in _matching(table, pattern)}
+        wanted = {table.header[table.index(pattern)] for pattern in patterns if not pattern.endswith("*")}
+        chosen -= options.not_features(table)
+        index = [at for at in table.ids if at in chosen and table.header[at] not in wanted]
+        # By way of the name, which refuses two columns that a prediction could not tell apart.
+        indices = [table.index(table.header[at]) for at in sorted(chosen.difference(index))]
+        file = LabelledTable.read(table, read_columns(table, indices), options, classes)
+    if index:
+        file.notes.append(f"Left out as the file's index: {listing([table.header[at] for at in index])}.")
+    return file, wanted
+
+
+def _matching(table: TabularFile, pattern: str) -> list[int]:
+    if not pattern.endswith("*"):
+        return [table.index(pattern)]
+    found = [at for at, name in enumerate(table.header) if name and fold(name).startswith(fold(pattern[:-1]))]
+    if not found:
+        raise ComplabelError(f"no column's name starts with {pattern[:-1]!r}")
+    return found
+
+
+def _train(
+    x: np.ndarray, labels: LabelledRows, rows: np.ndarray, settings: dict[str, Any], seed: int
+) -> tuple[Predictor, dict[str, Any]]:
+    """Train on `rows`, which `x` encodes. Returns the predictor, and the settings that it got."""
+    noise_rate, transition = labels.noise_rate or 0.0, labels.transition
+    if measured := labels.measured(rows):
+        if not measured.is_biased:
+            noise_rate = float(measured.matrix[0, 0])
+        elif takes_matrix(settings["method"]):
+            transition = measured.matrix
+    matrix = None if transition is None else np.asarray(transition).tolist()
+    settings = settings | {"noise_rate": noise_rate, "transition": matrix}
+    parameters = DEFAULTS | settings | {"random_state": seed}
+    check_parameters(parameters)
+    items = find_items(x, labels.items[rows])[0]  # encoding can make further rows equal
+    with progress("Training", "steps") as report:
+        predictor, method, _ = fit_rows(parameters, x, labels.ruled_out[rows], items, np.ones(len(x)), report)
+    return predictor, settings | {"method": method, "seed": seed}
+
+
+def _repeated_ids(file: LabelledTable, items: np.ndarray) -> Iterator[str]:
+    """Warn of ids that span items, as when the time of each answer keeps an item's rows from being equal."""
+    rows = file.labels.labelled[first_rows(items)]
+    named = [column for column in file.columns if is_id_name(column.name) and column.values.ndim == 1]
+    counts = {column.name: len(np.unique(column.values[rows])) for column in named}
+    if repeated := [
+        name for name, count in counts.items() if 1 / 50 < count / len(rows) < 0.9 and count > 10
+    ]:
+        yield (
+            f"Warning: ids repeat in {listing(repeated)}. If rows with one id are one item, name the column "
+            f"with {option('item')}, or the estimate can be far too high."
+        )
+
+
+def _text_notes(features: list[Feature], classes: Classes) -> Iterator[str]:
+    texts = {feature.name: feature.categories for feature in features if feature.categories is not None}
+    if texts:
+        sizes = [f"{name} ({len(categories)})" for name, categories in texts.items()]
+        yield f"Text columns encoded as categories: {listing(sizes)}."
+    if gaps := [name for name, categories in texts.items() if "" in categories]:
+        yield f"Missing text filled with a category of its own: {listing(gaps)}."
+    if cased := [name for name, each in texts.items() if len(set(map(fold, each))) < len(each)]:
+        yield f"Values that differ only in letter case are kept apart, as each is common: {listing(cased)}."
+    for name, categories in texts.items():
+        if all(classes.find(text) is not None for text in categories if text):
+            yield (
+                f"The feature {name!r} holds class names. "
+                f"If they are labels, give it to {option('true')} or {option('ignore')}."
+            )
