@@ -1,8 +1,9 @@
 # Tables 1-3 of "Learning from Complementary Labels" (Ishida, Niu, Hu, Sugiyama, NeurIPS 2017).
 #
-#     download -> prepare -> train -> aggregate -> table
+#     download -> split -> draw labels -> standardise and train -> aggregate -> table
 #
-# Each rule runs one function of src/complabel/pipeline/*_stages.py. docs/workflow.md has the rest.
+# A key in a file's name is a digest of all that the file depends on, so such a file is never stale.
+# `{STAGE} train` calls the function `train` in src/complabel/pipeline/. docs/workflow.md has the rest.
 
 import sys
 from pathlib import Path
@@ -16,102 +17,119 @@ configfile: ROOT / "config/benchmarks.yaml"
 configfile: ROOT / "config/studies.yaml"
 
 
-include: "workflow/rules/setup.smk"
+include: "workflow/rules/common.smk"
 
 
 rule all:
     input:
-        launch.refuse_a_second_run,
         lambda wildcards: wiring.results_of(*wiring.config.run),
-        COLLECTED.values(),
+        lambda wildcards: rules.collect.output,
     localrule: True
 
 
 rule download:
     """Fetch a data set, parse it and check it against its pin."""
     output:
-        paths.DATA,
+        "results/data/{dataset}-{data_key}.npz",
     log:
-        "results/logs/download/{dataset}-{key}.log",
+        "results/logs/download/{dataset}-{data_key}.log",
     priority: FIRST
-    retries: 0  # it retries by itself
+    retries: 0  # it tries each address again by itself
     localrule: True
     conda:
         ENVIRONMENT
-    resources:
-        downloads=1,  # one at a time, so that a failure is reported once
     params:
-        command=wiring.download_command,
+        source=wiring.source,
     shell:
-        "{params.command:q} {log:q}"
+        "{STAGE} download --output {output} <<< {params.source:q} 2> {log}"
 
 
 rule prepare:
-    """Sample the rows of a batch of jobs and draw their labels. Only this rule sees the true classes."""
+    """Split a data set into each trial's training and test rows, and measure their mean and spread."""
     name:
         wiring.rule_name("prepare")
     input:
-        wiring.data_of_batch,
+        wiring.keyed(rules.download.output[0]),
     output:
-        paths.ORDER,
+        rows=temp("results/prepared/{dataset}/{rows_key}.rows.npz"),
+        classes=temp("results/prepared/{dataset}/{rows_key}.classes.npz"),
     log:
-        "results/logs/prepare/{batch}.log",
-    priority: lambda wildcards: wiring.longest_first(wildcards) + 1
+        "results/logs/prepare/{dataset}/{rows_key}.log",
+    priority: FIRST
     localrule: True
     conda:
         ENVIRONMENT
     params:
-        command=wiring.prepare_command,
+        split=wiring.split,
     shell:
-        "{params.command:q} {log:q}"
+        "{STAGE} prepare --data {input} --rows {output.rows} --classes {output.classes}"
+        " <<< {params.split:q} 2> {log}"
+
+
+rule draw_labels:
+    """Draw the complementary labels. No later rule sees the true classes of the training rows."""
+    name:
+        wiring.rule_name("draw_labels")
+    input:
+        wiring.keyed("results/prepared/{dataset}/{rows_key}.classes.npz"),
+    output:
+        "results/labels/{dataset}/{labels_key}.npz",
+    log:
+        "results/logs/draw_labels/{dataset}/{labels_key}.log",
+    priority: FIRST
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        draw=wiring.draw,
+    shell:
+        "{STAGE} draw_labels --classes {input} --output {output} <<< {params.draw:q} 2> {log}"
 
 
 rule train:
-    """Train a batch of jobs. Each writes its record to results/runs, and the receipt lists them."""
+    """Standardise the rows and train one method on them, with every trial and weight decay."""
     input:
-        wiring.kernels,
-        order=paths.ORDER,
+        rows=wiring.needed("results/prepared/{dataset}/{rows_key}.rows.npz"),
+        labels=wiring.needed("results/labels/{dataset}/{labels_key}.npz"),
+        earlier=wiring.earlier_runs,  # of this job, if they were trained for another list of decays
+        kernels=wiring.kernels,
     output:
-        receipt=paths.RECEIPT,
+        # The record, or the curves and weights that an experiment keeps beside it.
+        r"results/runs/{dataset}/{method}-{key}.{kind,jsonl|details\.npz}",
     log:
-        "results/logs/train/{batch}.log",
+        "results/logs/train/{dataset}/{method}-{key}.{kind}.log",
     priority: wiring.longest_first
+    group:
+        wiring.group
     conda:
         ENVIRONMENT
     resources:
         mem_mb=wiring.memory_mb,
         runtime=wiring.minutes,
-        gpu=lambda wildcards: gpus,
-        mpi=0,  # its mere presence spares the Slurm plugin an inner srun, for which it drops SLURM_CONF
+        gpu=lambda wildcards: GPUS,
+        mpi=0,  # spares the Slurm plugin an inner srun, for which it drops SLURM_CONF
     params:
-        command=lambda wildcards, input, output: wiring.command(
-            "training:train", order=input.order, output=output.receipt
-        ),
+        spec=wiring.spec,
     shell:
-        "{params.command:q} {log:q}"
+        "{STAGE} train --rows {input.rows} --labels {input.labels} --earlier {input.earlier}"
+        " --output {output} <<< {params.spec:q} 2> {log}"
 
 
 rule aggregate:
     """Select each trial's candidate by validation, and compare the methods."""
     input:
-        lambda wildcards: wiring.receipts(wiring.table(wildcards.experiment)),
+        records=wiring.records,
+        layout=wiring.table_layout,  # which records make which cell
     output:
-        paths.SUMMARY,
+        "results/summaries/{experiment}.json",
     log:
-        "results/logs/aggregate/{experiment}-{key}.log",
+        "results/logs/aggregate/{experiment}.log",
     priority: FIRST
     localrule: True
     conda:
         ENVIRONMENT
-    params:
-        command=lambda wildcards, output: wiring.command(
-            "table:aggregate",
-            table=asdict(wiring.table(wildcards.experiment)),
-            results=paths.RESULTS,
-            output=output[0],
-        ),
     shell:
-        "{params.command:q} {log:q}"
+        "{STAGE} aggregate --results results --output {output} < {input.layout} 2> {log}"
 
 
 rule table:
@@ -119,7 +137,7 @@ rule table:
     name:
         wiring.rule_name("table")
     input:
-        summary_of,
+        "results/summaries/{experiment}.json",
     output:
         multiext("results/tables/{experiment}", ".tex", ".md", ".csv", ".choices.csv"),
     log:
@@ -128,13 +146,11 @@ rule table:
     localrule: True
     conda:
         ENVIRONMENT
-    params:
-        summary=summary_of,  # as a parameter too, so that a new one is noticed before it exists
-        command=lambda wildcards, input: wiring.command(
-            "table:write_tables", summary=input[0], folder="results/tables"
-        ),
     shell:
-        "{params.command:q} {log:q}"
+        "{STAGE} table --summary {input} --folder results/tables 2> {log}"
 
 
-include: "workflow/rules/more.smk"
+include: "workflow/rules/targets.smk"
+include: "workflow/rules/manuscript.smk"
+include: "workflow/rules/report.smk"
+include: "workflow/rules/maintain.smk"

@@ -12,7 +12,6 @@ from complabel.experiments.labelling import TrialLabels, draw_labels
 from complabel.experiments.plan import Plan
 from complabel.experiments.specs import JobSpec
 from complabel.experiments.splits import Split, split_rows
-from complabel.pipeline.paths import data_path
 from complabel.results.layout import Cell, Table
 
 ROOT = Path(__file__).parents[1]
@@ -54,11 +53,11 @@ def with_trials(spec: JobSpec, trials: int) -> JobSpec:
 
 def load_dataset(name: str, mirror: str | None) -> Dataset:
     """From where the workflow keeps it, under the working folder."""
-    source = {"source": "builtin", "name": name}
-    path = Path(data_path(name, store.identity(source)))
+    data = paper_plan("matched").data(name)
+    path = Path("results", data.file)
     if not path.exists():
-        store.fetch(source, path, mirror)
-    return store.load(source, path, mirror)
+        store.fetch(data.source, path, mirror)
+    return store.read(path)
 
 
 def load_rows(spec: JobSpec, mirror: str | None) -> tuple[Split, TrialLabels]:

@@ -10,9 +10,10 @@ from statistics import fmean, stdev
 import numpy as np
 
 from benchmarks.paper_cells import load_rows, with_trials
-from complabel.experiments.runs import pose_trial, train_job
+from complabel.experiments.runs import train_job, trial_problem
 from complabel.experiments.specs import JobSpec
-from complabel.training.engines import choose_engine, train
+from complabel.training.choice import able_engines
+from complabel.training.engines import train
 from complabel.training.problem import Problem
 from complabel.training.recipe import Recipe
 
@@ -53,7 +54,7 @@ def _multiply(matrix: np.ndarray, repeats: int) -> None:
 
 def plain(spec: JobSpec, mirror: str | None) -> dict[str, float]:
     spec = with_trials(spec, 1)
-    problem, decays = pose_trial(spec, *load_rows(spec, mirror), 0), spec.recipe.weight_decays
+    problem, decays = trial_problem(spec, *load_rows(spec, mirror), 0), spec.recipe.weight_decays
 
     def run(steps: int) -> float:
         return _plain_seconds(replace(spec.recipe, steps=steps), problem, decays[len(decays) // 2])
@@ -76,7 +77,7 @@ def _plain_seconds(recipe: Recipe, problem: Problem, decay: float) -> float:
 
 def stacked(spec: JobSpec, mirror: str | None) -> dict[str, float]:
     rows = load_rows(spec, mirror)
-    problems = [pose_trial(spec, *rows, position) for position in range(len(spec.split.trials))]
+    problems = [trial_problem(spec, *rows, position) for position in range(len(spec.split.trials))]
 
     def run(steps: int) -> float:
         return seconds_of(lambda: train(replace(spec.recipe, steps=steps), problems, "torch"))
@@ -90,7 +91,7 @@ def fused(spec: JobSpec, mirror: str | None) -> dict[str, float]:
     from complabel.training.fused_engine.engine import Work, train_fused
 
     spec, work = with_trials(spec, 1), Work()
-    problem, runs = pose_trial(spec, *load_rows(spec, mirror), 0), len(spec.recipe.weight_decays)
+    problem, runs = trial_problem(spec, *load_rows(spec, mirror), 0), len(spec.recipe.weight_decays)
     seconds = seconds_of(lambda: train_fused(spec.recipe, problem, work=work))
     return {
         "seconds": seconds / runs,
@@ -105,7 +106,7 @@ def own_loss(spec: JobSpec, mirror: str | None) -> dict[str, dict[str, float]]:
 
     recipe = replace(spec.recipe, risk="benchmarks.own_loss:pairwise_sigmoid", loss="")
     own, rows = (
-        replace(spec, recipe=recipe, engine=choose_engine(recipe, "auto", "cpu")),
+        replace(spec, recipe=recipe, engine=able_engines(recipe, "auto", "cpu")[0]),
         load_rows(spec, mirror),
     )
     found = {}
@@ -125,7 +126,7 @@ def own_loss(spec: JobSpec, mirror: str | None) -> dict[str, dict[str, float]]:
 def later_method(spec: JobSpec, steps: int, mirror: str | None) -> dict[str, float]:
     """Milliseconds a step, with validation at the cell's own interval. Both take the same steps, in turn."""
     spec = with_trials(spec, 1)
-    problem = pose_trial(spec, *load_rows(spec, mirror), 0)
+    problem = trial_problem(spec, *load_rows(spec, mirror), 0)
     recipe = replace(spec.recipe.in_steps(len(problem.train.x)), steps=steps)
     rounds = [
         (

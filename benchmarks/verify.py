@@ -33,7 +33,7 @@ def verify(reading: str, mirror: str | None) -> bool:
         with threadpool_limits(1):
             runs = train_job(specs[name], *load_rows(specs[name], mirror))
         # Another version of the numerics rounds differently, as another processor does.
-        environment = describe_environment("fused") if specs[name].key == key else {}
+        environment = describe_environment() if specs[name].key == key else {}
         agrees, account = compare(read_record(folder / path, key), runs, environment)
         print(f"{'ok' if agrees else 'DIFFERS'}: {reading} {name}: {account}", flush=True)
         verdicts.append(agrees)
@@ -44,7 +44,7 @@ def compare(committed: Record, runs: list[Run], environment: dict[str, str]) -> 
     timeless = [{replace(run, seconds=0) for run in each} for each in (committed.runs, runs)]
     if timeless[0] == timeless[1]:
         return True, f"all {len(runs)} runs are identical"
-    if environment == committed.header.environment:
+    if environment.items() >= committed.header.environment.items():
         return False, f"{len(timeless[0] ^ timeless[1]) // 2} runs differ on the same processor and libraries"
     old, new = accuracies(committed.runs), accuracies(runs)
     p_value = 1.0 if old == new else stats.ttest_ind(old, new, equal_var=False).pvalue

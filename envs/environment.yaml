@@ -7,6 +7,7 @@ dependencies:
   - jinja2=3.1
   - liac-arff=2.5.0
   - markdown-it-py=4
+  - markupsafe
   - matplotlib-base=3.11
   - numba=0.68
   - numpy=2.4

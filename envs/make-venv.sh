@@ -33,6 +33,10 @@ echo "Installing the pinned packages into $venv. This takes a few minutes, once.
 [ -x "$venv/bin/python" ] || "$python" -m venv "$venv"
 # Most of torch's and SciPy's modules are never imported, so Python compiles them as they are needed.
 "$venv/bin/python" -m pip install --disable-pip-version-check --quiet --no-compile --requirement envs/requirements.txt
+# Every job imports these, and where PYTHONDONTWRITEBYTECODE is set, it would compile them each time.
+for package in numpy numba llvmlite; do
+    "$venv/bin/python" -m compileall -qq -x /tests/ "$venv"/lib/python*/site-packages/$package
+done
 "$venv/bin/python" -m pip install --disable-pip-version-check --quiet --no-deps --no-build-isolation --editable .
 echo "$wanted" >"$venv/.finished"
 rm "$venv/.unfinished"

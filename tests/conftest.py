@@ -17,6 +17,5 @@ settings.load_profile("seeded")
 def unbroken(tmp_path_factory):
     """A finished run on two cores, in a folder with an awkward name. Tests must not change it."""
     folder = tmp_path_factory.mktemp("runs") / "première exécution (1)"
-    output = snakemake(folder).stdout
-    (folder / "console.txt").write_text(output, encoding="utf-8")
+    snakemake(folder)
     return folder

@@ -1,16 +1,19 @@
 """Running the real workflow in a temporary folder, on a configuration that trains in seconds."""
 
 import copy
+import os
 import re
+import shutil
 import subprocess
 import sys
-from contextlib import chdir
 from pathlib import Path
-from types import SimpleNamespace
 
+import pytest
 import yaml
 
 ROOT = Path(__file__).parents[1]
+MIRROR = Path(os.environ.get("COMPLABEL_TEST_MIRROR") or ROOT.parent / "shared/data")
+needs_mirror = pytest.mark.skipif(not MIRROR.is_dir(), reason="no real data files: set COMPLABEL_TEST_MIRROR")
 TINY = {
     "run": ["tiny"],
     "training": {"steps": 60},
@@ -35,7 +38,7 @@ def command(folder, *arguments, config=TINY, root=ROOT):
     """Write `config` into `folder` and give the command to run there. Targets come first in `arguments`."""
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "tiny.yaml").write_text(yaml.safe_dump(config, sort_keys=False), encoding="utf-8")
-    cores = [] if "--cores" in arguments else ["--cores", "2"]
+    cores = [] if {"--cores", "--profile"} & {*arguments} else ["--cores", "2"]
     options = [*cores, "--snakefile", str(root / "Snakefile"), "--configfile", "tiny.yaml"]
     return [sys.executable, "-m", "snakemake", *map(str, arguments), *options]
 
@@ -55,35 +58,30 @@ def snakemake(folder, *arguments, config=TINY, root=ROOT, check=True, **options)
 
 
 def planned_jobs(folder, *arguments, **options):
-    """Rule -> number of steps in a dry run. For `train`, the number of jobs in all its batches."""
+    """Rule -> number of jobs in a dry run."""
     output = snakemake(folder, *arguments, "--dry-run", **options).stdout
     if "Nothing to be done" in output:
         return {}
     table = output.split("Job stats:")[1].split("\ntotal")[0]
-    steps = {rule: int(count) for rule, count in re.findall(r"^(\S+) +(\d+)$", table, re.MULTILINE)}
-    assert steps.pop("prepare", 0) == steps.get("train", 0)
-    if "train" in steps:
-        steps["train"] = sum(map(int, re.findall(r"(\d+) of \d+ jobs to train", output)))
-    return steps
+    return {rule: int(count) for rule, count in re.findall(r"^(\S+) +(\d+)$", table, re.MULTILINE)}
 
 
-def wiring_of(config=TINY, cores=2, nodes=None):
-    """What the Snakefile would plan in the working folder, without starting Snakemake."""
-    from complabel.experiments.config import merged_config
-    from complabel.pipeline.wiring import Wiring
-
-    workflow = SimpleNamespace(
-        resource_settings=SimpleNamespace(cores=cores, nodes=nodes),
-        dag_settings=SimpleNamespace(forceall=False, forcerun=()),
-    )
-    wiring = Wiring(workflow, merged_config(ROOT / "config", config), ROOT)
-    wiring.results_of(*wiring.config.run)
-    return wiring
+def jobs_to_train(folder, config=TINY, **options):
+    return planned_jobs(folder, config=config, **options).get("train", 0)
 
 
-def jobs_to_train(folder, config=TINY):
-    with chdir(folder):
-        return sum(len(batch.members) for batch in wiring_of(config).batches.pending())
+def clone(folder):
+    """A copy of the workflow and the package, to edit. It comes with any kernels that are compiled."""
+    for part in ("src", "workflow", "config", "envs", "profiles"):
+        shutil.copytree(ROOT / part, folder / part, ignore=shutil.ignore_patterns("*.pyc"))
+    shutil.copy(ROOT / "Snakefile", folder)
+    return folder
+
+
+def edit(path, old, new):
+    text = path.read_text(encoding="utf-8")
+    assert old in text
+    path.write_text(text.replace(old, new, 1), encoding="utf-8")
 
 
 def record_times(folder):

@@ -7,22 +7,23 @@ from pathlib import Path
 import yaml
 
 from complabel.data import store
-from complabel.experiments.config import merged_config
+from complabel.experiments.config import load_config
 from complabel.experiments.labelling import draw_labels
-from complabel.experiments.plan import checked_plan
+from complabel.experiments.plan import Plan
 from complabel.experiments.runs import run_job
 from complabel.experiments.specs import JobSpec
 from complabel.experiments.splits import split_rows
 from complabel.report.evidence import flattened
 from complabel.report.variants import changes
-from complabel.results.records import write_record
 from complabel.results.summary import summarise
 from pipeline import ROOT
 
 
 def plan_of(*overrides):
     texts = (override if isinstance(override, str) else yaml.safe_dump(override) for override in overrides)
-    return checked_plan(merged_config(ROOT / "config", *map(yaml.safe_load, texts)))
+    plan = Plan(load_config(ROOT / "config", *map(yaml.safe_load, texts)))
+    plan.check()
+    return plan
 
 
 def specs(plan, name):
@@ -36,18 +37,21 @@ def keys(plan, name):
 def dataset_of(data):
     with tempfile.TemporaryDirectory() as folder:
         store.fetch(data.source, Path(folder, "data.npz"), None)
-        return store.load(data.source, Path(folder, "data.npz"), None)
+        return store.read(Path(folder, "data.npz"))
 
 
 def trained(plan, name, results, dataset=None):
     """An experiment's summary, trained in this process. All its settings have one data set."""
+    plan = Plan(plan.config, results)
     jobs = plan.jobs_of(name)
     dataset = dataset or dataset_of(jobs[0].data)
     for job in (job for job in jobs if not (results / job.record).exists()):
         split, truth = split_rows(job.spec.split, dataset)
         labels = draw_labels(job.spec.split, job.spec.ordinary, truth, job.spec.label_model)
-        record = run_job(job.spec, split, labels, results / job.record, job.details and results / job.details)
-        write_record(results / job.record, record)
+        if job.details:
+            run_job(job.spec, split, labels, results / job.details)
+        earlier = [job.details] if job.details else [other.record for other in plan.with_other_decays(job)]
+        run_job(job.spec, split, labels, results / job.record, [results / path for path in earlier])
     return summarise(plan.table(name), results)
 
 

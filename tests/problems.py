@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from complabel.labels.draws import uniform_complementary_labels
-from complabel.training.posing import pose
+from complabel.training.make_problem import make_problem
 from complabel.training.recipe import Architecture
 from complabel.util.seeds import stream
 
@@ -20,11 +20,11 @@ def blobs(n_classes, dim, n, seed=0, spread=1.5):
     return (centres[classes] + rng.normal(size=(n, dim))).astype(np.float32), classes
 
 
-def make_problem(recipe, n_classes=4, dim=11, n=600, seed=0, dead_columns=(), spread=1.5, in_use=None):
+def blob_problem(recipe, n_classes=4, dim=11, n=600, seed=0, dead_columns=(), spread=1.5, in_use=None):
     x, classes = blobs(n_classes, dim, n, seed, spread)
     if in_use is not None:  # zeros, moved as standardising moves them
         x = x * (np.random.default_rng(seed).random(x.shape) < in_use) - x[0] / 10
     x[:, list(dead_columns)] = 0
     is_ordinary = np.arange(n) < n // 4
     labels = np.where(is_ordinary, classes, uniform_complementary_labels(classes, n_classes, seed))
-    return pose(recipe, x, labels, is_ordinary, n_classes, partial(stream, seed))
+    return make_problem(recipe, x, labels, is_ordinary, n_classes, partial(stream, seed))

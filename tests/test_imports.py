@@ -3,7 +3,6 @@
 import ast
 import subprocess
 import sys
-from collections import Counter
 
 import pytest
 
@@ -39,21 +38,21 @@ def test_imports_run_one_way(folder):
     assert [part for part in used if DEPTHS[part] >= DEPTHS[folder]] == []
 
 
-def test_no_class_name_is_used_twice():
-    names = Counter(node.name for node in nodes("") if isinstance(node, ast.ClassDef))
-    assert [name for name, count in names.items() if count > 1] == []
-
-
-def test_planning_and_fused_jobs_stay_light():
-    script = """
-import sys
-import complabel.pipeline.wiring
-assert not {"torch", "numba", "numpy"} & set(sys.modules), "planning"
-import complabel.experiments.runs, complabel.training.fused_engine.engine, complabel.pipeline.training_stages
-assert not {"torch", "pandas"} & set(sys.modules), "training"
-"""
-    done = subprocess.run([sys.executable, "-c", script], cwd=ROOT / "src", capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+@pytest.mark.parametrize(
+    ("modules", "heavy"),
+    [
+        (["pipeline.wiring"], {"torch", "numba", "numpy"}),
+        (
+            ["experiments.runs", "training.fused_engine.engine", "pipeline.training_stages"],
+            {"torch", "pandas", "pydantic"},
+        ),
+    ],
+    ids=["planning", "training"],
+)
+def test_planning_and_fused_jobs_stay_light(modules, heavy):
+    script = f"import sys, {', '.join(f'complabel.{name}' for name in modules)}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT / "src", text=True).split()
+    assert not heavy & set(loaded)
 
 
 def test_the_classifier_predicts_without_torch():

@@ -10,7 +10,9 @@ cluster-generic-cancel-cmd: scancel
 jobs: 50
 local-cores: 2 # for the short rules that run on the launching node
 max-status-checks-per-second: 2
+cores: 1 # for each submission, so that the jobs of a group run in turn
+group-components: [short=10] # short jobs share a submission
+keep-incomplete: true # a group that fails keeps the records that it had finished
 retries: 2
 keep-going: true
 latency-wait: 60 # shared file systems show new files late
-ignore-incomplete: true # outputs are atomic, and jobs of a killed launcher may still be writing them

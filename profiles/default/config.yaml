@@ -1,4 +1,6 @@
 # Snakemake applies this to every run.
 scheduler: greedy # its default solves an integer program for each step
-rerun-triggers: [mtime, params] # file names hold the keys of all else that a result depends on
+rerun-triggers: [mtime] # the keys in the files' names stand for parameters and code
 ignore-incomplete: true # every file is written atomically
+nolock: true # this lock would outlive a kill, so the workflow takes one that ends with its process
+show-failed-logs: true

@@ -7,10 +7,12 @@ resources:
 executor: slurm
 jobs: 50
 local-cores: 2
+cores: 1
+group-components: [short=10]
+keep-incomplete: true
 retries: 2
 keep-going: true
 latency-wait: 60
-ignore-incomplete: true
 slurm-requeue: true
 slurm-status-command: squeue
 slurm-jobname-prefix: complabel

@@ -2,10 +2,12 @@
 executor: slurm
 jobs: 50
 local-cores: 2 # for the short rules that run on the launching node
+cores: 1 # for each submission, so that the jobs of a group run in turn
+group-components: [short=10] # short jobs share a submission
+keep-incomplete: true # a group that fails keeps the records that it had finished
 retries: 2
 keep-going: true
 latency-wait: 60 # shared file systems show new files late
-ignore-incomplete: true # outputs are atomic, and jobs of a killed launcher may still be writing them
 slurm-requeue: true
 slurm-status-command: squeue # sacct needs accounting, which not every cluster keeps
 slurm-jobname-prefix: complabel

@@ -63,14 +63,9 @@ def kept(tmp_path) -> Path:
 
 @pytest.fixture
 def fetched(kept):
-    """Fetch a source and load it, making sure that loading fetched nothing."""
-
     def run(source, mirror=None):
         store.fetch(source, kept, mirror)
-        inode = kept.stat().st_ino
-        dataset = store.load(source, kept, mirror)
-        assert kept.stat().st_ino == inode
-        return dataset
+        return store.read(kept)
 
     return run
 

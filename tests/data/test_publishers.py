@@ -153,11 +153,11 @@ def test_a_silent_host_does_not_hide_the_next(server, tiny, fetched, monkeypatch
 
 @pytest.mark.parametrize("terminal", [True, False])
 def test_progress_is_a_bar_only_on_a_terminal(terminal, server, capsys, monkeypatch):
-    monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: terminal)
     server.on("/tiny.data", send(TEXT))
     download.get(f"{server.url}/tiny.data", Limits())
     out, err = capsys.readouterr()
-    assert (out, "tiny.data" in err, "100%" in err, "\r" in err) == ("", True, terminal, terminal)
+    assert (err, "tiny.data" in out, "100%" in out, "\r" in out) == ("", True, terminal, terminal)
 
 
 @pytest.mark.parametrize("form", ["folder", "file", "http"])

@@ -8,17 +8,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from complabel.data import npz_file, store
+from complabel.data import store
 from complabel.data.dataset import Dataset
 from complabel.errors import ComplabelError
 from loopback import send
 
 TEXT = b"1.5,2,10\n3,-4,2\n5,6,10\n"
-
-
-def rewrite_with_other_rows(path):
-    dataset, origin = npz_file.read(path, None)
-    npz_file.write(path, replace(dataset, features=dataset.features + 1), origin)
 
 
 DAMAGE = {
@@ -29,27 +24,11 @@ DAMAGE = {
         lambda path: path.write_bytes(path.read_bytes().replace(b"\xc0\x3f", b"\xc1\x3f")),
         "damaged",
     ),
-    "other rows": (rewrite_with_other_rows, "does not hold the pinned data"),
 }
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
-def test_a_damaged_file_is_fetched_again_or_named(damage, server, tiny, kept):
-    spoil, cause = DAMAGE[damage]
-    source = tiny()
-    server.on("/first/tiny.data", send(TEXT), send(b"", 404), send(TEXT))
-    store.fetch(source, kept, None)
-    intact = kept.read_bytes()
-    spoil(kept)
-    with pytest.raises(ComplabelError) as caught:
-        store.load(source, kept, None)
-    assert all(part in str(caught.value) for part in (str(kept), cause, "HTTP 404"))
-    assert store.load(source, kept, None).features[0, 0] == 1.5
-    assert kept.read_bytes() == intact
-
-
-@pytest.mark.parametrize("damage", ["deleted", "emptied", "truncated", "one value"])
-def test_reading_alone_names_the_damage_and_the_cure(damage, server, tiny, kept):
+def test_reading_names_the_damage_and_the_cure(damage, server, tiny, kept):
     spoil, cause = DAMAGE[damage]
     server.on("/first/tiny.data", send(TEXT))
     store.fetch(tiny(), kept, None)
@@ -111,10 +90,11 @@ def test_a_local_file_edited_during_a_run_is_not_mixed_in(tmp_path, kept):
     path = tmp_path / "mine.csv"
     source = {"source": "csv", "path": str(path), "target": "y"}
     path.write_text("x,y\n1,a\n")
-    store.fetch(source, kept, None)
+    planned = store.origin(source)
     path.write_text("x,y\n2,a\n")
-    with pytest.raises(ComplabelError, match="has changed"):
-        store.load(source, kept, None)
+    with pytest.raises(ComplabelError, match="changed during this run"):
+        store.fetch(source, kept, None, planned=planned)
+    assert not kept.exists()
 
 
 @pytest.mark.parametrize(
@@ -138,7 +118,6 @@ import sys, pathlib
 from complabel.data import store
 store.identity({source!r}), store.facts({source!r})
 assert "numpy" not in sys.modules
-store.load({source!r}, pathlib.Path({str(kept)!r}), None)
 store.read(pathlib.Path({str(kept)!r}))
 assert not {{"pydantic", "requests", "pandas", "openml", "sklearn"}} & set(sys.modules)
 """

@@ -105,7 +105,7 @@ def test_the_declared_dependencies_are_those_that_are_imported():
     imported = {
         canonicalize_name(owners[name][0]) for name in modules - sys.stdlib_module_names - {"complabel"}
     }
-    plugins = {f"snakemake-executor-plugin-{name}" for name in ("cluster-generic", "slurm-jobstep")}
+    plugins = {f"snakemake-executor-plugin-{name}" for name in ("cluster-generic", "slurm")}
     assert declared == imported | plugins
 
 
@@ -136,5 +136,5 @@ def test_the_jobs_run_in_the_conda_environment(tmp_path, local_tables, monkeypat
     done = subprocess.run(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     assert done.returncode == 0, done.stdout
     assert "Activating conda environment" in done.stdout
-    assert f"{sys.executable} {pipeline.ROOT}/workflow/scripts/stage.py" not in done.stdout
+    assert f"{sys.executable} -P " not in done.stdout
     assert pipeline.tables(tmp_path) == local_tables

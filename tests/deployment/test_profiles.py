@@ -1,7 +1,5 @@
 """What the profiles would submit, without a scheduler."""
 
-import asyncio
-import logging
 import os
 import re
 import subprocess
@@ -10,25 +8,24 @@ import pytest
 import yaml
 
 import pipeline
-from complabel.pipeline import clusters
 
 PROFILES = pipeline.ROOT / "profiles"
 
 
 def submissions(folder, profile, *arguments, config=pipeline.TINY):
-    """The resources of each batch of a dry run. test_slurm.py shows that nothing else is submitted."""
+    """The resources of each `train` job of a dry run. test_slurm.py shows that nothing else is submitted."""
     done = pipeline.snakemake(folder, "--dry-run", "--profile", PROFILES / profile, *arguments, config=config)
-    steps = re.findall(r"^rule train:.*?resources: (.*?)$", done.stdout, re.MULTILINE | re.DOTALL)
+    steps = re.findall(r"^ *rule train:.*?resources: (.*?)$", done.stdout, re.MULTILINE | re.DOTALL)
     return [dict(pair.split("=") for pair in resources.split(", ")) for resources in steps]
 
 
-def test_the_paper_is_a_few_modest_submissions(tmp_path):
-    asked = submissions(tmp_path, "slurm", "--cores", "16", config={"reading": "matched"})
-    assert 3 <= len(asked) <= 60
+def test_the_papers_jobs_ask_for_little(tmp_path):
+    asked = submissions(tmp_path, "slurm", config={"reading": "matched"})
+    assert len(asked) == 176
     for each in asked:
         assert "gpu" not in each
         assert 700 <= int(each["mem_mb"]) <= 2000
-        assert 5 < int(each["runtime"]) <= 120
+        assert 3 < int(each["runtime"]) <= 30
 
 
 @pytest.mark.parametrize(
@@ -40,8 +37,10 @@ def test_the_paper_is_a_few_modest_submissions(tmp_path):
     ],
 )
 def test_a_gpu_submission_asks_for_one_gpu_in_one_way(tmp_path, arguments, expected):
-    (asked,) = submissions(tmp_path, "slurm-gpu", *arguments)
-    assert {name: asked[name] for name in ("gpu", "gres") if name in asked} == expected
+    asked = submissions(tmp_path, "slurm-gpu", *arguments)
+    assert [{name: each[name] for name in ("gpu", "gres") if name in each} for each in asked] == [
+        expected
+    ] * 4
 
 
 def test_the_gpu_profile_refuses_to_lose_its_device(tmp_path):
@@ -56,15 +55,6 @@ def test_the_gpu_profile_is_otherwise_the_slurm_profile():
         yaml.safe_load((PROFILES / name / "config.yaml").read_text()) for name in ("slurm", "slurm-gpu")
     )
     assert {key: value for key, value in gpu.items() if key not in ("config", "resources")} == cpu
-
-
-def test_the_plugin_keeps_its_jobs_while_the_controller_is_silent(monkeypatch):
-    """It drops them all if a query gives None."""
-    for name in ("query_job_status", "get_min_job_age", "delete_slurm_environment"):
-        monkeypatch.setattr(clusters.plugin, name, getattr(clusters.plugin, name))
-    clusters.mend_slurm_plugin()
-    states, _ = asyncio.run(clusters.plugin.query_job_status("false", logging.getLogger()))
-    assert states == {} and "7" not in states
 
 
 FORGOTTEN = "echo 'slurm_load_jobs error: Invalid job id specified' >&2; exit 1"

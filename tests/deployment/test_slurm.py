@@ -1,7 +1,5 @@
 """The CPU profiles against a real Slurm."""
 
-import os
-import shutil
 import subprocess
 import time
 from pathlib import Path
@@ -24,13 +22,11 @@ QUICK_POLLING = {
 def launch():
     started = []
 
-    def start(folder, profile, *arguments, config=pipeline.TINY, **variables):
+    def start(folder, profile, *arguments, config=pipeline.TINY):
         options = ["--profile", pipeline.ROOT / "profiles" / profile, *QUICK_POLLING[profile], *arguments]
         command = pipeline.command(folder, *options, config=config)
         with (folder / "launcher.log").open("w") as log:
-            started.append(
-                subprocess.Popen(command, cwd=folder, env=os.environ | variables, stdout=log, stderr=log)
-            )
+            started.append(subprocess.Popen(command, cwd=folder, stdout=log, stderr=log))
         return started[-1]
 
     yield start
@@ -64,14 +60,6 @@ def finish(launcher, folder):
     return pipeline.tables(folder)
 
 
-def forgetful_path(folder):
-    """A PATH whose squeue lists a job no longer than it runs, as after Slurm's MinJobAge."""
-    (folder / "bin").mkdir()
-    (folder / "bin/squeue").write_text(f'#!/bin/bash\nexec {shutil.which("squeue")} "${{@/=all/=PD,R,CG}}"\n')
-    (folder / "bin/squeue").chmod(0o755)
-    return f"{folder / 'bin'}:{os.environ['PATH']}"
-
-
 def minutes(limit):
     return sum(int(part) * 60**power for power, part in enumerate(reversed(limit.split(":")[:-1])))
 
@@ -81,8 +69,9 @@ def test_both_profiles_give_the_local_tables_where_only_slurm_conf_leads_to_slur
 ):
     assert not any(Path("/etc/slurm").iterdir())
     folders = {profile: tmp_path / f"{profile} à deux" for profile in QUICK_POLLING}
-    # Launched as if from inside a job, where the plugin drops Slurm's variables a second time.
-    launchers = {profile: launch(folder, profile, SLURM_JOB_ID="999") for profile, folder in folders.items()}
+    launchers = {
+        profile: launch(folder, profile, "--config", "seed=2017") for profile, folder in folders.items()
+    }
     for profile, folder in folders.items():
         assert finish(launchers[profile], folder) == local_tables
         assert [(state, cores) for _, state, _, _, cores in jobs(folder)] == [("COMPLETED", "1")]
@@ -94,7 +83,7 @@ def test_the_demo_gives_the_local_tables(tmp_path, launch, profile):
     demo, folder = yaml.safe_load(DEMO.read_text(encoding="utf-8")), tmp_path / "cluster"
     pipeline.snakemake(tmp_path / "local", config=demo)
     assert finish(launch(folder, profile, config=demo), folder) == pipeline.tables(tmp_path / "local")
-    assert len(jobs(folder)) == 3  # for 20 training jobs
+    assert len(jobs(folder)) == 2  # for 20 training jobs
 
 
 @pytest.mark.slow
@@ -108,21 +97,11 @@ def test_an_own_method_runs_on_the_cluster(tmp_path, launch):
     assert "said on a node" in (tmp_path / "launcher.log").read_text()
 
 
-@pytest.mark.parametrize(
-    ("profile", "is_forgotten"),
-    [
-        ("slurm", True),
-        pytest.param("slurm", False, marks=pytest.mark.slow),
-        pytest.param("cluster-generic", False, marks=pytest.mark.slow),
-    ],
-)
-def test_a_cancelled_batch_is_retried_with_more_and_keeps_its_records(
-    tmp_path, launch, profile, is_forgotten
-):
+@pytest.mark.parametrize("profile", ["slurm", pytest.param("cluster-generic", marks=pytest.mark.slow)])
+def test_a_cancelled_group_is_retried_with_more_and_keeps_its_records(tmp_path, launch, profile):
     config = pipeline.tiny_config()
     config["methods"] = {"ol-cl": {"training": {"steps": 50_000}}}  # long enough to be cancelled
-    path = forgetful_path(tmp_path) if is_forgotten else os.environ["PATH"]
-    launcher = launch(tmp_path, profile, "--latency-wait", "1", config=config, PATH=path)
+    launcher = launch(tmp_path, profile, "--latency-wait", "1", config=config)
     (number, *_), *_ = wait_until(lambda: jobs(tmp_path))
     wait_until(lambda: pipeline.record_times(tmp_path))
     slurm("scancel", number)

@@ -8,9 +8,10 @@ import pytest
 import torch
 
 from complabel.errors import ComplabelError
-from complabel.training.engines import choose_engine, train
+from complabel.training.choice import able_engines
+from complabel.training.engines import train
 from complabel.training.recipe import Architecture, Recipe
-from problems import MODELS, blobs, make_problem
+from problems import MODELS, blob_problem, blobs
 
 RECIPE = Recipe(MODELS["linear"], (1e-4,), alpha=0.5)
 USER_MODELS = """
@@ -30,14 +31,14 @@ def too_wide(dim, n_classes):
     [(0.5, (113, 339), (37, 113)), (1, (113, 0), (37, 0)), (0, (0, 339), (0, 113))],
 )
 def test_a_quarter_of_each_kind_in_use_is_held_out(alpha, train, held):
-    problem = make_problem(replace(RECIPE, alpha=alpha), n=602)
+    problem = blob_problem(replace(RECIPE, alpha=alpha), n=602)
     assert (problem.train.n_ordinary, problem.train.n_complementary) == train
     assert (problem.validation.n_ordinary, problem.validation.n_complementary) == held
     assert not {*map(bytes, problem.train.x)} & {*map(bytes, problem.validation.x)}
 
 
 def test_batches_are_reshuffled_passes_whatever_the_chunk():
-    problem = make_problem(RECIPE, n=602)
+    problem = blob_problem(RECIPE, n=602)
     whole, chunks = next(problem.batches(21)), problem.batches(7)
     assert np.array_equal(whole, np.vstack([next(chunks) for _ in range(3)]))
     for rows, expected in ((whole[:, :100], np.arange(113)), (whole[:, 100:], np.arange(113, 452))):
@@ -49,7 +50,7 @@ def test_batches_are_reshuffled_passes_whatever_the_chunk():
 @pytest.mark.parametrize(("shared", "distinct"), [(True, 1), (False, 2)])
 def test_candidates_start_apart_unless_told_otherwise(shared, distinct):
     recipe = replace(RECIPE, weight_decays=(0.0, 0.1), shared_start=shared)
-    assert len({start.parameters[0].tobytes() for start in make_problem(recipe).networks(recipe)}) == distinct
+    assert len({start.parameters[0].tobytes() for start in blob_problem(recipe).networks(recipe)}) == distinct
 
 
 def test_memory_does_not_grow_with_the_steps():
@@ -61,7 +62,7 @@ def test_memory_does_not_grow_with_the_steps():
         finally:
             tracemalloc.stop()
 
-    problem = make_problem(RECIPE)
+    problem = blob_problem(RECIPE)
     peak(1)
     # The better of two, as the interpreter now and then grows a table of its own.
     assert min(peak(30_000), peak(30_000)) < 1.1 * peak(3000)
@@ -69,15 +70,15 @@ def test_memory_does_not_grow_with_the_steps():
 
 def test_auto_falls_back_to_torch_and_fused_refuses():
     wide = replace(RECIPE, model=Architecture(hidden=20))
-    assert choose_engine(RECIPE, "auto", "cpu") == "fused"
-    assert choose_engine(wide, "auto", "cpu") == choose_engine(RECIPE, "auto", "cuda") == "torch"
+    assert able_engines(RECIPE, "auto", "cpu")[0] == "fused"
+    assert able_engines(wide, "auto", "cpu")[0] == able_engines(RECIPE, "auto", "cuda")[0] == "torch"
     with pytest.raises(ComplabelError, match="does not support models other than"):
-        choose_engine(wide, "fused", "cpu")
+        able_engines(wide, "fused", "cpu")[0]
 
 
 def test_a_missing_device_is_named():
     with pytest.raises(ComplabelError, match="cannot use the device cuda:99"):
-        train(RECIPE, [make_problem(RECIPE)], device="cuda:99")
+        train(RECIPE, [blob_problem(RECIPE)], device="cuda:99")
 
 
 def test_the_torch_engine_reads_nothing_back_before_the_last_step(monkeypatch):
@@ -88,7 +89,7 @@ def test_the_torch_engine_reads_nothing_back_before_the_last_step(monkeypatch):
     monkeypatch.setattr(Adam, "update", lambda self, *args: (steps.append(args[0]), update(self, *args)))
     recipe = replace(RECIPE, model=MODELS["d-3-1"], steps=3)
     with pytest.raises(RuntimeError, match="meta"):
-        train(recipe, [make_problem(recipe)], device="meta")
+        train(recipe, [blob_problem(recipe)], device="meta")
     assert steps == [1, 2, 3]
 
 
@@ -100,7 +101,7 @@ def user_models(tmp_path, monkeypatch):
 
 def test_any_module_learns_repeatably_and_leaves_the_global_generator_alone(user_models):
     recipe = replace(RECIPE, model=Architecture(factory="user_models:network"), steps=60, learning_rate=0.02)
-    problem, (x, classes), before = make_problem(recipe), blobs(4, 11, 400, seed=5), torch.get_rng_state()
+    problem, (x, classes), before = blob_problem(recipe), blobs(4, 11, 400, seed=5), torch.get_rng_state()
     ((first,),), ((again,),) = train(recipe, [problem]), train(recipe, [problem])
     assert np.mean(first.best(x).argmax(1) == classes) > 0.9
     assert np.array_equal(first.best(x), again.best(x))
@@ -115,4 +116,4 @@ def test_any_module_learns_repeatably_and_leaves_the_global_generator_alone(user
 def test_a_bad_module_is_named(user_models, name, message):
     recipe = replace(RECIPE, model=Architecture(factory=f"user_models:{name}"), steps=1)
     with pytest.raises(ComplabelError, match=message):
-        train(recipe, [make_problem(recipe)])
+        train(recipe, [blob_problem(recipe)])

@@ -9,9 +9,10 @@ import torch
 
 from complabel import METHODS, draw_complementary_labels, make_method, transition_matrix
 from complabel.methods.registry import REGISTRY
-from complabel.training.engines import choose_engine, train
+from complabel.training.choice import able_engines
+from complabel.training.engines import train
+from complabel.training.make_problem import make_problem
 from complabel.training.plain_loop import train_plainly
-from complabel.training.posing import pose
 from complabel.training.problem import Tally
 from complabel.training.recipe import Architecture, Recipe
 from complabel.util.seeds import stream
@@ -31,7 +32,7 @@ def biased_problem(recipe, seed, per_row=1, dim=11, in_use=1.0):
     x *= np.random.default_rng(seed).random(x.shape) < in_use
     matrix = transition_matrix(K, "weak" if per_row == 1 else "uniform", 0.02, seed)
     labels = draw_complementary_labels(classes, matrix, seed, per_row)
-    problem = pose(recipe, x, labels, np.zeros(400, bool), K, partial(stream, seed))
+    problem = make_problem(recipe, x, labels, np.zeros(400, bool), K, partial(stream, seed))
     return replace(problem, transition=matrix, priors=(0.1, 0.2, 0.3, 0.2, 0.2))
 
 
@@ -57,7 +58,7 @@ def test_the_torch_engine(risk):
 
 @pytest.mark.parametrize(
     ("risk", "model"),
-    [(name, "linear") for name in METHODS if choose_engine(recipe_of(name), "auto", "cpu") == "hybrid"]
+    [(name, "linear") for name in METHODS if able_engines(recipe_of(name), "auto", "cpu")[0] == "hybrid"]
     + [("l-w", "d-3-K"), ("ure-ga", "d-3-1")],
 )
 def test_the_hybrid_engine(risk, model, monkeypatch):

@@ -10,7 +10,7 @@ from complabel.errors import ComplabelError
 from complabel.labels.transitions import transition_matrix
 from complabel.training.engines import train
 from complabel.training.recipe import Recipe
-from problems import MODELS, make_problem
+from problems import MODELS, blob_problem
 
 FUNCTIONS = """
 import torch
@@ -70,7 +70,7 @@ def weights(risk, loss="", **choices):
     names = (name.replace(":", "own_functions:") for name in (risk, loss))
     recipe = Recipe(MODELS["linear"], (1e-4, 0.1), *names, steps=20, validate_every=10, **choices)
     problems = [
-        replace(make_problem(recipe, seed=seed), transition=transition_matrix(4, "weak", rng=seed))
+        replace(blob_problem(recipe, seed=seed), transition=transition_matrix(4, "weak", rng=seed))
         for seed in (0, 1)
     ]
     return [outcome.last.parameters[0] for trial in train(recipe, problems) for outcome in trial]

@@ -8,7 +8,7 @@ from complabel.training.fused_engine.packing import Packing
 from complabel.training.plain_loop import train_plainly
 from complabel.training.problem import Tally
 from complabel.training.recipe import Recipe
-from problems import MODELS, SPARSE, make_problem
+from problems import MODELS, SPARSE, blob_problem
 
 METHODS = [
     ("ova", "sigmoid", 0),
@@ -23,7 +23,7 @@ READINGS = [{"validation": "hits", "class_factor": False}, {}]
 
 
 def assert_parity(recipe, **shape):
-    problems = [make_problem(recipe, seed=seed, dead_columns=[2], **shape) for seed in (0, 1)]
+    problems = [blob_problem(recipe, seed=seed, dead_columns=[2], **shape) for seed in (0, 1)]
     outcomes = {engine: train(recipe, problems, engine)[1] for engine in ("fused", "torch")}
     problem = problems[1]
     constant = Tally.of(recipe, problem.validation, problem.n_classes).constant
@@ -68,7 +68,7 @@ def test_open_choices_reach_both_engines(choices):
 @pytest.mark.parametrize(("n_classes", "dim"), [(2, 3), (7, 70)])
 def test_parity_over_several_chunks_with_a_ragged_end(n_classes, dim, monkeypatch):
     monkeypatch.setattr("complabel.training.fused_engine.engine.LONGEST_CHUNK", 64)
-    monkeypatch.setattr("complabel.training.torch_engine.engine.CHUNK", 48)
+    monkeypatch.setattr(Recipe, "steps_a_chunk", lambda recipe, trials=1: 48)
     assert_parity(Recipe(MODELS["linear"], (1e-2,), steps=200), n_classes=n_classes, dim=dim)
 
 
@@ -77,5 +77,5 @@ def test_parity_on_rows_that_are_mostly_zeros(model, reading, monkeypatch):
     monkeypatch.setattr("complabel.training.fused_engine.engine.LONGEST_CHUNK", 16)
     choices = {"alpha": 0.5, "steps": 40, "epsilon": 1e-4, "decay_biases": False, **READINGS[reading]}
     recipe = Recipe(MODELS[model], (1e-4, 0.1), **choices)
-    assert Packing(recipe, make_problem(recipe, **SPARSE)).shape.skips
+    assert Packing(recipe, blob_problem(recipe, **SPARSE)).shape.skips
     assert_parity(recipe, **SPARSE)

@@ -13,7 +13,7 @@ from complabel.training.fused_engine.engine import Work, train_fused
 from complabel.training.fused_engine.search import Best, StepSearch
 from complabel.training.networks import Network
 from complabel.training.recipe import Recipe
-from problems import MODELS, SPARSE, make_problem
+from problems import MODELS, SPARSE, blob_problem
 
 ENGINES = ["fused", "torch"]
 
@@ -43,7 +43,7 @@ def test_shortcuts_select_the_step_that_scoring_everything_selects(
 ):
     options = {"validation": validation, "ties": ties, "steps": steps, "learning_rate": learning_rate}
     recipe = Recipe(model, (0.0, 1e-2, 100.0), *method, **options)
-    problem, work = make_problem(recipe, *shape), Work()
+    problem, work = blob_problem(recipe, *shape), Work()
     everything = train_fused(recipe, problem, shortcuts=False, work=work)
     assert work.rows_scored == work.rows_in_full
     with pytest.MonkeyPatch.context() as patch:
@@ -54,7 +54,7 @@ def test_shortcuts_select_the_step_that_scoring_everything_selects(
 @pytest.mark.parametrize("validation", ["hits", "zero-one"])
 def test_shortcuts_skip_most_rows(validation):
     recipe, work = Recipe(MODELS["linear"], (1e-4,), validation=validation, steps=1500), Work()
-    train_fused(recipe, make_problem(recipe, n=6000, spread=0.5), work=work)
+    train_fused(recipe, blob_problem(recipe, n=6000, spread=0.5), work=work)
     assert work.rows_scored < work.rows_in_full / 3
 
 
@@ -62,7 +62,7 @@ def test_shortcuts_skip_most_rows(validation):
 @pytest.mark.parametrize("model", MODELS)
 def test_skipping_zeros_keeps_the_selection_exact(model, validation):
     recipe = Recipe(MODELS[model], (0.0, 1e-2, 100.0), validation=validation, steps=300)
-    problem = make_problem(recipe, **SPARSE)
+    problem = blob_problem(recipe, **SPARSE)
     assert all(map(same, train_fused(recipe, problem), train_fused(recipe, problem, shortcuts=False)))
 
 
@@ -70,9 +70,9 @@ def test_skipping_zeros_keeps_the_selection_exact(model, validation):
 @pytest.mark.parametrize("model", MODELS)
 def test_a_candidate_does_not_depend_on_its_neighbours(model, shape):
     recipe = Recipe(MODELS[model], (1e-7, 1e-4, 0.1), steps=300)
-    problem = make_problem(recipe, **shape)
+    problem = blob_problem(recipe, **shape)
     single = replace(recipe, weight_decays=(1e-4,))
-    (alone,) = train_fused(single, make_problem(single, **shape))
+    (alone,) = train_fused(single, blob_problem(single, **shape))
     assert same(alone, train_fused(recipe, problem)[1])
 
 
@@ -80,7 +80,7 @@ def test_a_candidate_does_not_depend_on_its_neighbours(model, shape):
 @pytest.mark.parametrize(("risk", "validation"), [("pc", "zero-one"), ("ova", "zero-one"), ("pc", "hits")])
 def test_a_constant_model_does_not_win_validation(engine, risk, validation):
     recipe = Recipe(MODELS["d-3-K"], (0.0,), risk, validation=validation, steps=150, learning_rate=0.02)
-    problem = make_problem(recipe, n_classes=5, n=2000)
+    problem = blob_problem(recipe, n_classes=5, n=2000)
     zeros = Network(recipe.model, tuple(np.zeros_like(each) for each in problem.starts[0].parameters))
     ((constant,),) = train(
         replace(recipe, steps=2, learning_rate=0.0), [replace(problem, starts={0: zeros})], engine
@@ -95,14 +95,14 @@ def test_a_constant_model_does_not_win_validation(engine, risk, validation):
 @pytest.mark.parametrize(("ties", "step"), [("earliest", 1), ("latest", 70)])
 def test_equal_scores(engine, ties, step):
     recipe = Recipe(MODELS["linear"], (0.0,), steps=70, learning_rate=0.0, ties=ties)
-    assert train(recipe, [make_problem(recipe)], engine)[0][0].best_step == step
+    assert train(recipe, [blob_problem(recipe)], engine)[0][0].best_step == step
 
 
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("model", MODELS)
 def test_a_diverged_candidate_leaves_the_others_alone(engine, model):
     recipe = Recipe(MODELS[model], (1e-4, 1e38), steps=20)
-    problem = make_problem(recipe)
+    problem = blob_problem(recipe)
     ((healthy, diverged),) = train(recipe, [problem], engine)
     ((alone,),) = train(replace(recipe, weight_decays=(1e-4,)), [problem], engine)
     assert diverged is None
@@ -130,5 +130,5 @@ def test_no_row_ever_costs_less_than_its_floor(model, risk, dim, monkeypatch):
 
     monkeypatch.setattr(StepSearch, "bracket", checked)
     recipe = Recipe(MODELS[model], (0.0, 0.1), risk, alpha=0.5, steps=600, learning_rate=3e-3)
-    train_fused(recipe, make_problem(recipe, dim=dim, n=2000))
+    train_fused(recipe, blob_problem(recipe, dim=dim, n=2000))
     assert np.median(floors_checked) > 0.7  # a floor of zero would be true, but useless

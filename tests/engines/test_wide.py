@@ -12,8 +12,8 @@ from complabel import Objective
 from complabel.labels.draws import uniform_complementary_labels
 from complabel.methods.adapters import LoadedMethod
 from complabel.training.engines import train
+from complabel.training.make_problem import make_problem
 from complabel.training.plain_loop import train_plainly
-from complabel.training.posing import pose
 from complabel.training.recipe import Architecture, Recipe
 from complabel.training.torch_engine import engine, stacks, wide_stack
 from complabel.util.seeds import stream
@@ -39,7 +39,7 @@ def problem_of(recipe, rows="dense", n_classes=5, dim=139):
         x = (x - x.mean(0)) / x.std(0)
     is_true = np.arange(len(x)) < 300 * bool(recipe.alpha)
     labels = np.where(is_true, classes, uniform_complementary_labels(classes, n_classes, 0))
-    return pose(recipe, x, labels, is_true, n_classes, partial(stream, 0), initialiser="uniform")
+    return make_problem(recipe, x, labels, is_true, n_classes, partial(stream, 0), initialiser="uniform")
 
 
 def assert_follows_the_plain_loop(recipe, problem):

@@ -9,8 +9,9 @@ import torch
 
 from complabel import ComplabelError
 from complabel.methods.adapters import LoadedMethod
-from complabel.training.engines import choose_engine, train
-from complabel.training.posing import pose
+from complabel.training.choice import able_engines
+from complabel.training.engines import train
+from complabel.training.make_problem import make_problem
 from complabel.training.problem import Problem, Rows
 from complabel.training.recipe import Architecture, Recipe
 from complabel.training.torch_engine.stack_loss import StackLoss
@@ -69,7 +70,7 @@ def test_a_matrix_gives_the_forward_correction():
 def posed(recipe, **options):
     x, classes = blobs(4, 5, 400)
     mask = np.eye(4, dtype=bool)[(classes + 1) % 4]
-    return pose(recipe, x, mask, np.zeros(400, bool), 4, partial(stream, 0), **options)
+    return make_problem(recipe, x, mask, np.zeros(400, bool), 4, partial(stream, 0), **options)
 
 
 def test_the_holdout_is_capped():
@@ -96,4 +97,4 @@ def test_training_stands_still_once_the_rate_has_fallen():
 @pytest.mark.parametrize("change", [{"risk": "op"}, {"validation": "loss"}, {"anneal_over": 5}])
 def test_the_fused_engine_refuses_what_it_would_ignore(change):
     with pytest.raises(ComplabelError, match="fused engine does not support"):
-        choose_engine(Recipe(Architecture(), (0.0,), **change), "fused", "cpu")
+        able_engines(Recipe(Architecture(), (0.0,), **change), "fused", "cpu")[0]

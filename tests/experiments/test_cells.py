@@ -9,11 +9,11 @@ import pytest
 from complabel.data import store
 from complabel.data.dataset import Dataset
 from complabel.experiments.labelling import draw_labels
-from complabel.experiments.runs import pose_trial, train_job
+from complabel.experiments.runs import train_job, trial_problem
 from complabel.experiments.specs import JobSpec, SplitSpec
 from complabel.experiments.splits import split_rows
 from complabel.labels.model import LabelModel
-from complabel.training.posing import pose_rows
+from complabel.training.make_problem import problem_from_rows
 from complabel.training.recipe import Architecture, Recipe
 from complabel.util.seeds import stream
 from pipeline import TINY
@@ -28,7 +28,7 @@ CELL = JobSpec(SPLIT, 15, RECIPE, 0.25, "normal", "fused", "cpu", None)
 def digits(tmp_path_factory):
     source, path = {"source": "builtin", "name": "digits"}, tmp_path_factory.mktemp("data") / "digits.npz"
     store.fetch(source, path, None)
-    return store.load(source, path, None)
+    return store.read(path)
 
 
 def run(spec, dataset, change=lambda split, labels: (split, labels)):
@@ -101,7 +101,7 @@ def test_a_method_is_given_the_very_matrix_behind_its_trials_labels():
 def test_the_matrix_and_the_priors_reach_the_engine(digits):
     split, truth = split_rows(SPLIT, digits)
     labels = draw_labels(SPLIT, 15, truth, LabelModel("weak"))
-    problem = pose_trial(replace(CELL, priors=(0.2, 0.3, 0.5)), split, labels, 2)
+    problem = trial_problem(replace(CELL, priors=(0.2, 0.3, 0.5)), split, labels, 2)
     assert np.array_equal(problem.transition, labels.transitions[2]) and problem.priors == (0.2, 0.3, 0.5)
 
 
@@ -176,7 +176,7 @@ def test_reconstructed_thins_the_training_rows_of_ol_alone(digits):
             job.spec for job in plan.jobs_of("tiny")[3:]
         ):  # four classes, with 10 ordinary rows each
             split, truth = split_rows(spec.split, digits)
-            yield spec, pose_trial(spec, split, draw_labels(spec.split, spec.ordinary, truth), 0)
+            yield spec, trial_problem(spec, split, draw_labels(spec.split, spec.ordinary, truth), 0)
 
     (_, full), *others = problems("matched")
     (_, thin), *same = problems("reconstructed")
@@ -213,7 +213,7 @@ def test_the_whole_file_can_set_the_scale(digits):
 
 def test_batches_take_rows_in_proportion_to_their_weights():
     rows, weights = np.arange(4), np.array([0, 1, 1, 6.0])
-    problem = pose_rows(
+    problem = problem_from_rows(
         RECIPE, np.eye(4), rows, rows < 0, 4, partial(stream, 0), rows, rows[:0], weights=weights
     )
     drawn = next(problem.batches(40)).ravel()

@@ -88,7 +88,7 @@ def test_spellings_of_one_value_give_one_key():
         ("reading: exact", "reading: unknown reading 'exact'; valid: printed, matched"),
         ("run: table4", "run: unknown experiment 'table4'.* valid: table1"),
         ("run: [tiny, tiny]", "appears twice"),
-        ("engine: fast", "engine: .*'auto', 'fused' or 'torch'"),
+        ("engine: fast", "engine: .*'auto', 'fused', 'torch' or 'plain'"),
         (
             "{engine: fused, device: cuda, experiments: {tiny: {methods: [cl]}}}",
             "does not support the device cuda",
@@ -151,33 +151,32 @@ def test_an_experiment_cannot_take_the_name_of_a_rule():
         plan_of({"experiments": {"pdf": TINY["experiments"]["tiny"]}})
 
 
-def test_all_faults_are_reported_at_once_and_each_only_once():
-    faulty = """
-    sead: 1
-    methods: {broken: {loss: ramp}, own: {risk: 'absent:loss'}}
-    experiments:
-      tiny:
-        trials: 0
-        methods: [cl, prodn, broken, own]
-        training: {learning_rate: fast}
-        settings:
-          - {dataset: digits, train: 400, test: 20}
-          - {dataset: digit, train: 40, test: 20}
-    """
-    with pytest.raises(ComplabelError, match="the configuration has 8 faults") as caught:
+@pytest.mark.parametrize(
+    ("faulty", "paths"),
+    [
+        (
+            "{sead: 1, methods: {broken: {loss: ramp}}, experiments: {tiny: {trials: 0}}}",
+            ["sead", "methods.broken.risk", "experiments.tiny.trials"],
+        ),
+        (
+            "experiments: {tiny: {methods: [cl, prodn], settings: [{dataset: digit, train: 4, test: 2}]}}",
+            ["experiments.tiny.methods", "experiments.tiny.settings[0].dataset"],
+        ),
+        (
+            """
+            methods: {own: {risk: 'absent:loss'}}
+            experiments:
+              tiny: {methods: [cl, pl, own], settings: [{dataset: digits, train: 400, test: 20}]}
+            """,
+            ["methods.own.risk", "experiments.tiny.settings[0].train"],
+        ),
+    ],
+    ids=["keys and types", "names", "planning"],
+)
+def test_the_faults_of_one_kind_are_reported_together_and_each_only_once(faulty, paths):
+    with pytest.raises(ComplabelError, match=f"the configuration has {len(paths)} faults") as caught:
         plan_of(TINY, textwrap.dedent(faulty))
-    assert {line.split(":")[0].strip() for line in str(caught.value).splitlines()[1:]} == {
-        "sead",
-        "methods.broken.risk",
-        "methods.own.risk",
-        "experiments.tiny.trials",
-        "experiments.tiny.methods",
-        "experiments.tiny.training.learning_rate",
-        "experiments.tiny.settings[0].train",
-        "experiments.tiny.settings[1].dataset",
-    }
-    with pytest.raises(ComplabelError, match=r"methods\.own\.risk"):
-        plan_of(TINY, textwrap.dedent(faulty).replace("digits", "digit"))
+    assert {line.split(":")[0].strip() for line in str(caught.value).splitlines()[1:]} == set(paths)
 
 
 @pytest.mark.parametrize(
@@ -189,7 +188,13 @@ def test_all_faults_are_reported_at_once_and_each_only_once():
         ("training: {steps: 1e12}", "steps"),
         ("training: {batch_size: 1e9}", "batch_size"),
         ("{experiments: {tiny: {trials: 9999, search: {draws: 9999}}}}", "jobs"),
+        (
+            f"{{trials_per_job: 1, experiments: {{tiny: {{trials: 1000, search: "
+            f"{{weight_decay: 1, steps: {list(range(1, 1001))}}}}}}}}}",
+            "jobs",
+        ),
     ],
+    ids=lambda value: value[:40],
 )
 def test_an_absurd_size_is_refused_with_the_limit_to_raise(override, limit):
     with pytest.raises(ComplabelError, match=rf"the limit is [\d,]+, and the key limits.{limit} raises it"):

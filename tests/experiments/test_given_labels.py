@@ -8,7 +8,7 @@ import pytest
 from complabel.data.dataset import Dataset
 from complabel.errors import ComplabelError
 from complabel.experiments.labelling import draw_labels
-from complabel.experiments.runs import pose_trial
+from complabel.experiments.runs import trial_problem
 from complabel.experiments.splits import sample_rows, split_rows
 from complabel.results.summary import choices
 from planning import plan_of, trained
@@ -36,7 +36,7 @@ def test_the_labels_are_used_as_they_are_and_the_shares_are_plenchs(candidate_se
     (spec,) = (job.spec for job in planned().jobs_of("mine"))
     (rows,), (test,), _ = sample_rows(spec.split, candidate_sets)
     split, truth = split_rows(spec.split, candidate_sets)
-    problem = pose_trial(spec, split, draw_labels(spec.split, 0, truth), 0)
+    problem = trial_problem(spec, split, draw_labels(spec.split, 0, truth), 0)
     assert (len(problem.train.x), len(problem.validation.x), len(test)) == (909, 100, 113)
     assert sorted([*rows, *test]) == list(range(1122))
     for part in (problem.train, problem.validation):

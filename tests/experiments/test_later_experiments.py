@@ -45,7 +45,7 @@ def test_later_methods_has_the_published_hyperparameters():
 def test_label_models_has_every_method_and_draws_a_settings_labels_once():
     plan = plan_of({"run": "label_models"})
     assert {spec["recipe"]["risk"] for spec in specs(plan, "label_models")} == set(METHODS[:20])
-    planned_specs = [job.spec for job in plan.jobs.values()]
+    planned_specs = [job.spec for job in plan.jobs_of("label_models")]
     splits, labels = (
         {each.split for each in planned_specs},
         {(each.split, each.label_model) for each in planned_specs},

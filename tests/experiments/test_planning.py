@@ -7,7 +7,7 @@ import pytest
 from complabel.errors import ComplabelError
 from complabel.experiments.config import load_config
 from complabel.experiments.plan import Plan
-from complabel.pipeline import table_stages
+from complabel.pipeline import maintenance_stages, table_stages
 from complabel.results.layout import Row, Sweep
 from complabel.results.summary import write_summary
 from complabel.results.tables import csv_text, latex, table_files, wording
@@ -125,7 +125,7 @@ def test_sizes_say_whether_they_count_one_class_or_all(tmp_path):
 
 def test_the_table_stage_writes_each_trials_choices_and_prints_the_warnings(tmp_path, capsys):
     write_summary(tmp_path / "summary.json", replace(summary(tmp_path), warnings=["one class"]))
-    table_stages.write_tables(str(tmp_path / "summary.json"), str(tmp_path))
+    table_stages.table(tmp_path / "summary.json", tmp_path)
     assert capsys.readouterr().err == "warning: one class\n"
     assert (tmp_path / "table3.choices.csv").read_text().splitlines()[:2] == [
         "table,dataset,classes,method,trial,weight_decay,step,validation,accuracy",
@@ -265,5 +265,5 @@ def test_no_reference_table_is_written_unless_all_can_be(tmp_path):
     config = load_config(ROOT / "config", {"latex": {"template": str(tmp_path / "own.j2")}})
     stated = config.model_dump(mode="json", exclude_unset=True, by_alias=True)
     with pytest.raises(ComplabelError, match=r"own\.j2, line 1"):
-        table_stages.reference_tables(str(tmp_path / "source"), str(tmp_path / "out"), stated)
+        maintenance_stages.reference_tables(tmp_path / "source", tmp_path / "out", stated)
     assert not (tmp_path / "out").exists()

@@ -13,15 +13,61 @@ from threadpoolctl import threadpool_limits
 
 from complabel.data import store
 from complabel.experiments.labelling import draw_labels
-from complabel.experiments.runs import pose_trial, train_job
+from complabel.experiments.runs import train_job, trial_problem
+from complabel.experiments.schema import Training
 from complabel.experiments.splits import split_rows
+from complabel.methods.registry import REGISTRY
 from complabel.training.engines import train
 from complabel.util.environment import describe_environment
 from planning import plan_of
 
 HERE = Path(__file__).parent
 CONFIG, STORED = (HERE / "golden.yaml").read_text(encoding="utf-8"), HERE / "golden.json"
-EXPERIMENTS = ["every-method", "every-model", "every-label-model", "skipping-zeros"]
+EXPERIMENTS = ["every-method", "every-model", "every-label-model", "skipping-zeros", "every-key"]
+# For each training key, a value that is not its default, with what lets it act.
+VARIED = {
+    "steps": {"steps": 35},
+    "batch_size": {"batch_size": 20},
+    "epochs": {"epochs": 7},
+    "validate_every": {"validate_every": 4},
+    "learning_rate": {"learning_rate": 0.02},
+    "betas": {"betas": [0.5, 0.9]},
+    "epsilon": {"epsilon": 0.01},
+    "decay_biases": {"decay_biases": False},
+    "loss_scale": {"loss_scale": 100},
+    "class_factor": {"class_factor": True},
+    "initialiser": {"initialiser": "uniform"},
+    "shared_start": {"shared_start": True},
+    "standardise": {"standardise": "range"},
+    "validation": {"validation": "zero-one-ova"},
+    "validation_fraction": {"validation_fraction": 0.4},
+    "ties": {"ties": "latest"},
+    "optimiser": {"optimiser": "adamw"},
+    "momentum": {"optimiser": "sgd", "momentum": 0.5},
+    "schedule": {"schedule": "cosine"},
+    "drop_every": {"schedule": "step", "drop_every": 7},
+    "drop_factor": {"schedule": "step", "drop_factor": 0.5},
+    "dropout": {"dropout": 0.2},
+    "thin_ordinary": {"thin_ordinary": True},
+    "sample": {"sample": "first"},
+    "label_draw": {"sample": "once", "label_draw": "once"},
+}
+
+
+def generated():
+    """Every method of the registry with each of its losses, and every training key."""
+    methods = {
+        f"{spec.name}-{number}": {"risk": spec.name, "loss": loss}
+        for spec in REGISTRY.values()
+        for number, loss in enumerate(spec.losses or [None])
+    }
+    row = {"dataset": "digits", "classes": [2, 3, 8], "train": 60, "ordinary": 20, "test": 40}
+    settings = [row | {"label": key, "training": VARIED[key]} for key in Training.model_fields]
+    experiments = {
+        "every-method": {"methods": [*methods, "ol", "ol-cl", "own"]},
+        "every-key": {"methods": ["ol"], "trials": 2, "settings": settings},
+    }
+    return {"run": EXPERIMENTS, "methods": methods, "experiments": experiments}
 
 
 @cache
@@ -29,8 +75,8 @@ def planned():
     """Record name -> its spec and its data's source, on each engine that can train it."""
     jobs = {}
     with chdir(HERE / "own"):
-        for engine in ("auto", "torch"):
-            plan = plan_of(CONFIG, {"run": EXPERIMENTS, "engine": engine})
+        for engine in ("auto", "torch", "plain"):
+            plan = plan_of(CONFIG, generated(), {"engine": engine})
             for cell in (cell for name in EXPERIMENTS for cell in plan.table(name).cells):
                 for name, key in cell.records.items():
                     spec = plan.jobs[key].spec
@@ -42,13 +88,13 @@ def results(name):
     spec, source = planned()[name]
     with chdir(HERE / "own"), tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
         store.fetch(source, Path(folder, "data.npz"), None)
-        split, truth = split_rows(spec.split, store.load(source, Path(folder, "data.npz"), None))
+        split, truth = split_rows(spec.split, store.read(Path(folder, "data.npz")))
         labels = draw_labels(spec.split, spec.ordinary, truth, spec.label_model)
-        runs, problem = train_job(spec, split, labels), pose_trial(spec, split, labels, 0)
+        runs, problem = train_job(spec, split, labels), trial_problem(spec, split, labels, 0)
         # Counts of rows would miss a change of rounding, which the scores of a trained model show.
         scores = train(spec.recipe, [problem], spec.engine)[0][0].last(problem.validation.x[:2])
     return {
-        "environment": describe_environment(spec.engine),
+        "environment": describe_environment(),
         "digests": [run.digest for run in runs],
         "runs": [[run.best_step, run.validation, run.test_correct, run.last_test_correct] for run in runs],
         "scores": scores.ravel().tolist(),

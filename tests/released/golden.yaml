@@ -1,6 +1,7 @@
-# Short runs of every method and engine. Paths are relative to the folder own/.
+# Short runs, to which golden.py adds every method and training key. Paths are relative to the folder own/.
 datasets:
   rows: {source: csv, path: rows.csv, target: kind}
+  given: {source: csv, path: given.csv, target: kind, complementary: not}
   sparse: {source: npz, path: sparse.npz}
 models:
   d-128-K: {kind: mlp, hidden: 128}
@@ -13,8 +14,6 @@ search: {weight_decay: [1e-4, 1e-1]}
 experiments:
   every-method:
     model: linear
-    methods: [ova-sigmoid, ova-ramp, pc-sigmoid, pc-ramp, pl, ml, ol, ol-cl, fwd, ure-free, ure-nn, ure-ga, scl-nl,
-              scl-exp, mcl-mae, mcl-exp, mcl-log, l-uw, l-w, op, op-w, cpe-i, cpe-f, scarce, own]
     trials: 1
     settings:
       - {dataset: digits, classes: [0, 1, 2, 3], train: 60, ordinary: 12, test: 40}
@@ -36,6 +35,7 @@ experiments:
       - {dataset: digits, classes: [6, 7, 8, 9], train: 60, test: 40, label_model: {bias: strong, noise: 0.04}}
       - {dataset: digits, classes: [6, 7, 8, 9], train: 60, test: 40, label_model: {per_row: 2}}
       - {dataset: rows, train: 8, test: all}
+      - {dataset: given, test_share: 0.25}
   skipping-zeros:
     methods: [pc-sigmoid]
     training: {validate_every: 10}

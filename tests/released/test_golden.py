@@ -17,8 +17,11 @@ CHANGED = (
 def test_a_job_gives_its_stored_numbers(name):
     assert name in golden.stored(), f"This key is new. If that is intended, {ADD}."
     now, then = golden.results(name), golden.stored()[name]
-    if now["environment"] == then["environment"]:
-        assert now == then, CHANGED
+    assert now["digests"] == then["digests"], CHANGED
+    if then["environment"].items() <= now["environment"].items():
+        assert (now["runs"], now["scores"]) == (then["runs"], then["scores"]), CHANGED
     else:  # another processor or library rounds differently
-        assert now["digests"] == then["digests"], CHANGED
         np.testing.assert_allclose(now["scores"], then["scores"], rtol=0.01, atol=0.05, err_msg=CHANGED)
+        validations, correct = ([[run[at] for run in each["runs"]] for each in (now, then)] for at in (1, 3))
+        np.testing.assert_allclose(*validations, atol=0.1, err_msg=CHANGED)
+        np.testing.assert_allclose(*correct, atol=2, err_msg=CHANGED)

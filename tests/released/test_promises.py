@@ -16,9 +16,9 @@ import complabel
 from complabel.experiments.plan import Plan
 from pipeline import ROOT
 from planning import plan_of
-from released.golden import CONFIG
 
 HERE = Path(__file__).parent
+CONFIG = (HERE / "keys.yaml").read_text(encoding="utf-8")
 KEYS = json.loads((HERE / "keys.json").read_text(encoding="utf-8"))
 STORED = json.loads((HERE / "stored.json").read_text(encoding="utf-8"))
 X = load_digits().data[1000:1040]

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from complabel.errors import ComplabelError
-from complabel.pipeline import report_stages
+from complabel.pipeline import maintenance_stages, report_stages
 from complabel.report import docs
 from complabel.report.evidence import read_reference, read_result
 from complabel.report.templating import fill
@@ -107,14 +107,12 @@ def test_an_absent_reading_stops_the_report(root):
         ("theory/theory.json", "delete"),
     ],
 )
-def test_a_faulty_file_stops_the_report_and_removes_the_old_one(root, name, damage):
+def test_a_faulty_file_stops_the_report(root, name, damage):
     study(root, "alpha")
     path, page = min((root / "results/reference").glob(name)), root / "report/index.html"
-    page.parent.mkdir()
-    page.write_text("old")
     path.unlink() if damage == "delete" else path.write_bytes(path.read_bytes()[:-40])
     with pytest.raises(ComplabelError, match=re.escape(str(path))):
-        report_stages.reference_report(str(root), {"alpha": ["alpha"]}, str(page.parent))
+        report_stages.reference_report(root, page.parent, {"alpha": ["alpha"]})
     assert not page.exists()
 
 
@@ -186,7 +184,7 @@ def test_the_docs_command_changes_only_the_readmes_blocks(root):
     for name in (docs.BENCHMARKS, docs.METHODS):
         (root / name).parent.mkdir(exist_ok=True)
         shutil.copy(ROOT / name, root / name)
-    report_stages.reference_docs(str(root), {})
+    maintenance_stages.reference_docs(root, {})
     readme = (root / "README.md").read_text()
     assert readme.startswith("Before.\n<!-- sample -->\nHere is") and "Old." not in readme
     assert readme.endswith("\n<!-- /findings -->\nAfter.\n")

@@ -32,7 +32,7 @@ class Page(HTMLParser):
 
 
 def figure_files(folder):
-    return {path.name: path.read_bytes()[:4] for path in (folder / "results/report/figures").iterdir()}
+    return {path.name: path.read_bytes()[:4] for path in (folder / "results/report/figures").glob("*.p??")}
 
 
 def test_the_papers_report_has_every_cell_and_figure(template, tmp_path):

@@ -4,13 +4,14 @@ import csv
 import re
 import shutil
 import subprocess
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 import yaml
 
 from complabel.experiments.config import load_config
-from complabel.pipeline.table_stages import reference_tables
+from complabel.pipeline.maintenance_stages import reference_tables
 from pipeline import ROOT
 
 RUNS = ["matched", "alpha", "confirm-ol", "later_methods"]
@@ -29,7 +30,9 @@ def built(tmp_path_factory, pdflatex):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         reference_tables(
-            "source", "results/reference", config.model_dump(mode="json", exclude_unset=True, by_alias=True)
+            Path("source"),
+            Path("results/reference"),
+            config.model_dump(mode="json", exclude_unset=True, by_alias=True),
         )
     pdflatex(folder)
     return folder / "paper.pdf", pdflatex(folder)

@@ -9,10 +9,9 @@ from benchmarks.verify import compare, verify
 from complabel.report.contents import READINGS
 from complabel.results.records import read_record
 from complabel.results.reference import read_tables
-from pipeline import ROOT, planned_jobs, snakemake
+from pipeline import MIRROR, ROOT, needs_mirror, planned_jobs, snakemake
 
 REFERENCE = ROOT / "results/reference"
-DATA = ROOT.parent / "shared/data"
 
 
 def cells_of(path):
@@ -60,10 +59,10 @@ def test_reference_tables_come_from_the_records_and_never_stand_in_for_a_run(tmp
     assert planned_jobs(tmp_path, "table2")["train"] == 72
 
 
-@pytest.mark.skipif(not DATA.is_dir(), reason="the real data sets are not at hand")
+@needs_mirror
 def test_todays_code_still_gives_the_committed_numbers(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert verify("matched", str(DATA))
+    assert verify("matched", str(MIRROR))
 
 
 def test_verify_is_exact_on_the_same_machine_and_statistical_elsewhere():

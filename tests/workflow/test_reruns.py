@@ -1,24 +1,17 @@
 """Never stale and never wasteful. The finished run has 2 settings × 2 methods."""
 
+import csv
 import json
 import os
 import shutil
-from contextlib import chdir
 
+import numpy as np
 import pytest
 
-from pipeline import (
-    ROOT,
-    jobs_to_train,
-    planned_jobs,
-    record_times,
-    snakemake,
-    tables,
-    tiny_config,
-    wiring_of,
-)
+from pipeline import clone, edit, jobs_to_train, planned_jobs, record_times, snakemake, tables, tiny_config
 
 RETABULATE = {"aggregate": 1, "table": 1, "collect": 1, "all": 1}
+RETRAIN = {"prepare": 2, "draw_labels": 2, "train": 4, **RETABULATE}
 
 
 def edited(change):
@@ -83,26 +76,56 @@ def test_deleted_tables_are_rebuilt_without_training(unbroken, finished):
 
 
 def test_forceall_trains_again_and_touch_does_not(unbroken, with_state):
-    before = record_times(with_state)
+    def records():  # they hold their seconds, so no two trainings give the same bytes
+        return {path.name: path.read_bytes() for path in with_state.glob("results/runs/*/*")}
+
+    before = records()
     snakemake(with_state, "--touch", "--forceall")
-    assert record_times(with_state) == before
+    assert records() == before
     snakemake(with_state, "--forceall")
-    after = record_times(with_state)
-    assert after.keys() == before.keys() and not after.items() & before.items()
+    after = records()
+    assert after.keys() == before.keys() and after != before
     assert tables(with_state) == tables(unbroken)
 
 
 def test_forcerun_reruns_its_rule_and_what_follows(with_state):
-    assert planned_jobs(with_state, "--forcerun", "train") == {"train": 4, **RETABULATE}
+    assert planned_jobs(with_state, "--forcerun", "train") == RETRAIN
 
 
 @pytest.mark.slow
 def test_other_flags_after_a_finished_run(with_state):
     assert planned_jobs(with_state, "--forcerun", "table") == {"table": 1, "all": 1}
-    assert planned_jobs(with_state, "--forcerun", "download") == {"download": 1, "train": 4, **RETABULATE}
-    record = next(with_state.glob("results/runs/*/*")).relative_to(with_state)
-    assert "again, delete it" in snakemake(with_state, "--forcerun", record, check=False).stdout
-    assert "results/tables/tiny.tex" in snakemake(with_state, "--summary").stdout
+    assert planned_jobs(with_state, "--forcerun", "download") == {"download": 1, **RETRAIN}
+    assert planned_jobs(with_state, "--forcerun", "prepare") == RETRAIN
+    assert planned_jobs(with_state, "--rerun-triggers", "mtime", "params", "input", "code") == {}
+
+
+def test_a_record_is_an_output_like_any_other(unbroken, with_state):
+    before = record_times(with_state)
+    record = min(with_state.glob("results/runs/*/*")).relative_to(with_state)
+    assert str(record) in snakemake(with_state, "--summary").stdout
+    snakemake(with_state, "--forcerun", record)
+    assert {name for name, _ in record_times(with_state).items() - before.items()} == {record.name}
+    assert tables(with_state) == tables(unbroken)
+
+    snakemake(with_state, "--delete-all-output")
+    assert not record_times(with_state)
+    snakemake(with_state, record, "--config", "run=table2")  # its experiment need not be in `run`
+    assert list(record_times(with_state)) == [record.name]
+
+
+def with_another(config, tiny):
+    config["experiments"]["other"] = {**tiny, "methods": ["pl"]}
+    config["run"].append("other")
+
+
+def test_an_experiment_built_by_name_renews_the_list_of_cells_and_leaves_the_others(with_state):
+    config, before = edited(with_another), record_times(with_state)
+    snakemake(with_state, "other", config=config)
+    lines = tables(with_state)["cells.csv"].decode().splitlines()
+    assert [line.partition(",")[0] for line in lines[1:]] == ["tiny"] * 4 + ["other"] * 2
+    snakemake(with_state, "other", "--delete-all-output", config=config)
+    assert record_times(with_state) == before
 
 
 @pytest.mark.parametrize("flag", ["--rulegraph", "--report"])
@@ -111,14 +134,15 @@ def test_the_graph_and_the_report_show_the_whole_story(with_state, flag):
     if flag == "--report":
         assert "Missing metadata" not in shown
         shown = (with_state / "report.html").read_text(encoding="utf-8")
-    assert all(f'"{rule}"' in shown for rule in ("download", "prepare", "train", "aggregate", "table"))
+    assert all(
+        f'"{rule}"' in shown for rule in ("download", "prepare", "draw_labels", "train", "aggregate", "table")
+    )
 
 
 def test_fetching_data_again_for_new_cells_leaves_the_finished_ones(with_state):
     records, before = record_times(with_state), tables(with_state)
     shutil.rmtree(with_state / "results/data")
-    output = snakemake(with_state, config=edited(add_method)).stdout
-    assert "2 of 2 jobs trained, 7 of 7 steps" in output
+    snakemake(with_state, config=edited(add_method))
     assert records.items() < record_times(with_state).items()
     assert tables(with_state) != before
 
@@ -129,7 +153,34 @@ def test_fetching_data_again_for_new_cells_leaves_the_finished_ones(with_state):
 
 def test_a_deleted_record_alone_is_trained_again(with_state):
     next(with_state.glob("results/runs/*/*")).unlink()
-    assert planned_jobs(with_state) == {"train": 1, **RETABULATE}
+    assert jobs_to_train(with_state) == 1
+
+
+def test_a_new_decay_trains_only_its_own_runs(with_state):
+    config = edited(lambda _, tiny: tiny.update(search={"weight_decay": [1e-4, 0.5]}))
+    old = {line for path in with_state.glob("results/runs/*/*") for line in path.read_text().splitlines()}
+    known = record_times(with_state)
+    snakemake(with_state, config=config)
+    new = [path for path in with_state.glob("results/runs/*/*") if path.name not in known]
+    runs = [line for path in new for line in path.read_text().splitlines()[1:]]
+    assert [line in old for line in runs] == [True, False] * 8  # down to their seconds
+
+
+def test_details_can_be_asked_for_later_and_a_damaged_file_is_named(finished):
+    def keeping(*kept):
+        return edited(lambda _, tiny: tiny.update(methods=["cl"], keep=list(kept)))
+
+    before, folder = record_times(finished), finished / "results/details/tiny"
+    snakemake(finished, config=keeping("predictions"))
+    shutil.rmtree(finished / ".snakemake")
+    snakemake(finished, config=keeping("predictions", "weights"))
+    assert "weights/first_weights" in np.load(next(folder.glob("*/cl-0.npz")))
+    assert record_times(finished) == before
+
+    details = next(finished.glob("results/runs/*/*.details.npz"))
+    details.write_bytes(details.read_bytes()[:-40])
+    failed = snakemake(finished, config=keeping("weights"), check=False).stdout
+    assert f"{details.name} is damaged" in failed and "Traceback" not in failed
 
 
 def test_more_trials_keep_the_finished_blocks(finished):
@@ -139,23 +190,18 @@ def test_more_trials_keep_the_finished_blocks(finished):
 
 @pytest.mark.slow
 def test_comments_retrain_nothing_and_a_new_version_retrains_all(finished, tmp_path):
-    root = tmp_path / "clone"
-    for part in ("src", "workflow", "config", "envs", "profiles"):
-        shutil.copytree(ROOT / part, root / part, ignore=shutil.ignore_patterns("*.nb?"))
-    shutil.copy(ROOT / "Snakefile", root)
-
-    def edit(name, old, new):
-        text = (root / name).read_text(encoding="utf-8")
-        assert old in text
-        (root / name).write_text(text.replace(old, new, 1), encoding="utf-8")
-
-    edit("src/complabel/training/fused_engine/descent.py", '"""', '# A comment.\n\n"""Reworded. ')
-    edit("Snakefile", '{log:q}"', '{log:q} "  # a comment')
+    root = clone(tmp_path / "clone")
+    package = root / "src/complabel"
+    snakemake(finished, root=root)
+    edit(package / "paper/losses.py", '"""', '# A comment.\n\n"""Reworded. ')
+    edit(root / "Snakefile", '{log}"', '{log} "  # a comment')
     assert planned_jobs(finished, root=root) == {}
-    edit("src/complabel/results/tables/table_files.py", "RENDERERS =", "NEW = 1\nRENDERERS =")
-    assert planned_jobs(finished, root=root) == RETABULATE
-    edit("src/complabel/experiments/numerics.py", 'TRAINING = "', 'TRAINING = "2')
-    assert planned_jobs(finished, root=root)["train"] == 4
+    for part in ("results/tables/table_files.py", "figures/style.py"):
+        edit(package / part, "\n\n\ndef ", "\nNEW = 1\n\n\ndef ")
+        assert planned_jobs(finished, root=root) == RETABULATE
+        snakemake(finished, root=root)
+    edit(package / "experiments/numerics.py", 'TRAINING = "', 'TRAINING = "2')
+    assert planned_jobs(finished, root=root) == RETRAIN
 
 
 def test_changed_data_retrains_only_its_own_cells(finished):
@@ -169,11 +215,28 @@ def test_changed_data_retrains_only_its_own_cells(finished):
         {"dataset": "mine", "train": 40, "ordinary": 10, "test": 20}
     )
 
-    def keys():
-        with chdir(finished):
-            return {each.job.key for batch in wiring_of(config).batches.pending() for each in batch.members}
-
     write(0)
-    first = keys()
+    snakemake(finished, config=config)
     write(1)
-    assert len(first) == len(keys()) == 2 and not first & keys()
+    assert jobs_to_train(finished, config) == 2
+
+
+def test_a_flipped_sigmoid_changes_pc_and_leaves_pl_alone_until_it_is_undone(tmp_path):
+    def accuracies():
+        snakemake(folder, config=config, root=root)
+        with (folder / "results/tables/cells.csv").open(encoding="utf-8") as cells:
+            return {cell["method"]: float(cell["mean"]) for cell in csv.DictReader(cells)}
+
+    root, folder, config = clone(tmp_path / "clone"), tmp_path / "run", tiny_config()
+    tiny, losses = config["experiments"]["tiny"], root / "src/complabel/paper/losses.py"
+    tiny.update(methods=["pc-sigmoid", "pl"], settings=tiny["settings"][:1], training={"learning_rate": 0.05})
+    before, records = accuracies(), record_times(folder)
+
+    edit(losses, "torch.sigmoid(-z)", "torch.sigmoid(z)")
+    flipped = accuracies()
+    assert flipped["PL"] == before["PL"] and flipped["PC/sigmoid"] < before["PC/sigmoid"] - 20
+    (new,) = record_times(folder).items() - records.items()
+    assert new[0].startswith("pc-sigmoid-")
+
+    edit(losses, "torch.sigmoid(z)", "torch.sigmoid(-z)")
+    assert accuracies() == before and record_times(folder).items() == {*records.items(), new}

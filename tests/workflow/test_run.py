@@ -2,7 +2,6 @@
 
 import csv
 import os
-import pty
 import re
 import shutil
 import subprocess
@@ -23,38 +22,42 @@ def runs_in(folder):
 def test_a_second_call_does_nothing(unbroken):
     assert planned_jobs(unbroken) == {}
     assert not list((unbroken / "results").rglob(".*"))
-    assert not (unbroken / "results/prepared").exists()
+    assert not list(unbroken.glob("results/prepared/*/*"))
 
 
-def test_a_pipe_gets_short_progress_lines(unbroken):
-    output = (unbroken / "console.txt").read_text(encoding="utf-8")
-    assert re.search(
-        r"^\[\d+:\d\d\] 4 of 4 jobs trained, (\d+) of \1 steps done \(100%\)$", output, re.MULTILINE
-    )
-    assert "wildcards:" not in output
-    assert "\r" not in output
+def test_two_dry_runs_print_the_same_and_write_no_result(tmp_path):
+    def dry_run():
+        output = snakemake(tmp_path, "--dry-run", "--printshellcmds").stdout
+        # Snakemake dates and numbers a run, and lists jobs and reasons in no fixed order.
+        return sorted(
+            re.sub(
+                r"^ *\[.*\]$|^ *(reason|Date|Workflow ID): .*", "", output, flags=re.MULTILINE
+            ).splitlines()
+        )
+
+    assert dry_run() == dry_run()
+    assert not (tmp_path / "results").exists()
 
 
-def test_one_core_on_a_terminal_gives_the_same_numbers_and_a_bar(unbroken, tmp_path):
-    reader, terminal = pty.openpty()
-    arguments = command(tmp_path, "tiny", "--cores", "1")
-    shown = b""
-    with subprocess.Popen(
-        arguments, cwd=tmp_path, stderr=terminal, env={**os.environ, "TQDM_NCOLS": "80", "TQDM_NROWS": "24"}
-    ) as run:
-        os.close(terminal)
-        try:
-            while chunk := os.read(reader, 4096):
-                shown += chunk
-        except OSError:  # how Linux reports that the other end has closed
-            pass
-    assert run.returncode == 0, shown.decode()
-    assert b"100%|" in shown
+def test_the_printed_commands_give_the_same_tables_by_hand(unbroken, tmp_path):
+    output = snakemake(tmp_path, "--dry-run", "--printshellcmds").stdout
+    for line in re.findall(r"^Shell command: (.* 2> .*)", output, re.MULTILINE):
+        subprocess.run(["bash", "-c", line.rpartition(" 2> ")[0]], cwd=tmp_path, check=True)
     assert len(runs_in(tmp_path)) == 4
     assert runs_in(tmp_path) == runs_in(unbroken)
-    assert tables(tmp_path) == {
-        name: text for name, text in tables(unbroken).items() if name.startswith("tiny")
-    }
+    assert tables(tmp_path) == tables(unbroken)
+
+
+def test_a_failing_method_stops_only_its_own_table(tmp_path):
+    (tmp_path / "mine.py").write_text("def loss(scores, labels):\n    raise RuntimeError('not today')\n")
+    config = tiny_config() | {"run": ["broken", "tiny"], "methods": {"mine": {"risk": "mine:loss"}}}
+    tiny = config["experiments"]["tiny"]
+    del tiny["settings"][1:]
+    config["experiments"]["broken"] = {**tiny, "methods": ["mine", "pl"]}
+    done = snakemake(tmp_path, "--keep-going", config=config, check=False)
+    assert done.returncode and "not today" in done.stdout
+    assert len(runs_in(tmp_path)) == 3
+    assert {name.partition(".")[0] for name in tables(tmp_path)} == {"tiny"}
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
@@ -88,7 +91,7 @@ def test_names_and_paths_are_text_as_typed_in_files_and_on_the_command_line(tmp_
     )
     arguments = [*command(tmp_path, "--dry-run", "--config", "run=007"), "typed.yaml"]
     done = subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True)
-    assert "007: 1 of 1 jobs to train" in done.stdout + done.stderr
+    assert "results/tables/007.tex" in done.stdout + done.stderr
     assert done.returncode == 0
 
 
@@ -100,15 +103,16 @@ def test_a_faulty_key_stops_the_run_with_one_line(tmp_path):
     assert not (tmp_path / "results").exists()
 
 
-def test_failed_downloads_get_one_message_and_keep_nothing(tmp_path):
+def test_failed_downloads_are_all_named_and_keep_nothing(tmp_path):
     config = tiny_config()
     config["experiments"]["tiny"]["settings"] = [
         {"dataset": name, "train": 40, "ordinary": 10, "test": 20} for name in ("pendigits", "satimage")
     ]
     with serve() as server:
-        done = snakemake(tmp_path, "--config", f"mirror={server.url}", config=config, check=False)
+        done = snakemake(
+            tmp_path, "--keep-going", "--config", f"mirror={server.url}", config=config, check=False
+        )
     assert done.returncode
-    assert done.stdout.count("error: ") == 1
     assert all(word in done.stdout for word in ("pendigits.tra", "sat.trn", "404"))
     assert not list(tmp_path.glob("results/data/*"))
 

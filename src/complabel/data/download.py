@@ -158,12 +158,12 @@ def _get_once(url: str, limits: Limits) -> bytes:
 
 
 def _progress(url: str, total: int | None) -> tqdm:
-    """Show a bar on a terminal, and one line in a log."""
-    terminal = sys.stderr.isatty()
+    """Show a bar on a terminal, and one line elsewhere. Standard error is for faults, and goes to a log."""
+    terminal, name = sys.stdout.isatty(), url.rpartition("/")[2]
     if not terminal:
         size = f" ({tqdm.format_sizeof(total, 'B')})" if total else ""
-        print(f"downloading {shown(url)}{size}", file=sys.stderr)
-    return tqdm(desc=url.rpartition("/")[2], total=total, unit="B", unit_scale=True, disable=not terminal)
+        print(f"downloading {shown(url)}{size}", flush=True)
+    return tqdm(desc=name, total=total, unit="B", unit_scale=True, disable=not terminal, file=sys.stdout)
 
 
 def _root(url: str) -> str:

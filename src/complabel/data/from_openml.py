@@ -1,6 +1,5 @@
 """Obtains a data set from OpenML: the `openml` package downloads it, and our table reader parses it."""
 
-import sys
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -48,7 +47,7 @@ def edition_of(entry: catalogue.Builtin, limits: Limits) -> Dataset:
 
 def _read(source: Source, limits: Limits) -> Dataset:
     dataset_id = int(source["id"])
-    print(f"downloading {address(dataset_id)}", file=sys.stderr)
+    print(f"downloading {address(dataset_id)}", flush=True)
     with tempfile.TemporaryDirectory(prefix="complabel-openml-") as scratch:
         file = openml_process.fetch(catalogue.OPENML_SERVER, dataset_id, Path(scratch), limits)
         if not (target := source.get("target") or file.target):

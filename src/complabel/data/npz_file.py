@@ -11,21 +11,18 @@ from complabel.errors import ComplabelError
 from complabel.util.files import atomic_writer
 
 
-def write(path: Path, dataset: Dataset, origin: str) -> None:
-    """Store a data set with its `origin`, the digest of the source that the rows came from."""
+def write(path: Path, dataset: Dataset) -> None:
     about = {
         "class_names": dataset.class_names,
         "n_train": dataset.n_train,
         "sha256": dataset.sha256(),
-        "origin": origin,
     }
     given: dict[str, Any] = {} if dataset.ruled_out is None else {"ruled_out": dataset.ruled_out}
     with atomic_writer(path) as file:
         np.savez(file, features=dataset.features, labels=dataset.labels, about=json.dumps(about), **given)
 
 
-def read(path: Path, pin: str | None) -> tuple[Dataset, str]:
-    """Return the checked data set and its origin."""
+def read(path: Path) -> Dataset:
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
             about = json.loads(arrays["about"].item())
@@ -33,7 +30,7 @@ def read(path: Path, pin: str | None) -> tuple[Dataset, str]:
             dataset = Dataset(
                 arrays["features"], arrays["labels"], names, about["n_train"], arrays.get("ruled_out")
             )
-        found, recorded, origin = dataset.sha256(), about["sha256"], about["origin"]
+        found, recorded = dataset.sha256(), about["sha256"]
     except FileNotFoundError as error:
         raise ComplabelError(f"{path} is missing") from error
     except PermissionError as error:
@@ -42,6 +39,4 @@ def read(path: Path, pin: str | None) -> tuple[Dataset, str]:
         raise ComplabelError(f"{path} is truncated or damaged") from error
     if found != recorded:
         raise ComplabelError(f"{path} is damaged: its rows do not match its checksum")
-    if pin and found != pin:
-        raise ComplabelError(f"{path} does not hold the pinned data")
-    return dataset, origin
+    return dataset

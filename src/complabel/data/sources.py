@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, StringConstraints
 
-from complabel.errors import ComplabelError
+from complabel.errors import KeyFault
 from complabel.util.sections import Count, Section, listed
 
 _OF_FILES = ["complementary", "candidates", "classes", "ignore"]
@@ -36,16 +36,14 @@ class SourceConfig(Section):
     ignore: _Texts = None
 
     def source_dict(self) -> dict[str, Any]:
-        """What the store takes. An error's message starts with the faulty key and a colon."""
+        """What the store takes."""
         needed, optional = _KEYS[self.source]
         stated = {key: value for key, value in self.model_dump(exclude={"source", "title"}).items() if value}
         if missing := [key for key in needed if key not in stated]:
-            raise ComplabelError(f"{missing[0]}: {self.source} needs this key")
+            raise KeyFault(missing[0], f"{self.source} needs this key")
         if unsuited := [key for key in stated if key not in needed + optional]:
             valid = ", ".join(sorted([*needed, *optional, "source", "title"]))
-            raise ComplabelError(
-                f"{unsuited[0]}: unknown key for {self.source} {unsuited[0]!r}; valid: {valid}"
-            )
+            raise KeyFault(unsuited[0], f"unknown key for {self.source} {unsuited[0]!r}; valid: {valid}")
         if self.complementary and self.candidates:
-            raise ComplabelError("candidates: it is the opposite of complementary; give only one of the two")
+            raise KeyFault("candidates", "it is the opposite of complementary; give only one of the two")
         return {"source": self.source, **stated}

@@ -28,10 +28,10 @@ _KINDS = ("builtin", "openml", *_LOCAL)
 
 def identity(source: Source, limits: Limits | None = None) -> str:
     """Return a hex digest that changes when the data does. It needs no network."""
-    origin = _origin(source)
+    digest = origin(source)
     # The first release kept `Cat` and `cat` apart, so its results on such a file are not ours.
-    is_respelt = _kind(source) in _LOCAL and _survey(json.dumps(source), origin, limits)[1]
-    return _digest([origin, "respelt"]) if is_respelt else origin
+    is_respelt = _kind(source) in _LOCAL and _survey(json.dumps(source), digest, limits)[1]
+    return _digest([digest, "respelt"]) if is_respelt else digest
 
 
 def facts(source: Source, limits: Limits | None = None) -> Facts | None:
@@ -39,16 +39,22 @@ def facts(source: Source, limits: Limits | None = None) -> Facts | None:
     kind = _kind(source)
     if kind == "builtin":
         return _entry(source).facts
-    return _survey(json.dumps(source), _origin(source), limits)[0] if kind in _LOCAL else None
+    return _survey(json.dumps(source), origin(source), limits)[0] if kind in _LOCAL else None
 
 
-def fetch(source: Source, path: Path, mirror: str | None, limits: Limits | None = None) -> None:
-    """Obtain, parse and verify the data, then write it as one uncompressed .npz file."""
+def fetch(
+    source: Source, path: Path, mirror: str | None, limits: Limits | None = None, planned: str | None = None
+) -> None:
+    """Obtain, parse and verify the data, then write it as one uncompressed .npz file.
+
+    `planned` is the source's `origin` when the path was named after it.
+    """
     from complabel.data import npz_file
 
-    origin = _origin(source)
     dataset = _obtain(source, mirror, limits)
-    npz_file.write(path, dataset, origin)
+    if planned and planned != origin(source):
+        raise ComplabelError(f"{source['path']} changed during this run; run the same command again")
+    npz_file.write(path, dataset)
     for note in dataset.notes:
         name = source.get("path") or f"OpenML data set {source['id']}"
         print(f"{name}: {note}", file=sys.stderr)
@@ -61,33 +67,10 @@ def read(path: Path) -> Dataset:
     from complabel.data import npz_file
 
     try:
-        return npz_file.read(path, None)[0]
+        return npz_file.read(path)
     except ComplabelError as error:
         cure = "delete it and run the workflow again" if path.exists() else "run the workflow again"
         raise ComplabelError(f"{error}; {cure}, which fetches it anew") from error
-
-
-def load(source: Source, path: Path, mirror: str | None, limits: Limits | None = None) -> Dataset:
-    """Read what `fetch` wrote. A file that is missing, damaged or holds other data is fetched again."""
-    from complabel.data import npz_file
-
-    try:
-        dataset, origin = npz_file.read(path, _pin(source))
-    except ComplabelError as error:
-        problem = str(error)
-    else:
-        if origin == _origin(source):
-            return dataset
-        if _kind(source) in _LOCAL:
-            # Reading it anew would file results on the new rows under the old rows' key.
-            raise ComplabelError(f"{source['path']} has changed since {path} was made from it; run again")
-        problem = f"{path} holds another data set"
-    print(f"{problem}; fetching it again", file=sys.stderr)
-    try:
-        fetch(source, path, mirror, limits)
-    except ComplabelError as error:
-        raise ComplabelError(f"{problem}, and fetching it again failed: {error}") from error
-    return read(path)
 
 
 def _obtain(source: Source, mirror: str | None, limits: Limits | None) -> Dataset:
@@ -120,7 +103,7 @@ def _survey(source: str, _origin: str, limits: Limits | None) -> tuple[Facts, bo
     return dataset.facts(), dataset.respelt
 
 
-def _origin(source: Source) -> str:
+def origin(source: Source) -> str:
     """Return a digest of all that the rows are made from, found without parsing them."""
     kind = _kind(source)
     if kind == "builtin":

@@ -16,8 +16,8 @@ from complabel.estimator.settings import PRODEN_METHODS, choose_method, is_state
 from complabel.labels.model import check_label_model, has_true_label
 from complabel.methods import registry
 from complabel.training.engines import train
+from complabel.training.make_problem import hold_out, problem_from_rows
 from complabel.training.networks import Decoder, Network
-from complabel.training.posing import hold_out, pose_rows
 from complabel.training.problem import Outcome
 from complabel.training.recipe import Recipe
 from complabel.util.items import first_rows
@@ -143,7 +143,7 @@ def _train(
 ) -> dict[float, Outcome]:
     labels = task.ruled_out if recipe.method.several_labels else task.ruled_out.argmax(1)
     streams = partial(stream, task.seed)
-    problem = pose_rows(
+    problem = problem_from_rows(
         recipe,
         task.x,
         labels,

@@ -22,15 +22,17 @@ def departures_in(cell: Trained) -> Statements:
 
 
 def remarks_on(cell: Trained, search: Search) -> Statements:
-    """Describe a cell's labels, split and search, in sentences that lack only their full stop."""
+    """Describe a cell's labels, split, search and code, in sentences that lack only their full stop."""
     share, sample = cell["test_share"], cell.get("sample")
     which = "the last" if sample == "first" else "a random"
     shared = "rows and labels" if cell.get("label_draw") == "once" else "rows"
+    edited = sorted({name for _, name, _ in cell.get("edits", ())})
     remarks = {
         "given": cell["given"] and "The training labels came with the data, and are used as they are",
         "share": share and f"The test rows are {which} {100 * share:g}% of the data, whatever their class",
         "sample": sample in ("once", "first") and f"All trials use the same {shared}",
         "search": _searched(search),
+        "edits": edited and f"The training used an edited {listed(edited)}",
     }
     return {topic: sentence or "" for topic, sentence in remarks.items()}
 

@@ -1,9 +1,7 @@
 """Reading a configuration, and checking its types and the names in it."""
 
-import copy
 import re
 from collections.abc import Iterable, Mapping
-from difflib import get_close_matches
 from functools import reduce
 from pathlib import Path
 from typing import Any, get_args
@@ -45,14 +43,6 @@ _FIRST_DATA_SETS = (
 )
 _MODEL_KEYS = {"linear": ([], []), "mlp": (["hidden"], ["per_class"]), "module": (["factory"], [])}
 # In place of a faulty value that is required, so that the checks can go on.
-_STAND_INS = {
-    "trials": 1,
-    "seed": 0,
-    "engine": "auto",
-    "device": "cpu",
-    "mirror": None,
-    "trials_per_job": None,
-}
 
 
 def load_config(folder: Path, *overrides: Mapping[str, Any]) -> Config:
@@ -68,66 +58,26 @@ def merged_config(folder: Path, *overrides: Mapping[str, Any]) -> dict[str, Any]
 
 
 def check_config(raw: Mapping[str, Any]) -> Config:
-    config, faults = read_config(raw)
+    """Return the configuration, or list its faults: first those of keys and types, then those of names."""
+    faults = Faults()
+    try:
+        config = Config.model_validate(raw)
+    except ValidationError as error:
+        # A misspelt key is both unknown and missing, and the first says more.
+        misspelt = {each["loc"][:-1] for each in error.errors() if each["type"] == "extra_forbidden"}
+        for each in error.errors():
+            if each["type"] != "missing" or each["loc"][:-1] not in misspelt:
+                faults.add(_explain(each))
+    else:
+        _NameChecks(config, faults).run()
     faults.raise_any()
     return config
-
-
-def read_config(raw: Mapping[str, Any]) -> tuple[Config, Faults]:
-    """As much of the configuration as is well formed, and the faults."""
-    faults = Faults()
-    config = _well_formed(raw, faults)
-    _NameChecks(config, faults).run()
-    return config, faults
 
 
 def _merged(earlier: Any, later: Any) -> Any:
     if not (isinstance(earlier, Mapping) and isinstance(later, Mapping)):
         return later
     return {**earlier, **{key: _merged(earlier.get(key), value) for key, value in later.items()}}
-
-
-def _well_formed(raw: Any, faults: Faults) -> Config:
-    """Takes out what is faulty until the rest is valid."""
-    is_first = True
-    while True:
-        try:
-            return Config.model_validate(raw)
-        except ValidationError as error:
-            errors = error.errors()
-        # A misspelt key is both unknown and missing, and the first says more.
-        misspelt = {each["loc"][:-1] for each in errors if each["type"] == "extra_forbidden"}
-        for each in errors if is_first else ():
-            if each["type"] != "missing" or each["loc"][:-1] not in misspelt:
-                faults.add(_explain(each))
-            if each["type"] == "extra_forbidden":
-                *owner, key = _location(each)
-                faults.set_aside |= {
-                    _path([*owner, meant]) for meant in get_close_matches(str(key), _keys_at(owner), 1)
-                }
-        before, raw, is_first = raw, copy.deepcopy(dict(raw)), False
-        for each in errors:
-            _take_out(raw, _location(each), faults)
-        if raw == before:
-            faults.raise_any()
-
-
-def _take_out(raw: dict[str, Any], location: list[Any], faults: Faults) -> None:
-    """Delete the innermost key along the location that is there. For a missing key that is its owner."""
-    owner, depth, part = None, 0, raw
-    for at, key in enumerate(location):
-        if isinstance(part, dict) and key in part:
-            owner, depth = part, at
-        elif not (isinstance(part, list) and isinstance(key, int) and key < len(part)):
-            break
-        part = part[key]
-    if owner is None:
-        return
-    if location[depth] in _STAND_INS and owner[location[depth]] != _STAND_INS[location[depth]]:
-        owner[location[depth]] = _STAND_INS[location[depth]]
-    else:
-        del owner[location[depth]]
-        faults.set_aside.add(_path(location[: depth + 1]))
 
 
 class _NameChecks:
@@ -195,7 +145,7 @@ class _NameChecks:
     def refers(
         self, path: str, kind: str, name: str | None, section: str, also: Iterable[str] = (), but: str = ""
     ) -> None:
-        if name is not None and f"{section}.{name}" not in self.faults.set_aside:
+        if name is not None:
             valid = dict.fromkeys([*getattr(self.config, section), *also])
             self.check(require, path, kind, name, (each for each in valid if each != but))
 
@@ -211,7 +161,7 @@ class _NameChecks:
 def _check_source(config: Config, name: str) -> None:
     if name in _FIRST_DATA_SETS:
         raise ConfigError(f"datasets.{name}", "a built-in data set has this name; choose another")
-    with faults_under(f"datasets.{name}", keyed=True):
+    with faults_under(f"datasets.{name}"):
         config.datasets[name].source_dict()
 
 

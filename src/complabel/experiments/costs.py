@@ -3,14 +3,20 @@
 The times are generous, because a cluster's limits come from them: a recent processor is several times faster.
 """
 
+from typing import NamedTuple
+
 from complabel.data.catalogue import Facts
 from complabel.experiments.specs import JobSpec, SplitSpec
 
 _UNKNOWN_DIM, _UNKNOWN_CLASSES, _UNKNOWN_UNITS, _UNKNOWN_ROWS = 1000, 10, 500, 5000
 
 
-def estimate(spec: JobSpec, facts: Facts | None) -> tuple[float, int]:
-    """Seconds on one core, without the start of a process, and megabytes."""
+class Cost(NamedTuple):
+    seconds: float  # on one core, without the start of a process
+    memory_mb: int
+
+
+def estimate(spec: JobSpec, facts: Facts | None) -> Cost:
     split, (train, test) = spec.split, rows_a_class(spec.split, facts)
     dim = facts.dim if facts else _UNKNOWN_DIM
     n_classes = len(split.classes or (facts.train_counts if facts else range(_UNKNOWN_CLASSES)))
@@ -19,19 +25,22 @@ def estimate(spec: JobSpec, facts: Facts | None) -> tuple[float, int]:
     held_out = rows * spec.validation_fraction
     recipe = spec.recipe.in_steps(max(round(rows - held_out), 1))
     units = _UNKNOWN_UNITS if recipe.model.factory else recipe.model.first_units(n_classes)
-    fused, interval = spec.engine != "torch", int(recipe.validate_every)
+    fused, interval = spec.engine in ("fused", "hybrid"), int(recipe.validate_every)
     share_scored = 1 / interval if not fused or interval > 1 else 0.15 if recipe.validation == "hits" else 0.4
     rows_a_step = 2 * sum(uses) * recipe.batch_size + share_scored * held_out
     runs = len(split.trials) * len(recipe.weight_decays)
     speed = 10e9 if fused or units >= 100 else 3e9
     seconds = runs * recipe.steps * rows_a_step * (dim * units + 60 * n_classes) / speed
     data_mb = 4 * n_classes * (train + test) * dim / 2**20
+    # A batch's rows, and each decay's activations with their slopes.
+    batch_mb = 4 * sum(uses) * recipe.batch_size * (3 * dim + 8 * len(recipe.weight_decays) * units) / 2**20
     if spec.engine == "fused":
-        return seconds + 0.05, int(350 + 6 * data_mb)
+        return Cost(seconds + 0.05, int(350 + 6 * data_mb + batch_mb))
     activations_mb = 4 * runs * units * (held_out + 2 * dim) / 2**20
     calls = runs if not fused and (recipe.is_own or recipe.model.factory) else 1
-    memory_mb = 900 + (6 + 2 * len(split.trials)) * data_mb + 4 * activations_mb
-    return seconds + 0.5 + calls * recipe.steps * 2e-3, int(memory_mb)
+    calls = runs if spec.engine == "plain" else calls
+    memory_mb = 900 + 6 * data_mb + len(split.trials) * (2 * data_mb + batch_mb) + 4 * activations_mb
+    return Cost(seconds + 0.5 + calls * recipe.steps * 2e-3, int(memory_mb))
 
 
 def rows_a_class(split: SplitSpec, facts: Facts | None) -> tuple[int, int]:

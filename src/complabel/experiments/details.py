@@ -9,12 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from complabel.results.records import Record, Run, read_record, record_text
 from complabel.training.networks import Network
 from complabel.training.problem import Problem, Scorer, Tally
 from complabel.training.recipe import Recipe
-from complabel.util.files import atomic_writer
+from complabel.util.arrays import read_arrays, write_arrays
 
 CURVE_COLUMNS = ["step", "training_loss", "validation", "test_accuracy"]
+_RECORD = "record"
 
 
 class Details:
@@ -43,7 +45,9 @@ class Details:
                 score = constant + validate(
                     recipe, torch.as_tensor(model(held_out.x)), labels, held_out.n_ordinary
                 )
-            self._arrays[f"{run_name(trial, decay)}/curves"].append([step, loss, score, accuracy])
+            curve = self._arrays[f"{run_name(trial, decay)}/curves"]
+            # An engine may start a run again.
+            curve[:] = [*(point for point in curve if point[0] < step), [step, loss, score, accuracy]]
 
         return replace(problem, watch=watch)
 
@@ -52,9 +56,15 @@ class Details:
         self._arrays[f"{run}/predictions"] = model(x).argmax(1).astype(np.int32)
         self._arrays |= {f"{run}/weights/{name}": array for name, array in _weights(model).items()}
 
-    def save(self, path: Path) -> None:
-        with atomic_writer(path) as file:
-            np.savez(file, **self._arrays)
+    def save(self, path: Path, record: Record) -> None:
+        """Write them with the record of the same training, which so need not be trained again."""
+        write_arrays(path, {**self._arrays, _RECORD: record_text(record).encode()})
+
+
+def runs_in(details: Path) -> list[Run]:
+    """Read the runs that a file of details holds. Those of earlier releases hold none."""
+    stored = read_arrays(details, _RECORD)
+    return read_record(details, text=stored[_RECORD].item().decode()).runs if stored else []
 
 
 def _training_loss(recipe: Recipe, problem: Problem) -> Callable[[Scorer], float]:
@@ -72,10 +82,14 @@ def _training_loss(recipe: Recipe, problem: Problem) -> Callable[[Scorer], float
 
 
 def _weights(model: Any) -> dict[str, np.ndarray]:
+    from complabel.training.modules import NetworkModule
+
     model = getattr(model, "model", model)  # without CPE's decoder
+    names = ["first_weights", "first_biases", "second_weights", "second_biases"]
     if isinstance(model, Network):
-        names = ["first_weights", "first_biases", "second_weights", "second_biases"]
         return dict(zip(names, model.parameters, strict=False))
+    if isinstance(model.module, NetworkModule):
+        return {name: each.numpy() for name, each in zip(names, model.module.weights, strict=False)}
     return {name: tensor.cpu().numpy() for name, tensor in model.module.state_dict().items()}
 
 

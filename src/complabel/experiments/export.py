@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -13,14 +12,15 @@ import numpy as np
 from complabel.data.dataset import Dataset
 from complabel.experiments.details import CURVE_COLUMNS, run_name
 from complabel.experiments.labelling import draw_labels
-from complabel.experiments.runs import pose_trial
+from complabel.experiments.runs import trial_problem
 from complabel.experiments.specs import JobSpec
 from complabel.experiments.splits import sample_rows, split_rows
 from complabel.results.layout import Place, Table
 from complabel.results.records import details_path, read_record
 from complabel.results.summary import CellSummary, summarise
+from complabel.util.arrays import read_arrays, write_arrays
 from complabel.util.csv_output import csv_text
-from complabel.util.files import atomic_writer, write_text
+from complabel.util.files import write_text
 
 INDEX = "index.json"
 Curves = dict[tuple[int, int], list[np.ndarray]]  # by row and column, each trial's points
@@ -37,8 +37,6 @@ def export(
     table = Table.from_json(table_json)
     summary, index = summarise(table, results), []
     curves: Curves = {}
-    for old in folder.glob("*"):
-        shutil.rmtree(old) if old.is_dir() else old.unlink()
     for row in range(len(table.rows)):
         dataset = datasets[table.rows[row].dataset]() if "splits" in keep else None
         for cell in (cell for cell in summary.cells if cell.row == row):
@@ -47,8 +45,7 @@ def export(
                     curves.setdefault((row, cell.column), []).append(arrays.pop("curves"))
                 if arrays:
                     name = f"{_folder_of(table, row)}/{table.columns[cell.column].method}-{trial}.npz"
-                    with atomic_writer(folder / name) as file:
-                        np.savez(file, **arrays)
+                    write_arrays(folder / name, arrays)
                     index.append({**table.place(row, cell.column)._asdict(), "trial": trial, "file": name})
     if curves:
         _write_curves(table, curves, folder)
@@ -64,9 +61,9 @@ def _selected(
         arrays = {}
         if {*keep} - {"splits"}:
             prefix = run_name(trial, decay) + "/"
-            with np.load(results / details_path(record)) as stored:
-                names = (name.removeprefix(prefix) for name in stored.files if name.startswith(prefix))
-                arrays = {name: stored[prefix + name] for name in names if name.partition("/")[0] in keep}
+            stored = read_arrays(results / details_path(record), prefix)
+            of_run = {name.removeprefix(prefix): array for name, array in stored.items()}
+            arrays = {name: array for name, array in of_run.items() if name.partition("/")[0] in keep}
         if dataset:
             arrays |= _split(JobSpec.from_json(read_record(results / record).header.spec), trial, dataset)
         yield arrays
@@ -78,7 +75,7 @@ def _split(spec: JobSpec, trial: int, dataset: Dataset) -> dict[str, Any]:
     (rows,), (test_rows,), _ = sample_rows(spec.split, dataset)
     split, truth = split_rows(spec.split, dataset)
     labels = draw_labels(spec.split, spec.ordinary, truth, spec.label_model)
-    problem = pose_trial(spec, split, labels, 0)
+    problem = trial_problem(spec, split, labels, 0)
     arrays = {
         "classes": np.array(spec.split.classes or dataset.class_names),
         "centre": split.centre[0],

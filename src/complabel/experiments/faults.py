@@ -4,51 +4,54 @@ import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from complabel.errors import ComplabelError
+from complabel.errors import ComplabelError, KeyFault
 
 _MOST_SHOWN = 30
 
 
 class ConfigError(ComplabelError):
-    def __init__(self, path: str, problem: str) -> None:
-        super().__init__(f"configuration, {path}: {problem}")
-        self.path, self.problem = path, problem
+    """One fault or several, each a key's path and what is wrong there."""
+
+    def __init__(self, path: str, problem: str, *others: tuple[str, str]) -> None:
+        self.faults = [(path, problem), *others]
+        lines = [f"{path}: {problem}" for path, problem in self.faults[:_MOST_SHOWN]]
+        several = "\n  ".join([f"the configuration has {len(self.faults)} faults:", *lines])
+        super().__init__(several if others else f"configuration, {lines[0]}")
 
 
 class Faults:
-    def __init__(self) -> None:
-        self.found: list[ConfigError] = []
-        self.set_aside: set[str] = set()  # paths and names whose own fault is known, and that explain others
+    """Gathers faults, each once, to raise them together."""
 
-    def add(self, fault: ConfigError) -> None:
-        if fault.path not in self.set_aside and str(fault) not in map(str, self.found):
-            self.found.append(fault)
+    def __init__(self) -> None:
+        self.found: dict[tuple[str, str], None] = {}
+
+    def add(self, error: ConfigError) -> None:
+        self.found |= dict.fromkeys(error.faults)
 
     @contextmanager
     def collecting(self) -> Iterator[None]:
         try:
             yield
-        except ConfigError as fault:
-            self.add(fault)
+        except ConfigError as error:
+            self.add(error)
 
     def raise_any(self) -> None:
-        if len(self.found) == 1:
-            raise self.found[0]
         if self.found:
-            lines = [f"  {fault.path}: {fault.problem}" for fault in self.found[:_MOST_SHOWN]]
-            raise ComplabelError("\n".join([f"the configuration has {len(self.found)} faults:", *lines]))
+            first, *others = self.found
+            raise ConfigError(*first, *others)
 
 
 @contextmanager
-def faults_under(path: str, keyed: bool = False) -> Iterator[None]:
-    """Give any error this path. With `keyed`, its message starts with the path's last key and a colon."""
+def faults_under(path: str) -> Iterator[None]:
+    """Report any error as a fault at this path, or at its key below this path."""
     try:
         yield
     except ConfigError:
         raise
+    except KeyFault as error:
+        raise ConfigError(f"{path}.{error.key}", error.problem) from error
     except ComplabelError as error:
-        key, _, problem = str(error).partition(": ")
-        raise ConfigError(*((f"{path}.{key}", problem) if keyed else (path, str(error)))) from error
+        raise ConfigError(path, str(error)) from error
 
 
 def require(path: str, kind: str, value: str | None, valid: Iterable[str]) -> None:

@@ -1,46 +1,73 @@
 """The tables and training jobs that a configuration asks for. Planning loads neither torch nor numba."""
 
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 from complabel.data.catalogue import Facts
-from complabel.experiments import numerics
-from complabel.experiments.config import read_config
+from complabel.errors import ComplabelError
+from complabel.experiments import edits, numerics
 from complabel.experiments.describe import describe_table
-from complabel.experiments.faults import ConfigError, faults_under
+from complabel.experiments.faults import Faults, faults_under
 from complabel.experiments.resolve import Data, describe_data, job_specs
 from complabel.experiments.schema import Config, Setting
 from complabel.experiments.specs import JobSpec
 from complabel.results.layout import Cell, Table
-from complabel.results.records import details_path
-from complabel.util.digests import user_code_digest
+from complabel.results.records import decays_in, details_path
+from complabel.util.digests import key_of
+from complabel.util.prose import listed
 
 
 @dataclass(frozen=True)
 class Job:
     """What one record holds: some trials of one cell, with every weight decay."""
 
-    key: str
     spec: JobSpec
     data: Data
     keeps_details: bool = False
+
+    @property
+    def key(self) -> str:
+        return self.spec.key
+
+    @property
+    def method(self) -> str:
+        recipe = self.spec.recipe
+        return "-".join("own" if ":" in word else word for word in (recipe.risk, recipe.loss) if word)
+
+    @property
+    def record(self) -> str:
+        """Its path in a results folder."""
+        return f"runs/{self.data.name}/{self.method}-{self.key}.jsonl"
 
     @property
     def details(self) -> str | None:
         """The path of the file beside the record, if an experiment keeps curves, predictions or weights."""
         return details_path(self.record) if self.keeps_details else None
 
-    @property
-    def record(self) -> str:
-        """Its path in a results folder."""
-        recipe = self.spec.recipe
-        words = ("own" if ":" in word else word for word in (recipe.risk, recipe.loss) if word)
-        return f"runs/{self.spec.split.dataset}/{'-'.join(words)}-{self.key}.jsonl"
+    @cached_property
+    def rows_spec(self) -> dict[str, Any]:
+        """What its rows depend on. Methods and engines share them."""
+        return {
+            "split": {**self.spec.to_json()["split"], "code": numerics.TRAINING},
+            "edited": edits.of_rows(),
+        }
+
+    @cached_property
+    def labels_spec(self) -> dict[str, Any]:
+        stored, edited = self.spec.to_json(), edits.of_labels(self.spec.label_model)
+        return self.rows_spec | {key: stored[key] for key in ("ordinary", "label_model")} | {"edited": edited}
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """The words in the names of the files that it is made from."""
+        keys = {"rows_key": key_of(self.rows_spec), "labels_key": key_of(self.labels_spec)}
+        return {"dataset": self.data.name, "data_key": self.data.key, **keys}
 
 
 class Plan:
@@ -52,6 +79,16 @@ class Plan:
         self.jobs: dict[str, Job] = {}
         self._data: dict[str, Data] = {}
         self._tables: dict[tuple[str, str], Table] = {}
+        self._decays: dict[tuple[str, str], set[tuple[float, ...]]] = {}
+        self._by_file: dict[str, Job] = {}
+
+    def check(self) -> None:
+        """Plan the experiments in `run`, or raise an error that lists all their faults."""
+        faults = Faults()
+        for name in self.config.run:
+            with faults.collecting():
+                self.table(name)
+        faults.raise_any()
 
     def table(self, name: str, reading: str | None = None) -> Table:
         reading = self.config.experiments[name].reading or reading or self.config.reading
@@ -67,10 +104,40 @@ class Plan:
             self._data[dataset] = describe_data(self.config, dataset)
         return self._data[dataset]
 
+    def find(self, dataset: str, key: str) -> Job:
+        """Return the job that has this key, or whose rows or labels have it, among all experiments."""
+        for name, reading in product(self.config.experiments, [None, *self.config.readings]):
+            if key in self.jobs or key in self._by_file:
+                break
+            if any(setting.dataset == dataset for setting in self.config.experiments[name].settings):
+                with suppress(ComplabelError):  # an experiment that is not in use may be faulty
+                    self.table(name, reading)
+        if job := self.jobs.get(key) or self._by_file.get(key):
+            return job
+        raise ComplabelError(
+            f"no configured experiment on {dataset} has the key {key}. If the configuration or the code "
+            "changed during this run, run the same command again"
+        )
+
+    def with_other_decays(self, job: Job) -> list[Job]:
+        """List the finished jobs that differ from this one only in their decays, and share one with it."""
+        if not self.results:
+            return []
+        if (kind := (job.data.name, job.method)) not in self._decays:
+            records = (self.results / job.record).parent.glob(f"{job.method}-*.jsonl")
+            self._decays[kind] = set(map(decays_in, records))
+        wanted = job.spec.recipe.weight_decays
+        lists = sorted(each for each in self._decays[kind] if each != wanted and {*each} & {*wanted})
+        others = (Job(job.spec.with_decays(decays), job.data) for decays in lists)
+        return [self._register(other) for other in others if self._is_finished(other)]
+
     def notes(self) -> list[str]:
-        """What a user should know of their own data in `run`, such as classes that a table leaves out."""
+        """List what a user should know of `run`: edited code, and oddities of their own data."""
         notes = []
         for name in self.config.run:
+            for job in filter(lambda job: job.spec.edits, self.jobs_of(name)):
+                edited, engine = listed(job.spec.edited_names), job.spec.engine
+                notes.append(f"{job.method} uses your edit of {edited}, on the {engine} engine")
             for index, setting in enumerate(self.config.experiments[name].settings):
                 if setting.dataset in self.config.datasets and (facts := self.data(setting.dataset).facts):
                     notes += [f"datasets.{setting.dataset}: {note}" for note in facts.notes]
@@ -79,33 +146,45 @@ class Plan:
         return list(dict.fromkeys(notes))
 
     def _plan_table(self, name: str, reading: str) -> Table:
-        experiment, cells, specs = self.config.experiments[name], [], []
-        keeps_details = bool({*experiment.keep} - {"splits"})
-        for row, (column, method) in product(range(len(experiment.settings)), enumerate(experiment.methods)):
-            data, jobs, searched = self.data(experiment.settings[row].dataset), {}, {}
-            for spec, values in job_specs(self.config, name, reading, row, method, data):
-                job = self._add(spec, data, keeps_details)
-                if job.record not in jobs:  # a value that cannot act gives the job of another
-                    jobs[job.record], searched[job.record] = job, values
-            is_search = any(searched.values()) or len({job.spec.recipe for job in jobs.values()}) > 1
-            records = {record: job.key for record, job in jobs.items()}
-            cells.append(Cell(row, column, records, searched if is_search else {}))
-            specs.append([job.spec for job in jobs.values()])
+        experiment, faults = self.config.experiments[name], Faults()
+        cells, specs = [], list[list[JobSpec]]()
+        for row, column in product(range(len(experiment.settings)), range(len(experiment.methods))):
+            with faults.collecting():
+                cell = self._plan_cell(name, reading, row, column)
+                cells.append(cell)
+                specs.append([self.jobs[key].spec for key in cell.records.values()])
             with faults_under(f"experiments.{name}"):
                 expected = sum(map(len, specs[: len(experiment.methods)])) * len(experiment.settings)
                 self.config.limits.check("jobs", expected, f"it has {expected:,} jobs or more")
+        faults.raise_any()
         data_of_rows = [self.data(setting.dataset) for setting in experiment.settings]
         return describe_table(self.config, name, reading, data_of_rows, cells, specs)
 
-    def _add(self, spec: JobSpec, data: Data, keeps_details: bool) -> Job:
-        newest, *earlier = (Job(each.key, each, data) for each in numerics.versions(spec, data.facts))
-        job = newest
-        # Details come from training again, which must give the record's own numbers.
-        if earlier and self.results and not keeps_details:
-            job = next((each for each in (newest, *earlier) if (self.results / each.record).exists()), newest)
-        if keeps_details or job.key not in self.jobs:
-            self.jobs[job.key] = replace(job, keeps_details=keeps_details)
+    def _plan_cell(self, name: str, reading: str, row: int, column: int) -> Cell:
+        experiment = self.config.experiments[name]
+        data, jobs, searched = self.data(experiment.settings[row].dataset), {}, {}
+        for spec, values in job_specs(self.config, name, reading, row, experiment.methods[column], data):
+            versions = [
+                self._register(Job(each, data, experiment.keeps_details))
+                for each in numerics.versions(spec, data.facts)
+            ]
+            job = next(filter(self._is_finished, versions), versions[0])
+            if job.record not in jobs:  # a value that cannot act gives the job of another
+                jobs[job.record], searched[job.record] = job, values
+        is_search = any(searched.values()) or len({job.spec.recipe for job in jobs.values()}) > 1
+        records = {record: job.key for record, job in jobs.items()}
+        return Cell(row, column, records, searched if is_search else {})
+
+    def _register(self, job: Job) -> Job:
+        if job.keeps_details or job.key not in self.jobs:
+            self.jobs[job.key] = job
+            self._by_file |= dict.fromkeys([job.names["rows_key"], job.names["labels_key"]], job)
         return job
+
+    def _is_finished(self, job: Job) -> bool:
+        """Details count too: they come from training again, which must give the record's own numbers."""
+        files = filter(None, [job.record, job.details])
+        return self.results is not None and all((self.results / file).exists() for file in files)
 
 
 def _missing_classes(setting: Setting, facts: Facts) -> Iterator[str]:
@@ -121,31 +200,3 @@ def _missing_classes(setting: Setting, facts: Facts) -> Iterator[str]:
 
 def _listed(names: list[str]) -> str:
     return textwrap.shorten(", ".join(names), 200)
-
-
-def checked_plan(raw: Mapping[str, Any], results: Path | None = None) -> Plan:
-    """With the experiments in `run` planned, or an error that lists every fault of the configuration."""
-    config, faults = read_config(raw)
-    plan = Plan(config, results)
-    if not faults.found:
-        try:
-            for name in config.run:
-                plan.table(name)
-            return plan
-        except ConfigError as fault:
-            faults.add(fault)
-    for name in (name for name in config.experiments if name in config.run):
-        experiment = config.experiments[name]
-        for method, key in product(experiment.methods, ("risk", "loss")):
-            if ":" in (own := getattr(config.methods.get(method), key, None) or ""):
-                with faults.collecting(), faults_under(f"methods.{method}.{key}"):
-                    user_code_digest([own])  # even if no setting can be planned
-        for (row, setting), method in product(enumerate(experiment.settings), experiment.methods):
-            if (setting.trials or experiment.trials) > config.limits.trials:
-                continue
-            # A name that refers to nothing is among the faults already.
-            with faults.collecting(), suppress(KeyError):
-                reading, data = experiment.reading or config.reading, plan.data(setting.dataset)
-                next(job_specs(config, name, reading, row, method, data))
-    faults.raise_any()
-    return plan

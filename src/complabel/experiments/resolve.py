@@ -6,13 +6,14 @@ method, and last the values of a search's candidate.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from complabel.data import store
 from complabel.data.catalogue import BUILTIN, Facts
 from complabel.errors import ComplabelError
-from complabel.experiments import numerics
+from complabel.experiments import edits, numerics
 from complabel.experiments.costs import rows_a_class
 from complabel.experiments.faults import ConfigError, faults_under, require_distinct
 from complabel.experiments.schema import (
@@ -29,19 +30,30 @@ from complabel.experiments.search import DECAY, Candidates, Search
 from complabel.experiments.specs import JobSpec, SplitSpec, check_rows
 from complabel.labels.model import LabelModel
 from complabel.methods.registry import REGISTRY, check_labels, spec_of
-from complabel.training.engines import choose_engine
+from complabel.training.choice import able_engines
 from complabel.training.recipe import Architecture, Recipe
-from complabel.util.digests import key_of, user_code_digest
+from complabel.util.digests import defines_class, key_of, user_code_digest
 
 _REQUIRED = {"validation_fraction", "initialiser", "standardise"}  # a recipe has defaults for the other keys
 
 
 @dataclass(frozen=True)
 class Data:
+    name: str
     title: str
     source: dict[str, Any]
+    origin: str  # the digest of its files
     identity: str
     facts: Facts | None  # None until it is downloaded
+
+    @cached_property
+    def key(self) -> str:
+        return key_of([self.name, self.identity])
+
+    @property
+    def file(self) -> str:
+        """Its path in a results folder."""
+        return f"data/{self.name}-{self.key}.npz"
 
 
 @dataclass(frozen=True)
@@ -51,24 +63,38 @@ class Choices:
     model: str | None
     training: dict[str, Any]
     search: Search
+    searched: frozenset[str]  # the keys that any layer searches, even if a later one fixes them
 
 
 def describe_data(config: Config, name: str) -> Data:
     if name not in config.datasets:
         source: dict[str, Any] = {"source": "builtin", "name": name}
-        return Data(BUILTIN[name].title, source, store.identity(source), store.facts(source))
+        return Data(
+            name,
+            BUILTIN[name].title,
+            source,
+            store.origin(source),
+            store.identity(source),
+            store.facts(source),
+        )
     entry = config.datasets[name]
-    with faults_under(f"datasets.{name}", keyed=True):
-        source = entry.source_dict()
     with faults_under(f"datasets.{name}"):
+        source = entry.source_dict()
         # Without a pin of the parsed rows, they also depend on how they are parsed.
         identity = key_of([store.identity(source, config.limits), numerics.PARSING])
-        return Data(entry.title or name, source, identity, store.facts(source, config.limits))
+        return Data(
+            name,
+            entry.title or name,
+            source,
+            store.origin(source),
+            identity,
+            store.facts(source, config.limits),
+        )
 
 
 def merge(config: Config, *layers: Overrides, options: dict[str, Any] | None = None) -> Choices:
     """The top level and then `layers`. Of the options that they search, only those in `options` apply."""
-    model, draws = None, None
+    model, draws, ever = None, None, set[str]()
     training, values, first = (dict[str, Any]() for _ in range(3))
     for layer in (Overrides(search=config.search, training=config.training), *layers):
         fixed, search = layer.training.model_dump(exclude_none=True), layer.search
@@ -82,10 +108,18 @@ def merge(config: Config, *layers: Overrides, options: dict[str, Any] | None = N
         values = {key: value for key, value in values.items() if key not in fixed} | searched
         if search:
             first, draws = first | search.first, search.draws or draws
+            ever |= searched.keys()
     known = {DECAY, *Training.model_fields, *(options or {})}
-    whole = WHOLE_KEYS | {key for key, default in (options or {}).items() if type(default) is int}
     applying = {key: value for key, value in values.items() if key in known}
-    return Choices(model, training, Search(applying, draws, first, frozenset(whole)))
+    whole = WHOLE_KEYS | {key for key in options or {} if _counts(values.get(key), (options or {})[key])}
+    return Choices(model, training, Search(applying, draws, first, frozenset(whole)), frozenset(ever))
+
+
+def _counts(searched: object, default: object) -> bool:
+    """Whether a range over an option is for whole numbers: its default and ends are, and it holds three."""
+    if not isinstance(searched, Range) or type(default) is not int:
+        return False
+    return searched.low.is_integer() and searched.high.is_integer() and searched.high - searched.low > 1
 
 
 def job_specs(
@@ -122,6 +156,12 @@ def job_specs(
         check_labels(method_spec, several, matrix)
     with faults_under(f"experiments.{name}.search"):
         searched = choices.search.candidates(count, (seed, setting.dataset, setting.classes), config.limits)
+    # The boundaries of the blocks are fixed, so more trials keep the finished ones.
+    block = config.trials_per_job or count
+    blocks = [range(first, min(first + block, count)) for first in range(0, count, block)]
+    with faults_under(f"experiments.{name}"):
+        jobs = len(searched) * (len(blocks) if searched[0].trial is None else 1)
+        config.limits.check("jobs", jobs, f"a cell has {jobs:,} jobs")
     recipe = _recipe(model, method, choices.training, searched[0])
     for own in recipe.user_code:
         key = "risk" if own == method.risk else "loss"
@@ -136,14 +176,12 @@ def job_specs(
         with faults_under(f"experiments.{name}, method {method_name}"):
             recipe = _recipe(model, method, training, candidates)
             _check_sizes(config, recipe)
-            engine = choose_engine(recipe, config.engine, config.device, masks=several)
+            able = able_engines(recipe, config.engine, config.device, several, defines_class(recipe.risk))
         split = _split_spec(path, seed, setting, data, training)
-        how = training["validation_fraction"], training["initialiser"], engine, config.device, model_code
-        spec = JobSpec(split, setting.ordinary, recipe, *how, labels, priors)
+        how = training["validation_fraction"], training["initialiser"], able[0], config.device, model_code
+        with faults_under(f"experiments.{name}, method {method_name}"):
+            spec = edits.with_edits(JobSpec(split, setting.ordinary, recipe, *how, labels, priors), able)
         _check_setting(path, spec, method_name, data.facts)
-        # The boundaries of the blocks are fixed, so more trials keep the finished ones.
-        block = config.trials_per_job or count
-        blocks = [range(first, min(first + block, count)) for first in range(0, count, block)]
         for trials in blocks if candidates.trial is None else [[candidates.trial]]:
             yield replace(spec, split=replace(split, trials=tuple(trials))), candidates.values
 
@@ -158,6 +196,10 @@ def _architecture(config: Config, name: str, choices: Choices) -> Architecture:
         raise ConfigError(
             f"experiments.{name}.search.{ranges[0]}", "a range needs a number of draws beside it"
         )
+    for key in choices.search.first or ():
+        if key not in choices.searched:
+            problem = "it is not searched; list its values beside `first`, or set it under training"
+            raise ConfigError(f"experiments.{name}.search.first.{key}", problem)
     if choices.model is None:
         raise ConfigError(
             f"experiments.{name}.model", f"this key is required; valid: {', '.join(config.models)}"
@@ -274,7 +316,7 @@ def _check_setting(path: str, spec: JobSpec, method: str, facts: Facts | None) -
             f"{path}.ordinary", f"it counts rows among the {split.train} of train; valid: up to that"
         )
     if facts:
-        with faults_under(path, keyed=True):
+        with faults_under(path):
             check_rows(split, facts)
     if spec.given:
         return

@@ -1,45 +1,52 @@
 """Training a job's trials, and only then looking at their test rows."""
 
 import hashlib
-import json
 import time
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from complabel.errors import ComplabelError
-from complabel.experiments.details import Details
+from complabel.experiments.details import Details, runs_in
 from complabel.experiments.labelling import TrialLabels
 from complabel.experiments.specs import JobSpec
 from complabel.experiments.splits import Split
-from complabel.results.records import Header, Record, Run, read_record
+from complabel.results.records import Header, Record, Run, read_record, write_record
 from complabel.training.engines import train
-from complabel.training.posing import pose
+from complabel.training.make_problem import make_problem
 from complabel.training.problem import Outcome, Problem
 from complabel.util.environment import describe_environment
 from complabel.util.seeds import stream
 
 
 def run_job(
-    spec: JobSpec,
-    split: Split,
-    labels: TrialLabels,
-    record_path: Path,
-    details_path: Path | None = None,
-    reuse: bool = True,
-) -> Record:
-    """The job's record, for the caller to write. With `reuse`, runs that a record beside it has are kept."""
-    details = Details() if details_path else None
-    runs = _earlier_runs(spec, record_path) if reuse and not details else []
-    if missing := tuple(sorted({*spec.recipe.weight_decays} - {run.weight_decay for run in runs})):
-        runs += train_job(_with_decays(spec, missing), split, labels, details)
-    if details and details_path:
-        details.save(details_path)
+    spec: JobSpec, split: Split, labels: TrialLabels, output: Path, earlier: Sequence[Path] = ()
+) -> None:
+    """Train a job, and write its record or, to an .npz file, its details.
+
+    A run does not depend on the other decays, so those that an `earlier` file holds are taken from there.
+    """
+    details, decays = Details() if output.suffix == ".npz" else None, spec.recipe.weight_decays
+    found = (run for path in earlier for run in _runs_in(path) if run.weight_decay in decays)
+    runs = list({(run.trial, run.weight_decay): run for run in found}.values())
+    if missing := tuple(sorted({*decays} - {run.weight_decay for run in runs})):
+        runs += train_job(spec.with_decays(missing), split, labels, details)
+    record = Record(_header(spec, split, labels), sorted(runs, key=lambda run: (run.trial, run.weight_decay)))
+    if details:
+        details.save(output, record)
+    else:
+        write_record(output, record)
+
+
+def _runs_in(path: Path) -> list[Run]:
+    return runs_in(path) if path.suffix == ".npz" else read_record(path).runs
+
+
+def _header(spec: JobSpec, split: Split, labels: TrialLabels) -> Header:
     n_train, n_test = split.train_rows.shape[1], split.test_rows.shape[1]
-    header = Header(
+    return Header(
         key=spec.key,
         spec=spec.to_json(),
         trials=list(spec.split.trials),
@@ -50,15 +57,14 @@ def run_job(
         ordinary_per_class=spec.ordinary,
         test_per_class=n_test // labels.n_classes,
         engine=spec.engine,
-        environment=describe_environment(spec.engine),
+        environment=describe_environment(),
         train_rows=0 if spec.split.is_stratified else n_train,
         test_rows=0 if spec.split.is_stratified else n_test,
     )
-    return Record(header, sorted(runs, key=lambda run: (run.trial, run.weight_decay)))
 
 
-def pose_trial(spec: JobSpec, split: Split, labels: TrialLabels, position: int) -> Problem:
-    problem = pose(
+def trial_problem(spec: JobSpec, split: Split, labels: TrialLabels, position: int) -> Problem:
+    problem = make_problem(
         spec.recipe,
         split.features(spec.split, position, split.train_rows),
         labels.labels[position],
@@ -79,7 +85,7 @@ def train_job(spec: JobSpec, split: Split, labels: TrialLabels, details: Details
     # The fused engine gains nothing from having all trials in memory at once.
     groups = [[at] for at in range(len(trials))] if spec.engine == "fused" else [list(range(len(trials)))]
     for group in groups:
-        problems = [pose_trial(spec, split, labels, at) for at in group]
+        problems = [trial_problem(spec, split, labels, at) for at in group]
         if details:
             problems = [
                 details.watching(spec.recipe, problem, trials[at], *test_rows(at))
@@ -126,27 +132,3 @@ def _trial_digest(split: Split, labels: TrialLabels, position: int) -> str:
         digest.update(split.pool[rows[position]].tobytes())
     digest.update(labels.labels[position].astype("<i4").tobytes() + labels.is_ordinary[position].tobytes())
     return digest.hexdigest()[:12]
-
-
-def _earlier_runs(spec: JobSpec, path: Path) -> list[Run]:
-    """From records of this job with other decays. A candidate's run does not depend on its neighbours."""
-    others = sorted(path.parent.glob(f"{path.stem.removesuffix(spec.key)}*.jsonl"))
-    found: dict[tuple[int, float], Run] = {}
-    for decays in sorted({*map(_decays_in, others)} - {spec.recipe.weight_decays}):
-        if {*decays} & {*spec.recipe.weight_decays}:
-            key = _with_decays(spec, decays).key
-            with suppress(ComplabelError):  # those decays were another job's
-                record = read_record(path.with_name(path.name.replace(spec.key, key)), key)
-                found |= {(run.trial, run.weight_decay): run for run in record.runs}
-    return [run for run in found.values() if run.weight_decay in spec.recipe.weight_decays]
-
-
-@cache
-def _decays_in(record: Path) -> tuple[float, ...]:
-    with suppress(OSError, ValueError, KeyError, TypeError), record.open("rb") as file:
-        return tuple(json.loads(file.readline())["weight_decays"])
-    return ()
-
-
-def _with_decays(spec: JobSpec, decays: tuple[float, ...]) -> JobSpec:
-    return replace(spec, recipe=replace(spec.recipe, weight_decays=decays))

@@ -23,7 +23,7 @@ from pydantic import (
 from complabel.data.sources import SourceConfig
 from complabel.methods import registry
 from complabel.results.tables.style import LatexStyle
-from complabel.training.engines import Engine
+from complabel.training.choice import Engine
 from complabel.training.recipe import Optimiser, Schedule, Validation
 from complabel.util.limits import Limits
 from complabel.util.sections import (
@@ -102,7 +102,7 @@ class Range(Section):
     @model_validator(mode="after")
     def _is_in_order(self) -> Self:
         if not (0 if self.log else -math.inf) < self.low < self.high:
-            raise ValueError(f"expected {'0 < ' * self.log}from < to")
+            raise ValueError("expected 0 < from < to" if self.log else "expected from < to")
         return self
 
 
@@ -241,6 +241,11 @@ class Experiment(Overrides):
     keep: Annotated[list[Literal["curves", "predictions", "weights", "splits"]], BeforeValidator(listed)] = []
     latex: LatexStyle = LatexStyle()
     published: str | None = None
+
+    @property
+    def keeps_details(self) -> bool:
+        """Whether it keeps something that only training can give."""
+        return bool({*self.keep} - {"splits"})
 
 
 class Statistics(Section):

@@ -4,16 +4,18 @@ A spec's JSON is hashed into its record's name. So its names and types never cha
 added is left out of the JSON while it has its default.
 """
 
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
 from complabel.data.catalogue import Facts
-from complabel.errors import ComplabelError
+from complabel.errors import KeyFault
 from complabel.labels.model import UNIFORM, LabelModel
-from complabel.training.engines import ChosenEngine
+from complabel.training.choice import ChosenEngine
 from complabel.training.recipe import Architecture, Recipe
 from complabel.util.digests import key_of
+
+Edit = tuple[str, str, str]  # to complabel's own code: the part, the definition's name, and its digest
 
 
 @dataclass(frozen=True)
@@ -57,14 +59,22 @@ class JobSpec:
     model_code: str | None  # the digest of a user's model, method and loss
     label_model: LabelModel = UNIFORM
     priors: tuple[float, ...] | None = None
+    edits: tuple[Edit, ...] = ()
 
     @property
     def given(self) -> bool:
         return bool(self.split.given)
 
+    @property
+    def edited_names(self) -> list[str]:
+        return sorted({name for _, name, _ in self.edits})
+
     @cached_property
     def key(self) -> str:
         return key_of([self.to_json(), 1])  # the 1 is in every released key
+
+    def with_decays(self, decays: tuple[float, ...]) -> "JobSpec":
+        return replace(self, recipe=replace(self.recipe, weight_decays=decays))
 
     def to_json(self) -> dict[str, Any]:
         return _to_json(self)
@@ -89,19 +99,16 @@ def label_model_from_json(stored: dict[str, Any]) -> LabelModel:
 
 
 def check_rows(spec: SplitSpec, facts: Facts) -> None:
-    """Refuse a split that the data set cannot give. The message starts with the faulty key."""
+    """Refuse a split that the data set cannot give."""
     train_counts, test_counts = facts.train_counts, facts.test_counts
     for name in spec.classes or train_counts:
         if name not in train_counts:
-            raise ComplabelError(
-                f"classes: {spec.dataset} has no class {name!r}; valid: {', '.join(train_counts)}"
-            )
+            valid = ", ".join(train_counts)
+            raise KeyFault("classes", f"{spec.dataset} has no class {name!r}; valid: {valid}")
     if not spec.is_stratified:
         return _check_unstratified(spec, facts)
     if test_counts is None and not spec.train and not spec.test:
-        raise ComplabelError(
-            f"test: {spec.dataset} has no official split, so train and test cannot both be all"
-        )
+        raise KeyFault("test", f"{spec.dataset} has no official split, so train and test cannot both be all")
     train, test = spec.train or 1, spec.test or 1
     pools = [("train", train + test, train_counts, "rows for training and test together")]
     if test_counts is not None:
@@ -110,26 +117,22 @@ def check_rows(spec: SplitSpec, facts: Facts) -> None:
         available, name = min((counts.get(name, 0), name) for name in spec.classes or train_counts)
         if wanted > available:
             cure = f"valid: up to {available}" if available else "add some, or list the others under classes"
-            raise ComplabelError(
-                f"{key}: class {name} of {spec.dataset} has {available} {kind}, not {wanted}; {cure}"
-            )
+            problem = f"class {name} of {spec.dataset} has {available} {kind}, not {wanted}"
+            raise KeyFault(key, f"{problem}; {cure}")
 
 
 def _check_unstratified(spec: SplitSpec, facts: Facts) -> None:
     if spec.given and spec.classes:
-        raise ComplabelError(
-            f"classes: {spec.dataset} brings labels that may name any class; leave this key out"
-        )
+        raise KeyFault("classes", f"{spec.dataset} brings labels that may name any class; leave this key out")
     if spec.train or spec.test:
         reason = "a split by share" if spec.test_share else f"{spec.dataset} brings its labels, so its split"
-        raise ComplabelError(
-            f"{'train' if spec.train else 'test'}: {reason} ignores the classes; leave out train and test"
-            + ("" if spec.test_share or facts.test_counts else ", and give a test_share")
-        )
+        more = "" if spec.test_share or facts.test_counts else ", and give a test_share"
+        problem = f"{reason} ignores the classes; leave out train and test{more}"
+        raise KeyFault("train" if spec.train else "test", problem)
     if not spec.test_share and facts.test_counts is None:
-        raise ComplabelError(f"test_share: {spec.dataset} has no official split, so this key is required")
+        raise KeyFault("test_share", f"{spec.dataset} has no official split, so this key is required")
     if spec.test_share and spec.given and facts.test_counts is not None:
-        raise ComplabelError(f"test_share: {spec.dataset} has test rows of its own; leave this key out")
+        raise KeyFault("test_share", f"{spec.dataset} has test rows of its own; leave this key out")
 
 
 def _to_json(part: Any) -> Any:

@@ -26,14 +26,11 @@ class MethodSpec:
     true_label_loss: str = ""  # without one, a true label is a row that rules out K-1 classes
     decoder: str = ""  # from scores to nearness of each class, where the highest score is not the prediction
     fused_form: str = ""  # the slopes that the fused engine has for it
+    is_objective: bool = False  # `build` names a class, which keeps state or needs the inputs
 
     @property
     def default_loss(self) -> str:
         return self.losses[0] if self.losses else ""
-
-    @property
-    def is_objective(self) -> bool:
-        return self.build.partition(":")[2][0].isupper()
 
 
 SYMMETRIC_LOSSES = ("sigmoid", "ramp")
@@ -84,17 +81,18 @@ REGISTRY = {spec.name: spec for spec in (
     MethodSpec("scarce", ".rewritten_risks:scarce", "Wang, Ishida, Zhang, Niu and Sugiyama, ICML 2024",
                "each class against the rest", several_labels=True),
     MethodSpec("proden", ".partial_labels:Proden", "Lv, Xu, Feng, Niu, Geng and Sugiyama, ICML 2020",
-               "−Σₖ wₖ log pₖ", several_labels=True),
+               "−Σₖ wₖ log pₖ", several_labels=True, is_objective=True),
     MethodSpec("proden-jitter", ".partial_labels:JitteredProden", "our variant of Lv et al., ICML 2020",
                "−Σₖ wₖ log pₖ − Σ log(1 − pₖ) over B, on noisy rows", options={"jitter": 0.4},
-               several_labels=True),
+               several_labels=True, is_objective=True),
     MethodSpec("cc", ".surrogates:scl_nl", "Feng, Lv, Han, Xu, Niu, Geng, An and Sugiyama, NeurIPS 2020",
                "−log M", several_labels=True, fused_form="scl-nl"),
     MethodSpec("lws", ".partial_labels:LeveragedWeighted", "Wen, Cui, Hang, Liu, Wang and Lin, ICML 2021",
-               "Σ wₖ σ(−gₖ) outside B, plus β Σ wₖ σ(gₖ) in B", options={"beta": 2.0}, several_labels=True),
+               "Σ wₖ σ(−gₖ) outside B, plus β Σ wₖ σ(gₖ) in B", options={"beta": 2.0}, several_labels=True,
+               is_objective=True),
     MethodSpec("mixup", ".mixup:IntraClusterMixup", "Mai and Lin, arXiv 2025",
                "λ ℓ(g(x′), bᵢ) + (1 − λ) ℓ(g(x′), bⱼ)", ("scl-nl", "scl-exp", "fwd", "l-w"),
-               options={"clusters": 50, "concentration": 0.2}),
+               options={"clusters": 50, "concentration": 0.2}, is_objective=True),
     MethodSpec("fwd-pairs", ".partial_labels:fwd_pairs", _YU, "`fwd`, averaged over pairs",
                several_labels=True, uses_matrix=True),
     MethodSpec("scl-nl-pairs", ".partial_labels:scl_nl_pairs", _CHOU, "`scl-nl`, averaged over pairs",

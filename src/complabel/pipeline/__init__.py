@@ -1,1 +1,1 @@
-"""What the Snakemake rules call: one function a stage, and the care that a run needs around them."""
+"""What the Snakemake rules call: the wiring that plans them, and one function for each stage."""

@@ -4,42 +4,32 @@ from pathlib import Path
 from typing import Any
 
 
-def measure_theory(output: str, seed: int) -> None:
+def theory(output: Path, seed: int) -> None:
+    """Measure the estimator's bias and errors on a known distribution."""
     from complabel.paper.theory.measure import measure
     from complabel.paper.theory.record import Design, write_theory
 
-    write_theory(Path(output), measure(seed, Design()))
+    write_theory(output, measure(seed, Design()))
     print(f"wrote {output}")
 
 
-def report(contents: dict[str, Any], results: str, theory: str, root: str, folder: str) -> None:
+def report(root: Path, results: Path, theory: Path, folder: Path, contents: dict[str, Any]) -> None:
+    """Report on the records in a results folder. Only a report on the paper's tables reads the theory."""
     from complabel.report import evidence, page
     from complabel.report.contents import OWN, Contents
 
-    page.remove_report(Path(folder))
     planned = Contents.from_json(contents)
     if planned.compares:
-        found = evidence.read_run(planned, Path(results), Path(theory), Path(root))
-        page.write_report(Path(folder), "paper", evidence=found)
+        page.write_report(folder, "paper", evidence=evidence.read_run(planned, results, theory, root))
     else:
-        own = [evidence.read_result(table, Path(results)) for table in planned.parts[OWN]]
-        page.write_report(Path(folder), "own", results=own)
-    print(f"wrote {Path(folder) / page.PAGE}")
+        own = [evidence.read_result(table, results) for table in planned.parts[OWN]]
+        page.write_report(folder, "own", results=own)
+    print(f"wrote {folder / page.PAGE}")
 
 
-def reference_report(root: str, studies: dict[str, list[str]], folder: str) -> None:
+def reference_report(root: Path, folder: Path, studies: dict[str, list[str]]) -> None:
+    """Report on the committed records."""
     from complabel.report import evidence, page
 
-    page.remove_report(Path(folder))
-    page.write_report(Path(folder), "paper", evidence=evidence.read_reference(Path(root), studies))
-    print(f"wrote {Path(folder) / page.PAGE}")
-
-
-def reference_docs(root: str, studies: dict[str, list[str]]) -> None:
-    from complabel.report import docs, evidence
-
-    paper = docs.paper_pages(evidence.read_reference(Path(root), studies), Path(root))
-    benchmarks = docs.benchmark_pages(docs.read_benchmarks(Path(root)), Path(root))
-    for pages in (paper, benchmarks):
-        pages.write()
-    print(f"wrote {', '.join([*paper.texts, *benchmarks.texts])} and {docs.FIGURES}/")
+    page.write_report(folder, "paper", evidence=evidence.read_reference(root, studies))
+    print(f"wrote {folder / page.PAGE}")

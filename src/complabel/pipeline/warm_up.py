@@ -4,10 +4,10 @@ from functools import partial
 
 import numpy as np
 
-from complabel.training.engines import MANY_FEATURES
+from complabel.training.choice import MANY_FEATURES
 from complabel.training.fused_engine.descent import advance
 from complabel.training.fused_engine.engine import FusedTrial, train_fused
-from complabel.training.posing import pose
+from complabel.training.make_problem import make_problem
 from complabel.training.recipe import Architecture, Recipe
 from complabel.util.seeds import stream
 
@@ -15,7 +15,7 @@ from complabel.util.seeds import stream
 def warm_up() -> None:
     """Models and losses are arguments of the kernels, so one tiny problem compiles them all."""
     recipe = Recipe(Architecture(), (0.0,), steps=1)
-    problem = pose(
+    problem = make_problem(
         recipe, np.eye(4, MANY_FEATURES), np.arange(4), np.zeros(4, bool), 4, partial(stream, "warm up")
     )
     train_fused(recipe, problem)

@@ -1,9 +1,9 @@
-"""What the rules ask of the plan: their inputs, their resources and their commands."""
+"""What the rules ask of the plan: their inputs, their parameters and their resources."""
 
 import json
 import math
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from functools import cached_property
@@ -11,28 +11,29 @@ from pathlib import Path
 from typing import Any
 
 from snakemake.io import ancient
-from snakemake.settings.types import DeploymentMethod
+from snakemake.settings.enums import RerunTrigger
 
 from complabel.errors import ComplabelError
-from complabel.experiments.config import read_config
-from complabel.experiments.plan import Plan, checked_plan
+from complabel.experiments import costs
+from complabel.experiments.config import check_config
+from complabel.experiments.plan import Job, Plan
 from complabel.paper.theory.record import CODE as THEORY_CODE
-from complabel.pipeline import paths
-from complabel.pipeline.batches import Batches, JobBatch, Member
-from complabel.pipeline.paths import PREPARED, RESULTS, modified
 from complabel.report.contents import PAPER, Contents, choose_contents
 from complabel.results.layout import Table
 from complabel.results.tables.table_files import files_of
-from complabel.util.digests import PACKAGE, TABLE_CODE, TRAINING_CODE, code_digest, key_of, text_digest
+from complabel.util.digests import code_digest, key_of, text_digest
 from complabel.util.files import write_text
 
+Wildcards = Any
+RESULTS = Path("results")
 SNAKEMAKE_MB = 400  # a cluster job holds up to two Snakemake processes beside the stage
-_BEFORE_RECORDS = {"download", "prepare", "train"}  # forcing one of these rules trains again
+SHORT_SECONDS = 300  # jobs below this share a submission
+TABLE_CODE = ("results", "figures")
 
 
 @contextmanager
 def short_errors() -> Iterator[None]:
-    """Snakemake would bury the message in a traceback."""
+    """Stop with a fault's message alone, which Snakemake would bury in a traceback."""
     try:
         yield
     except ComplabelError as error:
@@ -41,205 +42,239 @@ def short_errors() -> Iterator[None]:
 
 
 class Wiring:
-    """Nothing is planned until a rule asks, because Snakemake's flags are unknown before."""
+    """Answers the rules. Nothing is planned until one asks, because Snakemake's flags are unknown before."""
 
     def __init__(self, workflow: Any, raw_config: dict[str, Any], root: Path) -> None:
         self.workflow, self.raw_config, self.root = workflow, raw_config, root
-        self.config, faults = read_config(raw_config)
-        if faults.found:
-            checked_plan(raw_config)  # raises them, with those that only planning finds
-        self.on_cluster = workflow.resource_settings.nodes is not None
-        self.stamp = f"{RESULTS}/stamps/collected/{key_of(self.config.run)}.stamp"
-        self.theory = f"{RESULTS}/theory/{key_of([self.config.seed, code_digest(THEORY_CODE)])}.json"
-        self._wanted: dict[str, dict[str, Any]] = {}  # the sources of the data files that this run needs
-        self._summaries: dict[str, str] = {}
-
-    @cached_property
-    def is_forced(self) -> bool:
-        asked = self.workflow.dag_settings
-        with short_errors():
-            for path in (path for path in asked.forcerun if path.endswith(".jsonl")):
-                raise ComplabelError(f"to train the record {path} again, delete it")
-        return (asked.forceall or not _BEFORE_RECORDS.isdisjoint(asked.forcerun)) and not self.workflow.touch
+        self.config = check_config(raw_config)
+        self.theory = f"results/theory/{key_of([self.config.seed, code_digest(THEORY_CODE)])}.json"
+        # The paper's tables are filed under their reading, and any other run under its experiments.
+        self.reference_name = self.config.reading if self.config.run == PAPER else "-".join(self.config.run)
 
     @cached_property
     def plan(self) -> Plan:
         with short_errors():
-            plan = checked_plan(self.raw_config, None if self.is_forced else Path(RESULTS))
-        sys.stderr.writelines(f"note: {note}\n" for note in plan.notes())
+            plan = Plan(self.config, None if self._trains_afresh else RESULTS)
+            plan.check()
+        if self.workflow.is_main_process:
+            sys.stderr.writelines(f"note: {note}\n" for note in plan.notes())
         return plan
 
-    @cached_property
-    def batches(self) -> Batches:
-        given = self.workflow.resource_settings
-        return Batches(given.nodes or given.cores or 1, self.on_cluster, self.is_forced)
+    def rule_name(self, name: str) -> str:
+        """Return a rule's name, with an underscore if an experiment has that name as its target."""
+        return f"_{name}" if name in self.config.experiments else name
 
-    # Inputs
-
-    def data_of_run(self, wildcards: Any) -> list[str]:
-        return self._data_of(*self.config.run)
-
-    def data_of_batch(self, wildcards: Any) -> list[str]:
-        batch = self._batch(wildcards)
-        names = {member.job.spec.split.dataset for member in batch.members}
-        return self._inputs(batch, map(self._data_path if batch.is_finished else self._want, sorted(names)))
-
-    def kernels(self, wildcards: Any) -> list[str]:
-        batch = self._batch(wildcards)
-        uses_kernels = any(member.job.spec.engine != "torch" for member in batch.members)
-        key = key_of(text_digest(("training/fused_engine",)))
-        return self._inputs(batch, [paths.KERNELS.format(key=key)] if uses_kernels else [])
-
-    def receipts(self, *tables: Table) -> list[str]:
-        """Those of the batches that hold the tables' records."""
-        with short_errors():
-            packed = (
-                self.batches.of(table.name, self.plan.jobs_of(table.name, table.reading)) for table in tables
-            )
-            return sorted({batch.receipt for batches in packed for batch in batches})
-
-    def table(self, name: str) -> Table:
-        with short_errors():
-            return self.plan.table(name)
-
-    def summary(self, name: str) -> str:
-        if name not in self._summaries:
-            key = key_of([asdict(self.table(name)), code_digest(TABLE_CODE)])
-            self._summaries[name] = paths.SUMMARY.format(experiment=name, key=key)
-        return self._summaries[name]
-
-    def summaries(self, wildcards: Any) -> list[str]:
-        return list(map(self.summary, self.config.run))
+    # Targets
 
     def results_of(self, *names: str) -> list[str]:
-        """With what they are made from: Snakemake would not miss that while the tables exist."""
-        tables = list(map(self.table, names))
-        files = [f"{RESULTS}/{path}" for table in tables for path in files_of(table)]
-        files += [
-            paths.DETAILS.format(experiment=name) for name in names if self.config.experiments[name].keep
-        ]
-        return [*files, *map(self.summary, names), *self.receipts(*tables)]
+        """List the experiments' files. Snakemake would not miss a record or a summary unless it is listed."""
+        files = []
+        for name in names:
+            files += [f"results/{path}" for path in files_of(self._table(name))]
+            files += [f"results/summaries/{name}.json", *_records(self._table(name)), *self._details(name)]
+            if self.config.experiments[name].keep:
+                files.append(f"results/details/{name}/index.json")
+        return files
 
-    def export_inputs(self, wildcards: Any) -> list[str]:
-        name = wildcards.experiment
-        data = self._data_of(name) if "splits" in self.config.experiments[name].keep else []
-        return [self.summary(name), *map(ancient, data)]
-
-    def tex_files(self, wildcards: Any) -> list[str]:
-        """Say what to install before the tables are trained, not after."""
+    def results_for_latex(self, wildcards: Wildcards) -> list[str]:
+        """List the files of `run`, having checked for LaTeX before anything is trained."""
         from complabel.results.tables.pdf import require_latex
 
         with short_errors():
             require_latex()
         return self.results_of(*self.config.run)
 
+    def data_of(self, *names: str) -> list[str]:
+        return sorted({self._data_file(row.dataset) for name in names for row in self._table(name).rows})
+
     @cached_property
-    def report_contents(self) -> Contents:
+    def collected(self) -> list[str]:
+        """The experiments in cells.csv: those of `run`, and those that are built by name.
+
+        When only named ones are built, the rest of `run` is neither trained, forced nor deleted for this.
+        """
+        asked, run = self.workflow.dag_settings, self.config.run
+        named = [name for name in self.config.experiments if name in asked.targets]
+        if named and "all" not in asked.targets:
+            only_builds = self.workflow.executor_plugin and not (asked.forceall or asked.forcerun)
+            run = [name for name in run if name in named or (only_builds and self._is_trained(name))]
+        return list(dict.fromkeys([*run, *named]))
+
+    # From download to train
+
+    def keyed(self, pattern: str) -> Callable[[Wildcards], list[str]]:
+        """Make an input function that fills `pattern` with the keys of the wildcards' job."""
+        return lambda wildcards: self._dated([pattern.format_map(self._job(wildcards).names)])
+
+    def needed(self, pattern: str) -> Callable[[Wildcards], list[str]]:
+        """Like `keyed`, for the inputs of `train`."""
+        return lambda wildcards: self._for_training(wildcards, self.keyed(pattern)(wildcards))
+
+    def kernels(self, wildcards: Wildcards) -> list[str]:
+        compiled = f"results/kernels/{key_of(text_digest(('training/fused_engine',)))}.compiled"
+        is_compiled = self._job(wildcards).spec.engine in ("fused", "hybrid")
+        return self._for_training(wildcards, [ancient(compiled)] if is_compiled else [])
+
+    def earlier_runs(self, wildcards: Wildcards) -> list[str]:
+        """List the files that hold runs of this job already: its details, or records with other decays."""
+        job = self._job(wildcards)
+        if wildcards.kind != "jsonl":
+            return []
+        if job.details:
+            return self._for_training(wildcards, self._dated([f"results/{job.details}"]))
+        # A cluster job cannot tell whether it was forced, which for users' code can change the numbers.
+        may_be_forced = job.spec.recipe.user_code and not self.workflow.is_main_process
+        if (RESULTS / job.record).exists() or may_be_forced:
+            return []
+        return [ancient(f"results/{other.record}") for other in self.plan.with_other_decays(job)]
+
+    def source(self, wildcards: Wildcards) -> str:
         with short_errors():
-            return choose_contents(
-                self.plan.table, self.config.run, self.config.report.model_dump(), self.root
-            )
+            data = self.plan.data(wildcards.dataset)
+            if data.key != wildcards.data_key:
+                raise ComplabelError(f"the file of {wildcards.dataset} is {self._data_file(data.name)}")
+        access = {"mirror": self.config.mirror, "limits": self.config.limits.model_dump()}
+        return json.dumps({"source": data.source, "origin": data.origin, **access})
 
-    def report_inputs(self, wildcards: Any) -> list[str]:
-        """Records, not summaries: an experiment keeps the summary of only one reading at a time."""
-        contents = self.report_contents
-        receipts = self.receipts(*(table for tables in contents.parts.values() for table in tables))
-        return [*receipts, self.theory] if contents.compares else receipts
+    def split(self, wildcards: Wildcards) -> str:
+        return json.dumps(self._job(wildcards).rows_spec)
 
-    def reference_folder(self) -> str:
-        """The paper's tables are filed under their reading, and any other run under its experiments."""
-        is_paper = self.config.run == PAPER
-        return f"{RESULTS}/reference/{self.config.reading if is_paper else '-'.join(self.config.run)}"
+    def draw(self, wildcards: Wildcards) -> str:
+        return json.dumps(self._job(wildcards).labels_spec)
 
-    def rule_name(self, name: str) -> str:
-        """An experiment is a target too, and keeps its name. No experiment's starts with an underscore."""
-        return f"_{name}" if name in self.config.experiments else name
+    def spec(self, wildcards: Wildcards) -> str:
+        return json.dumps({"spec": self._job(wildcards).spec.to_json()})
 
-    # Resources
+    def memory_mb(self, wildcards: Wildcards, attempt: int) -> int:
+        return (self._cost(wildcards).memory_mb + SNAKEMAKE_MB) * attempt
 
-    def memory_mb(self, wildcards: Any, attempt: int) -> int:
-        largest = max((member.memory_mb for member in self._batch(wildcards).members), default=0)
-        return (largest + SNAKEMAKE_MB) * attempt
+    def minutes(self, wildcards: Wildcards, attempt: int) -> int:
+        """Ask for twice the estimate, and time to start on a busy file system."""
+        return math.ceil(2 * self._cost(wildcards).seconds / 60 + 3) * attempt
 
-    def minutes(self, wildcards: Any, attempt: int) -> int:
-        """Twice the estimate, and time to start on a busy file system."""
-        return math.ceil(2 * self._batch(wildcards).seconds / 60 + 5) * attempt
+    def longest_first(self, wildcards: Wildcards) -> int:
+        return min(round(self._cost(wildcards).seconds), 10**6)
 
-    def longest_first(self, wildcards: Any) -> int:
-        return min(round(self._batch(wildcards).seconds), 10**6)
+    def group(self, wildcards: Wildcards) -> str | None:
+        """Name the group of short jobs. Users' code stays out: its time is unknown, and it may fail."""
+        is_short = self._cost(wildcards).seconds < SHORT_SECONDS
+        return "short" if is_short and not self._job(wildcards).spec.recipe.user_code else None
 
-    # Commands
+    # From records to tables and reports
 
-    def command(self, stage: str, **arguments: Any) -> list[str]:
-        """Arguments travel in a file, so that nothing a user wrote reaches a shell."""
-        path = Path(paths.STATE, "arguments", f"{stage.partition(':')[2]}-{key_of(arguments)}.json")
-        if self.workflow.executor_plugin and not self.workflow.dryrun:
+    def layout(self, name: str, content: object, code: tuple[str, ...] = ()) -> str:
+        """Write down what a file with a fixed name is to show, and return the path for its rule's input.
+
+        It is written anew when the content or the `code` differs from the last time, so Snakemake's
+        comparison of times notices. Its name has a key, so that a dry run cannot disturb a live one.
+        """
+        path = Path(".snakemake/layouts", name, f"{key_of([content, code_digest(code)])}.json")
+        if path != max(path.parent.glob("*.json"), key=lambda each: each.stat().st_mtime_ns, default=None):
             with short_errors():
-                write_text(path, json.dumps(arguments))
-        in_conda = DeploymentMethod.CONDA in self.workflow.deployment_settings.deployment_method
-        python = "python" if in_conda else sys.executable
-        return [python, str(self.root / "workflow/scripts/stage.py"), str(PACKAGE), stage, str(path)]
+                write_text(path, json.dumps(content))
+        return str(path)
 
-    def download_command(self, wildcards: Any, output: Any) -> list[str]:
-        source = self.plan.data(wildcards.dataset).source
-        others = {path: other for path, other in self._wanted.items() if path != output[0]}
-        return self.command(
-            "training:download", output=output[0], source=source, others=others, **self._access
+    def records(self, wildcards: Wildcards) -> list[str]:
+        return _records(self._table(wildcards.experiment))
+
+    def table_layout(self, wildcards: Wildcards) -> str:
+        name = wildcards.experiment
+        return self.layout(f"tables/{name}", {"table": asdict(self._table(name))}, TABLE_CODE)
+
+    def kept(self, wildcards: Wildcards) -> list[str]:
+        """List what an export reads beside the records."""
+        name = wildcards.experiment
+        data = self.data_of(name) if "splits" in self.config.experiments[name].keep else []
+        return [*self._details(name), *map(ancient, data)]
+
+    def export_layout(self, wildcards: Wildcards) -> str:
+        table, keep = self._table(wildcards.experiment), self.config.experiments[wildcards.experiment].keep
+        data = {row.dataset: self._data_file(row.dataset) for row in table.rows}
+        content = {"table": asdict(table), "keep": keep, "data": data}
+        return self.layout(f"details/{table.name}", content, TABLE_CODE)
+
+    def report_inputs(self, wildcards: Wildcards) -> list[str]:
+        """List records, not summaries: an experiment keeps the summary of only one reading at a time."""
+        records = [f"results/{record}" for record in self._contents.records()]
+        return [*records, self.theory, *self.committed()] if self._contents.compares else records
+
+    def report_layout(self, wildcards: Wildcards) -> str:
+        return self.layout("report", {"contents": asdict(self._contents)}, ("report", *TABLE_CODE))
+
+    def studies_layout(self, wildcards: Wildcards) -> str:
+        return self.layout("studies", {"studies": self.config.report.model_dump()}, ("report", *TABLE_CODE))
+
+    def committed(self, wildcards: Wildcards = None) -> list[str]:
+        """List the published numbers, and the manifests that name the committed records."""
+        patterns = ("config/published/*.csv", "results/reference/*/*.json")
+        return sorted(str(path) for pattern in patterns for path in self.root.glob(pattern))
+
+    # What Snakemake was asked for
+
+    @cached_property
+    def _trains_afresh(self) -> bool:
+        """Whether `train`, or a rule before it, is forced."""
+        asked = self.workflow.dag_settings
+        rules = map(self.rule_name, ["download", "prepare", "draw_labels", "train"])
+        return (asked.forceall or any(rule in asked.forcerun for rule in rules)) and not self.workflow.touch
+
+    def _dated(self, files: Iterable[str]) -> list[str]:
+        """Mark keyed files as ancient, since their times mean nothing, unless forcing has to pass through."""
+        return list(files if self._trains_afresh else map(ancient, files))
+
+    def _for_training(self, wildcards: Wildcards, files: list[str]) -> list[str]:
+        """Leave out the missing inputs of a finished job.
+
+        Rows are temporary. When they are made again for a new job, Snakemake would otherwise train every
+        finished job that lists them.
+        """
+        asked, job = self.workflow.dag_settings, self._job(wildcards)
+        output = (RESULTS / job.record).with_suffix(f".{wildcards.kind}")
+        forced = [*asked.forcerun, *(asked.targets if asked.forcetargets else ())]
+        may_run = (
+            self._trains_afresh
+            or not output.exists()
+            or any(Path(each).resolve() == output.resolve() for each in forced)
+            or set(asked.rerun_triggers) != {RerunTrigger.MTIME}
+            or not self.workflow.is_main_process
         )
+        return [file for file in files if may_run or Path(file).exists()]
 
-    def prepare_command(self, wildcards: Any, output: Any) -> list[str]:
-        batch = self._batch(wildcards)
-        members = [] if batch.is_finished else batch.members  # no rerun trigger may cost a finished record
-        sources = {self._data_path(each.job.spec.split.dataset): each.job.data.source for each in members}
-        code = [text_digest(TRAINING_CODE), code_digest(TRAINING_CODE)]
-        order = {"code": code, "jobs": [self._ordered(member, code[1]) for member in members]}
-        return self.command(
-            "training:prepare", output=output[0], order=order, sources=sources, **self._access
-        )
+    # What the plan says
 
-    def export_command(self, wildcards: Any, output: Any) -> list[str]:
-        table, keep = self.table(wildcards.experiment), self.config.experiments[wildcards.experiment].keep
-        data = {
-            row.dataset: (self._data_path(row.dataset), self.plan.data(row.dataset).source)
-            for row in table.rows
-        }
-        return self.command(
-            "table:export", output=output[0], table=asdict(table), keep=keep, data=data, **self._access
-        )
-
-    def _ordered(self, member: Member, code: str) -> dict[str, Any]:
-        spec = member.job.spec.to_json()
-        rows = key_of([code, spec["split"]])
-        return {
-            "spec": spec,
-            "data": self._data_path(member.job.spec.split.dataset),
-            "rows": f"{PREPARED}/{rows}.npz",
-            "labels": f"{PREPARED}/{rows}-{key_of([spec['ordinary'], spec['label_model']])}.npz",
-            "record": member.record,
-            "details": member.details,
-            "seen": member.seen,
-            "reuse": not self.is_forced,
-        }
-
-    @property
-    def _access(self) -> dict[str, Any]:
-        return {"mirror": self.config.mirror, "limits": self.config.limits.model_dump()}
-
-    def _batch(self, wildcards: Any) -> JobBatch:
-        """A cluster job parses the workflow anew and packs nothing: its order tells it all."""
-        return self.batches.named.get(wildcards.batch) or JobBatch(wildcards.batch, is_finished=True)
-
-    def _inputs(self, batch: JobBatch, files: Any) -> list[str]:
-        """A finished batch must not run again because a file is newer, or is made anew for another batch."""
-        return [ancient(path) for path in files if modified(path)] if batch.is_finished else list(files)
-
-    def _data_path(self, dataset: str) -> str:
-        return paths.data_path(dataset, self.plan.data(dataset).identity)
-
-    def _data_of(self, *names: str) -> list[str]:
-        return sorted({self._want(row.dataset) for name in names for row in self.table(name).rows})
-
-    def _want(self, dataset: str) -> str:
+    def _job(self, wildcards: Wildcards) -> Job:
+        key = wildcards.get("key") or wildcards.get("labels_key") or wildcards.rows_key
         with short_errors():
-            self._wanted[self._data_path(dataset)] = self.plan.data(dataset).source
-        return self._data_path(dataset)
+            job = self.plan.find(wildcards.dataset, key)
+            if wildcards.get("method", job.method) != job.method:
+                raise ComplabelError(f"the record with the key {key} is results/{job.record}")
+        return job
+
+    def _cost(self, wildcards: Wildcards) -> costs.Cost:
+        job = self._job(wildcards)
+        return costs.estimate(job.spec, job.data.facts)
+
+    def _table(self, name: str) -> Table:
+        with short_errors():
+            return self.plan.table(name)
+
+    def _details(self, name: str) -> list[str]:
+        if not self.config.experiments[name].keeps_details:
+            return []
+        return [f"results/{job.details}" for job in self.plan.jobs_of(name)]
+
+    def _data_file(self, dataset: str) -> str:
+        return f"results/{self.plan.data(dataset).file}"
+
+    def _is_trained(self, name: str) -> bool:
+        return all(Path(record).exists() for record in _records(self._table(name)))
+
+    @cached_property
+    def _contents(self) -> Contents:
+        with short_errors():
+            studies = self.config.report.model_dump()
+            return choose_contents(self.plan.table, self.config.run, studies, self.root)
+
+
+def _records(table: Table) -> list[str]:
+    return sorted({f"results/{record}" for cell in table.cells for record in cell.records})

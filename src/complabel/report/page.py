@@ -8,19 +8,13 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markdown_it import MarkdownIt
 
-from complabel.figures.style import KINDS, write_figure
+from complabel.figures.style import write_figure
 from complabel.report.templating import fill
 from complabel.util.files import write_text
 
 PAGE = "index.html"
 _HTML = Environment(loader=PackageLoader("complabel.report"), autoescape=True, undefined=StrictUndefined)
 _MARKDOWN = MarkdownIt().enable("table")
-
-
-def remove_report(folder: Path) -> None:
-    """Delete a report before anything is read, so that a failed build leaves no old one to pass for new."""
-    for path in [folder / PAGE, *(path for kind in KINDS for path in folder.glob(f"figures/*.{kind}"))]:
-        path.unlink(missing_ok=True)
 
 
 def write_report(folder: Path, template: str, **values: Any) -> None:

@@ -4,6 +4,7 @@ The format is described in docs/records.md. Adding a field keeps FORMAT; changin
 """
 
 import json
+from contextlib import suppress
 from dataclasses import MISSING, asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, TypeVar
@@ -66,16 +67,30 @@ def details_path(record: str) -> str:
     return record.removesuffix(".jsonl") + ".details.npz"
 
 
-def write_record(path: Path, record: Record) -> None:
+def record_text(record: Record) -> str:
     lines = [{"format": FORMAT, **asdict(record.header)}, *map(asdict, record.runs)]
     lines[0]["checksum"] = key_of(lines)
-    write_text(path, "".join(json.dumps(line, allow_nan=False) + "\n" for line in lines))
+    return "".join(json.dumps(line, allow_nan=False) + "\n" for line in lines)
 
 
-def read_record(path: Path, key: str | None = None) -> Record:
-    """Read a whole record, or fail with the file's name. With `key`, it must be that job's."""
+def write_record(path: Path, record: Record) -> None:
+    write_text(path, record_text(record))
+
+
+def decays_in(path: Path) -> tuple[float, ...]:
+    """Read a record's weight decays from its first line. A damaged one has none."""
+    with suppress(OSError, ValueError, KeyError, TypeError), path.open("rb") as file:
+        return tuple(json.loads(file.readline())["weight_decays"])
+    return ()
+
+
+def read_record(path: Path, key: str | None = None, text: str | None = None) -> Record:
+    """Read a whole record, or fail with the file's name.
+
+    With `key`, it must be that job's. `text` is for a record that lies inside another kind of file.
+    """
     with read_errors(f"the record {path}", "damaged", "Restore it, or delete it to train it again."):
-        first, *rest = map(json.loads, path.read_text(encoding="utf-8").splitlines())
+        first, *rest = map(json.loads, (text or path.read_text(encoding="utf-8")).splitlines())
         newer = first["format"] > FORMAT
         if not newer:
             record = Record(_build(Header, first), [_build(Run, line) for line in rest])

@@ -25,22 +25,21 @@ class Choice:
 
 
 def select(candidates: Iterable[Candidate], source: str) -> Choice:
-    """The lowest validation score; among equals the earliest step, the smallest decay, the first record.
+    """Choose the lowest validation score; of equals, the earliest step, the smallest decay, the first.
 
     `source` names the trial and its record, for the error when every candidate diverged.
     """
-    usable = []
+    usable: list[tuple[float, int, float, int, str]] = []
     diverged = 0
     for candidate in candidates:
         if candidate.validation is None or candidate.best_step is None:
             diverged += 1
         else:
-            usable.append(
-                (candidate.validation, candidate.best_step, candidate.weight_decay, candidate.record)
-            )
+            rank = candidate.validation, candidate.best_step, candidate.weight_decay, len(usable)
+            usable.append((*rank, candidate.record))
     if not usable:
         raise ComplabelError(
             f"every run of {source} diverged. Lower the learning rate, or try other weight decays."
         )
-    _, best_step, weight_decay, record = min(usable)
+    _, best_step, weight_decay, _, record = min(usable)
     return Choice(weight_decay, best_step, diverged, record)

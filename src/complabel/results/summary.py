@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field, fields
 from fractions import Fraction
 from pathlib import Path
 from statistics import mean, stdev
+from typing import Any
 
 from complabel.errors import ComplabelError
 from complabel.results.diagnostics import warnings_of
@@ -171,8 +172,9 @@ def _summarise_row(
 def _selected_trials(cell: Cell, records: dict[str, Record], count: int, results: Path) -> list[_Trial]:
     """Trials 0 to count - 1 of one cell, whose records hold blocks of trials, or different candidates."""
     runs: dict[int, dict[tuple[str, float], Run]] = defaultdict(dict)
-    for name, record in records.items():
-        for run in record.runs:
+    # In the order of their searched values, which so settle ties. A record's name depends on much else.
+    for name in sorted(records, key=lambda name: _order_of(cell.searched.get(name, {}))):
+        for run in records[name].runs:
             runs[run.trial][name, run.weight_decay] = run
     selected = []
     for trial in range(count):
@@ -190,6 +192,11 @@ def _selected_trials(cell: Cell, records: dict[str, Record], count: int, results
         choice = select(candidates, f"trial {trial} in {_names(holders, results)}")
         selected.append(_Trial(choice, runs[trial][choice.record, choice.weight_decay]))
     return selected
+
+
+def _order_of(values: dict[str, Any]) -> list[tuple[bool, Any]]:
+    """Rank searched values key by key, in the alphabet's order. Numbers come before text."""
+    return [(isinstance(value, str), value) for _, value in sorted(values.items())]
 
 
 def _names(records: Iterable[str], results: Path) -> str:

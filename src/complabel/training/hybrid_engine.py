@@ -18,36 +18,46 @@ from complabel.training.fused_engine.engine import FusedTrial, chunk_length
 from complabel.training.fused_engine.packing import Packing, aligned_zeros
 from complabel.training.problem import Outcome, Problem
 from complabel.training.recipe import Recipe
-from complabel.training.torch_engine.engine import train_stacked
-from complabel.training.torch_engine.stack_loss import StackLoss
+from complabel.training.torch_engine.engine import train_singly, train_stacked
+from complabel.training.torch_engine.stack_loss import StackLoss, Unbatchable, is_probed, require_no_draws
+from complabel.util.user_code import seeded
 
 SMALLEST_SLOPE = 1e-24  # smaller ones would make subnormal products, on which processors are very slow
 
 
 def train_hybrid(recipe: Recipe, problems: Sequence[Problem]) -> list[list[Outcome | None]]:
-    """The problems are of one size, as a job's are."""
+    """Train problems of one size, as a job's are."""
     method = LoadedMethod(recipe.method, recipe.loss, dict(recipe.options))
-    if method.is_objective:  # planning goes by its name, and took a class in lower case for a function
+    if method.is_objective:  # planning cannot see that an imported name is a class
         return train_stacked(recipe, problems, "cpu")
-    loss = (MappedLoss if method.is_own else StackLoss)(recipe, method, problems, "cpu")
-    chunk = chunk_length(recipe, Packing(recipe, problems[0]).bytes_a_step * len(problems))
+    try:
+        return _train_together(recipe, method, problems)
+    except Unbatchable as cause:
+        return train_singly(recipe, problems, cause)
+
+
+def _train_together(
+    recipe: Recipe, method: LoadedMethod, problems: Sequence[Problem]
+) -> list[list[Outcome | None]]:
+    plain = StackLoss(recipe, method, problems, "cpu")
+    loss = MappedLoss(recipe, method, problems, "cpu") if method.is_own else plain
+    chunk = chunk_length(recipe, Packing(recipe, problems[0]).bytes_a_step, len(problems))
     trials = [FusedTrial(recipe, problem, chunk) for problem in problems]
     scores, slopes = _share_scores(trials)
     means = _MeanLosses(recipe, scores.shape[:2])
-    with torch.random.fork_rng([]):
-        torch.manual_seed(int(problems[0].streams("torch").integers(2**63)))  # a user's function may draw
+    with seeded(0) as has_drawn:
         for done in range(0, recipe.steps, chunk):
             chunks = [trial.next_chunk() for trial in trials]
             labels = np.stack([each.problem.train.labels[each.rows[:, : each.batch.size]] for each in trials])
-            for step, named in enumerate(torch.from_numpy(labels).unsqueeze(2).unbind(1)):
+            for at, named in enumerate(torch.from_numpy(labels).unsqueeze(2).unbind(1)):
                 for arguments in chunks:
-                    advance(step, *arguments)
-                leaf = scores.clone().requires_grad_()
-                values = loss.of_scores(leaf, named, loss.n_true)
-                # Runs share no score, so the slopes of the sum are each run's own.
-                (gradient,) = torch.autograd.grad(values.sum(), leaf, materialize_grads=True)
+                    advance(at, *arguments)
+                step, (values, gradient) = done + at + 1, _with_slopes(loss, scores, named)
+                require_no_draws(has_drawn, step, recipe)
+                if loss is not plain and (is_probed(step) or step == recipe.steps):
+                    _require_equal((values, gradient), _with_slopes(plain, scores, named))
                 slopes.copy_(gradient.hardshrink(SMALLEST_SLOPE))
-                means.add(done + step + 1, values.detach().numpy())
+                means.add(step, values.numpy())
             for at, (trial, arguments) in enumerate(zip(trials, chunks, strict=True)):
                 advance(len(trial.rows), *arguments)
                 trial.end_chunk(losses={step: mean[at].tolist() for step, mean in means.curve.items()})
@@ -58,6 +68,21 @@ def train_hybrid(recipe: Recipe, problems: Sequence[Problem]) -> list[list[Outco
         ]
         for trial, finals in zip(trials, means.final.tolist(), strict=True)
     ]
+
+
+def _with_slopes(loss: StackLoss, scores: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
+    """Return each run's loss and its slopes. Runs share no score, so those of the sum are each run's own."""
+    leaf = scores.clone().requires_grad_()
+    values = loss.of_scores(leaf, labels, loss.n_true)
+    return values.detach(), torch.autograd.grad(values.sum(), leaf, materialize_grads=True)[0]
+
+
+def _require_equal(mapped: tuple[Tensor, Tensor], plain: tuple[Tensor, Tensor]) -> None:
+    """Compare losses and slopes, beyond rounding. Under torch.vmap, a function can take another branch."""
+    for ours, theirs in zip(mapped, plain, strict=True):
+        gap, size = (each.abs().reshape(*each.shape[:2], -1).amax(-1) for each in (ours - theirs, theirs))
+        if (gap > 1e-3 * size + 1e-6).any():
+            raise Unbatchable("torch.vmap changes its result")
 
 
 def _share_scores(trials: Sequence[FusedTrial]) -> list[Tensor]:

@@ -1,13 +1,18 @@
-"""The paper's models as torch modules."""
+"""Models as torch modules, the paper's or a user's, and their scores as arrays."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from complabel.errors import ComplabelError
+from complabel.methods.context import Context, converted, make_context
 from complabel.training.networks import Network, initial_network
-from complabel.training.problem import Dropout
-from complabel.training.recipe import ARCHITECTURES
+from complabel.training.problem import Dropout, Problem, Scorer
+from complabel.training.recipe import ARCHITECTURES, Recipe
+from complabel.util.user_code import load
 
 
 class NetworkModule(nn.Module):
@@ -40,3 +45,41 @@ def make_model(
     if name not in ARCHITECTURES:
         raise ComplabelError(f"unknown model {name!r}; valid: {', '.join(ARCHITECTURES)}")
     return NetworkModule(initial_network(ARCHITECTURES[name], dim, n_classes, np.random.default_rng(rng)))
+
+
+def starting_module(recipe: Recipe, problem: Problem, decay: float) -> nn.Module:
+    """Return a run's untrained model. A user's factory draws its weights from the global generators."""
+    if not (factory := recipe.model.factory):
+        return NetworkModule(problem.start(decay), problem.dropout(recipe.dropout))
+    module = load(factory, "model")(problem.train.x.shape[1], problem.n_classes)
+    if not isinstance(module, nn.Module):
+        raise ComplabelError(f"{factory} must return a torch module, not {type(module).__name__}")
+    return module
+
+
+def context_of(problem: Problem, device: str = "cpu") -> Context:
+    labels = problem.train.labels[problem.train.n_ordinary :]
+    context = make_context(labels, problem.n_classes, problem.transition, problem.priors)
+    return converted(context, device, torch.float32)
+
+
+@dataclass(frozen=True)
+class ModuleScorer:
+    module: nn.Module
+    device: str
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        return self.module(torch.as_tensor(x, device=self.device)).cpu().numpy()
+
+
+@dataclass(frozen=True)
+class Decoded:
+    """A model whose scores go through its method's decoder."""
+
+    model: Scorer
+    decode: Callable[[Tensor, Context], Tensor]
+    context: Context
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        context = converted(self.context, "cpu", torch.float32)
+        return self.decode(torch.as_tensor(self.model(x)), context).numpy()

@@ -1,70 +1,80 @@
 """The training loop of Section 6, written plainly: one model, one batch at a time.
 
-Read this to see what a run is. The two engines compute the same thing faster, and the tests hold them to it.
-It is also the benchmarks' yardstick, so it shares no code with them.
+Read this to see what a run is; `engine: plain` trains with it. The other engines compute the same thing
+faster, and the tests hold them to it.
 """
 
 import copy
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain, islice
+from typing import cast
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from complabel.methods.adapters import LoadedMethod
-from complabel.methods.context import converted, make_context
-from complabel.methods.interface import Batch, TrainingSet, masks
+from complabel.methods.adapters import LoadedMethod, checked_loss
+from complabel.methods.interface import Batch, Objective, TrainingSet, masks
 from complabel.paper import losses
-from complabel.paper.risks import COMPLEMENTARY, ORDINARY
-from complabel.training.modules import NetworkModule
+from complabel.paper.losses import BinaryLoss
+from complabel.paper.risks import COMPLEMENTARY, ORDINARY, Form, combined_risk, unbiased_risk
+from complabel.training.modules import context_of, starting_module
 from complabel.training.optimisers import make_optimiser
 from complabel.training.problem import Problem
 from complabel.training.recipe import Recipe
+
+VALIDATION_LOSSES = {**COMPLEMENTARY, "ml": losses.multi_label_loss}
 
 
 @dataclass(frozen=True)
 class PlainRun:
     validations: dict[int, float]  # step -> score, without the constants of Eqs. 8 and 15; lower is better
     best_step: int
-    best: NetworkModule
-    last: NetworkModule
+    best: nn.Module
+    last: nn.Module
 
 
-def train_plainly(recipe: Recipe, problem: Problem, decay: float) -> PlainRun:
-    """One run: a trial's rows, with one of its candidates for the weight decay."""
+def train_plainly(
+    recipe: Recipe,
+    problem: Problem,
+    decay: float,
+    note: Callable[[int, nn.Module, float], None] | None = None,
+) -> PlainRun:
+    """Train one run: a trial's rows, with one weight decay. `note` is shown each step's model and loss."""
     train, held_out, n_classes = problem.train, problem.validation, problem.n_classes
     recipe = recipe.in_steps(max(train.n_ordinary, train.n_complementary))
     x, labels, held_x = map(torch.as_tensor, (train.x, train.labels, held_out.x))
-    ruled_out = masks(labels, n_classes, train.n_ordinary)
+    ruled_out, context = masks(labels, n_classes, train.n_ordinary), context_of(problem)
 
-    context = make_context(train.labels[train.n_ordinary :], n_classes, problem.transition, problem.priors)
-    context = converted(context, "cpu", torch.float32)
+    model = starting_module(recipe, problem, decay)
     method = LoadedMethod(recipe.method, recipe.loss, dict(recipe.options))
     objective = method.objective(TrainingSet(train.x, ruled_out, context, problem.streams("method")))
-    model = NetworkModule(problem.start(decay), problem.dropout(recipe.dropout))
     optimiser, schedule = make_optimiser(
         recipe, [(each, decay * (recipe.decay_biases or each.ndim > 1)) for each in model.parameters()]
     )
-    ordinary_weight, complementary_weight = recipe.loss_weights(n_classes)
     n_true = recipe.batch_size if train.n_ordinary else 0  # a batch starts with its true labels
 
     validations: dict[int, float] = {}
     best_step, best = 0, model
-    for step, rows in enumerate(torch.as_tensor(next(problem.batches(recipe.steps))), 1):
+    batches = map(torch.as_tensor, chain.from_iterable(problem.batches(recipe.steps_a_chunk())))
+    for step, rows in enumerate(islice(batches, recipe.steps), 1):
         batch = Batch(x[rows], labels[rows], ruled_out[rows], rows, step)
-        terms = []  # of Eq. 16
-        if train.n_ordinary:
-            terms.append(ordinary_weight * objective.true_label_loss(model, batch.part(slice(n_true))))
-        if train.n_complementary:
-            rest = batch.part(slice(n_true, None)) if n_true else batch
-            terms.append(complementary_weight * objective.loss(model, rest))
+        model.train()
+        if recipe.risk in COMPLEMENTARY and labels.ndim == 1:
+            loss = papers_risk(recipe, model(batch.x), batch.labels, n_true, method.keywords["loss"])
+        else:
+            loss = methods_risk(recipe, objective, model, batch, n_true)
         optimiser.zero_grad()
-        sum(terms[1:], terms[0]).backward()
+        loss.backward()
         optimiser.step()
         if schedule:
             schedule.step()
 
+        model.eval()
         with torch.no_grad():
             objective.after_step(model, batch)
+            if note:
+                note(step, model, float(loss))
             if step % int(recipe.validate_every) and step < recipe.steps:
                 continue
             scores = method.decode(model(held_x), context) if method.decode else model(held_x)
@@ -75,8 +85,32 @@ def train_plainly(recipe: Recipe, problem: Problem, decay: float) -> PlainRun:
     return PlainRun(validations, best_step, best, model)
 
 
+def papers_risk(recipe: Recipe, scores: Tensor, labels: Tensor, n_true: int, loss: BinaryLoss) -> Tensor:
+    """Return Eq. 8 of a batch or, with true labels, Eq. 16. A reading may weigh their terms otherwise."""
+    n_classes, form = scores.shape[1], cast(Form, recipe.risk)
+    ordinary_weight, complementary_weight = recipe.loss_weights(n_classes)
+    scale = ordinary_weight + complementary_weight / (n_classes - 1)  # 1, as printed
+    if not n_true:
+        return scale * unbiased_risk(scores, labels, form, loss)
+    true, others = (scores[:n_true], labels[:n_true]), (scores[n_true:], labels[n_true:])
+    return scale * combined_risk(*true, *others, ordinary_weight / scale, form, loss)
+
+
+def methods_risk(recipe: Recipe, objective: Objective, model: nn.Module, batch: Batch, n_true: int) -> Tensor:
+    """Return any method's loss of a batch, with its two kinds of label weighed as in Eq. 16."""
+    ordinary_weight, complementary_weight = recipe.loss_weights(batch.ruled_out.shape[1])
+    risk = torch.zeros(())
+    for weight, loss, part in (
+        (ordinary_weight, objective.true_label_loss, batch.part(slice(n_true))),
+        (complementary_weight, objective.loss, batch.part(slice(n_true, None))),
+    ):
+        if n_rows := len(part.x):
+            risk = risk + weight * checked_loss(recipe.risk, loss(model, part), n_rows, needs_gradient=True)
+    return risk
+
+
 def validate(recipe: Recipe, scores: Tensor, labels: Tensor, n_ordinary: int) -> float:
-    """Eq. 16 with the zero-one loss, or the share of labels that the predictions contradict."""
+    """Return Eq. 16 with the zero-one loss, or the share of labels that the predictions contradict."""
     form, score = recipe.validation_form, 0.0
     for is_true, weight, rows in (
         (True, recipe.alpha, slice(n_ordinary)),
@@ -94,10 +128,10 @@ def validate(recipe: Recipe, scores: Tensor, labels: Tensor, n_ordinary: int) ->
         if form == "hits":
             costs = (of_rows.argmax(1) == named) != is_true
         elif form == "ml":
-            costs = losses.multi_label_loss(-of_rows if is_true else of_rows, named, losses.zero_one_loss)
+            costs = VALIDATION_LOSSES[form](-of_rows if is_true else of_rows, named, losses.zero_one_loss)
         elif is_true:
             costs = ORDINARY[form](of_rows, named, losses.zero_one_loss)
         else:
-            costs = (scores.shape[1] - 1) * COMPLEMENTARY[form](of_rows, named, losses.zero_one_loss)
+            costs = (scores.shape[1] - 1) * VALIDATION_LOSSES[form](of_rows, named, losses.zero_one_loss)
         score += weight * float(costs.sum()) / len(costs)
     return score

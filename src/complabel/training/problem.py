@@ -30,7 +30,7 @@ class Rows:
     x: np.ndarray  # the torch engine also takes a SciPy CSR matrix
     labels: np.ndarray
     n_ordinary: int
-    positions: np.ndarray | None = None  # among the rows that the problem was posed from
+    positions: np.ndarray | None = None  # among the rows that the problem was made from
 
     @property
     def n_complementary(self) -> int:
@@ -54,6 +54,11 @@ class Problem:
 
     def start(self, decay: float) -> Network:
         return cast(Network, self.starts[decay])
+
+    def global_seed(self, decay: float) -> int:
+        """Return a run's seed for the global generators, from which users' code may draw."""
+        start = self.starts[decay]
+        return start if isinstance(start, int) else int(self.streams("torch").integers(2**63))
 
     def dropout(self, rate: float) -> Dropout | None:
         """A new source of masks. All candidates of a trial drop the same units."""

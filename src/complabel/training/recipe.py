@@ -92,6 +92,10 @@ class Recipe:
             epochs=None,
         )
 
+    def steps_a_chunk(self, trials: int = 1) -> int:
+        """Return how many steps' batches to draw at once, so that large batches take little memory."""
+        return min(max(2**19 // (self.batch_size * trials), 1), 250)
+
     def curve_steps(self) -> frozenset[int]:
         """The steps that a learning curve shows: evenly spaced validated ones, and the last."""
         interval = int(self.validate_every)

@@ -19,9 +19,6 @@ from complabel.errors import ComplabelError
 PACKAGE = Path(__file__).parents[1]
 KEY_LENGTH = 12
 KEY_PATTERN = f"[0-9a-f]{{{KEY_LENGTH}}}"
-# No key depends on this code, but a run stops if it is edited meanwhile.
-TRAINING_CODE = ("labels", "paper", "methods", "training", "experiments")
-TABLE_CODE = ("results",)
 
 
 def key_of(content: object) -> str:
@@ -31,7 +28,7 @@ def key_of(content: object) -> str:
 @cache
 def code_digest(parts: tuple[str, ...]) -> str:
     """Of files and folders of this package, templates too, ignoring comments, docstrings and layout."""
-    code = [_structure(ast.parse(path.read_bytes())) for path in source_files(parts)]
+    code = [structure(ast.parse(path.read_bytes())) for path in source_files(parts)]
     templates = sorted(path for part in parts for path in (PACKAGE / part).rglob("*.j2"))
     return key_of(code + [path.read_text(encoding="utf-8") for path in templates])
 
@@ -53,27 +50,53 @@ def user_code_digest(names: list[str]) -> str | None:
     return key_of([_module_digest(name) for name in names]) if names else None
 
 
+def defines_class(name: str) -> bool:
+    """Whether a user's `module:Name` is a class statement of that file. A built-in's name never is."""
+    if ":" not in name:
+        return False
+    return name.partition(":")[2] in _classes(_origin(name).read_bytes())
+
+
+@cache
+def _classes(source: bytes) -> set[str]:
+    return {node.name for node in ast.parse(source).body if isinstance(node, ast.ClassDef)}
+
+
+def _origin(name: str) -> Path:
+    module = name.partition(":")[0]
+    if origin := dict(_files_along(module, [str(Path.cwd()), *sys.path])).get(module):
+        return origin
+    raise ComplabelError(f"no Python file for {name} in the working folder or among the installed packages")
+
+
+def user_files(names: list[str]) -> list[Path]:
+    """List the files that `user_code_digest` covers."""
+    return [path for name in names for path, _ in _imported_by(name).values()]
+
+
 def _module_digest(name: str) -> str:
-    module, search = name.partition(":")[0], [str(Path.cwd()), *sys.path]
-    origin = dict(_files_along(module, search)).get(module)
-    if origin is None:
-        raise ComplabelError(
-            f"no Python file for {name} in the working folder or among the installed packages"
-        )
-    own = [folder for folder in search if _is_users_folder(Path(folder).resolve())]
-    digests: dict[str, str] = {}
-    waiting = {module: origin}
+    digests = {module: digest for module, (_, digest) in _imported_by(name).items()}
+    _require_bound(name, _origin(name))
+    return key_of(digests) if len(digests) > 1 else digests.popitem()[1]
+
+
+def _imported_by(name: str) -> dict[str, tuple[Path, str]]:
+    """Map a user's module, and the user's modules that it imports, to their files and digests."""
+    own = [folder for folder in [str(Path.cwd()), *sys.path] if _is_users_folder(Path(folder).resolve())]
+    modules: dict[str, tuple[Path, str]] = {}
+    waiting = {name.partition(":")[0]: _origin(name)}
     while waiting:
         current, path = waiting.popitem()
         package = current if path.name == "__init__.py" else current.rpartition(".")[0]
         try:
-            digests[current], imports = _read(path.read_bytes(), package)
+            digest, imports, folders = _read(path.read_bytes(), package)
         except SyntaxError as error:
             raise ComplabelError(f"{path}, line {error.lineno}: {error.msg}") from error
+        modules[current] = path, digest
+        own += [str(base / folder) for folder in folders for base in (Path.cwd(), *path.parents[:2])]
         found = (each for imported in imports for each in _files_along(imported, own))
-        waiting |= {other: file for other, file in found if other not in digests}
-    _require_bound(name, origin)
-    return digests[module] if len(digests) == 1 else key_of(digests)
+        waiting |= {other: file for other, file in found if other not in modules}
+    return modules
 
 
 def _require_bound(name: str, path: Path) -> None:
@@ -115,8 +138,8 @@ def _files_along(module: str, search: list[str]) -> Iterator[tuple[str, Path]]:
 
 
 @cache
-def _read(source: bytes, package: str) -> tuple[str, list[str]]:
-    """A file's digest, and the names that its import statements may load, apart from complabel's."""
+def _read(source: bytes, package: str) -> tuple[str, list[str], list[str]]:
+    """Return a file's digest, the names that it imports, and the folders that it may add to `sys.path`."""
     tree, names = ast.parse(source), []
     compile(tree, "a user's file", "exec")  # some syntax errors show only now
     for node in ast.walk(tree):
@@ -126,15 +149,26 @@ def _read(source: bytes, package: str) -> tuple[str, list[str]]:
             with suppress(ImportError):  # a relative import outside a package loads nothing
                 base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
                 names += [f"{base}.{alias.name}" for alias in node.names]
-    return key_of(_structure(tree)), [name for name in names if name.partition(".")[0] != "complabel"]
+    names = [name for name in names if name.partition(".")[0] != "complabel"]
+    return key_of(structure(tree)), names, _folders_in(tree)
 
 
-def _structure(node: object) -> object:
-    """Like ast.dump, but without the empty fields that new Python versions add."""
+def _folders_in(tree: ast.Module) -> list[str]:
+    """List the texts that may name a folder for imports: none, unless the file touches `sys.path`."""
+    if not re.search(r"\bsys\.path\b|\bfrom sys import\b|\baddsitedir\b", ast.unparse(tree)):
+        return []
+    # Of `Path(__file__).parent / "lib" / "mine"`, each part and the whole.
+    statements = (node for node in ast.walk(tree) if isinstance(node, ast.Expr | ast.Assign))
+    texts = [re.findall(r"'([^'\\]{1,255})'", ast.unparse(statement)) for statement in statements]
+    return [folder for parts in texts if parts for folder in (*parts, "/".join(parts))]
+
+
+def structure(node: object) -> object:
+    """Return a syntax tree as lists, without docstrings and the empty fields that new Python versions add."""
     if isinstance(node, list):
-        return [_structure(item) for item in node if not _is_docstring(item)]
+        return [structure(item) for item in node if not _is_docstring(item)]
     if isinstance(node, ast.AST):
-        parts = [(name, _structure(value)) for name, value in ast.iter_fields(node) if value is not None]
+        parts = [(name, structure(value)) for name, value in ast.iter_fields(node) if value is not None]
         return [type(node).__name__, [part for part in parts if part[1] != []]]
     return repr(node)
 

@@ -6,10 +6,10 @@ import sys
 from pathlib import Path
 
 
-def describe_environment(engine: str) -> dict[str, str]:
-    """Call it after training, when the engine's libraries are loaded."""
-    libraries = ["numpy", *["numba", "llvmlite"] * (engine != "torch"), *["torch"] * (engine != "fused")]
-    versions = {name: str(sys.modules[name].__version__) for name in libraries}
+def describe_environment() -> dict[str, str]:
+    """Name the processor, and the numerical libraries that this process has loaded."""
+    libraries = [name for name in ("numpy", "numba", "llvmlite", "torch") if name in sys.modules]
+    versions: dict[str, str] = {name: str(sys.modules[name].__version__) for name in libraries}
     return {"processor": processor(), "python": platform.python_version(), **versions}
 
 

@@ -7,6 +7,8 @@ from typing import Annotated, Any, Union, get_args, get_origin
 import yaml
 from pydantic import BaseModel
 
+from complabel.errors import ComplabelError
+
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _TEXT, _NULL, _MERGE = (f"tag:yaml.org,2002:{kind}" for kind in ("str", "null", "merge"))
 
@@ -29,11 +31,24 @@ def _as_typed(node: yaml.Node, expected: Any) -> yaml.Node:
             (key, _as_typed(value, expected if key.tag == _MERGE else _inside(expected, key.value)))
             for key, value in ((_as_typed(key, str), value) for key, value in node.value)
         ]
+        _require_distinct([key for key, _ in node.value if key.tag != _MERGE])
         return yaml.MappingNode(node.tag, pairs)
     if isinstance(node, yaml.SequenceNode):
         return yaml.SequenceNode(node.tag, [_as_typed(item, _item(expected)) for item in node.value])
     is_typed = node.tag not in (_NULL, _MERGE) and _takes_text(expected)
     return yaml.ScalarNode(_TEXT, node.value) if is_typed else node
+
+
+def _require_distinct(keys: list[yaml.Node]) -> None:
+    """Refuse a key that stands twice in a mapping, since YAML would drop its first value."""
+    lines: dict[str, int] = {}
+    for key in keys:
+        name, line = str(key.value), key.start_mark.line + 1
+        if name in lines:
+            raise ComplabelError(
+                f"the key {name} stands twice, on lines {lines[name]} and {line}; merge the two"
+            )
+        lines[name] = line
 
 
 def _alternatives(expected: Any) -> Iterator[Any]:

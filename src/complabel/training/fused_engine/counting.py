@@ -60,7 +60,7 @@ def _twice_zero_one(z: Vector) -> Vector:
 
 @inlined
 def row_costs(form: int, n_classes: int, scores: ndarray, j: int, label: Vector, sign: Vector) -> Vector:
-    """The costs that interface.Tally defines, all whole numbers."""
+    """The costs that problem.Tally defines, all whole numbers."""
     if form == HITS:
         highest, prediction, k = load(scores, 0, j), splat(0), splat(0)
         for row in range(1, n_classes):

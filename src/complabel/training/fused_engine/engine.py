@@ -92,8 +92,11 @@ class FusedTrial:
         return self.packing.network(self.first, self.second, step - self.done, candidate)
 
 
-def chunk_length(recipe: Recipe, bytes_a_step: int) -> int:
-    return min(recipe.steps, LONGEST_CHUNK, max(CHUNK_BYTES // bytes_a_step // PROBE_EVERY, 1) * PROBE_EVERY)
+def chunk_length(recipe: Recipe, weight_bytes: int, trials: int = 1) -> int:
+    """Return the steps whose weights and batches fit in memory together."""
+    by_weights = max(CHUNK_BYTES // (weight_bytes * trials) // PROBE_EVERY, 1) * PROBE_EVERY
+    by_batches = max(CHUNK_BYTES // (32 * recipe.batch_size * trials), 1)  # a few copies of the row numbers
+    return min(recipe.steps, LONGEST_CHUNK, by_weights, by_batches)
 
 
 def _adam_schedule(recipe: Recipe, done: int, length: int) -> np.ndarray:

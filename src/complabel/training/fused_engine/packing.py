@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from complabel.labels.transitions import LOG_OF_ZERO, transition_matrix
-from complabel.training.engines import MANY_FEATURES
+from complabel.training.choice import MANY_FEATURES
 from complabel.training.fused_engine.descent import OFFSET_INPUT, Layer, Workspace, set_offsets
 from complabel.training.fused_engine.layers import LINEAR, TILE, Shape, Transposed
 from complabel.training.fused_engine.simd import LANES

@@ -1,27 +1,27 @@
 """The torch engine's loop. Nothing is read back from the device until the last step is done."""
 
+import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from itertools import product
+from itertools import islice, product
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from complabel.errors import ComplabelError
 from complabel.methods.adapters import LoadedMethod
-from complabel.methods.context import Context, converted
-from complabel.training.engines import is_wide
+from complabel.training.choice import is_wide
+from complabel.training.modules import Decoded
 from complabel.training.problem import Outcome, Problem, Scorer, StepsDone
 from complabel.training.recipe import Recipe
 from complabel.training.scaling import common_values
 from complabel.training.torch_engine.feeding import batches_on_device
-from complabel.training.torch_engine.stack_loss import ObjectiveLoss, StackLoss
+from complabel.training.torch_engine.stack_loss import ObjectiveLoss, StackLoss, Unbatchable, require_no_draws
 from complabel.training.torch_engine.stacks import ModuleStack, NetworkStack, Stack
 from complabel.training.torch_engine.validation import Selection
+from complabel.util.user_code import seeded
 
-CHUNK = 250  # steps whose batches are sent to the device together
 LONG = 3e7  # steps × units × (batch rows + features) from which the wide kernels repay their loading
 DENSE_BATCH = 2**18  # entries above which torch multiplies a batch faster, unless most can be skipped
 LARGE = 100_000  # first-layer weights from which such runs would only push each other out of the cache
@@ -35,26 +35,49 @@ def train_stacked(
         torch.empty(0, device=device)
     except (RuntimeError, AssertionError) as error:
         raise ComplabelError(f"torch cannot use the device {device}: {error}") from error
+    try:
+        return _train_stacks(recipe, problems, device, progress, singly=False)
+    except Unbatchable as cause:
+        return train_singly(recipe, problems, cause, device, progress)
+
+
+def train_singly(
+    recipe: Recipe,
+    problems: Sequence[Problem],
+    cause: Unbatchable,
+    device: str = "cpu",
+    progress: StepsDone | None = None,
+) -> list[list[Outcome | None]]:
+    """Train from the start, one run after the other, and say why."""
+    names = " or ".join(recipe.user_code) or recipe.risk
+    print(f"{names} trains one run at a time, which is slower, because {cause}", file=sys.stderr)
+    return _train_stacks(recipe, problems, device, progress, singly=True)
+
+
+def _train_stacks(
+    recipe: Recipe, problems: Sequence[Problem], device: str, progress: StepsDone | None, singly: bool
+) -> list[list[Outcome | None]]:
     method = LoadedMethod(recipe.method, recipe.loss, dict(recipe.options))
     by_kernels = is_wide(recipe, device) and all(_suits_kernels(recipe, method, each) for each in problems)
     is_large = by_kernels and recipe.model.hidden * problems[0].train.x.shape[1] >= LARGE
-    alone = is_large or method.is_objective or bool(recipe.model.factory)
+    alone = singly or is_large or method.is_objective or bool(recipe.model.factory)
     trials = [[trial] for trial in range(len(problems))] if alone else [list(range(len(problems)))]
     together = recipe.has_plain_adam and not alone  # torch's optimisers have one decay for a tensor
     decays = [recipe.weight_decays] if together else [(decay,) for decay in recipe.weight_decays]
     stacks = list(product(trials, decays))
 
-    def report(finished: int, step: int) -> None:
+    def after_step(finished: int, has_drawn: Callable[[], bool], step: int) -> None:
+        if len(stacks) < len(problems) * len(recipe.weight_decays):
+            require_no_draws(has_drawn, step, recipe)
         if progress:
             progress((finished * recipe.steps + step) // len(stacks))
 
     outcomes: list[list[Outcome | None]] = [[] for _ in problems]
     for number, (of_stack, candidates) in enumerate(stacks):
         part, posed = replace(recipe, weight_decays=candidates), [problems[trial] for trial in of_stack]
-        with torch.random.fork_rng([device] if device.startswith("cuda") else []):
-            _seed_torch(part, posed[0])
+        with seeded(posed[0].global_seed(candidates[0]), device) as has_drawn:
             stack = _stack(part, posed, device, by_kernels)
-            trained = _train(part, method, posed, stack, device, partial(report, number))
+            trained = _train(part, method, posed, stack, device, partial(after_step, number, has_drawn))
         for trial, runs in zip(of_stack, trained, strict=True):
             outcomes[trial] += runs
     return outcomes
@@ -66,12 +89,6 @@ def _suits_kernels(recipe: Recipe, method: LoadedMethod, problem: Problem) -> bo
         return False
     is_long = recipe.steps * model.hidden * (recipe.batch_size + x.shape[1]) >= LONG
     return is_long and (recipe.batch_size * x.shape[1] <= DENSE_BATCH or common_values(x) is not None)
-
-
-def _seed_torch(recipe: Recipe, problem: Problem) -> None:
-    """A user's module or method may draw from torch's own generator."""
-    start = problem.starts[recipe.weight_decays[0]]
-    torch.manual_seed(start if isinstance(start, int) else int(problem.streams("torch").integers(2**63)))
 
 
 def _stack(recipe: Recipe, problems: Sequence[Problem], device: str, by_kernels: bool) -> Stack:
@@ -90,7 +107,7 @@ def _train(
     problems: Sequence[Problem],
     stack: Stack,
     device: str,
-    progress: StepsDone,
+    after_step: StepsDone,
 ) -> list[list[Outcome | None]]:
     loss = (ObjectiveLoss if method.is_objective else StackLoss)(recipe, method, problems, device)
     selection = Selection(recipe, problems, stack, loss, device)
@@ -103,14 +120,13 @@ def _train(
         model = stack.scorer(state, trial, candidate)
         return Decoded(model, method.decode, loss.contexts[trial]) if method.decode else model
 
-    for step, batch in zip(
-        range(1, recipe.steps + 1), batches_on_device(problems, CHUNK, device), strict=False
-    ):
+    batches = batches_on_device(problems, recipe.steps_a_chunk(len(problems)), device)
+    for step, batch in enumerate(islice(batches, recipe.steps), 1):
         values = loss.of_batch(stack, *batch, step)
         stack.descend(values, step)
         with torch.no_grad():
             loss.after_step(stack)
-            progress(step)
+            after_step(step)
             if step > last_tenth:
                 total += values
             if step % int(recipe.validate_every) == 0 or step == recipe.steps:
@@ -142,16 +158,3 @@ def _train(
             else None
         )
     return outcomes
-
-
-@dataclass(frozen=True)
-class Decoded:
-    """A model whose scores go through its method's decoder."""
-
-    model: Scorer
-    decode: Callable[[Tensor, Context], Tensor]
-    context: Context
-
-    def __call__(self, x: np.ndarray) -> np.ndarray:
-        context = converted(self.context, "cpu", torch.float32)
-        return self.decode(torch.as_tensor(self.model(x)), context).numpy()

@@ -1,17 +1,33 @@
 """A recipe's training loss for every run of a stack: Eq. 16 around any method."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor
 
 from complabel.methods.adapters import LoadedMethod, Risk, checked_loss
-from complabel.methods.context import converted, make_context, stacked
+from complabel.methods.context import stacked
 from complabel.methods.interface import Batch, TrainingSet, masks
 from complabel.methods.registry import REGISTRY
+from complabel.training.modules import context_of
 from complabel.training.problem import Problem
 from complabel.training.recipe import Recipe
 from complabel.training.torch_engine.stacks import Stack
+
+
+class Unbatchable(Exception):
+    """A user's code would give a run other numbers among its neighbours than alone. The text says why."""
+
+
+def require_no_draws(has_drawn: Callable[[], bool], step: int, recipe: Recipe) -> None:
+    """Stop runs that share the global generators, if anything has drawn from those."""
+    if (is_probed(step) or step == recipe.steps) and has_drawn():
+        raise Unbatchable("it draws random numbers")
+
+
+def is_probed(step: int) -> bool:
+    """Steps 1, 2, 4 and so on: a fault shows early, and looking costs little."""
+    return step & (step - 1) == 0
 
 
 class StackLoss:
@@ -22,13 +38,7 @@ class StackLoss:
     ) -> None:
         self.method, self.weights = method, recipe.loss_weights(problems[0].n_classes)
         self.n_true = recipe.batch_size if problems[0].train.n_ordinary else 0
-        contexts = (
-            make_context(
-                each.train.labels[each.train.n_ordinary :], each.n_classes, each.transition, each.priors
-            )
-            for each in problems
-        )
-        self.contexts = [converted(context, device, torch.float32) for context in contexts]
+        self.contexts = [context_of(problem, device) for problem in problems]
         self.context = stacked(self.contexts)
 
     def of_batch(self, stack: Stack, x: Tensor, labels: Tensor, rows: Tensor, step: int) -> Tensor:

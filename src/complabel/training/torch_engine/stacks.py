@@ -3,18 +3,17 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from complabel.errors import ComplabelError
+from complabel.training.modules import ModuleScorer, starting_module
 from complabel.training.networks import Network
 from complabel.training.problem import Problem, Scorer
 from complabel.training.recipe import Recipe
 from complabel.training.torch_engine.adam import Adam, TorchOptimiser
-from complabel.util.user_code import load
 
 
 class Stack(ABC):
@@ -96,10 +95,10 @@ class ModuleStack(Stack):
     def __init__(self, recipe: Recipe, problem: Problem, device: str) -> None:
         self.device, self.n_classes = device, problem.n_classes
         self.factory = str(recipe.model.factory)
-        self.module = _build(self.factory, problem.train.x.shape[1], problem.n_classes).to(device)
+        (decay,) = recipe.weight_decays
+        self.module = starting_module(recipe, problem, decay).to(device)
         parameters: list[Tensor] = [each for each in self.module.parameters() if each.requires_grad]
         self.state = [*self.module.parameters(), *self.module.buffers()]
-        (decay,) = recipe.weight_decays
         decays = [
             torch.tensor(decay * (recipe.decay_biases or each.ndim > 1), device=device) for each in parameters
         ]
@@ -122,19 +121,3 @@ class ModuleStack(Stack):
         for own, kept in zip([*module.parameters(), *module.buffers()], state, strict=True):
             own.copy_(kept.detach())
         return ModuleScorer(module, self.device)
-
-
-@dataclass(frozen=True)
-class ModuleScorer:
-    module: nn.Module
-    device: str
-
-    def __call__(self, x: np.ndarray) -> np.ndarray:
-        return self.module(torch.as_tensor(x, device=self.device)).cpu().numpy()
-
-
-def _build(factory: str, dim: int, n_classes: int) -> nn.Module:
-    module = load(factory, "model")(dim, n_classes)
-    if not isinstance(module, nn.Module):
-        raise ComplabelError(f"{factory} must return a torch module, not {type(module).__name__}")
-    return module

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from complabel.paper import losses
-from complabel.paper.risks import COMPLEMENTARY
+from complabel.training.plain_loop import VALIDATION_LOSSES
 from complabel.training.problem import Problem, Tally
 from complabel.training.recipe import Recipe
 from complabel.training.torch_engine.feeding import made_dense, on_device
@@ -14,7 +14,6 @@ from complabel.training.torch_engine.stack_loss import StackLoss
 from complabel.training.torch_engine.stacks import Stack
 
 SPARSE_BLOCK = 512  # held-out rows of a sparse matrix that are dense at one time
-_FORMS = {**COMPLEMENTARY, "ml": losses.multi_label_loss}
 
 
 class Selection:
@@ -80,7 +79,7 @@ def validation_tally(form: str, tally: Tally, scores: Tensor, labels: Tensor, n_
 
 def _zero_one_costs(form: str, unit: int, scores: Tensor, labels: Tensor) -> Tensor:
     if labels.dtype != torch.bool:
-        return (_FORMS[form](scores, labels, losses.zero_one_loss) * unit).round_()
+        return (VALIDATION_LOSSES[form](scores, labels, losses.zero_one_loss) * unit).round_()
     classes = torch.arange(scores.shape[-1], device=scores.device)
     return torch.stack([_zero_one_costs(form, unit, scores, k) * labels[..., k] for k in classes]).sum(0)
 

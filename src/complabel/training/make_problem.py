@@ -11,7 +11,7 @@ from complabel.training.problem import Problem, Rows, Streams
 from complabel.training.recipe import Recipe
 
 
-def pose(
+def make_problem(
     recipe: Recipe,
     x: np.ndarray,
     labels: np.ndarray,
@@ -22,12 +22,14 @@ def pose(
     initialiser: Initialiser = "normal",
     held_out_range: tuple[int, int | None] = (1, None),
 ) -> Problem:
-    """With a random share of each kind of label held out."""
+    """Make one trial's problem, with a random share of each kind of label held out."""
     chosen = hold_out(recipe, is_ordinary, streams, validation_fraction, held_out_range)
     if recipe.thin_ordinary:
         ordinary = int(is_ordinary[chosen[0]].sum())
         chosen = np.delete(chosen[0], slice(max(ordinary // n_classes, 1), ordinary)), chosen[1]
-    return pose_rows(recipe, x, labels, is_ordinary, n_classes, streams, *chosen, initialiser=initialiser)
+    return problem_from_rows(
+        recipe, x, labels, is_ordinary, n_classes, streams, *chosen, initialiser=initialiser
+    )
 
 
 def hold_out(
@@ -56,7 +58,7 @@ def hold_out(
     return np.concatenate(train), np.concatenate(validation)
 
 
-def pose_rows(
+def problem_from_rows(
     recipe: Recipe,
     x: np.ndarray,
     labels: np.ndarray,
@@ -68,7 +70,7 @@ def pose_rows(
     initialiser: Initialiser = "normal",
     weights: np.ndarray | None = None,
 ) -> Problem:
-    """With the rows at the positions `train` and `validation`. Batches take rows by their `weights`."""
+    """Make a problem of the rows at the positions `train` and `validation`. `weights` bias its batches."""
 
     def take(chosen: np.ndarray) -> Rows:
         chosen = chosen[np.argsort(~is_ordinary[chosen], kind="stable")]

@@ -1,0 +1,79 @@
+"""Run one stage of the workflow: `python -P stage.py STAGE --option FILE ... < SETTINGS.json`.
+
+A stage is a function. Its paths are the options, and its other arguments are the keys of the JSON.
+"""
+
+import argparse
+import gc
+import importlib.util
+import inspect
+import json
+import os
+import sys
+import time
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+STAGES = {
+    "training_stages": ["download", "prepare", "draw_labels", "compile_kernels", "train"],
+    "table_stages": ["aggregate", "table", "table_part", "figure", "collect", "export", "pdf"],
+    "report_stages": ["theory", "report", "reference_report"],
+    "maintenance_stages": ["reference_tables", "reference_docs", "save_reference"],
+}
+
+
+def run(name: str, words: list[str]) -> int:
+    """Run a stage, and return its exit status. Its last line says how long it took."""
+    from complabel.errors import ComplabelError
+    from complabel.util.environment import peak_memory_mb
+
+    started, status = time.perf_counter(), 1
+    try:
+        (module,) = (module for module, names in STAGES.items() if name in names)
+        stage = getattr(importlib.import_module(f"complabel.pipeline.{module}"), name)
+        stage(**_arguments(stage, words))
+        status = 0
+    except (ComplabelError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+    except Exception:
+        traceback.print_exc()
+    print(f"{time.perf_counter() - started:.2f} s, peak memory {peak_memory_mb():.0f} MB", file=sys.stderr)
+    return status
+
+
+def _arguments(stage: Callable[..., None], words: list[str]) -> dict[str, Any]:
+    parameters = inspect.signature(stage).parameters.values()
+    paths = [each for each in parameters if each.annotation in (Path, list[Path])]
+    settings = [each.name for each in parameters if each not in paths]
+    epilog = f"Standard input is JSON with the keys: {', '.join(settings)}." if settings else None
+    parser = argparse.ArgumentParser(stage.__name__, description=stage.__doc__, epilog=epilog)
+    for path in paths:
+        count = None if path.annotation is Path else "*"
+        parser.add_argument(f"--{path.name}", type=Path, nargs=count, required=True)
+    return vars(parser.parse_args(words)) | (json.load(sys.stdin.buffer) if settings else {})
+
+
+def _import_own_package() -> None:
+    """Import the package around this file, whether or not this Python has it installed.
+
+    Adding its parent to the path instead would let other packages there shadow a conda environment's.
+    """
+    spec = importlib.util.spec_from_file_location("complabel", Path(__file__).parents[1] / "__init__.py")
+    assert spec and spec.loader
+    sys.modules["complabel"] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules["complabel"])
+
+
+if __name__ == "__main__":
+    command = argparse.ArgumentParser(description=__doc__)
+    command.add_argument("stage", choices=[name for names in STAGES.values() for name in names])
+    # Snakemake supplies the parallelism, and a sum's rounding must not depend on the core count.
+    for library in ("OMP", "MKL", "OPENBLAS", "NUMBA"):
+        os.environ[f"{library}_NUM_THREADS"] = "1"
+    gc.set_threshold(100_000)  # collecting during the imports is a good part of a short job
+    _import_own_package()
+    exit_status = run(command.parse_args(sys.argv[1:2]).stage, sys.argv[2:])
+    sys.stdout.flush()
+    os._exit(exit_status)  # all files are closed, and tearing down numba takes longer than some jobs

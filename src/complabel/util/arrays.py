@@ -1,0 +1,26 @@
+"""Our own .npz files: written atomically, and named when damaged."""
+
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from complabel.errors import ComplabelError
+from complabel.util.files import atomic_writer
+
+
+def write_arrays(path: Path, arrays: Mapping[str, Any], compressed: bool = False) -> None:
+    with atomic_writer(path) as file:
+        (np.savez_compressed if compressed else np.savez)(file, **arrays)
+
+
+def read_arrays(path: Path, prefix: str = "") -> dict[str, np.ndarray]:
+    """Read the arrays whose names start with `prefix`."""
+    try:
+        with np.load(path) as file:
+            return {name: file[name] for name in file.files if name.startswith(prefix)}
+    except (zipfile.BadZipFile, zlib.error, ValueError, EOFError) as error:
+        raise ComplabelError(f"{path} is damaged ({error}); delete it, and run the workflow again") from error

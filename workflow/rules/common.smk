@@ -1,0 +1,34 @@
+# Reads the configuration, and defines the names that the rules use.
+
+import json
+
+from complabel.pipeline import launch
+from complabel.pipeline.wiring import Wiring, short_errors
+from complabel.util.digests import KEY_PATTERN
+
+with short_errors():
+    wiring = Wiring(workflow, launch.config_as_typed(workflow), ROOT)
+    GPUS = launch.gpus_a_job(workflow, wiring.config.device)
+
+STAGE = launch.stage_command(workflow)
+ENVIRONMENT = str(ROOT / "envs/environment.yaml")
+FIRST = 10**7  # a priority above that of any training
+
+
+wildcard_constraints:
+    dataset=r"[\w-]+",
+    method=r"[\w-]+",
+    experiment="|".join(wiring.config.experiments),
+    key=KEY_PATTERN,
+    data_key=KEY_PATTERN,
+    rows_key=KEY_PATTERN,
+    labels_key=KEY_PATTERN,
+
+
+onstart:
+    launch.claim_folder()
+
+
+onsuccess:
+    launch.repeat_warnings()
+    launch.remove_leftovers()

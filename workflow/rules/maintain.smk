@@ -1,0 +1,46 @@
+# These rules edit committed files in place. They declare no outputs, which Snakemake would delete
+# first, and so they always run. Each takes seconds.
+
+
+rule reference_tables:
+    """Write the committed runs' tables again from their records, in the configured style."""
+    log:
+        "results/logs/reference_tables.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        config=lambda wildcards: json.dumps({"config": wiring.raw_config}),
+    shell:
+        "{STAGE} reference_tables --source {ROOT:q}/results/reference"
+        " --destination results/reference <<< {params.config:q} 2> {log}"
+
+
+rule reference_docs:
+    """Write the committed records' findings into the docs and the README."""
+    input:
+        wiring.committed,
+        layout=wiring.studies_layout,
+    log:
+        "results/logs/reference_docs.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    shell:
+        "{STAGE} reference_docs --root {ROOT:q} < {input.layout} 2> {log}"
+
+
+rule save_reference:
+    """Make the experiments in `run` a committed reference run."""
+    input:
+        expand(rules.aggregate.output, experiment=wiring.config.run),
+    log:
+        "results/logs/save_reference.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        name=wiring.reference_name,
+    shell:
+        "{STAGE} save_reference --summaries {input} --results results"
+        " --folder results/reference/{params.name} 2> {log}"

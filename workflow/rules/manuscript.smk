@@ -1,0 +1,90 @@
+# What a manuscript takes beside the tables. No experiment's name starts with an underscore.
+
+
+rule collect:
+    """List every cell and every trial, and define each cell as a LaTeX macro."""
+    input:
+        summaries=lambda wildcards: expand(
+            rules.aggregate.output, experiment=wiring.collected
+        ),
+        layout=lambda wildcards: wiring.layout("collect", wiring.collected),
+    output:
+        cells="results/tables/cells.csv",
+        trials="results/tables/trials.csv",
+        macros="results/tables/cells.tex",
+    log:
+        "results/logs/collect.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    shell:
+        "{STAGE} collect --summaries {input.summaries} --cells {output.cells}"
+        " --trials {output.trials} --macros {output.macros} 2> {log}"
+
+
+rule _table_part:
+    """Write a table's notes, or its comparison with published numbers."""
+    input:
+        summary=rules.aggregate.output,
+        table="results/tables/{experiment}.tex",  # making it removes outdated parts
+    output:
+        "results/tables/{experiment}.{part,notes|published}.tex",
+    log:
+        "results/logs/table/{experiment}.{part}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    shell:
+        "{STAGE} table_part --summary {input.summary} --output {output} 2> {log}"
+
+
+rule _figure:
+    """Draw an experiment's accuracies, or its methods' ranks."""
+    input:
+        rules.aggregate.output,
+    output:
+        multiext(r"results/figures/{experiment}{kind,(\.ranks)?}", ".png", ".pdf"),
+    log:
+        "results/logs/figure/{experiment}{kind}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    shell:
+        "{STAGE} figure --summary {input} --output {output[0]} 2> {log}"
+
+
+rule export:
+    """Gather the curves, predictions, weights and splits that an experiment keeps."""
+    name:
+        wiring.rule_name("export")
+    input:
+        wiring.records,
+        wiring.kept,
+        layout=wiring.export_layout,
+    output:
+        folder=directory("results/details/{experiment}"),
+        listing="results/details/{experiment}/index.json",
+    log:
+        "results/logs/export/{experiment}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    shell:
+        "{STAGE} export --results results --folder {output.folder} < {input.layout} 2> {log}"
+
+
+rule pdf:
+    """Compile the tables of the experiments in `run`."""
+    input:
+        wiring.results_for_latex,
+        tex=expand("results/tables/{name}.tex", name=wiring.config.run),
+        layout=lambda wildcards: wiring.layout("pdf", wiring.config.run),
+    output:
+        "results/tables/tables.pdf",
+    log:
+        "results/logs/pdf.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    shell:
+        "{STAGE} pdf --tex {input.tex} --output {output} 2> {log}"

@@ -1,0 +1,51 @@
+# The HTML report: on this folder's records, or on the committed ones.
+
+
+rule theory:
+    """Measure the estimator's bias and errors on a known distribution."""
+    output:
+        wiring.theory,
+    log:
+        "results/logs/theory.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        seed=json.dumps({"seed": wiring.config.seed}),
+    shell:
+        "{STAGE} theory --output {output} <<< {params.seed:q} 2> {log}"
+
+
+rule report:
+    """Report on the experiments in `run`; for the paper's tables, on the readings and all studies."""
+    input:
+        wiring.report_inputs,
+        layout=wiring.report_layout,
+    output:
+        page="results/report/index.html",
+        figures=directory("results/report/figures"),
+    log:
+        "results/logs/report.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    shell:
+        "{STAGE} report --root {ROOT:q} --results results --theory {rules.theory.output}"
+        " --folder results/report < {input.layout} 2> {log}"
+
+
+rule reference_report:
+    """Report on the paper's tables from the committed records, with no training."""
+    input:
+        wiring.committed,
+        layout=wiring.studies_layout,
+    output:
+        page="results/reference_report/index.html",
+        figures=directory("results/reference_report/figures"),
+    log:
+        "results/logs/reference_report.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    shell:
+        "{STAGE} reference_report --root {ROOT:q} --folder results/reference_report < {input.layout} 2> {log}"
