@@ -117,7 +117,7 @@ class LabelledTable:
         found = LabelledRows(
             labels.classes.names,
             labels.ruled_out[rows],
-            labels.denied[rows],
+            labels.said[rows] & (labels.answers[rows] <= 0)[:, None],
             labels.true[rows],
             items,
             options.noise_rate,

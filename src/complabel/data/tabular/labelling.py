@@ -41,9 +41,10 @@ class LabelColumns:
 class FileLabels:
     classes: Classes
     ruled_out: np.ndarray  # rows by classes; a true label rules out all the others
-    denied: np.ndarray  # the same from the complementary labels alone, which can contradict a true one
+    said: np.ndarray  # the same without the column of true classes, which it can contradict
     true: np.ndarray  # each row's class in the column of true classes, or -1
     answers: np.ndarray  # 1 for yes, -1 for no, and 0 for no answer
+    skipped: np.ndarray  # whether the answer is a word such as "skip"
     conflicts: int  # rows that rule out every class, and so count as unlabelled
     notes: list[str]
 
@@ -152,6 +153,9 @@ def read_labels(
     refuse((denied & affirmed).any(axis=1), where, "contradicts itself: it rules out the class of its yes")
 
     ruled_out = np.where(affirmed.any(axis=1, keepdims=True), ~affirmed, denied)
+    said = ruled_out & ~ruled_out.all(axis=1, keepdims=True)
+    replies = column(names.answer)
+    skipped = (answers == 0) & np.array([field not in MISSING for field in replies.spellings])[replies.codes]
     given = true[:, None] == np.arange(len(classes))
     overruled = (ruled_out & given).any(axis=1)
     ruled_out[true >= 0] = ~given[true >= 0]
@@ -162,7 +166,7 @@ def read_labels(
         "Rows whose other labels contradict their true class, which is the one used", overruled, where
     )
     notes += parser.notes() + ([] if stated else _gaps_as_classes(classes))
-    return FileLabels(classes, ruled_out, denied, true, answers, conflicts, notes)
+    return FileLabels(classes, ruled_out, said, true, answers, skipped, conflicts, notes)
 
 
 def _counted(what: str, rows: np.ndarray, where: Where) -> list[str]:
