@@ -29,11 +29,8 @@ def test_two_dry_runs_print_the_same_and_write_no_result(tmp_path):
     def dry_run():
         output = snakemake(tmp_path, "--dry-run", "--printshellcmds").stdout
         # Snakemake dates and numbers a run, and lists jobs and reasons in no fixed order.
-        return sorted(
-            re.sub(
-                r"^ *\[.*\]$|^ *(reason|Date|Workflow ID): .*", "", output, flags=re.MULTILINE
-            ).splitlines()
-        )
+        varying = re.compile(r"\[\w{3} \w{3} .*?\]|^ *(reason|Date|Workflow ID): .*", re.MULTILINE)
+        return sorted(varying.sub("", output).splitlines())
 
     assert dry_run() == dry_run()
     assert not (tmp_path / "results").exists()
