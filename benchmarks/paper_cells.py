@@ -5,14 +5,16 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.shipped import shipped_config
 from complabel.data import store
 from complabel.data.dataset import Dataset
-from complabel.experiments.config import load_config
 from complabel.experiments.labelling import TrialLabels, draw_labels
 from complabel.experiments.plan import Plan
+from complabel.experiments.records import Cell
 from complabel.experiments.specs import JobSpec
 from complabel.experiments.splits import Split, split_rows
-from complabel.results.layout import Cell, Table
+from complabel.results.describe import table_of
+from complabel.results.layout import Table
 
 ROOT = Path(__file__).parents[1]
 
@@ -34,7 +36,7 @@ class Name(NamedTuple):
 
 @cache
 def paper_plan(reading: str) -> Plan:
-    return Plan(load_config(ROOT / "config", {"reading": reading}))
+    return Plan(shipped_config({"reading": reading}))
 
 
 def paper_specs(reading: str, *experiments: str) -> dict[Name, JobSpec]:
@@ -42,7 +44,7 @@ def paper_specs(reading: str, *experiments: str) -> dict[Name, JobSpec]:
     plan = paper_plan(reading)
     return {
         Name.of(table, cell): plan.jobs[next(iter(cell.records.values()))].spec
-        for table in map(plan.table, experiments or plan.config.run)
+        for table in (table_of(plan, name) for name in experiments or plan.config.run)
         for cell in table.cells
     }
 

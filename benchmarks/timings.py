@@ -6,13 +6,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from statistics import fmean, stdev
+from unittest import mock
 
 import numpy as np
 
 from benchmarks.paper_cells import load_rows, with_trials
 from complabel.experiments.runs import train_job, trial_problem
 from complabel.experiments.specs import JobSpec
-from complabel.training.choice import able_engines
+from complabel.training.choice import able_engines, is_wide
 from complabel.training.engines import train
 from complabel.training.problem import Problem
 from complabel.training.recipe import Recipe
@@ -124,19 +125,43 @@ def own_loss(spec: JobSpec, mirror: str | None) -> dict[str, dict[str, float]]:
 
 
 def later_method(spec: JobSpec, steps: int, mirror: str | None) -> dict[str, float]:
-    """Milliseconds a step, with validation at the cell's own interval. Both take the same steps, in turn."""
+    """Time a step in milliseconds, with validation at the cell's own interval. The contenders take turns."""
     spec = with_trials(spec, 1)
     problem = trial_problem(spec, *load_rows(spec, mirror), 0)
     recipe = replace(spec.recipe.in_steps(len(problem.train.x)), steps=steps)
-    rounds = [
-        (
-            _plain_seconds(recipe, problem, recipe.weight_decays[0]),
-            seconds_of(lambda: train(recipe, [problem], spec.engine)),
-        )
-        for _ in range(3)
-    ]
-    plain_ms, engine_ms = 1000 * np.min(rounds, axis=0) / steps  # the first round loads libraries
-    return {"plain": plain_ms, "engine": engine_ms, "plain/engine": plain_ms / engine_ms}
+    contenders = {
+        "plain": lambda: _plain_seconds(recipe, problem, recipe.weight_decays[0]),
+        "engine": lambda: seconds_of(lambda: train(recipe, [problem], spec.engine)),
+    }
+    if is_wide(recipe, "cpu"):
+        contenders["fused Adam"] = partial(_fused_adam_seconds, recipe, problem)
+    rounds = [[timing() for timing in contenders.values()] for _ in range(3)]  # the first loads libraries
+    found = dict(zip(contenders, 1000 * np.min(rounds, axis=0) / steps, strict=True))
+    return found | {f"{name}/engine": found[name] / found["engine"] for name in found if name != "engine"}
+
+
+def _fused_adam_seconds(recipe: Recipe, problem: Problem) -> float:
+    """Time what would replace the wide kernels: torch's products and its fused Adam, in the faster loop."""
+    import torch
+
+    from complabel.training import optimisers, plain_loop
+    from complabel.training.torch_engine import adam, engine, stacks
+
+    def make_fused(*arguments: object) -> tuple:
+        optimiser, schedule = optimisers.make_optimiser(*arguments)
+        for group in optimiser.param_groups:
+            group["fused"] = True
+        return optimiser, schedule
+
+    with (
+        mock.patch.object(plain_loop, "make_optimiser", make_fused),
+        mock.patch.object(adam, "make_optimiser", make_fused),
+        mock.patch.object(stacks, "Adam", adam.TorchOptimiser),
+        mock.patch.object(engine, "is_wide", return_value=False),
+    ):
+        torch.set_flush_denormal(True)
+        in_engine = seconds_of(lambda: train(recipe, [problem], "torch"))
+        return min(in_engine, _plain_seconds(recipe, problem, recipe.weight_decays[0]))
 
 
 def growth(small: JobSpec, large: JobSpec, mirror: str | None) -> dict[str, float]:

@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
-from pipeline import snakemake
+from running import snakemake
 
 # Tests run side by side, and their arrays are too small for threads to help.
 for library in ("OMP", "MKL", "OPENBLAS"):

@@ -4,7 +4,7 @@ import re
 
 import yaml
 
-from pipeline import ROOT
+from running import ROOT
 
 
 def text_of(page):

@@ -5,9 +5,9 @@ import tempfile
 from pathlib import Path
 
 import yaml
+from benchmarks.shipped import shipped_config
 
 from complabel.data import store
-from complabel.experiments.config import load_config
 from complabel.experiments.labelling import draw_labels
 from complabel.experiments.plan import Plan
 from complabel.experiments.runs import run_job
@@ -15,14 +15,14 @@ from complabel.experiments.specs import JobSpec
 from complabel.experiments.splits import split_rows
 from complabel.report.evidence import flattened
 from complabel.report.variants import changes
+from complabel.results.describe import check_tables, table_of
 from complabel.results.summary import summarise
-from pipeline import ROOT
 
 
 def plan_of(*overrides):
     texts = (override if isinstance(override, str) else yaml.safe_dump(override) for override in overrides)
-    plan = Plan(load_config(ROOT / "config", *map(yaml.safe_load, texts)))
-    plan.check()
+    plan = Plan(shipped_config(*map(yaml.safe_load, texts)))
+    check_tables(plan)
     return plan
 
 
@@ -52,7 +52,7 @@ def trained(plan, name, results, dataset=None):
             run_job(job.spec, split, labels, results / job.details)
         earlier = [job.details] if job.details else [other.record for other in plan.with_other_decays(job)]
         run_job(job.spec, split, labels, results / job.record, [results / path for path in earlier])
-    return summarise(plan.table(name), results)
+    return summarise(table_of(plan, name), results)
 
 
 def setting(text):
@@ -61,7 +61,7 @@ def setting(text):
 
 def assert_trained_as_planned(result, plan):
     """Committed records may be of an earlier version of the numerics, and may differ in nothing else."""
-    planned = plan.table(result.table.name, result.table.reading)
+    planned = table_of(plan, result.table.name, result.table.reading)
     assert [(row.dataset, row.classes) for row in result.table.rows] == [
         (row.dataset, row.classes) for row in planned.rows
     ]

@@ -7,14 +7,14 @@ import pytest
 import yaml
 
 import complabel
-from complabel.experiments import schema
+from complabel.config import schema
+from complabel.experiments.records import read_record
 from complabel.report.docs import methods_table
-from complabel.results.records import read_record
 from complabel.results.summary import choices
 from complabel.util.limits import Limits
 from examples import example, own_method_example, text_of
-from pipeline import ROOT, snakemake, tables
 from planning import plan_of, trained
+from running import ROOT, snakemake, tables
 
 PAGES = [ROOT / "README.md", ROOT / "config/README.md", *sorted(ROOT.glob("docs/*.md"))]
 

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from complabel.util.digests import PACKAGE, source_files
-from pipeline import ROOT
+from running import ROOT
 
 # A folder may import only from the layers before its own.
 LAYERS = [
@@ -16,9 +16,10 @@ LAYERS = [
     {"labels"},
     {"paper", "data"},
     {"methods"},
+    {"config"},
     {"training"},
-    {"estimator", "results"},
-    {"experiments"},
+    {"estimator", "experiments"},
+    {"results"},
     {"figures"},
     {"report"},
     {"pipeline"},

@@ -12,7 +12,7 @@ local-cores: 2 # for the short rules that run on the launching node
 max-status-checks-per-second: 2
 cores: 1 # for each submission, so that the jobs of a group run in turn
 group-components: [short=10] # short jobs share a submission
-keep-incomplete: true # a group that fails keeps the records that it had finished
+keep-incomplete: true # a group that fails for good keeps the records that it had finished
 retries: 2
 keep-going: true
 latency-wait: 60 # shared file systems show new files late

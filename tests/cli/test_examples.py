@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from complabel.cli.command import _parser, main
-from pipeline import ROOT
+from running import ROOT
 
 PAGE = (ROOT / "docs/own-labels.md").read_text(encoding="utf-8")
 MIRROR = Path(os.environ.get("COMPLABEL_TEST_MIRROR") or ROOT.parent / "shared" / "data")

@@ -13,7 +13,7 @@ from pyarrow import parquet
 
 from complabel.data.tabular.columns import read_columns
 from complabel.data.tabular.reading import open_table
-from pipeline import ROOT
+from running import ROOT
 
 ROWS = [["size", "hue", "not"], [0.1, "Crème", "NA"], [None, "red", "01"], [-1234.25, None, "NA"]]
 PLAIN = "size,hue,not\n0.1,Crème,NA\n,red,01\n-1234.25,,NA\n"

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from pipeline import ROOT
+from running import ROOT
 
 PREDICT = "predict pets.model pets.csv --out out"
 

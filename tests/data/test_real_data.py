@@ -13,7 +13,7 @@ import pytest
 from complabel.data import catalogue, store
 from complabel.data.catalogue import BUILTIN
 from loopback import dead_hosts, send
-from pipeline import ROOT, snakemake
+from running import ROOT, snakemake
 
 MIRROR = Path(os.environ.get("COMPLABEL_TEST_MIRROR") or Path(__file__).parents[3] / "shared" / "data")
 DEBIAN = Path("/usr/share/datasets")  # where the package dataset-fashion-mnist puts its folder

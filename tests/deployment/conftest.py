@@ -2,12 +2,12 @@ import os
 
 import pytest
 
-import pipeline
+import running
 
 
 @pytest.fixture(scope="session")
 def local_tables(unbroken):
-    return pipeline.tables(unbroken)
+    return running.tables(unbroken)
 
 
 @pytest.fixture(autouse=True)

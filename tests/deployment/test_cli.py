@@ -5,10 +5,10 @@ import pytest
 import yaml
 from snakemake.cli import get_argument_parser
 
-import pipeline
+import running
 from complabel.cli.command import snakemake_arguments
 
-DEMO = pipeline.ROOT / "config/demo.yaml"
+DEMO = running.ROOT / "config/demo.yaml"
 
 
 def parsed(*given, demo=False):
@@ -17,7 +17,7 @@ def parsed(*given, demo=False):
 
 def complabel(folder, *arguments, flags=()):
     command = [sys.executable, *flags, "-m", "complabel", *arguments]
-    environment = {"PYTHONPATH": str(pipeline.ROOT / "src"), "PATH": "/usr/bin:/bin", "HOME": str(folder)}
+    environment = {"PYTHONPATH": str(running.ROOT / "src"), "PATH": "/usr/bin:/bin", "HOME": str(folder)}
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, encoding="utf-8")
 
 
@@ -41,7 +41,7 @@ def test_a_users_configuration_overrides_the_demo(given):
 
 def test_a_profile_is_the_bundled_one_unless_the_folder_has_its_own(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    bundled = [str(pipeline.ROOT / "profiles/slurm")]
+    bundled = [str(running.ROOT / "profiles/slurm")]
     assert parsed("--profile", "slurm").profile == parsed("--profile=slurm").profile == bundled
     assert parsed("--profile", "site").profile == ["site"]
     (tmp_path / "slurm").mkdir()

@@ -16,7 +16,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-import pipeline
+import running
 
 BUNDLED = ("Snakefile", "config", "envs", "profiles", "workflow")
 PIP_INSTALL = ("-m", "pip", "install", "--quiet", "--no-deps", "--no-build-isolation", "--no-index")
@@ -30,10 +30,10 @@ def source(tmp_path):
     (folder / "results/reference/run/manifest.json").write_text("{}")
     (folder / "results/private.csv").touch()
     for name in (*BUNDLED, "src", "pyproject.toml", "README.md", "LICENSE", ".gitignore"):
-        if (pipeline.ROOT / name).is_dir():
-            shutil.copytree(pipeline.ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+        if (running.ROOT / name).is_dir():
+            shutil.copytree(running.ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
         else:
-            shutil.copy(pipeline.ROOT / name, folder)
+            shutil.copy(running.ROOT / name, folder)
     return folder
 
 
@@ -53,7 +53,7 @@ def install(folder, *what):
 
 
 def reproduce(program, folder, *arguments):
-    pipeline.command(folder)  # writes tiny.yaml
+    running.command(folder)  # writes tiny.yaml
     command = [program, "reproduce", "--cores", "2", "--configfile", "tiny.yaml", *arguments]
     done = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     assert done.returncode == 0, done.stdout
@@ -87,8 +87,8 @@ def test_an_editable_install_runs_the_clones_workflow(source, tmp_path):
 
 
 def test_the_pins_satisfy_the_declared_dependencies():
-    project = tomllib.loads((pipeline.ROOT / "pyproject.toml").read_text())["project"]
-    lines = (pipeline.ROOT / "envs/requirements.txt").read_text().splitlines()
+    project = tomllib.loads((running.ROOT / "pyproject.toml").read_text())["project"]
+    lines = (running.ROOT / "envs/requirements.txt").read_text().splitlines()
     pairs = (line.split("==") for line in lines if not line.startswith("#"))
     pins = {canonicalize_name(name): version for name, version in pairs}
     for needed in map(Requirement, project["dependencies"] + project["optional-dependencies"]["dev"]):
@@ -96,10 +96,10 @@ def test_the_pins_satisfy_the_declared_dependencies():
 
 
 def test_the_declared_dependencies_are_those_that_are_imported():
-    project = tomllib.loads((pipeline.ROOT / "pyproject.toml").read_text())["project"]
+    project = tomllib.loads((running.ROOT / "pyproject.toml").read_text())["project"]
     declared = {canonicalize_name(Requirement(line).name) for line in project["dependencies"]}
     imports = re.compile(r"^ *(?:import ([\w.]+)(?: as \w+)?$|from ([\w.]+) import )", re.MULTILINE)
-    sources = (path.read_text(encoding="utf-8") for path in pipeline.ROOT.glob("src/**/*.py"))
+    sources = (path.read_text(encoding="utf-8") for path in running.ROOT.glob("src/**/*.py"))
     modules = {"".join(found).partition(".")[0] for text in sources for found in imports.findall(text)}
     owners = packages_distributions()
     imported = {
@@ -121,7 +121,7 @@ def test_an_installed_package_gives_the_local_tables(source, tmp_path, local_tab
 
     folder = tmp_path / "dossier vidé"
     assert "complabel/bundled/Snakefile" in reproduce(program, folder)
-    assert pipeline.tables(folder) == local_tables
+    assert running.tables(folder) == local_tables
     assert "bundled/profiles/slurm" in reproduce(program, folder, "--profile", "slurm", "--dry-run")
     (bundled,) = tmp_path.glob("env/lib/*/site-packages/complabel/bundled")
     assert (bundled / "results/reference/run/manifest.json").exists()
@@ -132,9 +132,9 @@ def test_an_installed_package_gives_the_local_tables(source, tmp_path, local_tab
 @pytest.mark.skipif(shutil.which("conda") is None, reason="needs conda on the PATH")
 def test_the_jobs_run_in_the_conda_environment(tmp_path, local_tables, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "kernels"))  # another numba would evict ours
-    command = pipeline.command(tmp_path, "--software-deployment-method", "conda", "--printshellcmds")
+    command = running.command(tmp_path, "--software-deployment-method", "conda", "--printshellcmds")
     done = subprocess.run(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     assert done.returncode == 0, done.stdout
     assert "Activating conda environment" in done.stdout
     assert f"{sys.executable} -P " not in done.stdout
-    assert pipeline.tables(tmp_path) == local_tables
+    assert running.tables(tmp_path) == local_tables

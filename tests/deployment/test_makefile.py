@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-import pipeline
+import running
 
 PYTHON = """\
 #!/bin/sh
@@ -23,9 +23,9 @@ esac
 @pytest.fixture
 def clone(tmp_path):
     folder = tmp_path / "mon dépôt"
-    shutil.copytree(pipeline.ROOT / "envs", folder / "envs")
+    shutil.copytree(running.ROOT / "envs", folder / "envs")
     for name in ("Makefile", "pyproject.toml"):
-        shutil.copy(pipeline.ROOT / name, folder)
+        shutil.copy(running.ROOT / name, folder)
     (folder / "python").write_text(PYTHON)
     (folder / "python").chmod(0o755)
     return folder
@@ -76,7 +76,7 @@ def mac(version):
 
 
 def objection_with(changes):
-    objection = runpy.run_path(pipeline.ROOT / "envs/check_python.py")["objection"]
+    objection = runpy.run_path(running.ROOT / "envs/check_python.py")["objection"]
     with pytest.MonkeyPatch.context() as patch:
         for name, value in changes.items():
             patch.setattr(name, value)

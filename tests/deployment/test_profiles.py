@@ -7,14 +7,14 @@ import subprocess
 import pytest
 import yaml
 
-import pipeline
+import running
 
-PROFILES = pipeline.ROOT / "profiles"
+PROFILES = running.ROOT / "profiles"
 
 
-def submissions(folder, profile, *arguments, config=pipeline.TINY):
+def submissions(folder, profile, *arguments, config=running.TINY):
     """The resources of each `train` job of a dry run. test_slurm.py shows that nothing else is submitted."""
-    done = pipeline.snakemake(folder, "--dry-run", "--profile", PROFILES / profile, *arguments, config=config)
+    done = running.snakemake(folder, "--dry-run", "--profile", PROFILES / profile, *arguments, config=config)
     steps = re.findall(r"^ *rule train:.*?resources: (.*?)$", done.stdout, re.MULTILINE | re.DOTALL)
     return [dict(pair.split("=") for pair in resources.split(", ")) for resources in steps]
 
@@ -45,7 +45,7 @@ def test_a_gpu_submission_asks_for_one_gpu_in_one_way(tmp_path, arguments, expec
 
 def test_the_gpu_profile_refuses_to_lose_its_device(tmp_path):
     arguments = ["--dry-run", "--profile", PROFILES / "slurm-gpu", "--config", "seed=1"]
-    done = pipeline.snakemake(tmp_path, *arguments, check=False)
+    done = running.snakemake(tmp_path, *arguments, check=False)
     assert done.returncode != 0
     assert "add device=cuda to --config" in done.stdout
 

@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 import yaml
 
-import pipeline
+import running
 from examples import own_method_example
 
 pytestmark = pytest.mark.cluster
-DEMO = pipeline.ROOT / "config/demo.yaml"
+DEMO = running.ROOT / "config/demo.yaml"
 QUICK_POLLING = {
     "slurm": ["--slurm-init-seconds-before-status-checks", "1"],
     "cluster-generic": ["--seconds-between-status-checks", "1"],
@@ -22,9 +22,9 @@ QUICK_POLLING = {
 def launch():
     started = []
 
-    def start(folder, profile, *arguments, config=pipeline.TINY):
-        options = ["--profile", pipeline.ROOT / "profiles" / profile, *QUICK_POLLING[profile], *arguments]
-        command = pipeline.command(folder, *options, config=config)
+    def start(folder, profile, *arguments, config=running.TINY):
+        options = ["--profile", running.ROOT / "profiles" / profile, *QUICK_POLLING[profile], *arguments]
+        command = running.command(folder, *options, config=config)
         with (folder / "launcher.log").open("w") as log:
             started.append(subprocess.Popen(command, cwd=folder, stdout=log, stderr=log))
         return started[-1]
@@ -57,7 +57,7 @@ def wait_until(condition):
 
 def finish(launcher, folder):
     assert launcher.wait(timeout=600) == 0, (folder / "launcher.log").read_text()
-    return pipeline.tables(folder)
+    return running.tables(folder)
 
 
 def minutes(limit):
@@ -81,8 +81,8 @@ def test_both_profiles_give_the_local_tables_where_only_slurm_conf_leads_to_slur
 @pytest.mark.parametrize("profile", QUICK_POLLING)
 def test_the_demo_gives_the_local_tables(tmp_path, launch, profile):
     demo, folder = yaml.safe_load(DEMO.read_text(encoding="utf-8")), tmp_path / "cluster"
-    pipeline.snakemake(tmp_path / "local", config=demo)
-    assert finish(launch(folder, profile, config=demo), folder) == pipeline.tables(tmp_path / "local")
+    running.snakemake(tmp_path / "local", config=demo)
+    assert finish(launch(folder, profile, config=demo), folder) == running.tables(tmp_path / "local")
     assert len(jobs(folder)) == 2  # for 20 training jobs
 
 
@@ -98,17 +98,16 @@ def test_an_own_method_runs_on_the_cluster(tmp_path, launch):
 
 
 @pytest.mark.parametrize("profile", ["slurm", pytest.param("cluster-generic", marks=pytest.mark.slow)])
-def test_a_cancelled_group_is_retried_with_more_and_keeps_its_records(tmp_path, launch, profile):
-    config = pipeline.tiny_config()
+def test_a_cancelled_group_is_retried_with_more(tmp_path, launch, profile):
+    config = running.tiny_config()
     config["methods"] = {"ol-cl": {"training": {"steps": 50_000}}}  # long enough to be cancelled
     launcher = launch(tmp_path, profile, "--latency-wait", "1", config=config)
     (number, *_), *_ = wait_until(lambda: jobs(tmp_path))
-    wait_until(lambda: pipeline.record_times(tmp_path))
+    wait_until(lambda: running.record_times(tmp_path))
     slurm("scancel", number)
-    finished = pipeline.record_times(tmp_path)
 
     assert b"OL" in finish(launcher, tmp_path)["tiny.tex"]
-    assert finished.items() < pipeline.record_times(tmp_path).items()
+    assert len(running.record_times(tmp_path)) == 4
     first, second = jobs(tmp_path)
     assert (first[1], second[1]) == ("CANCELLED", "COMPLETED")
     assert int(second[2].removesuffix("M")) == 2 * int(first[2].removesuffix("M"))

@@ -28,8 +28,8 @@ from estimator.labelling import (
     several_labels,
     strongly_biased,
 )
-from pipeline import ROOT
 from problems import blobs
+from running import ROOT
 
 NAMES = np.array(["owl", "NA", "01", "cat"])
 _RANDOM = "repeated rows and weights give different random batches"

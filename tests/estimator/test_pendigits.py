@@ -8,7 +8,7 @@ import pytest
 
 from complabel import ComplementaryClassifier
 from estimator.labelling import draw_mask, noisy
-from pipeline import ROOT
+from running import ROOT
 
 DATA = Path(os.environ.get("COMPLABEL_TEST_MIRROR") or ROOT.parent / "shared" / "data")
 pytestmark = [

@@ -16,8 +16,8 @@ from complabel.labels.model import LabelModel
 from complabel.training.make_problem import problem_from_rows
 from complabel.training.recipe import Architecture, Recipe
 from complabel.util.seeds import stream
-from pipeline import TINY
 from planning import plan_of
+from running import TINY
 
 SPLIT = SplitSpec(2017, "digits", "", ("7", "1", "4"), 60, 30, "features", (0, 1, 2), "")
 RECIPE = Recipe(Architecture(3), (1e-4, 0.1), alpha=0.5, steps=300, learning_rate=0.01)

@@ -7,7 +7,7 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 
-from complabel.experiments.export import export
+from complabel.results.export import export
 from planning import dataset_of, plan_of, trained
 
 KEEP = ["curves", "predictions", "weights", "splits"]

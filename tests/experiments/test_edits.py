@@ -7,10 +7,11 @@ import pytest
 
 from complabel.errors import ComplabelError
 from complabel.experiments import edits
+from complabel.results.describe import table_of
 from complabel.util import definitions
 from complabel.util.digests import PACKAGE
-from pipeline import edit
 from planning import plan_of
+from running import edit
 
 METHODS = ["pc-sigmoid", "pc-ramp", "ova-sigmoid", "pl", "ol", "fwd", "scl-nl", "mixup", "own"]
 CONFIG = {
@@ -126,7 +127,9 @@ def test_an_engine_that_would_ignore_the_edit_is_refused_and_the_caption_names_i
         jobs({"engine": "fused"})
     plan = plan_of(CONFIG)
     assert "pc-sigmoid uses your edit of sigmoid_loss, on the hybrid engine" in plan.notes()
-    assert any("used an edited sigmoid_loss (only for " in remark for remark in plan.table("mine").remarks)
+    assert any(
+        "used an edited sigmoid_loss (only for " in remark for remark in table_of(plan, "mine").remarks
+    )
 
 
 def test_an_edit_during_a_run_stops_the_jobs_that_were_planned_before_it(package):

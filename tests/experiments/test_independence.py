@@ -6,7 +6,7 @@ import pytest
 
 from complabel.errors import ComplabelError
 from complabel.experiments import costs
-from complabel.results.records import read_record
+from complabel.experiments.records import read_record
 from planning import keys, plan_of, trained
 
 EXPERIMENT = """

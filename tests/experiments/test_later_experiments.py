@@ -7,6 +7,7 @@ import pytest
 from complabel import METHODS
 from complabel.errors import ComplabelError
 from complabel.experiments.specs import JobSpec
+from complabel.results.describe import table_of
 from planning import keys, plan_of, specs
 
 MATRIX = [[0, 0.7, 0.3], [0.4, 0, 0.6], [0.55, 0.45, 0]]
@@ -67,7 +68,7 @@ def test_the_later_length_wins_in_either_unit(overrides, length):
 
 def test_a_setting_overrides_the_experiments_label_model_and_shows_it():
     weak = "experiments: {mine: {label_model: {bias: weak, noise: 0.04}}}"
-    assert planned("fwd", weak).table("mine").rows[0].classes == "3 5 8, weak bias, 4% noise"
+    assert table_of(planned("fwd", weak), "mine").rows[0].classes == "3 5 8, weak bias, 4% noise"
     spec = spec_of("fwd", weak, label_model={"per_row": 2})
     assert (spec.label_model.bias, spec.label_model.per_row, spec.engine) == ("uniform", 2, "torch")
 

@@ -3,16 +3,17 @@
 from dataclasses import replace
 
 import pytest
+from benchmarks.shipped import shipped_config
 
 from complabel.errors import ComplabelError
-from complabel.experiments.config import load_config
 from complabel.experiments.plan import Plan
 from complabel.pipeline import maintenance_stages, table_stages
+from complabel.results.describe import table_of
 from complabel.results.layout import Row, Sweep
 from complabel.results.summary import write_summary
 from complabel.results.tables import csv_text, latex, table_files, wording
-from pipeline import ROOT
 from results.builders import summary
+from running import ROOT
 
 DIGITS = {"dataset": "digits", "train": 40, "test": 20}
 SHARED = "the classes share one hidden layer (d-3-K) instead of having one d-3-1 network each"
@@ -21,11 +22,11 @@ FILE = "dataset,classes,method,mean,std,trials\ndigits,all,PL,70.5,1.25,5\ndigit
 
 def plan(top=None, **experiment):
     mine = {"methods": ["pl", "ml"], "trials": 2, "settings": [DIGITS], **experiment}
-    return Plan(load_config(ROOT / "config", {"experiments": {"mine": mine}}, top or {}))
+    return Plan(shipped_config({"experiments": {"mine": mine}}, top or {}))
 
 
 def table(top=None, **experiment):
-    return plan(top, **experiment).table("mine")
+    return table_of(plan(top, **experiment), "mine")
 
 
 def caption(folder, planned):
@@ -58,7 +59,7 @@ def test_a_caption_blames_a_reading_only_for_its_own_departures(tmp_path):
 
 
 def test_the_reconstructed_reading_names_what_each_table_uses():
-    second, third = (plan().table(name, "reconstructed") for name in ("table2", "table3"))
+    second, third = (table_of(plan(), name, "reconstructed") for name in ("table2", "table3"))
     assert second.departures[3:] == ["a batch's loss is summed instead of averaged"]
     assert third.departures == [
         *second.departures,
@@ -158,8 +159,8 @@ def test_settings_that_differ_in_one_number_are_a_sweep(key, values, axis, numbe
 
 
 def test_methods_that_differ_in_one_number_are_a_sweep():
-    assert plan().table("alpha").sweep.values == [0, 0.25, 0.5, 0.75, 1]
-    assert plan().table("table2").sweep is None
+    assert table_of(plan(), "alpha").sweep.values == [0, 0.25, 0.5, 0.75, 1]
+    assert table_of(plan(), "table2").sweep is None
 
 
 def test_styles_merge_by_key_and_change_no_job():
@@ -262,7 +263,7 @@ def test_no_reference_table_is_written_unless_all_can_be(tmp_path):
     (tmp_path / "source").mkdir()
     for name in ("confirm-ol", "later_methods"):  # only the first has a fourth setting
         (tmp_path / "source" / name).symlink_to(ROOT / "results/reference" / name)
-    config = load_config(ROOT / "config", {"latex": {"template": str(tmp_path / "own.j2")}})
+    config = shipped_config({"latex": {"template": str(tmp_path / "own.j2")}})
     stated = config.model_dump(mode="json", exclude_unset=True, by_alias=True)
     with pytest.raises(ComplabelError, match=r"own\.j2, line 1"):
         maintenance_stages.reference_tables(tmp_path / "source", tmp_path / "out", stated)

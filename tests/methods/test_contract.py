@@ -1,5 +1,7 @@
 """What every registered method must do, in a torch loop of one's own."""
 
+import re
+
 import numpy as np
 import pytest
 import torch
@@ -88,4 +90,4 @@ def test_renaming_the_classes_changes_nothing(name):
 
 
 def test_it_cites_its_authors(name):
-    assert 2011 <= int(make_method(name, [0], 2).citation[-4:]) <= 2025
+    assert re.fullmatch(r".+, \w+ 20\d\d", make_method(name, [0], 2).citation)

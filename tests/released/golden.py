@@ -11,12 +11,13 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
+from complabel.config.schema import Training
 from complabel.data import store
 from complabel.experiments.labelling import draw_labels
 from complabel.experiments.runs import train_job, trial_problem
-from complabel.experiments.schema import Training
 from complabel.experiments.splits import split_rows
 from complabel.methods.registry import REGISTRY
+from complabel.results.describe import table_of
 from complabel.training.engines import train
 from complabel.util.environment import describe_environment
 from planning import plan_of
@@ -77,7 +78,7 @@ def planned():
     with chdir(HERE / "own"):
         for engine in ("auto", "torch", "plain"):
             plan = plan_of(CONFIG, generated(), {"engine": engine})
-            for cell in (cell for name in EXPERIMENTS for cell in plan.table(name).cells):
+            for cell in (cell for name in EXPERIMENTS for cell in table_of(plan, name).cells):
                 for name, key in cell.records.items():
                     spec = plan.jobs[key].spec
                     jobs[name] = spec, plan.data(spec.split.dataset).source

@@ -14,8 +14,8 @@ from sklearn.datasets import load_digits
 
 import complabel
 from complabel.experiments.plan import Plan
-from pipeline import ROOT
 from planning import plan_of
+from running import ROOT
 
 HERE = Path(__file__).parent
 CONFIG = (HERE / "keys.yaml").read_text(encoding="utf-8")

@@ -6,16 +6,17 @@ from dataclasses import asdict
 from functools import cache
 
 import numpy as np
+from benchmarks.shipped import shipped_config
 
-from complabel.experiments.config import load_config
 from complabel.experiments.plan import Plan
+from complabel.experiments.records import FORMAT, Header, Run
 from complabel.report.contents import PAPER, PUBLISHED, READINGS
 from complabel.report.evidence import read_result
 from complabel.report.scores import read_published
-from complabel.results.records import FORMAT, Header, Run
-from pipeline import ROOT
+from complabel.results.describe import table_of
+from running import ROOT
 
-CONFIG = load_config(ROOT / "config")
+CONFIG = shipped_config()
 STUDIES = CONFIG.report.model_dump()
 SCORES = read_published(ROOT / PUBLISHED)
 THEORY = "results/reference/theory/theory.json"
@@ -59,7 +60,11 @@ def write_records(plan, table, folder, shift=lambda column: 0):
 def write_reference(root, name, shift=lambda column: 0):
     """A reading or a study, as `save_reference` files it."""
     plan, folder = paper_plan(), root / "results/reference" / name
-    tables = [plan.table(table, name) for table in PAPER] if name in CONFIG.readings else [plan.table(name)]
+    tables = (
+        [table_of(plan, table, name) for table in PAPER]
+        if name in CONFIG.readings
+        else [table_of(plan, name)]
+    )
     for table in tables:
         write_records(plan, table, folder, shift)
     (folder / "manifest.json").write_text(json.dumps({"format": 1, "tables": list(map(asdict, tables))}))
@@ -67,7 +72,7 @@ def write_reference(root, name, shift=lambda column: 0):
 
 def study(root, name, shift=lambda column: 0):
     write_reference(root, name, shift)
-    return read_result(paper_plan().table(name), root / "results/reference" / name)
+    return read_result(table_of(paper_plan(), name), root / "results/reference" / name)
 
 
 def write_repository(root):

@@ -13,9 +13,9 @@ from complabel.report.templating import fill
 from complabel.report.variants import effects
 from complabel.results import reference
 from complabel.results.layout import Presentation
-from pipeline import ROOT
 from planning import assert_trained_as_planned, plan_of
 from report.made_up import STUDIES, paper_plan
+from running import ROOT
 
 
 @pytest.fixture(scope="module")

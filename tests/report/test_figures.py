@@ -6,11 +6,12 @@ import numpy as np
 
 from complabel.figures.learning import learning_figure
 from complabel.figures.style import write_figure
+from complabel.results.describe import table_of
 from report.made_up import paper_plan
 
 
 def test_each_setting_gets_three_panels_with_a_line_for_each_trial(tmp_path):
-    table, points = paper_plan().table("table2"), np.arange(12.0).reshape(3, 4)
+    table, points = table_of(paper_plan(), "table2"), np.arange(12.0).reshape(3, 4)
     curves = {(0, 0): [points, points], (0, 1): [points], (1, 0): [points]}
     panels = learning_figure(table, curves).axes
     assert [len(axes.lines) for axes in panels] == [3, 3, 3, 1, 1, 1]

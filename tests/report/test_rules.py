@@ -10,7 +10,7 @@ from complabel.report import claims, gaps
 from complabel.report.gaps import most_by_chance
 from complabel.report.scores import read_published
 from complabel.results.intervals import Score, difference
-from pipeline import ROOT
+from running import ROOT
 
 PUBLISHED = read_published(ROOT / "config/published/ishida2017.csv")
 CLAIMS = [claims.accuracy_falls, claims.losses_alike, claims.pc_keeps_up, claims.combination_wins]

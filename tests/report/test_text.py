@@ -16,8 +16,8 @@ from complabel.report import docs
 from complabel.report.evidence import read_reference, read_result
 from complabel.report.templating import fill
 from complabel.report.variants import effects, gap_studies
-from pipeline import ROOT
 from report.made_up import THEORY, study
+from running import ROOT
 
 
 def text_of(template, **values):

@@ -12,8 +12,8 @@ from complabel.paper.theory import bounds, measure
 from complabel.paper.theory.rates import rates
 from complabel.paper.theory.record import Convergence, Design, read_theory, write_theory
 from complabel.report.claims import biased_losses
-from pipeline import ROOT
 from report.made_up import THEORY
+from running import ROOT
 
 SMALL = Design(points_per_class=10, draws=2000, sizes=(100, 10_000), repeats=4, starts=2, steps=60)
 

@@ -4,15 +4,16 @@ import shutil
 from html.parser import HTMLParser
 
 import pytest
+from benchmarks.shipped import shipped_config
 
 from complabel.errors import ComplabelError
-from complabel.experiments.config import load_config
 from complabel.experiments.plan import Plan
 from complabel.paper.theory.record import CODE
 from complabel.report.contents import PAPER, choose_contents
+from complabel.results.describe import table_of
 from complabel.util.digests import code_digest, key_of
-from pipeline import ROOT, snakemake
 from report.made_up import CONFIG, STUDIES, THEORY, paper_plan, write_records
+from running import ROOT, snakemake
 
 
 class Page(HTMLParser):
@@ -82,8 +83,10 @@ def test_an_own_experiment_is_reported_alone_and_never_stale(tmp_path):
             "mine": {"title": text, "methods": ["pl", "odd"], "trials": 3, "settings": [setting]}
         },
     }
-    plan = Plan(load_config(ROOT / "config", config))
-    write_records(plan, plan.table("mine"), tmp_path / "results", lambda column: 7 * (column.method == "odd"))
+    plan = Plan(shipped_config(config))
+    write_records(
+        plan, table_of(plan, "mine"), tmp_path / "results", lambda column: 7 * (column.method == "odd")
+    )
     (tmp_path / "results/report/figures").mkdir(parents=True)
     for old in ("index.html", "figures/gaps.png"):
         (tmp_path / "results/report" / old).write_text("newer than the records")
@@ -96,12 +99,12 @@ def test_an_own_experiment_is_reported_alone_and_never_stale(tmp_path):
 
 
 def test_only_the_published_cells_are_compared():
-    assert choose_contents(paper_plan().table, PAPER, STUDIES, ROOT).compares
-    assert not choose_contents(paper_plan().table, ["table2"], STUDIES, ROOT).compares
+    assert choose_contents(paper_plan(), PAPER, STUDIES, ROOT).compares
+    assert not choose_contents(paper_plan(), ["table2"], STUDIES, ROOT).compares
     raw = CONFIG.model_dump(by_alias=True)
     raw["experiments"]["table1"]["settings"].pop()
-    fewer = Plan(load_config(ROOT / "config", raw))
-    assert not choose_contents(fewer.table, PAPER, STUDIES, ROOT).compares
+    fewer = Plan(shipped_config(raw))
+    assert not choose_contents(fewer, PAPER, STUDIES, ROOT).compares
 
 
 @pytest.mark.parametrize(
@@ -113,9 +116,9 @@ def test_only_the_published_cells_are_compared():
 )
 def test_dangling_names_are_refused(change, path):
     with pytest.raises(ComplabelError, match=path):
-        load_config(ROOT / "config", change)
+        shipped_config(change)
 
 
 def test_methods_that_do_not_share_their_rows_are_not_paired():
     names = "search-ml-rest", "search-drive", "variance-table2"
-    assert [paper_plan().table(name).test for name in names] == ["paired", "welch", "welch"]
+    assert [table_of(paper_plan(), name).test for name in names] == ["paired", "welch", "welch"]

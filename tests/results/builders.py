@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from complabel.results.layout import Cell, Column, Presentation, Row, Table
-from complabel.results.records import Header, Record, Run, write_record
+from complabel.experiments.records import Cell, Header, Record, Run, write_record
+from complabel.results.layout import Column, Presentation, Row, Table
 from complabel.results.summary import summarise
 
 ROWS = [

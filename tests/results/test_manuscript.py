@@ -9,10 +9,10 @@ from xml.etree import ElementTree
 
 import pytest
 import yaml
+from benchmarks.shipped import shipped_config
 
-from complabel.experiments.config import load_config
 from complabel.pipeline.maintenance_stages import reference_tables
-from pipeline import ROOT
+from running import ROOT
 
 RUNS = ["matched", "alpha", "confirm-ol", "later_methods"]
 REFERENCE = ROOT / "results/reference"
@@ -26,7 +26,7 @@ def built(tmp_path_factory, pdflatex):
     (folder / "source").mkdir()
     for name in RUNS:
         (folder / "source" / name).symlink_to(REFERENCE / name)
-    config = load_config(ROOT / "config", yaml.safe_load((folder / "styles.yaml").read_text("utf-8")))
+    config = shipped_config(yaml.safe_load((folder / "styles.yaml").read_text("utf-8")))
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         reference_tables(

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, StringConstraints
 
 from complabel.errors import KeyFault
-from complabel.util.sections import Count, Section, listed
+from complabel.util.sections import Count, Section, as_list
 
 _OF_FILES = ["complementary", "candidates", "classes", "ignore"]
 # The keys that each kind of source needs, and those that it may have.
@@ -17,7 +17,7 @@ _KEYS = {
 }
 
 Source = Mapping[str, Any]  # a `source_dict`, or {"source": "builtin", "name": "mnist"}
-_Texts = Annotated[list[str] | None, BeforeValidator(listed)]
+_Texts = Annotated[list[str] | None, BeforeValidator(as_list)]
 
 
 class SourceConfig(Section):

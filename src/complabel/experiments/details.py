@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from complabel.results.records import Record, Run, read_record, record_text
+from complabel.experiments.records import Record, Run, read_record, record_text
 from complabel.training.networks import Network
 from complabel.training.problem import Problem, Scorer, Tally
 from complabel.training.recipe import Recipe

@@ -1,6 +1,5 @@
-"""The tables and training jobs that a configuration asks for. Planning loads neither torch nor numba."""
+"""The training jobs that a configuration asks for, cell by cell. Planning loads neither torch nor numba."""
 
-import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,16 +8,14 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from complabel.config.faults import Faults, faults_under
+from complabel.config.schema import Config, Setting
 from complabel.data.catalogue import Facts
 from complabel.errors import ComplabelError
 from complabel.experiments import edits, numerics
-from complabel.experiments.describe import describe_table
-from complabel.experiments.faults import Faults, faults_under
+from complabel.experiments.records import Cell, decays_in, details_path
 from complabel.experiments.resolve import Data, describe_data, job_specs
-from complabel.experiments.schema import Config, Setting
 from complabel.experiments.specs import JobSpec
-from complabel.results.layout import Cell, Table
-from complabel.results.records import decays_in, details_path
 from complabel.util.digests import key_of
 from complabel.util.prose import listed
 
@@ -78,26 +75,23 @@ class Plan:
         self.config, self.results = config, results
         self.jobs: dict[str, Job] = {}
         self._data: dict[str, Data] = {}
-        self._tables: dict[tuple[str, str], Table] = {}
+        self._cells: dict[tuple[str, str], list[Cell]] = {}
         self._decays: dict[tuple[str, str], set[tuple[float, ...]]] = {}
         self._by_file: dict[str, Job] = {}
 
-    def check(self) -> None:
-        """Plan the experiments in `run`, or raise an error that lists all their faults."""
-        faults = Faults()
-        for name in self.config.run:
-            with faults.collecting():
-                self.table(name)
-        faults.raise_any()
+    def reading_of(self, name: str, reading: str | None = None) -> str:
+        """Return an experiment's own reading, or else the one that is asked for, or the configured one."""
+        return self.config.experiments[name].reading or reading or self.config.reading
 
-    def table(self, name: str, reading: str | None = None) -> Table:
-        reading = self.config.experiments[name].reading or reading or self.config.reading
-        if (name, reading) not in self._tables:
-            self._tables[name, reading] = self._plan_table(name, reading)
-        return self._tables[name, reading]
+    def cells(self, name: str, reading: str | None = None) -> list[Cell]:
+        """List an experiment's cells row by row, or raise an error that lists all its faults."""
+        reading = self.reading_of(name, reading)
+        if (name, reading) not in self._cells:
+            self._cells[name, reading] = self._plan_cells(name, reading)
+        return self._cells[name, reading]
 
     def jobs_of(self, name: str, reading: str | None = None) -> list[Job]:
-        return [self.jobs[key] for cell in self.table(name, reading).cells for key in cell.records.values()]
+        return [self.jobs[key] for cell in self.cells(name, reading) for key in cell.records.values()]
 
     def data(self, dataset: str) -> Data:
         if dataset not in self._data:
@@ -111,7 +105,7 @@ class Plan:
                 break
             if any(setting.dataset == dataset for setting in self.config.experiments[name].settings):
                 with suppress(ComplabelError):  # an experiment that is not in use may be faulty
-                    self.table(name, reading)
+                    self.cells(name, reading)
         if job := self.jobs.get(key) or self._by_file.get(key):
             return job
         raise ComplabelError(
@@ -145,20 +139,18 @@ class Plan:
                     notes += [f"{path}: {note}" for note in _missing_classes(setting, facts)]
         return list(dict.fromkeys(notes))
 
-    def _plan_table(self, name: str, reading: str) -> Table:
+    def _plan_cells(self, name: str, reading: str) -> list[Cell]:
         experiment, faults = self.config.experiments[name], Faults()
-        cells, specs = [], list[list[JobSpec]]()
+        cells = []
         for row, column in product(range(len(experiment.settings)), range(len(experiment.methods))):
             with faults.collecting():
-                cell = self._plan_cell(name, reading, row, column)
-                cells.append(cell)
-                specs.append([self.jobs[key].spec for key in cell.records.values()])
+                cells.append(self._plan_cell(name, reading, row, column))
             with faults_under(f"experiments.{name}"):
-                expected = sum(map(len, specs[: len(experiment.methods)])) * len(experiment.settings)
+                of_a_row = sum(len(cell.records) for cell in cells[: len(experiment.methods)])
+                expected = of_a_row * len(experiment.settings)
                 self.config.limits.check("jobs", expected, f"it has {expected:,} jobs or more")
         faults.raise_any()
-        data_of_rows = [self.data(setting.dataset) for setting in experiment.settings]
-        return describe_table(self.config, name, reading, data_of_rows, cells, specs)
+        return cells
 
     def _plan_cell(self, name: str, reading: str, row: int, column: int) -> Cell:
         experiment = self.config.experiments[name]
@@ -190,13 +182,9 @@ class Plan:
 def _missing_classes(setting: Setting, facts: Facts) -> Iterator[str]:
     used = setting.classes or list(facts.train_counts)
     if left_out := [name for name in facts.train_counts if name not in used]:
-        yield f"It leaves out these classes of {setting.dataset}: {_listed(left_out)}."
+        yield f"It leaves out these classes of {setting.dataset}: {listed(left_out, most=20)}."
     rows = {name: facts.train_counts.get(name, 0) + (facts.test_counts or {}).get(name, 0) for name in used}
     if rare := [
         name for name, count in rows.items() if setting.test_share and count * setting.test_share < 3
     ]:
-        yield f"These classes are so small that a trial may test none of their rows: {_listed(rare)}."
-
-
-def _listed(names: list[str]) -> str:
-    return textwrap.shorten(", ".join(names), 200)
+        yield f"These classes are so small that a trial may test none of their rows: {listed(rare, most=20)}."

@@ -10,13 +10,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from complabel.data import store
-from complabel.data.catalogue import BUILTIN, Facts
-from complabel.errors import ComplabelError
-from complabel.experiments import edits, numerics
-from complabel.experiments.costs import rows_a_class
-from complabel.experiments.faults import ConfigError, faults_under, require_distinct
-from complabel.experiments.schema import (
+from complabel.config.faults import ConfigError, faults_under, require_distinct
+from complabel.config.schema import (
     WHOLE_KEYS,
     Config,
     LabelModelConfig,
@@ -26,6 +21,11 @@ from complabel.experiments.schema import (
     Setting,
     Training,
 )
+from complabel.data import store
+from complabel.data.catalogue import BUILTIN, Facts
+from complabel.errors import ComplabelError
+from complabel.experiments import edits, numerics
+from complabel.experiments.costs import rows_a_class
 from complabel.experiments.search import DECAY, Candidates, Search
 from complabel.experiments.specs import JobSpec, SplitSpec, check_rows
 from complabel.labels.model import LabelModel

@@ -11,9 +11,9 @@ import numpy as np
 
 from complabel.experiments.details import Details, runs_in
 from complabel.experiments.labelling import TrialLabels
+from complabel.experiments.records import Header, Record, Run, read_record, write_record
 from complabel.experiments.specs import JobSpec
 from complabel.experiments.splits import Split
-from complabel.results.records import Header, Record, Run, read_record, write_record
 from complabel.training.engines import train
 from complabel.training.make_problem import make_problem
 from complabel.training.problem import Outcome, Problem

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
-from complabel.experiments.schema import Range
+from complabel.config.schema import Range
 from complabel.util.limits import Limits
 
 DECAY = "weight_decay"

@@ -12,10 +12,10 @@ from snakemake.common.configfile import load_configfile
 from snakemake.settings.types import DeploymentMethod
 from snakemake.utils import update_config
 
+from complabel.config import typed_yaml
+from complabel.config.faults import faults_under
+from complabel.config.schema import Config
 from complabel.errors import ComplabelError
-from complabel.experiments.faults import faults_under
-from complabel.experiments.schema import Config
-from complabel.util import typed_yaml
 from complabel.util.files import PARTIAL_SUFFIX
 
 _LOCK = Path(".snakemake/alive")

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from complabel.experiments.config import check_config
-from complabel.experiments.presentation import presented
+from complabel.config.checks import check_config
 from complabel.pipeline.table_stages import checked_summary, draw
 from complabel.results import reference
+from complabel.results.presentation import presented
 from complabel.results.summary import read_summary
 from complabel.results.tables.table_files import figures_of
 

@@ -48,9 +48,9 @@ def collect(summaries: list[Path], cells: Path, trials: Path, macros: Path) -> N
 def export(results: Path, folder: Path, table: Json, keep: list[str], data: dict[str, str]) -> None:
     """Write what an experiment keeps, and draw its curves. `data` names each data set's file."""
     from complabel.data import store
-    from complabel.experiments.export import export as write_kept
     from complabel.figures.learning import learning_figure
     from complabel.figures.style import write_figure
+    from complabel.results.export import export as write_kept
 
     loaders = {name: partial(store.read, Path(path)) for name, path in data.items()}
     if curves := write_kept(table, results, keep, loaders, folder):

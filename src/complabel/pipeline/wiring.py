@@ -13,12 +13,13 @@ from typing import Any
 from snakemake.io import ancient
 from snakemake.settings.enums import RerunTrigger
 
+from complabel.config.checks import check_config
 from complabel.errors import ComplabelError
 from complabel.experiments import costs
-from complabel.experiments.config import check_config
 from complabel.experiments.plan import Job, Plan
 from complabel.paper.theory.record import CODE as THEORY_CODE
 from complabel.report.contents import PAPER, Contents, choose_contents
+from complabel.results.describe import check_tables, table_of
 from complabel.results.layout import Table
 from complabel.results.tables.table_files import files_of
 from complabel.util.digests import code_digest, key_of, text_digest
@@ -55,7 +56,7 @@ class Wiring:
     def plan(self) -> Plan:
         with short_errors():
             plan = Plan(self.config, None if self._trains_afresh else RESULTS)
-            plan.check()
+            check_tables(plan)
         if self.workflow.is_main_process:
             sys.stderr.writelines(f"note: {note}\n" for note in plan.notes())
         return plan
@@ -256,7 +257,7 @@ class Wiring:
 
     def _table(self, name: str) -> Table:
         with short_errors():
-            return self.plan.table(name)
+            return table_of(self.plan, name)
 
     def _details(self, name: str) -> list[str]:
         if not self.config.experiments[name].keeps_details:
@@ -273,7 +274,7 @@ class Wiring:
     def _contents(self) -> Contents:
         with short_errors():
             studies = self.config.report.model_dump()
-            return choose_contents(self.plan.table, self.config.run, studies, self.root)
+            return choose_contents(self.plan, self.config.run, studies, self.root)
 
 
 def _records(table: Table) -> list[str]:

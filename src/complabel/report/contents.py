@@ -1,11 +1,13 @@
 """Which tables a report needs. The Snakefile imports this, so it loads no numerical library."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from complabel.experiments.plan import Plan
 from complabel.report.scores import covers, read_published
+from complabel.results.describe import table_of
 from complabel.results.layout import Table
 
 PAPER = ["table1", "table2", "table3"]
@@ -33,14 +35,12 @@ class Contents:
         return cls({part: list(map(Table.from_json, tables)) for part, tables in stored["parts"].items()})
 
 
-def choose_contents(
-    table: Callable[[str, str | None], Table], run: list[str], studies: Mapping[str, list[str]], root: Path
-) -> Contents:
-    """Tables 1-3 count as the paper's only while their cells are the published ones."""
-    own = [table(name, None) for name in run]
+def choose_contents(plan: Plan, run: list[str], studies: Mapping[str, list[str]], root: Path) -> Contents:
+    """Choose the tables. Tables 1-3 count as the paper's only while their cells are the published ones."""
+    own = [table_of(plan, name) for name in run]
     if sorted(run) != PAPER or not covers(own, read_published(root / PUBLISHED)):
         return Contents({OWN: own})
-    readings = {reading: [table(name, reading) for name in PAPER] for reading in READINGS}
+    readings = {reading: [table_of(plan, name, reading) for name in PAPER] for reading in READINGS}
     return Contents(
-        readings | {role: [table(name, None) for name in names] for role, names in studies.items()}
+        readings | {role: [table_of(plan, name) for name in names] for role, names in studies.items()}
     )

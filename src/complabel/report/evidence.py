@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from complabel.errors import ComplabelError
+from complabel.experiments.records import Header, read_record
 from complabel.paper.theory.record import Theory, read_theory
 from complabel.report.contents import PUBLISHED, READINGS, Contents
 from complabel.report.gaps import ColumnGap, ColumnName, Pair, column_gaps, column_name
@@ -16,7 +17,6 @@ from complabel.results import reference
 from complabel.results.departures import Trained
 from complabel.results.intervals import Interval, score_of
 from complabel.results.layout import Table
-from complabel.results.records import Header, read_record
 from complabel.results.summary import CellSummary, Summary, summarise
 
 REFERENCE = "results/reference"

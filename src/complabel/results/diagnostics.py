@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from complabel.results.layout import Cell, Table
-from complabel.results.records import Record, Run
+from complabel.experiments.records import Cell, Record, Run
+from complabel.results.layout import Table
 from complabel.util.prose import listed
 
 FAR_BELOW_ZERO = -1.0

@@ -1,7 +1,9 @@
-"""What a table shows and which records hold its numbers: what planning hands to this package."""
+"""What a table shows and which records hold its numbers."""
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+
+from complabel.experiments.records import Cell
 
 
 class Place(NamedTuple):
@@ -35,14 +37,6 @@ class Column:
     heading: str  # as printed: "OL & CL"
     subheading: str = ""  # a second line: "(α = 1/2)"
     varies: str = ""  # the method of this table that it changes one choice of
-
-
-@dataclass(frozen=True)
-class Cell:
-    row: int
-    column: int
-    records: dict[str, str]  # path, relative to the results folder -> the job's key
-    searched: dict[str, dict[str, Any]] = field(default_factory=dict)  # path -> its values, but the decay
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from statistics import mean, stdev
 from typing import Any
 
 from complabel.errors import ComplabelError
+from complabel.experiments.records import Cell, Header, Record, Run, read_record
 from complabel.results.diagnostics import warnings_of
-from complabel.results.layout import Cell, Place, Table
-from complabel.results.records import Header, Record, Run, read_record
+from complabel.results.layout import Place, Table
 from complabel.results.selection import Candidate, Choice, select
 from complabel.results.significance import MethodTrials, compare
 from complabel.util.files import read_errors, write_text

@@ -3,11 +3,11 @@
 from dataclasses import fields
 from typing import Literal
 
+from complabel.config.choices import Engine
 from complabel.errors import ComplabelError
 from complabel.methods.registry import BINARY_LOSSES
 from complabel.training.recipe import Recipe
 
-Engine = Literal["auto", "fused", "torch", "plain"]
 ChosenEngine = Literal["fused", "hybrid", "torch", "plain"]  # the fastest first
 FUSED_HIDDEN_UNITS = 3
 WIDE = 128  # hidden units

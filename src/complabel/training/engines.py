@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from complabel.training.choice import ChosenEngine, Engine, able_engines
+from complabel.config.choices import Engine
+from complabel.training.choice import ChosenEngine, able_engines
 from complabel.training.problem import Outcome, Problem, StepsDone
 from complabel.training.recipe import Recipe
 

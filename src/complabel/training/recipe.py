@@ -3,11 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from complabel.config.choices import Optimiser, Schedule, Validation
 from complabel.methods.registry import MethodSpec, Option, spec_of
 
-Validation = Literal["hits", "covering", "zero-one", "zero-one-pc", "zero-one-ova", "zero-one-ml"]
-Optimiser = Literal["adam", "adamw", "sgd"]
-Schedule = Literal["constant", "step", "cosine"]
 CURVE_POINTS = 100
 
 

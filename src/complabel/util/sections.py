@@ -15,7 +15,8 @@ from pydantic import (
 )
 
 
-def listed(value: Any) -> Any:
+def as_list(value: Any) -> Any:
+    """Let one value stand for a list of it."""
     return value if isinstance(value, list | tuple | None) else [value]
 
 
@@ -47,7 +48,7 @@ def expecting(expected: str) -> WrapValidator:
 FUNCTION_PATTERN = r"^[\w.]+:\w+$"
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$"  # names become file names and shell words
 Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
-Names = Annotated[list[Name], BeforeValidator(listed), Field(min_length=1)]
+Names = Annotated[list[Name], BeforeValidator(as_list), Field(min_length=1)]
 Whole = Annotated[int, BeforeValidator(_whole), Field(ge=0)]
 Count = Annotated[Whole, Field(ge=1)]
 Number = Annotated[float, BeforeValidator(_not_boolean), Field(ge=0, allow_inf_nan=False)]

@@ -7,12 +7,12 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, TemplateSyntaxError, meta
 
+from complabel.config.latex_style import LatexStyle
 from complabel.errors import ComplabelError
 from complabel.results.summary import Summary
 from complabel.results.tables import wording
 from complabel.results.tables.latex_grid import LatexGrid, as_latex
 from complabel.results.tables.latex_text import escape
-from complabel.results.tables.style import LatexStyle
 
 FIELDS = ("name", "number", "label", "title", "caption", "notes", "style", "methods", "settings", "parts")
 _BUILT_IN = "table.tex.j2"

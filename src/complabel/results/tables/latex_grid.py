@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from math import ceil
 
+from complabel.config.latex_style import LatexStyle, RawLatex
 from complabel.results.summary import CellSummary, Summary
 from complabel.results.tables import wording
 from complabel.results.tables.latex_text import escape
-from complabel.results.tables.style import LatexStyle, RawLatex
 
 # The most lines and columns of results in one part, and the columns of a longtable, which cannot be scaled.
 _ACROSS_LIMITS = (30, 6, 4)

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from itertools import groupby
 from math import sqrt
 
+from complabel.config.latex_style import DEFAULT_STYLE, LatexStyle
 from complabel.results import overall
 from complabel.results.layout import Table
 from complabel.results.summary import RowFacts, Summary
-from complabel.results.tables.style import DEFAULT_STYLE, LatexStyle
 
 NO_RESULT = "–"
 TEST_NAMES = {"paired": "paired t-test", "welch": "Welch t-test"}

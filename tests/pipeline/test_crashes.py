@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from pipeline import command, record_times, snakemake, tables
+from running import command, record_times, snakemake, tables
 
 # The first sign of each stage. A log's folder is made just before its job starts.
 MOMENTS = [
@@ -24,9 +24,9 @@ MOMENTS = [
 ]
 
 
-def start_until(folder, moment):
+def start_until(folder, moment, *flags):
     silent = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    run = subprocess.Popen(command(folder), cwd=folder, start_new_session=True, **silent)
+    run = subprocess.Popen(command(folder, *flags), cwd=folder, start_new_session=True, **silent)
     deadline = time.monotonic() + 300
     while not any(folder.glob(moment)):
         assert run.poll() is None
@@ -49,17 +49,19 @@ def test_sigkill_at_any_moment(unbroken, tmp_path, moment):
     assert tables(tmp_path) == tables(unbroken)
 
 
-def test_a_second_run_is_refused_and_a_killed_one_resumes(unbroken, tmp_path):
-    run = start_until(tmp_path, "results/runs/*/*.jsonl")
+@pytest.mark.parametrize("backend", ["file", pytest.param("db", marks=pytest.mark.slow)])
+def test_a_second_run_is_refused_and_a_killed_one_resumes(unbroken, tmp_path, backend):
+    flags = "--persistence-backend", backend
+    run = start_until(tmp_path, "results/runs/*/*.jsonl", *flags)
     os.killpg(run.pid, signal.SIGSTOP)
     try:
-        second = snakemake(tmp_path, check=False)
+        second = snakemake(tmp_path, *flags, check=False)
     finally:
         kill(run)
     assert second.returncode
     assert "another run is using" in second.stdout
     kept = record_times(tmp_path)
-    snakemake(tmp_path)
+    snakemake(tmp_path, *flags)
     assert tables(tmp_path) == tables(unbroken)
     assert kept.items() <= record_times(tmp_path).items()
 

@@ -12,11 +12,11 @@ import numpy as np
 from complabel.data.dataset import Dataset
 from complabel.experiments.details import CURVE_COLUMNS, run_name
 from complabel.experiments.labelling import draw_labels
+from complabel.experiments.records import details_path, read_record
 from complabel.experiments.runs import trial_problem
 from complabel.experiments.specs import JobSpec
 from complabel.experiments.splits import sample_rows, split_rows
 from complabel.results.layout import Place, Table
-from complabel.results.records import details_path, read_record
 from complabel.results.summary import CellSummary, summarise
 from complabel.util.arrays import read_arrays, write_arrays
 from complabel.util.csv_output import csv_text

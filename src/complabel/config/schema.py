@@ -20,11 +20,10 @@ from pydantic import (
     model_validator,
 )
 
+from complabel.config.choices import Engine, Optimiser, Schedule, Validation
+from complabel.config.latex_style import LatexStyle
 from complabel.data.sources import SourceConfig
 from complabel.methods import registry
-from complabel.results.tables.style import LatexStyle
-from complabel.training.choice import Engine
-from complabel.training.recipe import Optimiser, Schedule, Validation
 from complabel.util.limits import Limits
 from complabel.util.sections import (
     FUNCTION_PATTERN,
@@ -36,8 +35,8 @@ from complabel.util.sections import (
     Section,
     Share,
     Whole,
+    as_list,
     expecting,
-    listed,
 )
 
 RowsOrAll = Annotated[Count | Literal["all"], expecting("a number of rows from 1, or all")]
@@ -118,7 +117,7 @@ def _candidates(kind: Any) -> Any:
         return given
 
     return Annotated[
-        Annotated[list[kind], BeforeValidator(listed), Field(min_length=1), Tag("[list]")]
+        Annotated[list[kind], BeforeValidator(as_list), Field(min_length=1), Tag("[list]")]
         | Annotated[Range, AfterValidator(has_valid_ends), Tag("[range]")],
         Discriminator(lambda value: "[range]" if isinstance(value, Mapping | Range) else "[list]"),
     ]
@@ -238,7 +237,9 @@ class Experiment(Overrides):
     headings: dict[Name, str] = {}
     label_model: LabelModelConfig | None = None
     figure: bool = False
-    keep: Annotated[list[Literal["curves", "predictions", "weights", "splits"]], BeforeValidator(listed)] = []
+    keep: Annotated[
+        list[Literal["curves", "predictions", "weights", "splits"]], BeforeValidator(as_list)
+    ] = []
     latex: LatexStyle = LatexStyle()
     published: str | None = None
 
@@ -293,7 +294,7 @@ class Config(Section):
         methods, experiments = dict(raw["methods"]), dict(raw["experiments"])
         for name, entry in experiments.items():
             if isinstance(entry, Mapping):
-                used = listed(entry.get("methods")) or ()
+                used = as_list(entry.get("methods")) or ()
                 methods |= {each: {} for each in used if each in registry.names() and each not in methods}
                 lender = (
                     experiments.get(entry["settings"]) if isinstance(entry.get("settings"), str) else None

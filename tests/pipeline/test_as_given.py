@@ -2,9 +2,9 @@
 
 import pytest
 
+from complabel.config import typed_yaml
+from complabel.config.schema import Config
 from complabel.errors import ComplabelError
-from complabel.experiments.schema import Config
-from complabel.util import typed_yaml
 from complabel.util.digests import user_code_digest
 
 
@@ -30,6 +30,12 @@ def test_text_stays_as_typed_and_other_values_keep_their_types():
         "training": {"class_factor": False, "learning_rate": 1.1},
         "experiments": {"01": {"title": "010", "settings": [first, first | {"label": "1.0"}]}},
     }
+
+
+def test_a_key_that_stands_twice_is_refused_with_its_lines():
+    text = "experiments:\n  mine:\n    training: {steps: 5}\n    trials: 2\n    training: {batch_size: 9}"
+    with pytest.raises(ComplabelError, match="the key training stands twice, on lines 3 and 5"):
+        typed_yaml.load(text, Config)
 
 
 @pytest.fixture

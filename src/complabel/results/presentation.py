@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from complabel.config.faults import ConfigError, faults_under, require
+from complabel.config.latex_style import DEFAULT_STYLE, LatexStyle
+from complabel.config.schema import Config
 from complabel.errors import ComplabelError
-from complabel.experiments.faults import ConfigError, faults_under, require
-from complabel.experiments.schema import Config
 from complabel.results.layout import Presentation, Table
 from complabel.results.published import cells_of
 from complabel.results.tables.latex import check_template
-from complabel.results.tables.style import DEFAULT_STYLE, LatexStyle
 from complabel.results.tables.wording import FIXED_HEADINGS
 from complabel.util.bundle import workflow_root
 

@@ -48,12 +48,8 @@ class Run:
     test_count: int
     seconds: float  # this run's share of the processor time spent in the engine
     # For warnings. Older records lack these two, so they play no part in comparing runs.
-    predicted_classes: int | None = field(
-        default=None, compare=False
-    )  # among the test rows, at the best step
-    final_loss: float | None = field(
-        default=None, compare=False
-    )  # the mean over the last tenth of the batches
+    predicted_classes: int | None = field(default=None, compare=False)  # in the test rows, at the best step
+    final_loss: float | None = field(default=None, compare=False)  # the mean of the last tenth of the batches
 
 
 @dataclass(frozen=True)
@@ -62,8 +58,18 @@ class Record:
     runs: list[Run]
 
 
+@dataclass(frozen=True)
+class Cell:
+    """The records of one setting and one method of an experiment."""
+
+    row: int
+    column: int
+    records: dict[str, str]  # path, relative to the results folder -> the job's key
+    searched: dict[str, dict[str, Any]] = field(default_factory=dict)  # path -> its values, but the decay
+
+
 def details_path(record: str) -> str:
-    """Of the file that holds the curves, predictions and weights of a record's runs."""
+    """Name the file that holds the curves, predictions and weights of a record's runs."""
     return record.removesuffix(".jsonl") + ".details.npz"
 
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 import pytest
 from benchmarks.verify import compare, verify
 
+from complabel.experiments.records import read_record
 from complabel.report.contents import READINGS
-from complabel.results.records import read_record
 from complabel.results.reference import read_tables
-from pipeline import MIRROR, ROOT, needs_mirror, planned_jobs, snakemake
+from running import MIRROR, ROOT, needs_mirror, planned_jobs, snakemake
 
 REFERENCE = ROOT / "results/reference"
 

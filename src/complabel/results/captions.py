@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from complabel.experiments.schema import Range
+from complabel.config.schema import Range
 from complabel.experiments.search import DECAY, Search
 from complabel.results.departures import FEWER_ROWS, NO_FACTOR, Trained, clauses_of
 from complabel.results.layout import Table

@@ -9,9 +9,9 @@ from dataclasses import replace
 
 import pytest
 
-from complabel.results.records import read_record
+from complabel.experiments.records import read_record
 from loopback import serve
-from pipeline import ROOT, command, jobs_to_train, planned_jobs, snakemake, tables, tiny_config
+from running import ROOT, command, jobs_to_train, planned_jobs, snakemake, tables, tiny_config
 
 
 def runs_in(folder):

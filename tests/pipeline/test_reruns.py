@@ -8,7 +8,7 @@ import shutil
 import numpy as np
 import pytest
 
-from pipeline import clone, edit, jobs_to_train, planned_jobs, record_times, snakemake, tables, tiny_config
+from running import clone, edit, jobs_to_train, planned_jobs, record_times, snakemake, tables, tiny_config
 
 RETABULATE = {"aggregate": 1, "table": 1, "collect": 1, "all": 1}
 RETRAIN = {"prepare": 2, "draw_labels": 2, "train": 4, **RETABULATE}

@@ -4,15 +4,12 @@ import re
 from contextlib import suppress
 from dataclasses import fields, is_dataclass, replace
 from fractions import Fraction
+from functools import lru_cache
 from pathlib import Path
 from unicodedata import normalize
 
-from complabel.experiments.captions import departures_in, qualified, remarks_on
-from complabel.experiments.costs import rows_a_class
-from complabel.experiments.faults import require_distinct
-from complabel.experiments.presentation import presented
-from complabel.experiments.resolve import Data, merge
-from complabel.experiments.schema import (
+from complabel.config.faults import Faults, require_distinct
+from complabel.config.schema import (
     Config,
     Experiment,
     LabelModelConfig,
@@ -20,17 +17,32 @@ from complabel.experiments.schema import (
     Overrides,
     Setting,
 )
+from complabel.experiments.costs import rows_a_class
+from complabel.experiments.plan import Plan
+from complabel.experiments.resolve import Data, merge
 from complabel.experiments.specs import JobSpec
-from complabel.experiments.sweeps import find_sweep
+from complabel.results.captions import departures_in, qualified, remarks_on
 from complabel.results.departures import Trained, clauses_of
-from complabel.results.layout import Cell, Column, Row, Table
+from complabel.results.layout import Column, Row, Table
+from complabel.results.presentation import presented
+from complabel.results.sweeps import find_sweep
 
 
-def describe_table(
-    config: Config, name: str, reading: str, data: list[Data], cells: list[Cell], specs: list[list[JobSpec]]
-) -> Table:
-    """Lay out an experiment's table. `data` has an entry for each row, and `specs` the jobs of each cell."""
-    experiment = config.experiments[name]
+def check_tables(plan: Plan) -> None:
+    """Plan the tables of the experiments in `run`, or raise an error that lists all their faults."""
+    faults = Faults()
+    for name in plan.config.run:
+        with faults.collecting():
+            table_of(plan, name)
+    faults.raise_any()
+
+
+@lru_cache(maxsize=256)  # the rules ask for each table many times
+def table_of(plan: Plan, name: str, reading: str | None = None) -> Table:
+    """Lay out an experiment's table."""
+    config, cells, experiment = plan.config, plan.cells(name, reading), plan.config.experiments[name]
+    data = [plan.data(setting.dataset) for setting in experiment.settings]
+    specs = [[plan.jobs[key].spec for key in cell.records.values()] for cell in cells]
     rows = [_row(experiment, *pair) for pair in zip(experiment.settings, data, strict=True)]
     require_distinct(
         f"experiments.{name}.settings", "the label", (f"{r.classes} of {r.dataset}" for r in rows)
@@ -45,7 +57,7 @@ def describe_table(
         title=experiment.title or f"The experiment {name}.",
         layout=experiment.layout,
         trials=experiment.trials,
-        reading=reading,
+        reading=plan.reading_of(name, reading),
         departures=[],
         test=config.statistics.test if len(draws) == len(rows) else "welch",
         level=config.statistics.level,
@@ -58,7 +70,7 @@ def describe_table(
 
 
 def _trained(jobs: list[JobSpec], data: Data) -> Trained:
-    """The fields that all of a cell's jobs share, which leaves out those that are searched."""
+    """Return the fields that all of a cell's jobs share, which leaves out those that are searched."""
     first, *others = map(_fields, jobs)
     shared = {name: value for name, value in first.items() if all(job[name] == value for job in others)}
     if data.facts and jobs[0].split.is_stratified:  # `all` is a number too
@@ -106,7 +118,7 @@ def _row(experiment: Experiment, setting: Setting, data: Data) -> Row:
 
 
 def _label_clauses(stated: LabelModelConfig | None) -> list[str]:
-    """How the labels differ from the paper's."""
+    """Say how the labels differ from the paper's."""
     stated = stated or LabelModelConfig()
     matrix = Path(stated.matrix).name if isinstance(stated.matrix, str) else "own matrix"
     clauses = {

@@ -1,17 +1,13 @@
-"""Reading a configuration, and checking its types and the names in it."""
+"""Checking a configuration's types, and the names in it."""
 
 import re
 from collections.abc import Iterable, Mapping
-from functools import reduce
-from pathlib import Path
 from typing import Any, get_args
 
-import yaml
 from pydantic import BaseModel, ValidationError
 
-from complabel.data.catalogue import BUILTIN
-from complabel.experiments.faults import ConfigError, Faults, faults_under, require, require_distinct
-from complabel.experiments.schema import (
+from complabel.config.faults import ConfigError, Faults, faults_under, require, require_distinct
+from complabel.config.schema import (
     Config,
     Experiment,
     MethodConfig,
@@ -19,10 +15,10 @@ from complabel.experiments.schema import (
     Overrides,
     SearchConfig,
 )
+from complabel.data.catalogue import BUILTIN
 from complabel.methods.registry import BINARY_LOSSES, REGISTRY, names, spec_of
 from complabel.util.sections import FUNCTION_PATTERN, NAME_PATTERN
 
-SHIPPED = ("config.yaml", "benchmarks.yaml", "studies.yaml")
 # An experiment's name is also a Snakemake target, and a file in results/tables.
 RESERVED_NAMES = frozenset(
     {"all", "data", "download", "compile_kernels", "train", "aggregate"}
@@ -30,31 +26,10 @@ RESERVED_NAMES = frozenset(
     | {"report", "reference_report", "reference_docs", "theory"}
 )
 # A user's entry may take the name of any later built-in data set, which they may have had first.
-_FIRST_DATA_SETS = (
-    "mnist",
-    "usps",
-    "pendigits",
-    "satimage",
-    "letter",
-    "drive",
-    "waveform1",
-    "waveform2",
-    "digits",
+_FIRST_DATA_SETS = frozenset(
+    {"mnist", "usps", "pendigits", "satimage", "letter", "drive", "waveform1", "waveform2", "digits"}
 )
 _MODEL_KEYS = {"linear": ([], []), "mlp": (["hidden"], ["per_class"]), "module": (["factory"], [])}
-# In place of a faulty value that is required, so that the checks can go on.
-
-
-def load_config(folder: Path, *overrides: Mapping[str, Any]) -> Config:
-    return check_config(merged_config(folder, *overrides))
-
-
-def merged_config(folder: Path, *overrides: Mapping[str, Any]) -> dict[str, Any]:
-    """The shipped files in `folder` and then `overrides`, merged as Snakemake merges them."""
-    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-    return reduce(
-        _merged, [*(yaml.load((folder / name).read_bytes(), loader) for name in SHIPPED), *overrides]
-    )
 
 
 def check_config(raw: Mapping[str, Any]) -> Config:
@@ -72,12 +47,6 @@ def check_config(raw: Mapping[str, Any]) -> Config:
         _NameChecks(config, faults).run()
     faults.raise_any()
     return config
-
-
-def _merged(earlier: Any, later: Any) -> Any:
-    if not (isinstance(earlier, Mapping) and isinstance(later, Mapping)):
-        return later
-    return {**earlier, **{key: _merged(earlier.get(key), value) for key, value in later.items()}}
 
 
 class _NameChecks:
@@ -208,7 +177,7 @@ def _is_function(name: str | None) -> bool:
 
 
 def _location(error: Mapping[str, Any]) -> list[Any]:
-    """Without pydantic's marks, such as "[key]"."""
+    """Return where a fault lies, without pydantic's marks such as "[key]"."""
     return [part for part in error["loc"] if not re.fullmatch(r"\[\w+\]", str(part))]
 
 

@@ -117,3 +117,13 @@ def test_a_bad_module_is_named(user_models, name, message):
     recipe = replace(RECIPE, model=Architecture(factory=f"user_models:{name}"), steps=1)
     with pytest.raises(ComplabelError, match=message):
         train(recipe, [blob_problem(recipe)])
+
+
+def test_training_on_the_cpu_leaves_the_callers_generators_alone(monkeypatch):
+    reseeded = []
+    for device in (torch.cuda, torch.mps):
+        monkeypatch.setattr(device, "manual_seed", reseeded.append)
+    monkeypatch.setattr(torch.cuda, "manual_seed_all", reseeded.append)
+    recipe, before = Recipe(Architecture(hidden=8), (0.0,), steps=3), torch.get_rng_state()
+    train(recipe, [blob_problem(recipe)], "torch")
+    assert not reseeded and torch.equal(torch.get_rng_state(), before)

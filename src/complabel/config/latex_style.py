@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from complabel.util.sections import Name, Section, Whole, listed
+from complabel.util.sections import Name, Section, Whole, as_list
 
 
 class RawLatex(Section):
@@ -54,7 +54,7 @@ class LatexStyle(Section):
     decimals: Annotated[Whole, Field(le=6)] = 1
     align: Literal["centre", "point"] = "centre"
     emphasis: Literal["t-test", "best", "none"] = "t-test"
-    summary: Annotated[list[Literal["mean", "rank"]], BeforeValidator(listed)] = []
+    summary: Annotated[list[Literal["mean", "rank"]], BeforeValidator(as_list)] = []
     against: Name | None = None
     friedman: bool = False
     template: str | None = None

@@ -6,15 +6,16 @@ import textwrap
 import pytest
 
 from complabel.errors import ComplabelError
-from pipeline import ROOT, TINY
+from complabel.results.describe import table_of
 from planning import keys, plan_of, setting, specs
+from running import ROOT, TINY
 
 
 @pytest.mark.parametrize("reading", ["matched", "printed"])
 def test_the_plan_is_the_papers(reading):
     plan, planned, runs = plan_of({"reading": reading}), {}, 0
     for name in plan.config.run:
-        table = plan.table(name)
+        table = table_of(plan, name)
         assert bool(table.departures) == (reading == "matched")
         for cell, spec in zip(table.cells, specs(plan, name), strict=True):
             row, split, recipe = table.rows[cell.row], spec["split"], spec["recipe"]
