@@ -6,7 +6,9 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
 
 from complabel import ComplabelError
 from complabel.data.tabular import lists
@@ -98,7 +100,7 @@ def test_an_archive_that_unpacks_past_the_limit(table, monkeypatch):
 
 
 def test_long_and_many_lined_remarks_are_read(table):
-    remarks = ["word " * 40_000 + "end", "hello, you\nthere, too"]
+    remarks = ["word " * 40_000 + "end", "line\n" * 1_000_000 + "end", "hello, you\nthere, too"]
     rows = fields_of(table("x,note,not\n" + "".join(f'1,"{remark}",a\n' for remark in remarks)))
     assert [row[1] for row in rows[1:]] == remarks
 
@@ -136,6 +138,34 @@ def test_typed_files_keep_their_numbers_as_numbers(table):
     for content in (frame.to_parquet(), frame.to_json(orient="records", lines=True)):
         x, n, v, _ = (column.type for column in table(content).columns)
         assert (x, n, v.value_type) == ("double", "int64", "double")
+
+
+def as_parquet(**columns):
+    file = pa.BufferOutputStream()
+    parquet.write_table(pa.table(columns), file)
+    return file.getvalue().to_pybytes()
+
+
+@pytest.mark.parametrize("kind", [pa.string_view(), pa.binary_view(), pa.large_string()])
+def test_an_empty_row_is_skipped_whatever_type_holds_the_text(table, kind):
+    found = table(as_parquet(x=[1, None, 2], **{"not": pa.array(["a", None, "b"], kind)}))
+    assert fields_of(found)[1:] == [["1", "a"], ["2", "b"]]
+
+
+def test_a_date_that_python_cannot_hold_is_named(table):
+    with pytest.raises(ComplabelError, match="date value out of range"):
+        table(as_parquet(x=pa.array([10**15], pa.timestamp("ms")), **{"not": ["a"]}))
+
+
+def test_numbers_too_large_for_a_feature_are_text_in_a_typed_file_too(table):
+    for content in ("x,not\n1e+300,a\n", '{"x": 1e300, "not": "a"}'):
+        assert first_column(table(content)).vocabulary == ("", "1e+300")
+
+
+def test_a_row_past_the_limit(table, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_ROW_BYTES", 1000)
+    with pytest.raises(ComplabelError, match="a row is longer than the limit of 1,000 bytes"):
+        table("x,not\n" + "1" * 5000 + ",a\n")
 
 
 def test_json_values_may_change_their_type_late(table):

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
+from numpy.lib import format as npy
 
 from complabel.data.capped import check_size
 from complabel.data.dataset import Dataset, number_name
@@ -83,7 +84,7 @@ def _dataset(arrays: _Arrays, source: Source) -> Dataset:
         rows = rows.with_test_rows(features, truth, lambda row: f"test row {first + row}")
     if arrays.unused:
         rows = replace(rows, notes=[f"These arrays are not used: {listing(arrays.unused)}. {_NAMES_NEEDED}"])
-    return to_dataset(_without(rows, source.get("ignore", [])), source)
+    return to_dataset(_without(rows, set(source.get("ignore", ()))), source)
 
 
 def _training_rows(arrays: _Arrays, source: Source, first: int, has_test: bool) -> OwnRows:
@@ -114,12 +115,12 @@ def _training_rows(arrays: _Arrays, source: Source, first: int, has_test: bool) 
     )
 
 
-def _without(rows: OwnRows, ignored: list[str]) -> OwnRows:
+def _without(rows: OwnRows, ignored: set[str]) -> OwnRows:
     if not ignored:
         return rows
-    if unknown := [name for name in ignored if name not in rows.columns]:
+    if unknown := ignored.difference(rows.columns):
         raise ComplabelError(
-            f"cannot ignore {unknown[0]!r}: the columns are {rows.columns[0]} to {rows.columns[-1]}"
+            f"cannot ignore {min(unknown)!r}: the columns are {rows.columns[0]} to {rows.columns[-1]}"
         )
     if not (kept := [at for at, name in enumerate(rows.columns) if name not in ignored]):
         raise ComplabelError("no column is left as a feature")
@@ -190,13 +191,16 @@ def _load_npz(file: BinaryIO, limits: Limits) -> dict[str, Any]:
 
 
 def _unless_pickled(archive: Any, name: str) -> np.ndarray | None:
-    """An array of objects is a fault only if it is needed."""
+    """Read an array, or give None for one of objects, which is a fault only if it is needed."""
     try:
         return archive[name]
-    except ValueError as error:
-        if "Object arrays" not in str(error):
-            raise
-        return None
+    except ValueError:
+        with archive.zip.open(f"{name}.npy") as member:
+            is_first_version = npy.read_magic(member) == (1, 0)
+            read_header = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
+            if read_header(member)[2].hasobject:
+                return None
+        raise
 
 
 def _load_mat(file: BinaryIO, limits: Limits) -> dict[str, Any]:

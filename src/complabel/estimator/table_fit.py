@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from complabel.data.tabular.classes import Classes
 from complabel.data.tabular.columns import read_columns
@@ -46,6 +47,7 @@ def fit_table(
     check_parameters(DEFAULTS | settings | {"random_state": seed})
     labelling = LabelOptions(**options)
     file, wanted = _read(table, labelling, features)
+    pa.default_memory_pool().release_unused()  # or the table's text would keep its memory from training
     classes, rows = file.labels.classes, file.labels.labelled
     each_row = np.arange(len(rows))
     labels, on_items = file.labelled_rows(

@@ -12,11 +12,14 @@ from pyarrow import compute
 
 from complabel.data.tabular import decimals, lists
 from complabel.data.tabular.table import (
+    MISSING,
     Fields,
     TabularFile,
     Where,
     as_text,
     fold,
+    holds_lists,
+    is_gap,
     is_number,
     slices,
     spelt,
@@ -27,8 +30,6 @@ from complabel.util import limits
 from complabel.util.option_names import option
 from complabel.util.progress import counted
 
-_GAPS = ("", "-", "'-", "?", ".", "NA", "N/A", "#N/A", "NaN", "None", "null", "<NA>")
-MISSING = frozenset(form for gap in _GAPS for form in (gap, gap.lower(), gap.upper(), gap.title()))
 OTHER = -1  # the code of a text that is not in the vocabulary
 SAMPLE_FIELDS = 500_000  # of a table, which decide what each column holds
 
@@ -72,14 +73,12 @@ def _read(
     table: TabularFile, contents: Mapping[int, Content], cure: str, allow_gaps: bool
 ) -> list[FeatureColumn]:
     mark = decimals.mark_of(table, [index for index, content in contents.items() if content is None])
-    gaps = pa.array(MISSING if allow_gaps else (), pa.string())
 
     def numbers(column: pa.ChunkedArray, mark: str, where: Where) -> np.ndarray:
-        if not is_number(column.type):
-            is_gap = compute.is_in(column := as_text(column), gaps)
-            column = compute.if_else(is_gap, None, column) if compute.any(is_gap).as_py() else column
         values = decimals.parse_column(column, mark)
-        faulty = np.isnan(values) & ~(column.is_null(nan_is_null=True).to_numpy() & allow_gaps)
+        faulty = np.isnan(values)
+        if allow_gaps and faulty.any():
+            faulty &= ~is_gap(column).to_numpy()
         if faulty.any():
             at = int(faulty.argmax())
             complaint = decimals.complaint(spelt(column[at].as_py()), mark)
@@ -106,9 +105,9 @@ def _read(
 def _content(table: TabularFile, index: int) -> Content:
     """Decide what a column holds. A few words among many numbers are faults, and do not make it text."""
     column, size = table.columns[index], max(100, SAMPLE_FIELDS // len(table.header))
-    if is_number(column.type):
+    if is_number(column.type) and not np.isnan(decimals.parse_column(column[:size], ".")).any():
         return None
-    if _holds_lists(column.type):
+    if holds_lists(column.type):
         column, size = column.drop_null(), 1000
     samples = (
         (start, as_text(column[start : start + size]).to_pylist()) for start in range(0, len(column), size)
@@ -156,7 +155,7 @@ def _length_of_lists(filled: list[str]) -> int:
 def _entries(column: pa.ChunkedArray, length: int, where: Where) -> pa.ChunkedArray:
     """The entries of all lists in a column, one list after the other. A missing list is all gaps."""
     listed, size_of_null = column, 0
-    if not _holds_lists(column.type):
+    if not holds_lists(column.type):
         batches = (
             [[] if text in MISSING else lists.entries(text) for text in batch.to_pylist()]
             for batch in slices(as_text(column))
@@ -173,10 +172,6 @@ def _entries(column: pa.ChunkedArray, length: int, where: Where) -> pa.ChunkedAr
         return entries
     is_there = (sizes > 0).repeat(length)
     return entries.take(pa.array(is_there.cumsum(dtype=np.int32) - 1, mask=~is_there))
-
-
-def _holds_lists(kind: pa.DataType) -> bool:
-    return pa.types.is_nested(kind) and is_number(getattr(kind, "value_type", pa.null()))
 
 
 def _categories(fields: Fields, known: Sequence[str]) -> tuple[np.ndarray, tuple[str, ...]]:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import compute
 
-from complabel.data.tabular.table import Fields, TabularFile, as_text
+from complabel.data.tabular.table import Fields, TabularFile, as_text, is_gap
 from complabel.errors import ComplabelError
 
 _NUMBER = {
@@ -31,15 +31,24 @@ def parse(field: str, mark: str) -> float | None:
 
 def parse_column(column: pa.ChunkedArray, mark: str) -> np.ndarray:
     """A column of text or of numbers as float32, with NaN for all but finite numbers."""
-    plain = column
-    if mark == ",":  # the point of a thousand must not pass for a decimal one
-        plain = compute.replace_substring(compute.replace_substring(column, ".", "_"), ",", ".")
-    try:
-        values = plain.cast("float64", safe=False).to_numpy()
-    except pa.ArrowInvalid:
+    values = _plain_numbers(column, mark)
+    if values is None:
+        column = compute.if_else(is_gap(column), None, as_text(column))
+        values = _plain_numbers(column, mark)
+    if values is None:  # thousands separators, or words
         fields = Fields.of(as_text(column), str)
         values = np.array([parse(field, mark) for field in fields.spellings], float)[fields.codes]
     return np.where(np.abs(values) <= _LARGEST, values, np.nan).astype(np.float32)
+
+
+def _plain_numbers(column: pa.ChunkedArray, mark: str) -> np.ndarray | None:
+    """The values, if Arrow can read every field as it stands."""
+    if mark == ",":  # the point of a thousand must not pass for a decimal one
+        column = compute.replace_substring(compute.replace_substring(column, ".", "_"), ",", ".")
+    try:
+        return column.cast("float64", safe=False).to_numpy()
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # other text, or lists
+        return None
 
 
 def complaint(field: str, mark: str) -> str:

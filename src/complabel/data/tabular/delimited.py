@@ -2,7 +2,8 @@
 
 import io
 import re
-from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import islice
 
 import numpy as np
@@ -15,66 +16,85 @@ from complabel.data.tabular.text import lines_of
 from complabel.errors import ComplabelError
 from complabel.util import limits
 
-_EMPTY = re.compile(r'\s*("\s*")?\s*')
+_EMPTY = re.compile(r'\s*+("\s*+")?\s*+')
+# Arrow is quickest on blocks that fit the processor's cache, unless they hold very few rows.
+_BLOCK_BYTES, _BLOCK_BYTES_A_COLUMN = 2_000_000, 4_000
+
+
+@dataclass
+class _RaggedRows:
+    """Arrow takes only rows of the header's width. This collects the others, by their positions."""
+
+    separator: str
+    width: int
+    blank: list[int] = field(default_factory=list)
+    excess: dict[int, str] = field(default_factory=dict)  # the rows with a value beyond the header
+    sizes: dict[int, int] = field(default_factory=dict)  # how many fields each of the rest had
+    fitted: io.BytesIO = field(default_factory=io.BytesIO)  # and their text, cut or padded to the width
+
+    def add(self, row: csv.InvalidRow) -> str:
+        position, size = row.number - 1, row.actual_columns
+        text, *beyond = row.text.rsplit(self.separator, max(0, size - self.width))
+        if not all(map(_EMPTY.fullmatch, beyond)):
+            self.excess[position] = row.text
+        elif size == 1 and _EMPTY.fullmatch(text):
+            self.blank.append(position)
+        else:
+            self.sizes[position] = size
+            self.fitted.write(f"{text}{self.separator * (self.width - size)}\n".encode())
+        return "skip"
+
+    def __len__(self) -> int:
+        return len(self.blank) + len(self.excess) + len(self.sizes)
+
+    def refuse_excess(self, numbers: np.ndarray) -> None:
+        for position, text in self.excess.items():
+            _, fields = next(split_rows([text], self.separator))
+            index = next((index for index in range(self.width, len(fields)) if fields[index]), self.width)
+            raise unnamed_field(numbers[position], index, fields[index], self.separator)
 
 
 def delimited_table(content: bytes, header: HeaderRow) -> TabularFile:
+    """Read the rows under the header. All columns are text, since 01 may be a class and 1,5 a number."""
     separator, width = header.source.separator, len(header.names)
     limits.check_fields(min(content.count(b"\n") - 1, len(content) // width), width)
     content = _without_leading_spaces(content, separator)
     start = sum(len(line.encode()) for line in islice(lines_of(content), header.line - 1))
-    # Arrow takes only rows of the header's width. The others are set aside, cut or padded to that width.
-    sizes: dict[int, int] = {}
-    excess: dict[int, str] = {}
-    blank: list[int] = []
-    fitted = io.BytesIO()
-
-    def set_aside(row: csv.InvalidRow) -> str:
-        position, size = row.number - 1, row.actual_columns
-        text, *beyond = row.text.rsplit(separator, max(0, size - width))
-        if any(not _EMPTY.fullmatch(field) for field in beyond):
-            excess[position] = row.text
-        elif size == 1 and _EMPTY.fullmatch(text):
-            blank.append(position)
-        else:
-            sizes[position] = size
-            fitted.write(f"{text}{separator * (width - size)}\n".encode())
-        return "skip"
-
     try:
-        columns = _parse(pa.py_buffer(content)[start:], separator, width, set_aside)
-    except pa.ArrowInvalid as error:
-        _line_numbers(content, header, 0)  # names the line of an open quotation mark
-        raise ComplabelError(f"a row is longer than the limit of {limits.MAX_ROW_BYTES:,} bytes") from error
-    numbers = _line_numbers(content, header, len(columns[0]) + len(sizes) + len(excess) + len(blank))
-    if excess:
-        fields = next(split_rows([excess[min(excess)]], separator))[1]
-        index = next((index for index in range(width, len(fields)) if fields[index]), width)
-        raise unnamed_field(numbers[min(excess)], index, fields[index], separator)
-    numbers = np.append(np.delete(numbers, [*sizes, *blank]), numbers[list(sizes)])
-    size_at = dict(zip(numbers[len(columns[0]) :].tolist(), sizes.values(), strict=True))
+        columns, ragged = _parse(pa.py_buffer(content)[start:], separator, width)
+    except ComplabelError:
+        _line_numbers(content, header, 0)  # names the line, if the cause is an open quotation mark
+        raise
+    numbers = _line_numbers(content, header, len(columns[0]) + len(ragged))
+    ragged.refuse_excess(numbers)
+    sizes = {int(numbers[position]): size for position, size in ragged.sizes.items()}
     if sizes:
-        more, order = _parse(pa.py_buffer(fitted.getbuffer()), separator, width), numbers.argsort()
-        for index, column in enumerate(columns):
-            columns[index] = pa.chunked_array(column.chunks + more[index].chunks).take(order)
-            more[index] = None
+        fitted, _ = _parse(pa.py_buffer(ragged.fitted.getbuffer()), separator, width)
+        order = np.append(np.delete(numbers, [*ragged.sizes, *ragged.blank]), list(sizes)).argsort()
+        for index in reversed(range(width)):  # in place, or the table would be in memory twice
+            columns[index] = pa.chunked_array(columns[index].chunks + fitted.pop().chunks).take(order)
     columns[:] = (column[1:] for column in columns)  # the first row is the header
-    table = TabularFile(header.names, columns, np.sort(numbers)[1:], separator)
-    table.short = _short_rows(table, size_at)
+    table = TabularFile(header.names, columns, np.delete(numbers, ragged.blank)[1:], separator)
+    table.short = _short_rows(table, sizes)
     return table
 
 
-def _parse(
-    text: pa.Buffer, separator: str, width: int, on_ragged: Callable[[csv.InvalidRow], str] | None = None
-) -> list[pa.ChunkedArray]:
-    """All columns as text, since 01 may be a class and 1,5 a number."""
+def _parse(text: pa.Buffer, separator: str, width: int) -> tuple[list[pa.ChunkedArray], _RaggedRows]:
     names = list(map(str, range(width)))
-    return csv.read_csv(
-        pa.BufferReader(text),
-        csv.ReadOptions(column_names=names, block_size=limits.MAX_ROW_BYTES, use_threads=False),
-        csv.ParseOptions(delimiter=separator, newlines_in_values=True, invalid_row_handler=on_ragged),
-        csv.ConvertOptions(column_types=dict.fromkeys(names, "string"), check_utf8=False),
-    ).columns
+    usual = min(max(_BLOCK_BYTES, width * _BLOCK_BYTES_A_COLUMN), limits.MAX_ROW_BYTES)
+    for block_size in (usual, limits.MAX_ROW_BYTES):
+        ragged = _RaggedRows(separator, width)
+        with suppress(pa.ArrowInvalid):  # a row is longer than a block
+            table = csv.read_csv(
+                pa.BufferReader(text),
+                csv.ReadOptions(column_names=names, block_size=block_size, use_threads=False),
+                csv.ParseOptions(
+                    delimiter=separator, newlines_in_values=True, invalid_row_handler=ragged.add
+                ),
+                csv.ConvertOptions(column_types=dict.fromkeys(names, "string"), check_utf8=False),
+            )
+            return table.columns, ragged
+    raise ComplabelError(f"a row is longer than the limit of {limits.MAX_ROW_BYTES:,} bytes")
 
 
 def _without_leading_spaces(content: bytes, separator: str) -> bytes:

@@ -8,8 +8,7 @@ import numpy as np
 
 from complabel.data.tabular import lists
 from complabel.data.tabular.classes import Classes, infer, key, merging_notes
-from complabel.data.tabular.columns import MISSING
-from complabel.data.tabular.table import Fields, TabularFile, Where, fold, listing
+from complabel.data.tabular.table import MISSING, Fields, TabularFile, Where, fold, listing
 from complabel.errors import ComplabelError
 from complabel.util import limits
 from complabel.util.option_names import option

@@ -1,4 +1,4 @@
-"""A table in memory, whatever its format was: a header over Arrow columns of text or of typed values."""
+"""A table in memory, whatever its format was: a header over Arrow columns."""
 
 import json
 import unicodedata
@@ -13,7 +13,9 @@ from pyarrow import compute
 from complabel.errors import ComplabelError
 from complabel.util.csv_output import unguarded
 
-BATCH_ROWS = 1000  # are Python values at a time, since those take many times the memory
+_GAPS = ("", "-", "'-", "?", ".", "NA", "N/A", "#N/A", "NaN", "None", "null", "<NA>")
+MISSING = frozenset(form for gap in _GAPS for form in (gap, gap.lower(), gap.upper(), gap.title()))
+BATCH_ROWS = 1000  # become Python values at a time, since those take many times the memory
 
 Where = Callable[[int], str]  # what a message calls the row or field at a position
 
@@ -41,7 +43,7 @@ class Fields:
 @dataclass
 class TabularFile:
     header: list[str]  # pandas and R write row names into a first column with no name
-    columns: list[pa.ChunkedArray]
+    columns: list[pa.ChunkedArray]  # of text, of numbers or of lists of numbers
     numbers: np.ndarray  # of the rows, in the file
     separator: str = ""  # none in a format that stores its numbers as numbers
     ids: tuple[int, ...] = ()  # the columns that the file itself marks as its index
@@ -112,8 +114,9 @@ class TabularFile:
         """Which rows have exactly these fields. Columns of text come first, as they need no spelling out."""
         alike = np.ones(len(self), bool)
         for column, text in sorted(zip(self.columns, fields, strict=True), key=lambda at: not is_text(at[0])):
-            if alike.any():
-                alike[alike] = compute.equal(as_text(column.filter(alike)), text).to_numpy()
+            if not alike.any():
+                break
+            alike[alike] = compute.equal(as_text(column.filter(alike)), text).to_numpy()
         return alike
 
 
@@ -123,6 +126,17 @@ def is_text(column: pa.ChunkedArray) -> bool:
 
 def is_number(kind: pa.DataType) -> bool:
     return pa.types.is_integer(kind) or pa.types.is_floating(kind)
+
+
+def holds_lists(kind: pa.DataType) -> bool:
+    """Whether a type is a list of numbers."""
+    return pa.types.is_nested(kind) and is_number(getattr(kind, "value_type", pa.null()))
+
+
+def is_gap(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if is_number(column.type):
+        return column.is_null(nan_is_null=True)
+    return compute.is_in(as_text(column), pa.array(MISSING))
 
 
 def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:

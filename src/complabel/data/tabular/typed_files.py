@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 
 from complabel.data.tabular.header import TOP_ROWS, HeaderRow, Row, RowSource, find_header
-from complabel.data.tabular.table import BATCH_ROWS, TabularFile, as_text, is_number, spelt
+from complabel.data.tabular.table import BATCH_ROWS, TabularFile, as_text, holds_lists, is_number, spelt
 from complabel.data.tabular.text import lines_of
 from complabel.errors import ComplabelError
 from complabel.util import limits
@@ -53,6 +53,7 @@ def parquet_table(path: Path) -> TabularFile:
     with _failing_as("Parquet file"), parquet.ParquetFile(path) as file:
         limits.check_fields(file.metadata.num_rows, len(file.schema_arrow))
         stored = file.read(use_threads=False)
+        named = list(zip(stored.column_names, map(_plain, stored.columns), strict=True))
         levels = (stored.schema.pandas_metadata or {}).get("index_columns", [])
     # Of an index that counts in even steps, pandas stores only a description.
     index = [
@@ -61,9 +62,8 @@ def parquet_table(path: Path) -> TabularFile:
         if isinstance(each, dict) and (each["name"], each["start"], each["step"]) != (None, 0, 1)
     ]
     others: list[tuple[str, pa.ChunkedArray]] = []
-    for name, column in zip(stored.column_names, stored.columns, strict=True):
-        plain = column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
-        (index if name in levels or name.startswith("__index_level_") else others).append((name, plain))
+    for name, column in named:
+        (index if name in levels or name.startswith("__index_level_") else others).append((name, column))
     header, columns = [name.strip() for name, _ in index + others], [column for _, column in index + others]
     if header[:1] and header[0].startswith("__index_level_"):
         header[0] = ""
@@ -147,6 +147,13 @@ def arff_table(content: bytes) -> TabularFile:
     return table
 
 
+def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """A stored column as it is if it holds numbers or lists of them, and otherwise as text."""
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    return column if is_number(column.type) or holds_lists(column.type) else as_text(column)
+
+
 def _table(names: Iterable[str], rows: Iterator[Values]) -> TabularFile:
     """Collect rows of values into columns. `names` may grow meanwhile."""
     numbers: list[int] = []
@@ -170,7 +177,7 @@ def _typed(values: Sequence[Any]) -> pa.Array:
     if set(map(type, values)) <= {int, float, list, np.ndarray, type(None)}:
         with suppress(pa.ArrowException, OverflowError, UnicodeError):
             kind = (typed := pa.array(values)).type
-            if pa.types.is_null(kind) or is_number(kind.value_type if pa.types.is_list(kind) else kind):
+            if pa.types.is_null(kind) or is_number(kind) or holds_lists(kind):
                 return typed
     return pa.array(map(spelt, values), pa.string(), size=len(values))
 
