@@ -252,3 +252,15 @@ def test_a_crash_of_the_package_is_reported(refusal, tmp_path, monkeypatch):
     (tmp_path / "openml.py").write_text("raise SystemExit(3)")
     monkeypatch.syspath_prepend(tmp_path)
     assert "the openml package ended with status 3" in refusal(SOURCE)
+
+
+def test_several_default_targets_are_named(server, fetched, refusal):
+    server.openml(7, ARFF, default_target_attribute="b,class")
+    assert "several default targets (b, class); set `target` to one" in refusal(SOURCE)
+    assert fetched(SOURCE | {"target": "class", "ignore": ["b"]}).features.tolist() == [[1.5], [3], [5]]
+
+
+@pytest.mark.parametrize("field", [b"?", b"tall"])
+def test_a_gap_or_a_nominal_feature_is_not_called_no_feature(server, refusal, field):
+    server.openml(7, ARFF.replace(b"a numeric", b"a {1.5,5,tall}").replace(b"3,-4", field + b",-4"))
+    assert "fills no gap and encodes no text, so save a copy with numbers" in refusal(SOURCE)

@@ -7,6 +7,7 @@ from pathlib import Path
 from complabel.data import catalogue, download, openml_process, own_rows, own_table
 from complabel.data.dataset import Dataset
 from complabel.data.sources import Source
+from complabel.data.tabular.table import listing
 from complabel.errors import ComplabelError
 from complabel.util.limits import Limits
 
@@ -52,6 +53,14 @@ def _read(source: Source, limits: Limits) -> Dataset:
         file = openml_process.fetch(catalogue.OPENML_SERVER, dataset_id, Path(scratch), limits)
         if not (target := source.get("target") or file.target):
             raise ComplabelError("it has no default target; set `target` to the column of its classes")
-        rows = own_table.rows_of(file.path, {**source, "target": target}, file.ignored)
+        try:
+            rows = own_table.rows_of(file.path, {**source, "target": target}, file.ignored)
+        except ComplabelError as error:
+            if source.get("target") or "," not in target:
+                raise
+            raise ComplabelError(
+                f"it has several default targets ({listing(target.split(','))}); "
+                "set `target` to one of them, and list the others under `ignore`"
+            ) from error
         dataset = own_rows.to_dataset(rows, source)
     return replace(dataset, notes=(*file.notes, *dataset.notes))
