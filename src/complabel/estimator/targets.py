@@ -49,10 +49,15 @@ def _from_labels(labels: np.ndarray, classes: np.ndarray | None) -> tuple[np.nda
     columns = pd.Index(classes).get_indexer(labels)
     if (unknown := columns < 0).any():
         row = unknown.argmax()
-        raise ComplabelError(
+        problem = (
             f"row {row} of y has the label {labels[row : row + 1].tolist()[0]!r}, "
             f"which is not among the classes {_listed(classes)}"
         )
+        if labels.dtype.kind == "i" and labels.min() >= 0 and labels.max() < len(classes):
+            problem += (
+                "; if cross_val_predict has recoded y as 0, 1, 2 and so on, give y as a mask or omit classes"
+            )
+        raise ComplabelError(problem)
     return classes, columns[:, None] == np.arange(len(classes))
 
 

@@ -27,6 +27,7 @@ DENSE_BATCH = 2**18  # entries above which torch multiplies a batch faster, unle
 LARGE = 100_000  # first-layer weights from which such runs would only push each other out of the cache
 
 
+@torch.inference_mode(False)  # which also enables gradients, whatever mode the caller is in
 def train_stacked(
     recipe: Recipe, problems: Sequence[Problem], device: str, progress: StepsDone | None = None
 ) -> list[list[Outcome | None]]:

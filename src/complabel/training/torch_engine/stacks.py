@@ -61,7 +61,7 @@ class NetworkStack(Stack):
         starts = [start.parameters for problem in problems for start in problem.networks(recipe)]
         layers = (torch.tensor(np.stack(arrays), device=device) for arrays in zip(*starts, strict=True))
         self.state = [layer.unflatten(0, (len(problems), -1)).requires_grad_() for layer in layers]
-        of_runs = torch.tensor(recipe.weight_decays, device=device)
+        of_runs = torch.tensor(recipe.weight_decays, dtype=torch.float32, device=device)
         decays = [
             of_runs.view(1, -1, *[1] * (parameter.ndim - 2)) * (recipe.decay_biases or parameter.ndim > 3)
             for parameter in self.state
