@@ -1,7 +1,6 @@
 """The examples in the help and in docs/own-labels.md, and the accuracy that the page reports."""
 
 import gzip
-import os
 import re
 import shlex
 import sys
@@ -11,10 +10,9 @@ import numpy as np
 import pytest
 
 from complabel.cli.command import _parser, main
-from running import ROOT
+from running import MIRROR, ROOT, needs_mirror
 
 PAGE = (ROOT / "docs/own-labels.md").read_text(encoding="utf-8")
-MIRROR = Path(os.environ.get("COMPLABEL_TEST_MIRROR") or ROOT.parent / "shared" / "data")
 
 
 @pytest.mark.parametrize("command", ["fit", "predict", "evaluate", "simulate"])
@@ -42,7 +40,7 @@ def test_the_first_example(shell, shortcut):
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not MIRROR.is_dir(), reason="no real data files: set COMPLABEL_TEST_MIRROR")
+@needs_mirror
 def test_pendigits(shell):
     header = ",".join([*(f"x{at}" for at in range(16)), "digit"]).encode() + b"\n"
     for name in ("tra", "tes"):

@@ -13,12 +13,10 @@ import pytest
 from complabel.data import catalogue, store
 from complabel.data.catalogue import BUILTIN
 from loopback import dead_hosts, send
-from running import ROOT, snakemake
+from running import MIRROR, ROOT, needs_mirror, snakemake
 
-MIRROR = Path(os.environ.get("COMPLABEL_TEST_MIRROR") or Path(__file__).parents[3] / "shared" / "data")
 DEBIAN = Path("/usr/share/datasets")  # where the package dataset-fashion-mnist puts its folder
 PAPERS = ["mnist", "usps", "pendigits", "satimage", "letter", "drive", "waveform1", "waveform2"]
-needs_files = pytest.mark.skipif(not MIRROR.is_dir(), reason="no real data files: set COMPLABEL_TEST_MIRROR")
 
 
 def check(dataset, name):
@@ -43,14 +41,14 @@ def test_no_single_host_can_stop_a_download(name):
     assert len(hosts) + (BUILTIN[name].openml_id is not None) > 1
 
 
-@needs_files
+@needs_mirror
 @pytest.mark.parametrize("name", PAPERS)
 def test_counts_and_pin_from_the_last_address(name, server, fetched):
     publish(server, name, BUILTIN[name].addresses[-1])
     check(fetched({"source": "builtin", "name": name}), name)
 
 
-@needs_files
+@needs_mirror
 @pytest.mark.slow
 def test_the_pipeline_fetches_all_eight_past_dead_addresses_and_a_busy_server(server, tmp_path):
     with dead_hosts(1, silent=False) as [dead]:
@@ -76,7 +74,7 @@ for name, addresses in {moved!r}.items():
     assert "HTTP 429 Too Many Requests; trying again in 5 s" in done.stdout
 
 
-@needs_files
+@needs_mirror
 @pytest.mark.parametrize("name", ["pendigits", "waveform2"])
 def test_openmls_edition_has_the_same_pin(name, server, fetched):
     dataset_id = BUILTIN[name].openml_id

@@ -1,26 +1,17 @@
 """The default classifier on a data set that played no part in choosing the defaults."""
 
-import os
-from pathlib import Path
-
 import numpy as np
 import pytest
 
 from complabel import ComplementaryClassifier
 from estimator.labelling import draw_mask, noisy
-from running import ROOT
+from running import MIRROR, needs_mirror
 
-DATA = Path(os.environ.get("COMPLABEL_TEST_MIRROR") or ROOT.parent / "shared" / "data")
-pytestmark = [
-    pytest.mark.slow,
-    pytest.mark.skipif(
-        not (DATA / "pendigits.tra.gz").exists(), reason="no copy of PENDIGITS: set COMPLABEL_TEST_MIRROR"
-    ),
-]
+pytestmark = [pytest.mark.slow, needs_mirror]
 
 
 def mean_accuracy(true_share, only_true_labels=False):
-    train, test = (np.loadtxt(DATA / f"pendigits.{part}.gz", int, delimiter=",") for part in ("tra", "tes"))
+    train, test = (np.loadtxt(MIRROR / f"pendigits.{part}.gz", int, delimiter=",") for part in ("tra", "tes"))
     accuracies = []
     for seed in range(5):
         rng = np.random.default_rng(seed)
