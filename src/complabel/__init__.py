@@ -11,6 +11,7 @@ from complabel.errors import ComplabelError as ComplabelError
 from complabel.util.old_pickles import keep_old_module_names
 
 if TYPE_CHECKING:  # for editors and type checkers
+    from complabel.estimator.any_model import evaluate_predictions as evaluate_predictions
     from complabel.estimator.classifier import ComplementaryClassifier as ComplementaryClassifier
     from complabel.estimator.classifier import covering_scorer as covering_scorer
     from complabel.estimator.model_file import load_model as load_model
@@ -38,6 +39,7 @@ _HOMES = {
     "make_model": "training.modules",
     **dict.fromkeys(["ComplementaryClassifier", "covering_scorer"], "estimator.classifier"),
     "fit_table": "estimator.table_fit",
+    "evaluate_predictions": "estimator.any_model",
     **dict.fromkeys(["load_model", "save_model"], "estimator.model_file"),
     **dict.fromkeys(["unbiased_risk", "combined_risk"], "paper.risks"),
     **dict.fromkeys(["zero_one_loss", "sigmoid_loss", "ramp_loss", "squared_hinge_loss"], "paper.losses"),

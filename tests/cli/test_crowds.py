@@ -32,21 +32,47 @@ def answers(rows, each, seed=0):
     return [(at, row, CLASSES[asked]) for at, row in enumerate(rows) for asked in rng.integers(3, size=each)]
 
 
-@pytest.mark.parametrize("told", [False, True])
-def test_a_model_that_only_memorises_items_gets_no_credit(shell, told):
+def pictures(path, repeat_features=True, **more):
+    """100 pictures of pure noise, with 8 labels each."""
     rng = np.random.default_rng(0)
-    frame = pd.DataFrame(rng.normal(size=(100, 20)).repeat(8, 0)).add_prefix("x")
+    x = rng.normal(size=(100, 20)).repeat(8, 0) if repeat_features else rng.normal(size=(800, 20))
+    frame = pd.DataFrame(x).add_prefix("x").assign(**more)
     frame["not"] = (rng.integers(3, size=100).repeat(8) + rng.integers(1, 3, 800)) % 3
-    if told:  # this column keeps the rows of an item from being equal
-        frame = frame.assign(seconds=rng.random(800), picture_id=[f"p{at // 8}" for at in range(800)])
-    frame.to_csv("train.csv", index=False)
-    if told:
-        assert "Warning: ids repeat in picture_id" in shell(f"{FIT} --not not --steps 1")
-    flags = "--not not" + " --item picture_id" * told
-    summary = shell(f"{FIT} {flags} --hidden 64")
+    frame.sample(frac=1, random_state=0).to_csv(path, index=False)
+
+
+SECONDS = np.random.default_rng(1).random(800)  # keeps the rows of an item from being equal
+NAMES = [f"img{at // 8}.jpg" for at in range(800)]
+
+
+@pytest.mark.parametrize(
+    ("columns", "flags"),
+    [
+        ({}, ""),
+        ({"seconds": SECONDS}, ""),
+        ({"seconds": SECONDS, "picture": NAMES}, ""),
+        ({"seconds": SECONDS, "picture": NAMES}, "--item picture"),
+    ],
+)
+def test_a_model_that_only_memorises_items_gets_no_credit(shell, columns, flags):
+    pictures("train.csv", **columns)
+    summary = shell(f"{FIT} --not not {flags} --hidden 64")
     assert "800 labelled rows belong to 100 items" in summary and "160 held-out rows of 20 items" in summary
     assert interval_in(summary)[0] < 1 / 3
-    assert shell.json(f"evaluate my.model train.csv {flags}")["items"] == 20
+    assert shell.json(f"evaluate my.model train.csv --not not {flags}")["items"] == 20
+
+
+@pytest.mark.parametrize(("name", "rows_each"), [("picture_id", 8), ("picture", 4)])
+def test_a_column_that_may_name_items_is_pointed_out(shell, name, rows_each):
+    pictures("train.csv", repeat_features=False, **{name: [f"p{at // rows_each}" for at in range(800)]})
+    assert f"Warning: ids repeat in {name}." in shell(f"{FIT} --not not --steps 1")
+
+
+def test_a_place_with_its_coordinates_is_no_item(shell, blobs):
+    places = np.random.default_rng(0).integers(60, size=600)
+    frame = pd.DataFrame(blobs(600)).assign(town=[f"t{at}" for at in places], north=places * 7 % 61)
+    frame.assign(east=places * 11 % 61).to_csv("train.csv", index=False)
+    assert "belong to" not in shell(f"{FIT} --not not --ignore class --steps 1")
 
 
 def test_a_class_that_is_never_named_withholds_the_figure(shell, blobs):
@@ -72,9 +98,9 @@ def test_rows_with_both_labels_measure_the_noise(shell, blobs):
     rows = [row | ({"not": row["class"]} if at % 8 == 0 else {}) for at, row in enumerate(blobs(3000))]
     shell.write("train.csv", [row | {"is": row["class"] if at < 304 else ""} for at, row in enumerate(rows)])
     blind = shell(f"{FIT} --not not --features x,y")
-    assert interval_in(blind)[1] < 0.9 and "--noise-rate corrects" in blind
+    assert interval_in(blind)[1] < 0.9 and "If 1% of the labels are wrong" in blind
     told = shell(f"{FIT} --not not --is is --features x,y")
-    assert "In 304 items with both kinds of label, 12.5% of the labels" in told
+    assert "items with a true class were picked at random" in told
     assert "contradict their true class, which is the one used: 38; the first is row 2" in told
     assert interval_in(told)[0] < true_accuracy(shell, blobs(500, seed=1)) <= interval_in(told)[1]
     assert shell.json("evaluate my.model train.csv --not not --is is")["measured_noise_rate"] == 0.125

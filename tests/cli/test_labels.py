@@ -8,7 +8,7 @@ import pytest
 from complabel.data.tabular.classes import Classes
 from complabel.data.tabular.labelling import LabelColumns, read_labels
 from complabel.data.tabular.reading import open_table
-from complabel.estimator.accuracy import estimate_accuracy
+from estimator.labelling import estimate_accuracy
 
 EVALUATE = "evaluate pets.model pets.csv --not not"
 PETS = ["cat", "dog", "émeu"]

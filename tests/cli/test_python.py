@@ -18,13 +18,13 @@ def frame(blobs):
 def test_a_frame_gives_the_commands_model_and_words(shell, frame):
     frame.to_csv("train.csv", index=False)
     printed = shell("fit train.csv --not not --ignore class --model linear --steps 30 --out command.model")
-    model, verdict = fit_table(frame, **QUICK)
+    model, estimate = fit_table(frame, **QUICK)
     save_model(model, "python.model")
     with np.load("python.model") as ours, np.load("command.model") as commands:
         np.testing.assert_equal(dict(ours), dict(commands))
-    assert str(verdict.estimate) in printed and verdict.notes[0] in printed
-    assert "--" not in str(verdict) and "`noise_rate`" in str(verdict)
-    assert model.evaluate(frame, ruled_out="not").estimate == verdict.estimate
+    assert str(estimate).splitlines()[:4] == printed.splitlines()[:4] and estimate.notes[0] in printed
+    assert "--" not in str(estimate) and "`classes`" in str(estimate)
+    assert model.evaluate(frame, ruled_out="not") == estimate
 
 
 def test_a_released_model_predicts_and_evaluates_as_the_commands_do(shell):
@@ -32,7 +32,7 @@ def test_a_released_model_predicts_and_evaluates_as_the_commands_do(shell):
     expected = [row["prediction"] for row in shell.read("pets-predicted.csv")]
     assert model.predict(pets).tolist() == model.predict("pets.csv").tolist() == expected
     found = model.evaluate(pets, ruled_out="not", noise_rate=0.01).as_dict()
-    assert found | {"notes": []} == shell.json("evaluate pets.model pets.csv --not not --noise-rate 0.01")
+    assert found == shell.json("evaluate pets.model pets.csv --not not --noise-rate 0.01")
 
 
 def test_predictions_keep_the_index_and_whole_numbers(blobs):

@@ -3,6 +3,8 @@
 import numpy as np
 
 from complabel import ComplementaryClassifier, uniform_complementary_labels
+from complabel.estimator.labelled_rows import LabelledRows, StatedModel
+from complabel.estimator.verdict import judge
 from problems import blobs
 
 X, TRUTH = blobs(4, 6, 1200, spread=3)
@@ -16,6 +18,19 @@ def quick(**parameters):
 
 def accuracy(model, x=X, truth=TRUTH):
     return (model.predict(x) == truth).mean()
+
+
+def labelled(said, noise_rate=None, transition=None, items=None, **known):
+    """The labels in the mask `said`. Unless more is known, each row is an item of its own."""
+    n, k = said.shape
+    items = np.arange(n) if items is None else items
+    usual = {"names": range(k), "true": np.full(n, -1), "weights": np.ones(n), "skipped": np.zeros(n, bool)}
+    stated = StatedModel(noise_rate, transition)
+    return LabelledRows(said=said, items=items, groups=items, stated=stated, **usual | known)
+
+
+def estimate_accuracy(predictions, said, **known):
+    return judge(labelled(said, **known), np.arange(len(said)), np.asarray(predictions))
 
 
 def noisy(n_classes, rate=0.0):

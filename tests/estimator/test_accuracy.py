@@ -5,10 +5,16 @@ import pytest
 from scipy.stats import binomtest
 
 from complabel import ComplabelError
-from complabel.estimator.accuracy import estimate_accuracy
 from complabel.estimator.intervals import Sample
 from complabel.labels.model import check_label_model
-from estimator.labelling import draw_mask, noisy, predictions_at, several_labels, strongly_biased
+from estimator.labelling import (
+    draw_mask,
+    estimate_accuracy,
+    noisy,
+    predictions_at,
+    several_labels,
+    strongly_biased,
+)
 
 STRONG = strongly_biased(np.random.default_rng(0))
 SKEWED = np.array([[0.02, 0.78, 0.2], [0.3, 0.0, 0.7], [0.6, 0.35, 0.05]])
@@ -155,18 +161,3 @@ def test_impossible_label_models(noise_rate, transition, message):
 
 def test_a_rounded_matrix_is_accepted():
     assert check_label_model(4, 0, noisy(4).round(2)) == pytest.approx(noisy(4))
-
-
-@pytest.mark.parametrize(
-    ("predictions", "mask", "message"),
-    [
-        ([0, 1], [[True, False], [True, True]], "row 1 .* every class"),
-        ([0, 1], [[False, False], [True, False]], "row 0 .* no class"),
-        ([2], [[True, False]], "from 0 to 1"),
-        ([0, 1], [[True, False]], "expected predictions"),
-        ([], np.zeros((0, 2), bool), "no labelled rows"),
-    ],
-)
-def test_bad_rows(predictions, mask, message):
-    with pytest.raises(ComplabelError, match=message):
-        estimate_accuracy(predictions, mask)

@@ -1,14 +1,21 @@
-"""Intervals count items, allow for measured noise, and are withheld where the labels break the assumption."""
+"""Intervals count items, and are withheld where the labels break the assumption."""
 
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
 from complabel.estimator import bias
-from complabel.estimator.accuracy import estimate_accuracy, point_estimate
+from complabel.estimator.from_labels import point_estimate
 from complabel.estimator.measured_labels import measure_labels
 from complabel.util.items import find_items
-from estimator.labelling import draw_mask, noisy, predictions_at, several_labels, strongly_biased
+from estimator.labelling import (
+    draw_mask,
+    estimate_accuracy,
+    noisy,
+    predictions_at,
+    several_labels,
+    strongly_biased,
+)
 
 SLOW = pytest.mark.slow
 
@@ -51,43 +58,11 @@ def test_coverage_on_crowd_files(k, count, accuracy, answers):
     )
 
 
-def doubly_labelled(rng, matrix, accuracy, held_out):
-    """3,000 held-out rows, and 300 rows with both kinds of label of which `held_out` are among them."""
-    k, n = len(matrix), 3300 - held_out
-    truth = rng.integers(k, size=n)
-    denied, known = draw_mask(truth, matrix, rng), np.arange(n) < 300
-    measured = measure_labels(np.where(known, truth, -1), denied, np.arange(n))
-    mask = np.where(known[:, None], ~np.eye(k, dtype=bool)[truth], denied)
-    predictions = predictions_at(accuracy, truth, k, rng)
-    return estimate_accuracy(predictions[-3000:], mask[-3000:], known=known[-3000:], measured=measured)
-
-
-@SLOW
-@pytest.mark.parametrize(
-    ("k", "most_noise", "held_out"),
-    [(2, 0.2, 60), (4, 0.1, 60), (4, 0.1, 0), (10, 0.05, 60), (10, 0.05, 300)],
-)
-def test_coverage_with_unknown_noise(k, most_noise, held_out):
-    rng = np.random.default_rng([k, held_out])
-    found = [doubly_labelled(rng, noisy(k, rng.uniform(0, most_noise)), 0.85, held_out) for _ in range(200)]
-    assert_covers(found, 0.85, 0.3)
-    assert np.mean([each.accuracy for each in found]) == pytest.approx(0.85, abs=0.02)
-
-
-@SLOW
-@pytest.mark.parametrize("k", [3, 10])
-def test_coverage_with_an_unknown_matrix(k):
-    rng = np.random.default_rng(k)
-    skewed = np.array([[0.02, 0.78, 0.2], [0.2, 0.03, 0.77], [0.75, 0.2, 0.05]])
-    found = [doubly_labelled(rng, skewed if k == 3 else strongly_biased(rng), 0.85, 60) for _ in range(200)]
-    assert_covers(found, 0.85, 0.3)
-
-
 def test_what_is_measured():
     rng = np.random.default_rng(0)
     truth, rows = rng.integers(10, size=5000), np.arange(5000)
     even = measure_labels(truth, draw_mask(truth, noisy(10, 0.04), rng), rows)
-    assert not even.is_biased and even.noise_interval[0] < 0.04 < even.noise_interval[1]
+    assert not even.is_biased and even.noise_rate == pytest.approx(0.04, abs=0.01)
     matrix = strongly_biased(rng)
     uneven = measure_labels(truth, draw_mask(truth, matrix, rng), rows)
     assert uneven.is_biased and np.abs(uneven.matrix - matrix).max() < 0.07
@@ -136,7 +111,7 @@ def test_questions_that_were_chosen(yes, is_chosen):
 
 def test_weights_count_as_repeated_rows_do():
     rng = np.random.default_rng(0)
-    truth, weights = rng.integers(5, size=200), rng.integers(4, size=200)
+    truth, weights = rng.integers(5, size=200), rng.integers(1, 4, size=200)
     predictions, mask = predictions_at(0.7, truth, 5, rng), several_labels(truth, 5, rng)
     repeated = point_estimate(predictions.repeat(weights), mask.repeat(weights, 0), noisy(5))
     assert estimate_accuracy(predictions, mask, weights=weights).accuracy == pytest.approx(repeated)

@@ -1,12 +1,20 @@
-"""`complabel evaluate`: estimate a saved model's accuracy from the labels in another file."""
+"""`complabel evaluate`: estimate the accuracy of a saved model, or of a column of predictions."""
 
 import json
 from argparse import Namespace
 
 from complabel.cli.options import keywords
+from complabel.errors import ComplabelError
+from complabel.estimator.any_model import evaluate_predictions
 from complabel.estimator.model_file import load_model
 
 
 def run(options: Namespace) -> None:
-    verdict = load_model(options.saved).evaluate(options.file, **keywords(options))
-    print(json.dumps(verdict.as_dict() | {"notes": verdict.notes}) if options.json else verdict)
+    paths = [path for path in (options.saved, options.file) if path is not None]
+    if len(paths) == 2 and options.predictions is None:
+        estimate = load_model(paths[0]).evaluate(paths[1], **keywords(options))
+    elif len(paths) == 1 and options.predictions is not None:
+        estimate = evaluate_predictions(paths[0], options.predictions, **keywords(options))
+    else:
+        raise ComplabelError("give either MODEL and FILE, or FILE and --predictions COLUMN")
+    print(json.dumps(estimate.as_dict()) if options.json else estimate)

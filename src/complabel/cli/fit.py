@@ -11,7 +11,7 @@ from complabel.estimator.table_fit import fit_table
 
 def run(options: Namespace) -> None:
     out = output(options.out, options.file, options.transition)
-    model, verdict = fit_table(options.file, **keywords(options))
+    model, estimate = fit_table(options.file, **keywords(options))
     with out.open() as file:
         file.write(model_file.as_bytes(model))
-    out.say(str(replace(verdict, notes=[*verdict.notes, f"Saved the model as {options.out}."])))
+    out.say(str(replace(estimate, notes=[*estimate.notes, f"Saved the model as {options.out}."])))

@@ -30,12 +30,14 @@ examples:
 _EVALUATE = """\
 Estimate a model's accuracy, with a 95% interval, from the labels in FILE.
 
-Rows that the model was trained on are left out.
+Rows that the model was trained on are left out. For any other classifier, such as a language
+model, leave MODEL out and give --predictions the column that has its predictions.
 
 examples:
   complabel evaluate pets.model later.csv --not ruled_out
   complabel evaluate pets.model later.csv --not ruled_out --noise-rate 0.04 --json
-  complabel evaluate pets.model checked.csv --is species
+  complabel evaluate pets.model crowd.csv --asked question --answer reply --is checked
+  complabel evaluate crowd.csv --predictions guess --not ruled_out --labeller worker
 """
 _SIMULATE = """\
 Replace the true classes in FILE with weaker labels, to try `complabel fit` on data that you know.
@@ -68,7 +70,7 @@ def add_commands(commands: Any) -> None:
 
 def keywords(options: argparse.Namespace) -> dict[str, Any]:
     """The options that the library takes under the same names."""
-    own = ("command", "file", "saved", "out", "json")
+    own = ("command", "file", "saved", "out", "json", "predictions")
     return {name: value for name, value in vars(options).items() if name not in own}
 
 
@@ -111,7 +113,12 @@ def _predict(parser: argparse.ArgumentParser) -> None:
 
 
 def _evaluate(parser: argparse.ArgumentParser) -> None:
-    _model_and_file(parser)
+    parser.usage = "%(prog)s MODEL FILE [OPTION ...]\n       %(prog)s FILE --predictions COLUMN [OPTION ...]"
+    # With --predictions there is one path. Under nargs="?", no option could stand between the two.
+    _model_and_file(parser).required = False
+    parser.add_argument(
+        "--predictions", metavar="COLUMN", help="a classifier's predictions, in place of MODEL"
+    )
     parser.add_argument(
         "--json", action="store_true", help="print JSON: trusted, accuracy, low, high and more"
     )
@@ -127,9 +134,11 @@ def _simulate(parser: argparse.ArgumentParser) -> None:
     add("--seed", metavar="N", type=_whole(0), default=0, help="for drawing the labels (default: 0)")
 
 
-def _model_and_file(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("saved", metavar="MODEL", type=Path, help="a file written by `complabel fit`")
-    parser.add_argument("file", metavar="FILE", type=Path, help=f"{_FILE}; columns are matched by name")
+def _model_and_file(parser: argparse.ArgumentParser) -> argparse.Action:
+    """Add both paths, and return the second."""
+    add = parser.add_argument
+    add("saved", metavar="MODEL", type=Path, help="a file written by `complabel fit`")
+    return add("file", metavar="FILE", type=Path, help=f"{_FILE}; columns are matched by name")
 
 
 def _labels(parser: argparse.ArgumentParser) -> None:
@@ -137,11 +146,12 @@ def _labels(parser: argparse.ArgumentParser) -> None:
     add = group.add_argument
     many: dict[str, Any] = {"action": "append", "default": []}
     add("--not", dest="ruled_out", metavar="COLUMN", help="a class that the row is not; repeatable", **many)
-    add("--is", dest="true", metavar="COLUMN", help="the true class, in the rows where it is known")
+    add("--is", dest="true", metavar="COLUMN", help="the true class, in a random sample of the rows")
     add("--asked", metavar="COLUMN", help='the class in the question "is this class k?"')
     add("--answer", metavar="COLUMN", help="the answer to that question: yes or no")
     add("--candidates", metavar="COLUMN", help="the classes that the row may be, as in cat;dog")
     add("--item", metavar="COLUMN", help="an id that the rows of one item share")
+    add("--labeller", metavar="COLUMN", help="who gave the label; reports each person's agreement")
     add("--classes", metavar="A,B,C", help="all the classes; any other label is refused")
     add("--ignore", metavar="COLUMNS", help="columns that are not features, separated by commas", **many)
     add = group.add_mutually_exclusive_group().add_argument

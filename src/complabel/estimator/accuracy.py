@@ -1,32 +1,52 @@
-"""A classifier's accuracy, estimated from held-out rows that may have no true label.
+"""An estimate of a classifier's accuracy, and how it is put in words and in JSON."""
 
-Each row gets a value whose mean is 1 if its prediction is right and 0 if not, and a weight that says how
-precise that value is. The estimate is their weighted mean.
-"""
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from math import ceil, hypot
+from complabel.util.option_names import option
+from complabel.util.prose import listed
 
-import numpy as np
-from numpy.typing import ArrayLike
+SETTLED = 0.05  # the half-width of an interval that settles the accuracy
+_MOST_CLASSES_SHOWN, _MOST_LABELLERS_SHOWN = 10, 3
+_WIDTH = 80
 
-from complabel.errors import ComplabelError
-from complabel.estimator import bias
-from complabel.estimator.intervals import Sample
-from complabel.estimator.measured_labels import MeasuredLabels
-from complabel.labels.draws import check_ruled_out
-from complabel.labels.model import check_label_model, has_true_label
-from complabel.util.items import in_order, row_hashes
 
-LEVEL = 0.95
-# Rows are weighted for a model this good. Weights fitted to the outcomes would bias the estimate.
-TYPICAL_ACCURACY = 0.8
-_TRUE_VARIANCE = TYPICAL_ACCURACY * (1 - TYPICAL_ACCURACY)
+@dataclass(frozen=True)
+class ClassFigures:
+    name: object
+    predicted: float  # the share of the predictions
+    recall: float | None = None  # the share of the class that is predicted right, if the labels can tell
+    low: float | None = None  # its 95% interval
+    high: float | None = None
+
+
+@dataclass(frozen=True)
+class LabellerFigures:
+    name: str
+    answers: int
+    with_rest: float | None  # the share of the compared answers that agree with the other labellers' vote
+    compared_with_rest: int
+    with_gold: float | None
+    compared_with_gold: int
+
+
+@dataclass(frozen=True)
+class Unanswered:
+    """The items that have no label. They may be the hard ones, so all may be wrong, or all right."""
+
+    items: int
+    skipped: int  # those of them that were skipped, or whose vote was a tie
+    answered_low: float  # the interval for the answered items
+    answered_high: float
+    all_low: float  # the bounds for all items
+    all_high: float
 
 
 @dataclass(frozen=True)
 class Estimate:
+    """A classifier's accuracy, with what it rests on (docs/own-labels.md). Print it to read the verdict."""
+
     accuracy: float  # unbiased, so it can leave 0..1
     low: float  # the 95% interval, within 0..1
     high: float
@@ -37,6 +57,19 @@ class Estimate:
     items: int
     upper_bound: float  # the share of predictions that their labels allow
     class_warning: str | None  # that the model predicts few of the classes
+    # The defaults below also serve estimates that were pickled without these fields.
+    basis: Literal["gold", "labels"] = "labels"
+    assumption: str | None = None
+    gold_items: int = 0
+    gold_needed: int | None = None  # random gold items that would settle the accuracy
+    if_wrong: Mapping[float, float | None] | None = field(default=None, hash=False)  # by the share of errors
+    measured_noise_rate: float | None = None
+    contested_items: int = 0
+    error_rate: float | None = None  # of single answers, as the contested items show
+    unanswered: Unanswered | None = None
+    classes: Sequence[ClassFigures] = ()
+    labellers: Sequence[LabellerFigures] = ()
+    notes: Sequence[str] = field(default=(), compare=False)
 
     @property
     def trusted(self) -> bool:
@@ -46,216 +79,123 @@ class Estimate:
     def clipped(self) -> float:
         return min(1.0, max(0.0, self.accuracy))
 
+    @property
+    def never_predicted(self) -> list[object]:
+        return [each.name for each in self.classes if not each.predicted]
+
+    def as_dict(self) -> dict[str, Any]:
+        """The keys and values of `complabel evaluate --json`."""
+        values = {"trusted": self.trusted, "warning": None, **asdict(self)}
+        values["warning"] = values.pop("bias_warning")
+        values |= {name: list(values[name]) for name in ("classes", "labellers", "notes")}
+        values |= {"accuracy": self.clipped, "unclipped_accuracy": self.accuracy}
+        if self.if_wrong:
+            values["if_wrong"] = {f"{rate:g}": accuracy for rate, accuracy in self.if_wrong.items()}
+        return values | {"never_predicted": self.never_predicted}
+
     def __str__(self) -> str:
-        """What may be said of the accuracy. An estimate that cannot be trusted is not shown."""
-        lines = [f"Warning: {warning}" for warning in (self.bias_warning, self.class_warning) if warning]
-        items = f" of {self.items:,} items" * (self.items < self.rows)
-        source = f"{self.rows:,} held-out rows{items}"
-        if not self.trusted:
-            lines += [
-                f"  What does hold: the labels of {source} allow {self.upper_bound:.1%} of the predictions.",
-                "  If no label is wrong, that is an upper bound on the accuracy, which may be far lower.",
-            ]
-            return "\n".join(lines)
-        true = f", {self.true_rows:,} of them with a true label" * bool(self.true_rows)
-        lines += [
-            f"Estimated accuracy: {self.clipped:.1%} (95% interval {self.low:.1%} to {self.high:.1%})",
-            f"  From {source}{true}. About {self.rows_for_two_points:,} such rows would give ±2 points.",
-        ]
+        """The verdict, then the classes, the labellers and the notes. An untrusted figure is not shown."""
+        verdict, *details = self._figure() if self.trusted else self._refusal()
+        lines = [verdict, *(f"  {line}" for line in details)]
+        if self.class_warning:
+            lines.append(f"Warning: {self.class_warning}")
+        parts = lines, [*self._classes(), *self._labellers()], self.notes
+        return "\n\n".join("\n".join(part) for part in parts if part)
+
+    def _figure(self) -> Iterator[str]:
+        gaps = self.unanswered
+        if gaps and gaps.skipped:
+            yield f"Estimated accuracy: between {gaps.all_low:.1%} and {gaps.all_high:.1%} on all items"
+            answered = _with_interval(self.clipped, gaps.answered_low, gaps.answered_high)
+            yield f"On the answered items it is {answered}."
+        else:
+            yield f"Estimated accuracy: {_with_interval(self.clipped, self.low, self.high)}"
+        true = f", {self.true_rows:,} of them with a true label" if self.true_rows else ""
+        needed = f"About {self.rows_for_two_points:,} such rows would give ±2 points."
+        yield f"From {self._source()}{true}. {needed}"
         if abs(self.clipped - self.accuracy) > 1e-9:
-            lines.append(f"  The formula gave {self.accuracy:.1%}, by chance or because labels are wrong.")
-        return "\n".join(lines)
+            yield f"The formula gave {self.accuracy:.1%}, by chance or because labels are wrong."
+        if gaps and gaps.skipped:
+            yield f"{gaps.items:,} items were skipped or are undecided, and they may be the hard ones."
+        elif gaps:
+            bounds = f"{gaps.all_low:.0%} to {gaps.all_high:.0%}"
+            yield f"If the {gaps.items:,} unlabelled items differ, it may be {bounds} on all items."
+        if self.assumption:
+            yield f"It assumes that {self.assumption}."
+        if self.if_wrong:
+            (few, many), (first, second) = self.if_wrong, map(_would_be, self.if_wrong.values())
+            yield f"If {few:.0%} of the labels are wrong, {first}; if {many:.0%}, {second}."
+            yield 'If people picked easy "not" labels, it is lower than shown.'
+        yield from self._cure()
+
+    def _refusal(self) -> Iterator[str]:
+        yield f"Warning: {self.bias_warning}"
+        share = f"{self.upper_bound:.1%} of the predictions"
+        yield f"What does hold: the labels of {self._source()} allow {share}."
+        yield "If no label is wrong, that is an upper bound on the accuracy, which may be far lower."
+        yield from self._cure()
+
+    def _source(self) -> str:
+        rows = f"{self.rows:,} held-out rows"
+        return f"{rows} of {self.items:,} items" if self.items < self.rows else rows
+
+    def _cure(self) -> Iterator[str]:
+        if self.gold_needed:
+            yield (
+                f"To settle it to ±{100 * SETTLED:g} points, evaluate with the true class ({option('true')}) "
+                f"of {self.gold_needed:,} random new items."
+            )
+
+    def _classes(self) -> Iterator[str]:
+        """A table with a column for each class. If not all fit, those that are predicted least are shown."""
+        shown = [each for each in self.classes if each.predicted]
+        shown.sort(key=lambda each: (each.recall is None, each.recall, each.predicted))
+        if not shown:
+            return
+        lines, count = ["Class    ", "Predicted", "Recall   "], 0
+        for each in shown[:_MOST_CLASSES_SHOWN]:
+            cells = str(each.name), _percent(each.predicted), _percent(each.recall)
+            width = max(map(len, cells)) + 2
+            if count and len(lines[0]) + width > _WIDTH:
+                break
+            lines, count = (
+                [line + cell.rjust(width) for line, cell in zip(lines, cells, strict=True)],
+                count + 1,
+            )
+        yield from lines if shown[0].recall is not None else lines[:2]
+        if count < len(shown):
+            yield f"These are the weakest of {len(self.classes):,} classes; evaluate gives all in its JSON."
+        if self.never_predicted:
+            yield f"Never predicted: {listed(map(str, self.never_predicted), _MOST_CLASSES_SHOWN)}."
+
+    def _labellers(self) -> Iterator[str]:
+        if self.contested_items:
+            rate = f", so about {self.error_rate:.1%} are wrong" if self.error_rate else ""
+            yield f"Answers conflict for {self.contested_items:,} items{rate}. The majority was used."
+        for each in self.labellers[:_MOST_LABELLERS_SHOWN]:
+            tallies = (
+                ("the rest", each.with_rest, each.compared_with_rest),
+                ("gold", each.with_gold, each.compared_with_gold),
+            )
+            found = [
+                f"with {whom} in {_percent(share)} of {count:,}" for whom, share, count in tallies if count
+            ]
+            agreement = f"agrees {listed(found)} answers" if found else "has no answer that can be compared"
+            yield f"Labeller {each.name!r} {agreement}."
+        if len(self.labellers) > _MOST_LABELLERS_SHOWN:
+            yield f"These agree least of {len(self.labellers):,} labellers; evaluate gives all in its JSON."
 
 
-@dataclass(frozen=True)
-class HeldOut:
-    """Predicted classes and ruled-out masks, with what is known about each row."""
-
-    predictions: np.ndarray
-    ruled_out: np.ndarray
-    is_true: np.ndarray
-    items: np.ndarray
-    importance: np.ndarray  # multiplies the row's weight
-
-    def __getitem__(self, rows: np.ndarray) -> "HeldOut":
-        return HeldOut(*(each[rows] for each in vars(self).values()))
+def _with_interval(accuracy: float, low: float, high: float) -> str:
+    return f"{accuracy:.1%} (95% interval {low:.1%} to {high:.1%})"
 
 
-def point_estimate(
-    predictions: np.ndarray, ruled_out: np.ndarray, transition: np.ndarray, weights: ArrayLike = 1.0
-) -> float:
-    """The accuracy alone, for comparing models."""
-    is_true = has_true_label(ruled_out, transition)
-    values, precisions = _values(predictions, ruled_out, is_true, transition)
-    return float(np.average(values, weights=precisions * weights))
+def _would_be(accuracy: float | None) -> str:
+    return "it could be anything" if accuracy is None else f"it is about {accuracy:.0%}"
 
 
-def estimate_accuracy(
-    predictions: ArrayLike,
-    ruled_out: ArrayLike,
-    noise_rate: float = 0.0,
-    transition: ArrayLike | None = None,
-    *,
-    items: np.ndarray | None = None,
-    weights: np.ndarray | None = None,
-    known: np.ndarray | bool = False,
-    measured: MeasuredLabels | None = None,
-    names: Sequence[object] = (),
-    evidence: str | None = None,
-) -> Estimate:
-    """From predicted classes [n] and a boolean mask [n, K], of rows that played no part in training.
-
-    `known` marks true labels that hold whatever the noise. `measured` takes the place of a stated label
-    model. `names` are the classes, and `evidence` is what other rows have shown against the assumption.
-    """
-    predicted, mask = _checked(np.asarray(predictions), np.asarray(ruled_out))
-    n, k = mask.shape
-    matrix = measured.matrix if measured else check_label_model(k, noise_rate, transition)
-    is_true = has_true_label(mask, matrix) | known
-    importance = np.ones(n) if weights is None else weights
-    rows = HeldOut(predicted, mask, is_true, np.arange(n) if items is None else items, importance)
-    rows = rows[importance > 0]
-    if measured:
-        rows = replace(rows, importance=rows.importance * np.where(rows.is_true, 1, _worth(rows, measured)))
-
-    sample = _sample(rows, matrix)
-    low, high = _interval(rows, sample, LEVEL, measured)
-    if not rows.is_true.all():
-        evidence = evidence or _evidence(rows, matrix, measured, names or range(k))
-    assumed = "uniform" if transition is None else "drawn from the transition matrix"
-    assumed = "like those that have a true class too" if measured else assumed
-    count = int(sample.counts.sum())
-    return Estimate(
-        sample.mean(),
-        low=float(np.clip(low, 0, 1)),
-        high=float(np.clip(high, 0, 1)),
-        rows=len(rows.items),
-        true_rows=int(rows.is_true.sum()),
-        rows_for_two_points=ceil(sample.rows_for(0.02, LEVEL) * len(rows.items) / count),
-        bias_warning=(
-            f"the labels are evidently not {assumed}: {evidence}. The estimate cannot be trusted."
-            if evidence and not rows.is_true.all()
-            else None
-        ),
-        items=count,
-        upper_bound=float(np.average(~mask[np.arange(n), predicted], weights=importance)),
-        class_warning=bias.few_classes(predicted, k),
-    )
-
-
-def _evidence(
-    rows: HeldOut, matrix: np.ndarray, measured: MeasuredLabels | None, names: Sequence[object]
-) -> str | None:
-    others = rows[~rows.is_true]
-    ceilings = np.quantile(measured.alternatives, 0.975, 0, method="higher") if measured else matrix
-    found = bias.in_the_labels(rows.ruled_out, matrix, rows.items, names) or bias.excess_of_a_label(
-        others.predictions, others.ruled_out, np.maximum(ceilings, matrix), others.items, names
-    )
-    if found:
-        return found
-    # Unlike the checks above, these two also see noise that is not as stated.
-    weak, level = _sample(others, matrix), 1 - bias.AGREEMENT_LEVEL
-    low, high = _interval(others, weak, level, measured)
-    if high < 0 or low > 1:
-        return f"they give an accuracy of {weak.mean():.0%}, which is impossible"
-    if not rows.is_true.any():
-        return None
-    true = _sample(rows[rows.is_true], matrix)
-    true_low, true_high = true.interval(level)
-    if max(low, true_low) <= min(high, true_high):
-        return None
-    return (
-        f"rows with a true label give an accuracy of {true.mean():.0%} and the others "
-        f"{weak.mean():.0%}, so labels are noisy or biased, or the two kinds of row differ"
-    )
-
-
-def _values(
-    predictions: np.ndarray, ruled_out: np.ndarray, is_true: np.ndarray, transition: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's value and precision. A true label has the value 1 or 0, and the precision 1.
-
-    Otherwise the value is the mean of inverse[label, prediction] over the row's labels. With one uniform
-    label that is 1 - (K-1) [prediction = label].
-    """
-    inverse, sizes = np.linalg.inv(transition), ruled_out.sum(1)
-    rows, labels = np.nonzero(ruled_out & ~is_true[:, None])
-    values = np.bincount(rows, inverse[labels, predictions[rows]], len(sizes)) / sizes
-    values[is_true] = ~ruled_out[is_true, predictions[is_true]]
-    return values, np.where(is_true, 1, _precisions(transition, inverse)[sizes - 1])
-
-
-def _precisions(transition: np.ndarray, inverse: np.ndarray) -> np.ndarray:
-    """For rows with 1 to K-1 labels: the variance of a true label's value over the variance of theirs."""
-    k, sizes = len(transition), np.arange(1, len(transition))
-    from_one_label = (_typical_confusion(k) * (transition @ inverse**2)).sum() - TYPICAL_ACCURACY
-    # Labels are drawn from the K-1 wrong classes without replacement.
-    return _TRUE_VARIANCE / (_TRUE_VARIANCE + from_one_label * (k - 1 - sizes) / (sizes * max(k - 2, 1)))
-
-
-def _typical_confusion(k: int) -> np.ndarray:
-    return np.where(np.eye(k, dtype=bool), TYPICAL_ACCURACY, (1 - TYPICAL_ACCURACY) / (k - 1)) / k
-
-
-def _sample(rows: HeldOut, transition: np.ndarray) -> Sample:
-    """An outcome for each item: the weighted mean of its rows' values, with the sum of their weights."""
-    values, precisions = _values(rows.predictions, rows.ruled_out, rows.is_true, transition)
-    weights, items, sizes = precisions * rows.importance, in_order(rows.items), rows.ruled_out.sum(1)
-    totals = np.bincount(items, weights)
-    ordered, counts = np.sort(np.linalg.inv(transition), axis=0), np.arange(1, len(transition) + 1)
-    lowest = np.where(rows.is_true, 0, (ordered.cumsum(0).min(1) / counts)[sizes - 1])
-    highest = np.where(rows.is_true, 1, (ordered[::-1].cumsum(0).max(1) / counts)[sizes - 1])
-    # At worst an item's prediction is wrong, and its rows with one and the same label have the lowest value.
-    share = np.ones(len(items))
-    if len(totals) < len(items):
-        twins = in_order(row_hashes(rows.ruled_out) + items.astype(np.uint64))
-        share = np.bincount(twins, weights)[twins] / totals[items]
-    extremes = np.append(share * lowest, 1 + share * (highest - 1))
-    return Sample.of(
-        np.bincount(items, weights * values) / totals, totals, extremes, np.tile(totals[items], 2)
-    )
-
-
-def _interval(
-    rows: HeldOut, sample: Sample, level: float, measured: MeasuredLabels | None
-) -> tuple[float, float]:
-    """The error of a measured label model is independent of the sample's, so they add in squares."""
-    (low, high), mean = sample.interval(level), sample.mean()
-    if measured is None or rows.is_true.all():
-        return low, high
-    weights = _values(rows.predictions, rows.ruled_out, rows.is_true, measured.matrix)[1] * rows.importance
-    at, labels = np.nonzero(rows.ruled_out & ~rows.is_true[:, None])
-    shares = np.zeros_like(measured.matrix)
-    np.add.at(shares, (labels, rows.predictions[at]), (weights / rows.ruled_out.sum(1))[at] / weights.sum())
-    down, up = _shifts(shares, measured)
-    return mean - hypot(mean - low, down), mean + hypot(high - mean, up)
-
-
-def _shifts(shares: np.ndarray, measured: MeasuredLabels) -> tuple[float, float]:
-    """How far the estimate may fall and rise with the matrix, given the shares of [label, prediction]."""
-    changes = ((np.linalg.inv(measured.alternatives) - np.linalg.inv(measured.matrix)) * shares).sum((1, 2))
-    down, up = np.quantile(changes, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], method="nearest")
-    return max(-down, 0), max(up, 0)
-
-
-def _worth(rows: HeldOut, measured: MeasuredLabels) -> float:
-    """A factor for the weights of complementary labels, which all share the error of the measured matrix."""
-    matrix = measured.matrix
-    precision = _values(rows.predictions, rows.ruled_out, rows.is_true, matrix)[1][~rows.is_true].sum()
-    deviation = sum(_shifts(matrix.T @ _typical_confusion(len(matrix)), measured)) / 4
-    return 1 / (1 + deviation**2 * precision / _TRUE_VARIANCE)
-
-
-def _checked(predictions: np.ndarray, ruled_out: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    if ruled_out.dtype != bool or ruled_out.ndim != 2 or predictions.shape != ruled_out.shape[:1]:
-        raise ComplabelError(
-            f"expected predictions [n] and a boolean mask [n, K], got {list(predictions.shape)} "
-            f"and {ruled_out.dtype} {list(ruled_out.shape)}"
-        )
-    if not len(predictions):
-        raise ComplabelError("there are no labelled rows to estimate the accuracy from")
-    n_classes = ruled_out.shape[1]
-    if predictions.dtype.kind not in "iu" or predictions.min() < 0 or predictions.max() >= n_classes:
-        raise ComplabelError(f"predictions must be integers from 0 to {n_classes - 1}")
-    check_ruled_out(ruled_out)
-    return predictions.astype(np.int64, copy=False), ruled_out
+def _percent(share: float | None) -> str:
+    """Round to whole per cent, but not to 0% or 100%, which would mean never or always."""
+    if share is None:
+        return "?"
+    return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"

@@ -8,19 +8,76 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import bdtr, bdtrc
 
+from complabel.estimator.from_labels import HeldOut, allowed
+from complabel.estimator.labelled_rows import LabelledRows
 from complabel.labels.model import has_true_label
 from complabel.labels.transitions import is_biased
 from complabel.util.items import distinct, first_rows, in_order
 
 CEILING_LEVEL, AGREEMENT_LEVEL, OTHER_LEVEL = 0.025, 0.01, 0.002
 _MOST_PAIRED_ROWS = 20_000
+_TELLING_CONFLICTS = 0.002  # of the rows; fewer are slips, which hardly move the estimate
 _LARGEST_CLASS = 0.95  # a class with more of the rows cannot be told from one that nobody was offered
 
 
-def in_the_labels(
+def against_the_labels(labels: LabelledRows, held_out: HeldOut) -> str | None:
+    """Run all checks. Those that need no predictions use every row of `labels`."""
+    if wrong := _wrong_labels(labels):
+        return f"some labels are evidently wrong: {wrong}"
+    if held_out.is_true.all():
+        return None
+    rows = labels.is_labelled
+    evidence = (
+        _in_the_labels(labels.ruled_out[rows], labels.matrix, labels.groups[rows], labels.names)
+        or _in_the_questions(labels)
+        or _in_the_predictions(held_out, labels.names)
+    )
+    assumed = "uniform" if labels.stated.transition is None else "drawn from the transition matrix"
+    return evidence and f"the labels are evidently not {assumed}: {evidence}"
+
+
+def _wrong_labels(labels: LabelledRows) -> str | None:
+    """Labels that name the true class, where the label model allows none."""
+    if labels.matrix.trace():
+        return None
+    if labels.conflicts > max(2, _TELLING_CONFLICTS * labels.is_labelled.sum()):
+        return f"{labels.conflicts:,} rows rule out every class"
+    if count := (labels.is_gold & ~allowed(labels.true, labels.merged)).sum():
+        return f"{count:,} of the {labels.is_gold.sum():,} rows with a true class have a label that denies it"
+    return None
+
+
+def _in_the_questions(labels: LabelledRows) -> str | None:
+    if labels.answers is None or labels.stated.transition is not None:
+        return None
+    return in_the_answers(labels.answers * ~labels.is_outvoted, labels.groups, len(labels.names))
+
+
+def _in_the_predictions(rows: HeldOut, names: Sequence[object]) -> str | None:
+    others = rows[~rows.is_true]
+    named = others[others.predictions >= 0]
+    if len(named.items) and (
+        found := _excess_of_a_label(named.predictions, named.ruled_out, rows.matrix, named.items, names)
+    ):
+        return found
+    # Unlike the other checks, these two also see noise that is not as stated.
+    weak, level = others.sample, 1 - AGREEMENT_LEVEL
+    if (weak.mean() < 0 and weak.high(level) < 0) or (weak.mean() > 1 and weak.low(level) > 1):
+        return f"they give an accuracy of {weak.mean():.0%}, which is impossible"
+    if not rows.is_true.any():
+        return None
+    true = rows[rows.is_true].sample
+    if not weak.lies_below(true, level) and not true.lies_below(weak, level):
+        return None
+    return (
+        f"rows with a true label give an accuracy of {true.mean():.0%} and the others "
+        f"{weak.mean():.0%}, so labels are noisy or biased, or the two kinds of row differ"
+    )
+
+
+def _in_the_labels(
     ruled_out: np.ndarray, transition: np.ndarray, items: np.ndarray, names: Sequence[object]
 ) -> str | None:
-    """The checks that need no predictions, and so can use training rows too."""
     is_true = has_true_label(ruled_out, transition)
     if is_true.all():
         return None
@@ -28,12 +85,12 @@ def in_the_labels(
     one_each = mask[first_rows(items)]
     return (
         _seldom_named(mask, one_each, ruled_out[is_true], transition, names)
-        or excess_of_a_label(np.zeros(len(mask), int), mask, transition, items, names, OTHER_LEVEL)
+        or _excess_of_a_label(np.zeros(len(mask), int), mask, transition, items, names, OTHER_LEVEL)
         or (None if is_biased(transition) else _candidates_in_pairs(one_each, names))
     )
 
 
-def excess_of_a_label(
+def _excess_of_a_label(
     predictions: np.ndarray,
     ruled_out: np.ndarray,
     transition: np.ndarray,
@@ -41,10 +98,10 @@ def excess_of_a_label(
     names: Sequence[object],
     level: float = CEILING_LEVEL,
 ) -> str | None:
-    """Whatever a row's class, a label's chance is at most the largest entry in its column of the matrix.
+    """Find a label that is more frequent than the largest entry in its column of the matrix allows.
 
-    That ceiling is tested for each label, within each predicted class and over all items. Where items have
-    unequal numbers of labels, a binomial law with their mean chance has the heavier tail, so the test holds.
+    That ceiling holds whatever a row's class, so it is tested within each predicted class and over all items.
+    Where items have unequal numbers of labels, a binomial law with their mean chance has the heavier tail.
     """
     k, items = len(transition), in_order(items)
     groups = predictions[first_rows(items)]
@@ -70,21 +127,22 @@ def excess_of_a_label(
 
 
 def in_the_answers(answers: np.ndarray, items: np.ndarray, n_classes: int) -> str | None:
-    """If each question names a class at random, one answer in K is yes. Answers are 1, -1, or 0 for none."""
+    """Test that one answer in K is yes, as with questions about a random class. Answers are 1, -1 or 0."""
     given = answers[answers != 0][first_rows(items[answers != 0])]
     yes, chance = int((given > 0).sum()), 1 / n_classes
     tail = min(bdtr(yes, len(given), chance), bdtrc(yes - 1, len(given), chance)) if len(given) else 1
     # A few wrong answers shift the share a little, and say nothing about the questions.
     if tail > OTHER_LEVEL / 2 or abs(yes / len(given) - chance) < chance / 5:
         return None
+    mistake = "say yes wrongly" if yes / len(given) > chance else "miss some yeses"
     return (
         f"{yes / len(given):.0%} of the answers are yes, where questions about a random class would give "
-        f"{chance:.0%}, so someone or something chose the questions"
+        f"{chance:.0%}, so either people {mistake} or someone chose the questions"
     )
 
 
 def few_classes(predictions: np.ndarray, n_classes: int) -> str | None:
-    """A model that has given up most classes, which the accuracy alone does not show."""
+    """Warn of a model that has given up most classes, which the accuracy alone does not show."""
     found = len(np.unique(predictions))
     if len(predictions) < 20 or found > max(1, min(n_classes, len(predictions) / 2) / 4):
         return None
@@ -101,7 +159,7 @@ def _seldom_named(
     transition: np.ndarray,
     names: Sequence[object],
 ) -> str | None:
-    """A model learns to predict a class that no label names, and then no label can contradict it."""
+    """Find a class that labels hardly ever name. A model learns to predict it, and no label objects."""
     counts, k = ruled_out.sum(0), len(transition)
     floors = np.where(np.eye(k, dtype=bool), 1, transition).min(0) * one_each.sum(1).mean()
     others = np.where(counts > 0, 1 - _LARGEST_CLASS, 0.5)  # the least share of the other classes
@@ -118,9 +176,9 @@ def _seldom_named(
 
 
 def _candidates_in_pairs(ruled_out: np.ndarray, names: Sequence[object]) -> str | None:
-    """If one of two classes is among a row's c candidates, the other's chance is (c-1)/(K-1) at most.
+    """Find two classes that are left in together too often, as those that look alike are.
 
-    Candidate sets that follow the features break this: classes that look alike are left in together.
+    If one of them is among a row's c random candidates, the other's chance is (c-1)/(K-1) at most.
     """
     left = (~ruled_out[:: 1 + len(ruled_out) // _MOST_PAIRED_ROWS]).astype(np.float32)
     k = left.shape[1]

@@ -16,13 +16,14 @@ from complabel.estimator.bias import few_classes
 from complabel.estimator.choices import DEFAULTS, MIN_ROWS
 from complabel.estimator.features import read_features, read_groups, read_true_classes, read_weights
 from complabel.estimator.fitting import fit_rows
+from complabel.estimator.labelled_rows import LabelledRows, StatedModel
 from complabel.estimator.predictor import Predictor, probabilities
 from complabel.estimator.robust_scaling import Scaling
 from complabel.estimator.settings import check_parameters
 from complabel.estimator.targets import read_targets
-from complabel.estimator.verdict import LabelledRows, judge
+from complabel.estimator.verdict import judge
 from complabel.training.networks import Decoder
-from complabel.util.items import find_items
+from complabel.util.items import find_items, in_order, row_hashes
 from complabel.util.row_blocks import BLOCK, blocks
 
 
@@ -100,7 +101,8 @@ class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Train on numeric rows `X` and the classes `y` that are ruled out for them.
 
-        Rows with the same entry in `groups`, or with equal features, are one item.
+        Rows with the same entry in `groups`, or with equal features, are one item. Those with equal features
+        vote if their labels contradict each other.
         """
         # A refit that fails must not leave the old network behind the new columns.
         self.__dict__.pop("network_", None)
@@ -111,8 +113,9 @@ class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
         if x.shape[0] < MIN_ROWS:
             raise ComplabelError(f"too few rows: training needs {MIN_ROWS}, and X has {x.shape[0]} sample(s)")
         classes, ruled_out = read_targets(y, self.classes, x.shape[0])
+        labels = self._labels(x, classes, ruled_out, np.full(x.shape[0], -1), codes, weights)
         predictor, self.method_, self.weight_decay_ = fit_rows(
-            parameters, x, ruled_out, find_items(x, codes)[0], weights
+            parameters, x, labels.ruled_out, labels.groups, weights
         )
         scaling = predictor.scaling
         self.centre_, self.scale_, self.limit_ = scaling.centre, scaling.scale, scaling.limit
@@ -140,26 +143,16 @@ class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
     ) -> Estimate:
         """The accuracy with its 95% interval and warnings, from rows that `fit` has not seen.
 
-        `true_classes` has None where it is unknown. Its other rows measure how often and how `y` errs.
+        `true_classes` has the class of a random sample of the rows, and None for the others. With it, the
+        estimate assumes nothing about `y`.
         """
         x = self._read(X)
         n, classes = x.shape[0], self.classes_
-        denied, true = read_targets(y, classes, n)[1], read_true_classes(true_classes, classes, n)
-        items, weights = find_items(x, read_groups(groups, n))[0], read_weights(sample_weight, n)
-        ruled_out = np.where(true[:, None] >= 0, true[:, None] != np.arange(len(classes)), denied)
-        # A true label in `y` says nothing about the errors of complementary ones.
-        denied = denied & (denied.sum(1, keepdims=True) < max(len(classes) - 1, 2))
-        used = weights > 0
-        labels = LabelledRows(
-            classes.tolist(),
-            ruled_out[used],
-            denied[used],
-            true[used],
-            items[used],
-            self.noise_rate or None,
-            self.transition,
-        )
-        return judge(labels, np.arange(used.sum()), self._scores(x).argmax(1)[used], weights[used]).estimate
+        ruled_out, true = read_targets(y, classes, n)[1], read_true_classes(true_classes, classes, n)
+        weights = read_weights(sample_weight, n)
+        labels = self._labels(x, classes, ruled_out, true, read_groups(groups, n), weights)
+        used = np.flatnonzero(weights)
+        return judge(labels[used], np.arange(len(used)), self._scores(x).argmax(1)[used])
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> float:
         """The estimated accuracy, where `y` rules classes out as in `fit`. Unbiased, so it can leave 0..1."""
@@ -178,6 +171,22 @@ class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(DEFAULTS | state)  # an old pickle lacks the newer parameters
+
+    def _labels(
+        self,
+        x: Any,
+        classes: np.ndarray,
+        ruled_out: np.ndarray,
+        true: np.ndarray,
+        codes: np.ndarray | None,
+        weights: np.ndarray,
+    ) -> LabelledRows:
+        groups = find_items(x, codes)[0]
+        # In scikit-learn a group is often a patient or a site, whose rows need not have one class.
+        items = groups if codes is None else in_order(row_hashes(x) + groups.astype(np.uint64))
+        stated = StatedModel(self.noise_rate or None, self.transition)
+        skipped = np.zeros(len(true), bool)
+        return LabelledRows(classes.tolist(), ruled_out, true, items, groups, weights, skipped, stated)
 
     def _read(self, X: Any) -> Any:
         check_is_fitted(self)

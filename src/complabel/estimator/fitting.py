@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from complabel.errors import ComplabelError
-from complabel.estimator.accuracy import point_estimate
+from complabel.estimator.from_labels import point_estimate
 from complabel.estimator.predictor import Predictor
 from complabel.estimator.robust_scaling import Scaling
 from complabel.estimator.settings import PRODEN_METHODS, choose_method, is_stated, make_recipe
@@ -50,8 +50,10 @@ def fit_rows(
     progress: Progress | None = None,
 ) -> tuple[Predictor, str, float]:
     """Train by the classifier's checked `parameters`. Returns the model, its method and its weight decay."""
-    if not weights.all():
-        x, ruled_out, items, weights = (each[weights > 0] for each in (x, ruled_out, items, weights))
+    if not (used := (weights > 0) & ruled_out.any(1)).all():
+        if not used.any():
+            raise ComplabelError("no label is left to learn from, since every item's answers are a tie")
+        x, ruled_out, items, weights = (each[used] for each in (x, ruled_out, items, weights))
     n_classes = ruled_out.shape[1]
     matrix = check_label_model(n_classes, parameters["noise_rate"], parameters["transition"])
     is_true, stated = has_true_label(ruled_out, matrix), is_stated(parameters)

@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
@@ -12,12 +12,13 @@ from numpy.typing import ArrayLike
 from complabel.data.tabular.classes import Classes
 from complabel.data.tabular.columns import FeatureColumn
 from complabel.data.tabular.labelling import FileLabels, LabelColumns, read_labels
-from complabel.data.tabular.table import TabularFile, spelt
+from complabel.data.tabular.table import Fields, TabularFile, spelt
 from complabel.data.tabular.transition import read_transition
 from complabel.errors import ComplabelError
-from complabel.estimator.verdict import LabelledRows
+from complabel.estimator.labelled_rows import LabelledRows, StatedModel
+from complabel.estimator.repeated_items import as_matrix, find_repeats
 from complabel.labels.model import check_label_model
-from complabel.util.items import find_items
+from complabel.util.items import distinct, find_items
 from complabel.util.option_names import option
 
 Names = str | Sequence[str]
@@ -33,6 +34,7 @@ class LabelOptions:
     answer: str | None = None
     candidates: str | None = None
     item: str | None = None
+    labeller: str | None = None
     classes: str | Sequence[object] | None = None
     ignore: Names = ()
     noise_rate: float | None = None
@@ -68,14 +70,17 @@ class LabelOptions:
         return None if matrix is None else np.asarray(matrix, float)
 
     def not_features(self, table: TabularFile) -> set[int]:
-        """The positions of the columns that hold labels or items, or are ignored."""
-        labels = set(map(table.index, self.columns().names))
-        items = set() if self.item is None else {table.index(self.item)}
-        if items & labels:
-            raise ComplabelError(
-                f"the column {self.item!r} holds labels, so it cannot also be the {option('item')}"
-            )
-        return {*labels, *items, *map(table.index, column_names(self.ignore, table))}
+        """The positions of the columns that hold labels, items or labellers, or are ignored."""
+        uses = dict.fromkeys(map(table.index, self.columns().names), "labels")
+        for name, column in (("item", self.item), ("labeller", self.labeller)):
+            if column is None:
+                continue
+            if use := uses.get(table.index(column)):
+                raise ComplabelError(
+                    f"the column {column!r} holds {use}, so it cannot also be the {option(name)}"
+                )
+            uses[table.index(column)] = f"{name}s"
+        return {*uses, *map(table.index, column_names(self.ignore, table))}
 
 
 @dataclass(frozen=True)
@@ -86,6 +91,8 @@ class LabelledTable:
     columns: list[FeatureColumn]
     numbers: np.ndarray  # of the rows, in the file
     groups: np.ndarray | None  # a code for each row's field in the column of items, and -1 for none
+    group_column: str | None
+    labellers: Fields | None
     notes: list[str]
 
     @classmethod
@@ -95,37 +102,48 @@ class LabelledTable:
         labels = read_labels(table, options.columns(), classes)
         if not len(labels.labelled):
             raise ComplabelError(f"no row has a label in the column {options.columns().names[0]!r}")
-        groups = None if options.item is None else table.fields(table.index(options.item)).codes - 1
-        return cls(labels, columns, table.numbers, groups, table.notes() + labels.notes)
+        if options.item is None:
+            name, groups = find_repeats(table, columns, options.not_features(table)) or (None, None)
+        else:
+            name, groups = options.item, table.fields(table.index(options.item)).codes - 1
+        labellers = None
+        if options.labeller is not None:  # without its `where`, which would keep the table in memory
+            labellers = replace(table.fields(table.index(options.labeller)), where=str)
+        return cls(labels, columns, table.numbers, groups, name, labellers, table.notes() + labels.notes)
 
     def labelled_rows(
         self, columns: Sequence[FeatureColumn], options: LabelOptions
     ) -> tuple[LabelledRows, list[str]]:
-        """The rows that have a label, and notes on their items, which the groups and `columns` tell."""
-        labels, rows = self.labels, self.labels.labelled
-        values = [column.values[rows].reshape(len(rows), -1) for column in columns]
-        x = np.hstack([np.zeros((len(rows), 1)), *values], dtype=np.float32)
-        items, telling = find_items(x, None if self.groups is None else self.groups[rows])
-        notes = []
-        if items.max() + 1 < len(rows):
-            notes.append(f"The {len(rows):,} labelled rows belong to {items.max() + 1:,} items.")
-        elif not telling and self.groups is None:
-            notes.append(
-                "Rows with equal features count as separate items, since the columns have few values. "
-                f"If an item has several rows, name its column with {option('item')}."
-            )
+        """The labels of all rows, and notes on their items, which the groups and `columns` tell."""
+        labels, count = self.labels, len(self.numbers)
+        x = as_matrix(columns, slice(None)) if columns else np.zeros((count, 1))
+        items, telling = find_items(x, self.groups)
         found = LabelledRows(
             labels.classes.names,
-            labels.ruled_out[rows],
-            labels.said[rows] & (labels.answers[rows] <= 0)[:, None],
-            labels.true[rows],
-            items,
-            options.noise_rate,
-            options.matrix(labels.classes),
-            labels.answers[rows],
-            labels.conflicts,
+            labels.said,
+            labels.true,
+            items=items,
+            groups=items,
+            weights=np.ones(count),
+            skipped=labels.skipped,
+            stated=StatedModel(options.noise_rate, options.matrix(labels.classes)),
+            answers=labels.answers,
+            labellers=self.labellers.codes if self.labellers else None,
+            labeller_names=self.labellers.spellings if self.labellers else (),
+            conflicts=labels.conflicts,
         )
-        return found, notes
+        rows, labelled_items = len(labels.labelled), len(distinct(items[labels.labelled]))
+        if labelled_items < rows:
+            note = f"The {rows:,} labelled rows belong to {labelled_items:,} items"
+            if self.group_column and options.item is None:
+                note += f", as {self.group_column!r} shows; {option('item')} names another column"
+            return found, [f"{note}."]
+        if columns and not telling and self.groups is None:
+            return found, [
+                "Rows with equal features count as separate items, since the columns have few values. "
+                f"If an item has several rows, name its column with {option('item')}."
+            ]
+        return found, []
 
 
 def column_names(given: Names, table: TabularFile) -> list[str]:

@@ -15,10 +15,11 @@ from complabel.data.tabular.reading import TableSource, naming, open_table
 from complabel.data.tabular.table import TabularFile, listing
 from complabel.errors import ComplabelError
 from complabel.estimator import bias, encoding, overlap
+from complabel.estimator.accuracy import Estimate
 from complabel.estimator.encoding import Feature
 from complabel.estimator.labelled_table import LabelledTable, LabelOptions
 from complabel.estimator.predictor import Predictor, probabilities
-from complabel.estimator.verdict import CheckedEstimate, judge
+from complabel.estimator.verdict import judge
 from complabel.util.option_names import option
 
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
@@ -27,6 +28,8 @@ _BLOCK_VALUES = 4_000_000  # in the widest layer
 
 @dataclass(frozen=True)
 class SavedModel:
+    """What `fit_table` trains and `load_model` reads. Its methods take a data frame or a file's path."""
+
     classes: Classes
     features: Sequence[Feature]
     predictor: Predictor
@@ -52,7 +55,7 @@ class SavedModel:
             return shares.reindex(range(len(table))).set_axis(table.index)
         return shares
 
-    def evaluate(self, table: TableSource, **options: Any) -> CheckedEstimate:
+    def evaluate(self, table: TableSource, **options: Any) -> Estimate:
         """Estimate the accuracy as `complabel evaluate` does. The label options are those of `fit_table`."""
         labelling = LabelOptions(**options)
         names, classes = labelling.columns().names, labelling.stated_classes() or self.classes
@@ -71,18 +74,20 @@ class SavedModel:
                 )
             file = LabelledTable.read(opened, self._columns(opened), labelling, classes)
         labels, on_items = file.labelled_rows(file.columns, labelling)
-        matching = self.matching(file.columns, file.labels.labelled)
-        fresh, on_overlap = overlap.fresh_rows(matching, labels.items, self.chance_match)
+        labelled = file.labels.labelled
+        matching = self.matching(file.columns, labelled)
+        fresh, on_overlap = overlap.fresh_rows(matching, labels.items[labelled], self.chance_match)
+        # Rows without a label show whether gold rows are a fair sample, unless only they escaped training.
+        rows = np.arange(len(file.numbers)) if fresh.all() else labelled[fresh]
         with naming(table):
-            if not len(rows := file.labels.labelled[fresh]):
+            if not len(rows):
                 raise ComplabelError("the model was trained on all these rows; an estimate needs new ones")
             predictions = np.array(positions)[self.scores(file.columns, rows, file.numbers).argmax(1)]
-        verdict = judge(labels, fresh, predictions)
+            estimate = judge(labels, rows, predictions)
         notes = [*file.notes, *on_overlap, *on_items, *encoding.repairs(self.features, file.columns, rows)]
-        is_stated = labels.noise_rate is not None or labels.transition is not None
-        if verdict.assumption and not verdict.measured and not is_stated:
+        if estimate.basis == "labels" and not labels.stated:
             notes += self._label_model_notes()
-        return replace(verdict, notes=notes)
+        return replace(estimate, notes=notes)
 
     def score_table(self, source: TableSource) -> tuple[TabularFile, np.ndarray, list[str]]:
         """Read a table, and give the class scores of its rows, with notes on them."""

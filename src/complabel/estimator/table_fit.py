@@ -15,14 +15,16 @@ from complabel.data.tabular.reading import TableSource, naming, open_table
 from complabel.data.tabular.table import TabularFile, fold, listing
 from complabel.errors import ComplabelError
 from complabel.estimator import encoding, overlap
+from complabel.estimator.accuracy import Estimate
 from complabel.estimator.choices import DEFAULTS, MIN_ROWS, takes_matrix
 from complabel.estimator.encoding import Feature
 from complabel.estimator.fitting import fit_rows
+from complabel.estimator.labelled_rows import LabelledRows
 from complabel.estimator.labelled_table import LabelledTable, LabelOptions, Names, column_names
 from complabel.estimator.predictor import Predictor
 from complabel.estimator.saved_model import SavedModel
 from complabel.estimator.settings import check_parameters
-from complabel.estimator.verdict import CheckedEstimate, LabelledRows, judge
+from complabel.estimator.verdict import judge
 from complabel.util.items import distinct, find_items, first_rows, held_out
 from complabel.util.option_names import option
 from complabel.util.progress import progress
@@ -35,11 +37,11 @@ _SETTINGS = ("method", "model", "hidden", "steps", "learning_rate", "device")
 
 def fit_table(
     table: TableSource, *, features: Names = (), seed: int = 0, **options: Any
-) -> tuple[SavedModel, CheckedEstimate]:
+) -> tuple[SavedModel, Estimate]:
     """Train on a data frame or a file as `complabel fit` does, and estimate the model's accuracy.
 
-        model, verdict = fit_table(frame, ruled_out="not", ignore=["id"])
-        print(verdict)
+        model, estimate = fit_table(frame, ruled_out="not", ignore=["id"])
+        print(estimate)
 
     The options are the command's, with `ruled_out` for --not and `true` for --is (docs/own-labels.md).
     """
@@ -59,33 +61,35 @@ def fit_table(
         labelling,
     )
     with naming(table):
-        training, held = split(labels.items, seed)
-        inputs, columns, unused = encoding.learn(file.columns, rows[training], labels.items[training], wanted)
+        training, held = (rows[side] for side in split(labels.items[rows], seed))
+        inputs, columns, unused = encoding.learn(file.columns, training, labels.items[training], wanted)
     more = "" if labelling.classes is not None else f" (if there are others, {option('classes')} adds them)"
     notes = [
         f"Read {len(file.numbers):,} rows with {len(inputs):,} feature columns.",
         f"{len(classes)} classes: {listing(classes.names)}{more}",
         *file.notes,
         *on_items,
-        *(_repeated_ids(file, labels.items) if labelling.item is None else ()),
+        *(_repeated_ids(file, labels.items[rows]) if labelling.item is None else ()),
         *unused,
         *_text_notes(inputs, classes),
         *encoding.repairs(inputs, columns, rows),
     ]
 
-    x = encoding.encode(inputs, columns, rows[training])
+    x = encoding.encode(inputs, columns, training)
     # Training needs the memory that the table's columns take, so only their held-out rows are kept.
-    columns = [replace(column, values=column.values[rows[held]]) for column in columns]
+    columns = [replace(column, values=column.values[held]) for column in columns]
     file.columns.clear()
     predictor, about = _train(x, labels, training, settings, seed)
     model = SavedModel(classes, inputs, predictor, distinct(overlap.fingerprints(x)), 0.0, about)
     notes.append(f"Trained {about['method']} ({about['model']}) on {len(training):,} rows.")
 
     with naming(table):
-        predictions = model.scores(columns, each_row[: len(held)], file.numbers[rows[held]]).argmax(1)
-    verdict = replace(judge(labels, held, predictions), notes=notes)
+        predictions = model.scores(columns, each_row[: len(held)], file.numbers[held]).argmax(1)
+        estimate = judge(labels, held, predictions)
     chance = float(model.matching(columns, each_row[: len(held)]).mean())
-    return replace(model, chance_match=chance, about=about | {"estimate": verdict.as_dict()}), verdict
+    # A model is passed on, and the labellers' names are not for its readers.
+    about |= {"estimate": replace(estimate, labellers=()).as_dict()}
+    return replace(model, chance_match=chance, about=about), replace(estimate, notes=notes)
 
 
 def split(items: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
@@ -131,8 +135,8 @@ def _train(
     x: np.ndarray, labels: LabelledRows, rows: np.ndarray, settings: dict[str, Any], seed: int
 ) -> tuple[Predictor, dict[str, Any]]:
     """Train on `rows`, which `x` encodes. Returns the predictor, and the settings that it got."""
-    noise_rate, transition = labels.noise_rate or 0.0, labels.transition
-    if measured := labels.measured(rows):
+    noise_rate, transition = labels.stated.noise_rate or 0.0, labels.stated.transition
+    if measured := labels[rows].measured():
         if not measured.is_biased:
             noise_rate = float(measured.matrix[0, 0])
         elif takes_matrix(settings["method"]):
@@ -148,13 +152,16 @@ def _train(
 
 
 def _repeated_ids(file: LabelledTable, items: np.ndarray) -> Iterator[str]:
-    """Warn of ids that span items, as when the time of each answer keeps an item's rows from being equal."""
+    """Warn of columns that may name items: ids, or text with many values, each in a few of the `items`."""
     rows = file.labels.labelled[first_rows(items)]
-    named = [column for column in file.columns if is_id_name(column.name) and column.values.ndim == 1]
-    counts = {column.name: len(np.unique(column.values[rows])) for column in named}
-    if repeated := [
-        name for name, count in counts.items() if 1 / 50 < count / len(rows) < 0.9 and count > 10
-    ]:
+    repeated = []
+    for column in file.columns:
+        is_named = is_id_name(column.name)
+        if column.values.ndim == 1 and (is_named or column.vocabulary is not None):
+            count = len(np.unique(column.values[rows]))
+            if 1 / 50 < count / len(rows) < 0.9 and count > (10 if is_named else encoding.MAX_CATEGORIES):
+                repeated.append(column.name)
+    if repeated:
         yield (
             f"Warning: ids repeat in {listing(repeated)}. If rows with one id are one item, name the column "
             f"with {option('item')}, or the estimate can be far too high."

@@ -1,130 +1,150 @@
-"""The one place where an estimate is assembled: the label model, the checks of it, and the accuracy."""
+"""The one place where an estimate is assembled: from gold rows if they suffice, and else from the labels."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from complabel.estimator import bias
-from complabel.estimator.accuracy import Estimate, estimate_accuracy
-from complabel.estimator.measured_labels import MeasuredLabels, measure_labels
-from complabel.labels.model import check_label_model
-from complabel.util.option_names import option
+from complabel.errors import ComplabelError
+from complabel.estimator import bias, breakdown
+from complabel.estimator.accuracy import SETTLED, Estimate, Unanswered
+from complabel.estimator.from_gold import figure_from_gold, how_gold_differs
+from complabel.estimator.from_labels import HeldOut, allowed
+from complabel.estimator.intervals import Figure, trials_for
+from complabel.estimator.labelled_rows import LabelledRows
 
-_TELLING_CONFLICTS = 0.002  # of the rows; fewer are slips, which hardly move the estimate
-
-
-@dataclass(frozen=True)
-class LabelledRows:
-    """The labels of some rows, and what the user has stated about how they arose."""
-
-    names: Sequence[object]  # of the classes
-    ruled_out: np.ndarray  # rows by classes; a true label rules out all the others
-    denied: np.ndarray  # the same from the complementary labels alone, which can contradict a true one
-    true: np.ndarray  # each row's known class, or -1
-    items: np.ndarray
-    noise_rate: float | None = None
-    transition: ArrayLike | None = None
-    answers: np.ndarray | None = None  # 1 for yes, -1 for no, and 0 for no answer
-    conflicts: int = 0  # further rows, which were left out because they rule out every class
-
-    def measured(self, rows: np.ndarray | slice = slice(None)) -> MeasuredLabels | None:
-        """Measure how the labels of `rows` err. A label model that the user states is taken at their word."""
-        if self.noise_rate is not None or self.transition is not None:
-            return None
-        return measure_labels(self.true[rows], self.denied[rows], self.items[rows])
+FEWEST_GOLD = (
+    30  # held-out items; fewer give an interval of over ±15 points, so sound labels are used instead
+)
+_SUPPOSED_ERROR_RATES = (0.01, 0.05)
 
 
-@dataclass(frozen=True)
-class CheckedEstimate:
-    """An estimate with its assumption, and notes on the table. Printing it shows all three."""
+def judge(labels: LabelledRows, held_out: np.ndarray, predictions: np.ndarray) -> Estimate:
+    """Estimate the accuracy of `predictions`, which are for the rows at the positions `held_out`.
 
-    estimate: Estimate
-    measured: MeasuredLabels | None
-    assumption: Sequence[str]
-    notes: Sequence[str] = ()
-
-    def as_dict(self) -> dict[str, Any]:
-        estimate = self.estimate
-        return {
-            "trusted": estimate.trusted,
-            "warning": estimate.bias_warning,
-            "accuracy": estimate.clipped,
-            "low": estimate.low,
-            "high": estimate.high,
-            "unclipped_accuracy": estimate.accuracy,
-            "upper_bound": estimate.upper_bound,
-            "rows": estimate.rows,
-            "items": estimate.items,
-            "true_rows": estimate.true_rows,
-            "rows_for_two_points": estimate.rows_for_two_points,
-            "measured_noise_rate": self.measured and self.measured.noise_rate,
-            "class_warning": estimate.class_warning,
-        }
-
-    def __str__(self) -> str:
-        """The notes and then the estimate, unless that is a warning, which comes before all else."""
-        notes = "\n".join(self.notes)
-        if self.estimate.trusted:
-            parts = [notes, "\n".join([str(self.estimate), *self.assumption])]
-        else:
-            cure = f"  For an estimate, give {option('true')} the true class of some random rows."
-            parts = [f"{self.estimate}\n{cure}", notes]
-        return "\n\n".join(filter(None, parts))
-
-
-def judge(
-    labels: LabelledRows, held_out: np.ndarray, predictions: np.ndarray, weights: np.ndarray | None = None
-) -> CheckedEstimate:
-    """Estimate the accuracy of `predictions`, which are for the rows that `held_out` picks.
-
-    How labels arose has nothing to do with the model, so that is judged on all rows.
+    A prediction is the position of a class, or -1 if it names none. How labels arose has nothing to do with
+    the model, so that is judged on all rows.
     """
-    measured, noise_rate = labels.measured(), labels.noise_rate or 0.0
-    stated = check_label_model(len(labels.names), noise_rate, labels.transition)
-    estimate = estimate_accuracy(
-        predictions,
-        labels.ruled_out[held_out],
-        noise_rate,
-        labels.transition,
-        items=labels.items[held_out],
-        weights=weights,
-        known=labels.true[held_out] >= 0,
-        measured=measured,
-        names=labels.names,
-        evidence=_evidence(labels, measured.matrix if measured else stated),
-    )
-    return CheckedEstimate(
-        estimate, measured, _assumption(labels, measured) if estimate.true_rows < estimate.rows else []
-    )
-
-
-def _evidence(labels: LabelledRows, matrix: np.ndarray) -> str | None:
-    """What the labels alone show against the label model `matrix`."""
-    if not matrix.trace() and labels.conflicts > max(2, _TELLING_CONFLICTS * len(labels.items)):
-        return f"{labels.conflicts:,} rows rule out every class, so some labels name the true one"
-    found = bias.in_the_labels(labels.ruled_out, matrix, labels.items, labels.names)
-    if found or labels.answers is None or labels.transition is not None:
-        return found
-    return bias.in_the_answers(labels.answers, labels.items, len(labels.names))
-
-
-def _assumption(labels: LabelledRows, measured: MeasuredLabels | None) -> list[str]:
-    if measured:
-        return [
-            f"  {measured}",
-            "  The estimate allows for that, and its interval for the uncertainty of it.",
-        ]
-    assumed, more = "labels are drawn evenly from the wrong classes", []
-    if labels.transition is not None:
-        assumed = "labels follow the transition matrix"
-    elif labels.noise_rate:
-        assumed = f"{100 * labels.noise_rate:g}% of labels name the true class and the rest are drawn evenly"
+    rows = labels[held_out]
+    if not rows.is_labelled.any():
+        raise ComplabelError("no label is left to estimate from, since every item's answers are a tie")
+    gold_items = int(rows.groups_with(rows.is_gold).sum())
+    if gold_items >= FEWEST_GOLD or rows.is_gold[rows.is_labelled].all():
+        estimate = _from_gold(labels, rows, predictions)
     else:
-        more = [
-            f"  Any that name the true class lower the estimate unnoticed; "
-            f"{option('noise_rate')} corrects for them."
-        ]
-    return [f"  It assumes that {assumed}; these rows give no evidence against that.", *more]
+        estimate = _from_labels(labels, held_out, rows, predictions)
+        if gold_items and not estimate.trusted:
+            estimate = _from_gold(labels, rows, predictions)
+    measured = labels.measured()
+    return replace(
+        estimate,
+        gold_items=gold_items,
+        measured_noise_rate=measured.noise_rate if measured else None,
+        contested_items=int(labels.groups_with(labels.is_outvoted).sum()),
+        labellers=tuple(breakdown.labeller_figures(labels)),
+    )
+
+
+def _from_gold(labels: LabelledRows, rows: LabelledRows, predictions: np.ndarray) -> Estimate:
+    figure, evidence = figure_from_gold(rows, predictions), how_gold_differs(labels, rows, predictions)
+    doubt = evidence and f"the rows with a true class are evidently not a random sample: {evidence}"
+    recalls = breakdown.counted_recalls(rows.true, predictions, rows.groups, len(rows.names))
+    estimate = replace(_estimate(rows, predictions, figure, recalls, doubt), basis="gold")
+    if labels.groups_with(labels.is_gold).all():
+        return estimate
+    count = int(rows.groups_with(rows.is_gold).sum())
+    assumption = f"the {count:,} items with a true class were picked at random. Other labels may be wrong"
+    return replace(
+        estimate,
+        assumption=assumption,
+        gold_needed=estimate.gold_needed if doubt or count < FEWEST_GOLD else None,
+    )
+
+
+def _from_labels(
+    labels: LabelledRows, held_out: np.ndarray, rows: LabelledRows, predictions: np.ndarray
+) -> Estimate:
+    held = HeldOut(predictions, rows.ruled_out, rows.is_true, rows.groups, rows.weights, rows.matrix)
+    held = held[rows.is_labelled]
+    figure, doubt, error_rate = held.figure(), bias.against_the_labels(labels, held), None
+    if labels.is_outvoted.any():
+        rates = labels.votes.error_rates(labels.labellers)
+        error_rate = float(rates[labels.said.any(1)].mean())
+        correct = held.correction(rows.chances_of_error(rates[held_out]))
+        if correct is None or not figure.low <= correct(figure.accuracy) <= figure.high:
+            doubt = (
+                f"the answers contradict each other so often that about {error_rate:.1%} must be wrong, "
+                "and a majority vote leaves enough errors to distort the accuracy"
+            )
+        if correct:
+            low, high = min(figure.low, correct(figure.low)), max(figure.high, correct(figure.high))
+            figure = figure._replace(low=low, high=high)
+
+    estimate = _estimate(rows, predictions, figure, breakdown.recalls_from_labels(held), doubt)
+    if not labels.stated.noise_rate and labels.stated.transition is None:
+        corrections = {rate: held.correction(rows.chances_of_error(rate)) for rate in _SUPPOSED_ERROR_RATES}
+        if_wrong = {
+            rate: _clip(each(estimate.clipped)) if each else None for rate, each in corrections.items()
+        }
+        estimate = replace(estimate, if_wrong=if_wrong)
+    estimate = replace(estimate, assumption=_assumption(labels), error_rate=error_rate)
+    return _with_unanswered(estimate, labels)
+
+
+def _estimate(
+    rows: LabelledRows,
+    predictions: np.ndarray,
+    figure: Figure,
+    recalls: list[breakdown.Recall],
+    doubt: str | None,
+) -> Estimate:
+    """The parts that both kinds of estimate have. `doubt` is why the figure cannot be trusted."""
+    labelled, k = rows.is_labelled, len(rows.names)
+    is_allowed = allowed(predictions, rows.ruled_out)
+    # An accuracy near 50% takes the most gold, and without gold it may be well below the figure.
+    likely = 0.5 if doubt else max(0.5, min(figure.low, 0.9))
+    return Estimate(
+        figure.accuracy,
+        low=_clip(figure.low),
+        high=_clip(figure.high),
+        rows=int(labelled.sum()),
+        true_rows=int(rows.is_true.sum()),
+        rows_for_two_points=figure.rows_for_two_points,
+        bias_warning=doubt and f"{doubt}. The estimate cannot be trusted.",
+        items=int(rows.groups_with(labelled).sum()),
+        upper_bound=float(np.average(is_allowed[labelled], weights=rows.weights[labelled])),
+        class_warning=bias.few_classes(predictions[predictions >= 0], k),
+        gold_needed=round(trials_for(SETTLED, likely), -1),
+        classes=tuple(breakdown.class_figures(rows, predictions, [None] * k if doubt else recalls)),
+    )
+
+
+def _with_unanswered(estimate: Estimate, labels: LabelledRows) -> Estimate:
+    """Add bounds for all items. People skip the hard ones, so the interval itself allows for the skips."""
+    is_answered = labels.groups_with(labels.is_labelled)
+    is_skipped = labels.groups_with(labels.skipped | labels.is_outvoted) & ~is_answered
+    answered, missing, skipped = (int(each.sum()) for each in (is_answered, ~is_answered, is_skipped))
+    if not missing:
+        return estimate
+
+    def bounds(unknown: int) -> tuple[float, float]:
+        share = unknown / (answered + unknown)
+        return (1 - share) * estimate.low, (1 - share) * estimate.high + share
+
+    low, high = bounds(skipped)
+    unanswered = Unanswered(missing, skipped, estimate.low, estimate.high, *bounds(missing))
+    return replace(estimate, low=low, high=high, unanswered=unanswered)
+
+
+def _assumption(labels: LabelledRows) -> str:
+    if labels.stated.transition is not None:
+        return "labels follow the transition matrix"
+    if rate := labels.stated.noise_rate:
+        return f"{100 * rate:g}% of labels name the true class and the rest are drawn evenly"
+    errors = "people err at random" if labels.is_outvoted.any() else "no label is wrong"
+    if labels.answers is not None and labels.answers.any():
+        return f"{errors}, and that each question named a random class"
+    return f"{errors}, and that labels are drawn evenly from the wrong classes"
+
+
+def _clip(accuracy: float) -> float:
+    return min(1.0, max(0.0, float(accuracy)))

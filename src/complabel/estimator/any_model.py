@@ -1,0 +1,62 @@
+"""Estimating the accuracy of any classifier, such as a language model, from a column of its predictions."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from complabel.data.tabular.classes import Classes
+from complabel.data.tabular.columns import FeatureColumn
+from complabel.data.tabular.reading import TableSource, naming, open_table
+from complabel.data.tabular.table import Fields, listing
+from complabel.errors import ComplabelError
+from complabel.estimator.accuracy import Estimate
+from complabel.estimator.labelled_table import LabelledTable, LabelOptions
+from complabel.estimator.verdict import judge
+from complabel.util.option_names import option
+
+
+def evaluate_predictions(table: TableSource, predictions: str, **options: Any) -> Estimate:
+    """Estimate how often the column `predictions` of a data frame or a file names the true class.
+
+        print(evaluate_predictions(frame, "guess", ruled_out="not"))
+
+    The label options are those of `fit_table`. The rows must have played no part in making the classifier.
+    """
+    labelling = LabelOptions(**options)
+    names, classes = labelling.columns().names, labelling.stated_classes()
+    with naming(table):
+        opened = open_table(table, names[0])
+        index = opened.index(predictions)
+        if index in labelling.not_features(opened):
+            raise ComplabelError(
+                f"the column {predictions!r} holds the predictions, so it cannot be given to another option"
+            )
+        fields = opened.fields(index)
+        # The rows of an item have one prediction, which helps to find them.
+        column = FeatureColumn(opened.header[index], fields.codes, tuple(fields.spellings))
+        file = LabelledTable.read(opened, [column], labelling, classes)
+        predicted, on_predictions = _positions(fields, file.labels.classes, file.labels.labelled)
+    labels, on_items = file.labelled_rows([], labelling)
+    # A classifier need not have been run on the rows without a label.
+    rows = np.union1d(file.labels.labelled, np.flatnonzero(fields.codes))
+    return replace(judge(labels, rows, predicted[rows]), notes=[*file.notes, *on_items, *on_predictions])
+
+
+def _positions(fields: Fields, classes: Classes, labelled: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    """Each row's predicted class, or -1 if it names none, and a note on those."""
+    found = [classes.find("".join(classes.spellings_in(field, several=False))) for field in fields.spellings]
+    predicted = np.array([-1 if position is None else position for position in found])[fields.codes]
+    strays = labelled[predicted[labelled] < 0]
+    if not len(strays):
+        return predicted, []
+    first = f"{fields.where(strays[0])}: {fields.spellings[fields.codes[strays[0]]][:40]!r}"
+    if len(strays) > len(labelled) / 2:
+        raise ComplabelError(
+            f"{first} is not one of the classes ({listing(classes.names)}), nor are most predictions; "
+            "spell them as the labels do"
+        )
+    return predicted, [
+        f"Warning: {len(strays):,} predictions name no class, and count as wrong; the first is {first}. "
+        f"If a class is missing, list all with {option('classes')}."
+    ]

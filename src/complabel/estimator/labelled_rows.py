@@ -1,0 +1,122 @@
+"""The labels of some rows, with all that is known about how they arose."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from complabel.estimator.measured_labels import MeasuredLabels, measure_labels
+from complabel.estimator.votes import Votes, merge_votes
+from complabel.labels.model import check_label_model, has_true_label
+
+
+@dataclass(frozen=True)
+class StatedModel:
+    """What the user has stated about how labels arose. With nothing stated, they are uniform and right."""
+
+    noise_rate: float | None = None
+    transition: ArrayLike | None = None
+
+    def __bool__(self) -> bool:
+        return self.noise_rate is not None or self.transition is not None
+
+
+@dataclass(frozen=True)
+class LabelledRows:
+    """Every array has an entry for each row. A row may have no label at all."""
+
+    names: Sequence[object]  # of the classes
+    said: np.ndarray  # rows by classes: what the labeller ruled out; a yes rules out all the others
+    true: np.ndarray  # the class of a gold row, which is known for certain, or -1
+    items: np.ndarray  # the rows of an item have one class, and so vote on it
+    groups: np.ndarray  # the items, or sets of them that are not independent
+    weights: np.ndarray
+    skipped: np.ndarray
+    stated: StatedModel = StatedModel()
+    answers: np.ndarray | None = None  # 1 for yes, -1 for no, and 0 for no answer
+    labellers: np.ndarray | None = None  # positions in `labeller_names`
+    labeller_names: Sequence[str] = ()
+    conflicts: int = 0  # rows that have no label because they ruled out every class
+
+    def __getitem__(self, rows: np.ndarray) -> "LabelledRows":
+        """The rows at these positions."""
+        if len(rows) == len(self.true) and (rows == np.arange(len(rows))).all():
+            return self
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        arrays: dict[str, Any] = {
+            name: each[rows] for name, each in values.items() if isinstance(each, np.ndarray)
+        }
+        return replace(self, **arrays)
+
+    @cached_property
+    def matrix(self) -> np.ndarray:
+        """The transition matrix that the labels are taken to follow."""
+        return check_label_model(len(self.names), self.stated.noise_rate or 0.0, self.stated.transition)
+
+    @cached_property
+    def merged(self) -> np.ndarray:
+        """What was said, after each item's vote."""
+        merged = merge_votes(self.said, self.items, self.weights)
+        if not self.matrix.trace():
+            return merged
+        # The estimate corrects for stated noise, so a vote must not remove it. It cannot explain a wrong yes.
+        has_yes = np.isin(self.items, self.items[has_true_label(self.said, self.matrix)])
+        return np.where(has_yes[:, None], merged, self.said)
+
+    @cached_property
+    def ruled_out(self) -> np.ndarray:
+        """The labels to train on: the true class of a gold row, and otherwise the merged votes."""
+        ruled_out = self.merged.copy()
+        ruled_out[self.is_gold] = self.true[self.is_gold, None] != np.arange(len(self.names))
+        return ruled_out
+
+    @cached_property
+    def is_true(self) -> np.ndarray:
+        """Whether a row's label leaves one class, as a yes or a gold row does."""
+        return has_true_label(self.ruled_out, self.matrix) | self.is_gold
+
+    @cached_property
+    def is_labelled(self) -> np.ndarray:
+        return self.has_vote | self.is_gold
+
+    @cached_property
+    def has_vote(self) -> np.ndarray:
+        """Whether a row has a cheap label that survived the vote."""
+        return np.asarray(self.merged.any(1))
+
+    @cached_property
+    def is_outvoted(self) -> np.ndarray:
+        return np.asarray((self.merged != self.said).any(1))
+
+    @cached_property
+    def is_gold(self) -> np.ndarray:
+        return self.true >= 0
+
+    @cached_property
+    def votes(self) -> Votes:
+        if self.answers is not None:
+            return Votes(self.said, self.items, self.answers != 0)
+        # A mask does not say how it arose, but single labels with about one true label in K are yes and no.
+        sizes, k = self.said.sum(1), len(self.names)
+        are_answers = np.isin(sizes, (0, 1, k - 1)).all() and (sizes == k - 1).mean() > 0.5 / k
+        return Votes(self.said, self.items, np.full(len(sizes), are_answers))
+
+    def chances_of_error(self, rates: np.ndarray | float) -> np.ndarray:
+        """For each labelled row, the chance that its label is wrong if people err at these rates."""
+        may_err = ~self.is_gold & (self.is_true | (self.matrix.trace() == 0))  # stated noise is allowed for
+        return (self.votes.chances_of_error(self.merged, rates) * may_err)[self.is_labelled]
+
+    def measured(self) -> MeasuredLabels | None:
+        """How the "not" labels of the gold rows err. A stated label model is taken at the user's word."""
+        if self.stated or not self.is_gold.any():
+            return None
+        said = self.merged[self.is_gold]
+        is_yes = said.sum(1) == max(len(self.names) - 1, 2)
+        return measure_labels(self.true[self.is_gold], said & ~is_yes[:, None], self.groups[self.is_gold])
+
+    def groups_with(self, rows: np.ndarray) -> np.ndarray:
+        """For each group, whether one of its rows is set in the mask `rows`."""
+        return np.bincount(self.groups, rows) > 0
