@@ -55,7 +55,7 @@ rule prepare:
         classes=temp("results/prepared/{dataset}/{rows_key}.classes.npz"),
     log:
         "results/logs/prepare/{dataset}/{rows_key}.log",
-    priority: FIRST
+    priority: wiring.after_training
     localrule: True
     conda:
         ENVIRONMENT

@@ -40,6 +40,7 @@ def command(folder, *arguments, config=TINY, root=ROOT):
     (folder / "tiny.yaml").write_text(yaml.safe_dump(config, sort_keys=False), encoding="utf-8")
     cores = [] if {"--cores", "--profile"} & {*arguments} else ["--cores", "2"]
     options = [*cores, "--snakefile", str(root / "Snakefile"), "--configfile", "tiny.yaml"]
+    options += ["--max-jobs-per-timespan", "100/1s"]  # Snakemake waits one timespan before it exits
     return [sys.executable, "-m", "snakemake", *map(str, arguments), *options]
 
 

@@ -29,6 +29,7 @@ Wildcards = Any
 RESULTS = Path("results")
 SNAKEMAKE_MB = 400  # a cluster job holds up to two Snakemake processes beside the stage
 SHORT_SECONDS = 300  # jobs below this share a submission
+LONGEST = 10**6  # the highest priority of a training job
 TABLE_CODE = ("results", "figures")
 
 
@@ -154,7 +155,11 @@ class Wiring:
         return math.ceil(2 * self._cost(wildcards).seconds / 60 + 3) * attempt
 
     def longest_first(self, wildcards: Wildcards) -> int:
-        return min(round(self._cost(wildcards).seconds), 10**6)
+        return min(round(10 * self._cost(wildcards).seconds), LONGEST)
+
+    def after_training(self, wildcards: Wildcards) -> int:
+        """Split rows only when no training is ready, so that few temporary files and jobs wait at a time."""
+        return self.longest_first(wildcards) - LONGEST - 1
 
     def group(self, wildcards: Wildcards) -> str | None:
         """Name the group of short jobs. Users' code stays out: its time is unknown, and it may fail."""
