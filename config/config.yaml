@@ -65,6 +65,7 @@ experiments:
   table1:
     number: 1
     title: The four complementary losses on MNIST, with a linear model, as classes are added.
+    departures: true
     layout: methods-down
     model: linear
     methods: [ova-sigmoid, ova-ramp, pc-sigmoid, pc-ramp]
@@ -84,6 +85,7 @@ experiments:
   table2:
     number: 2
     title: The pairwise loss with the sigmoid (PC/S) against the partial-label (PL) and multi-label (ML) baselines.
+    departures: true
     methods: [pc-sigmoid, pl, ml]
     headings: {pc-sigmoid: PC/S}
     trials: 20
@@ -117,6 +119,7 @@ experiments:
   table3:
     number: 3
     title: Ordinary labels (OL), complementary labels (CL) and both, with the pairwise sigmoid loss.
+    departures: true
     methods: [ol, cl, ol-cl]
     trials: 10
     settings:

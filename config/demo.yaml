@@ -4,6 +4,7 @@ run: [demo1, demo2, demo3]
 experiments:
   demo1:
     title: A small Table 1, on the digits that scikit-learn ships.
+    departures: true
     layout: methods-down
     model: linear
     methods: [ova-sigmoid, ova-ramp, pc-sigmoid, pc-ramp]
@@ -16,6 +17,7 @@ experiments:
 
   demo2:
     title: A small Table 2, on the digits that scikit-learn ships.
+    departures: true
     methods: [pc-sigmoid, pl, ml]
     headings: {pc-sigmoid: PC/S}
     trials: 5
@@ -25,6 +27,7 @@ experiments:
 
   demo3:
     title: A small Table 3, on the digits that scikit-learn ships.
+    departures: true
     methods: [ol, cl, ol-cl]
     trials: 5
     settings:

@@ -46,6 +46,7 @@ experiments:
   # Opt-in, and trained by `snakemake --cores N report`. The rows were fixed before any result was seen.
   sensitivity:
     title: PC/S on three rows of Table 2, with one choice changed at a time.
+    departures: true
     reading: matched
     layout: methods-down
     methods: [pc-sigmoid, pc-rate, pc-betas, pc-epsilon, pc-uniform, pc-free-biases, pc-summed, pc-by-row, pc-latest,
@@ -59,6 +60,7 @@ experiments:
 
   alpha:
     title: Three rows of Table 3, with α from 0 to 1.
+    departures: true
     reading: matched
     layout: methods-down
     methods: [cl, alpha-25, ol-cl, alpha-75, ol]
@@ -70,6 +72,7 @@ experiments:
 
   search-ol:
     title: Candidate explanations of the published OL column, on three rows of Table 3.
+    departures: true
     reading: matched
     layout: methods-down
     methods: [ol, ol-zero-one, ol-latest, ol-batch, ol-steps, ol-holdout, ol-decay]
@@ -78,6 +81,7 @@ experiments:
 
   search-ml:
     title: Candidate explanations of the published ML column, on three rows of Table 2.
+    departures: true
     reading: matched
     layout: methods-down
     methods: [ml, ml-own, ml-pc, ml-ova, ml-latest, ml-steps, ml-decay]
@@ -87,6 +91,7 @@ experiments:
   # The one candidate that fitted the searched rows, on other rows and another seed. None fitted for ML.
   confirm-ol:
     title: The candidate for OL that fitted, on four other rows of Table 3.
+    departures: true
     reading: matched
     seed: 2018
     layout: methods-down
@@ -103,6 +108,7 @@ experiments:
   # candidate is not run.
   search-ml-rest:
     title: Candidate explanations of the rest of the ML gap, on eight rows of Table 2.
+    departures: true
     reading: reconstructed
     layout: methods-down
     methods: [ml, ml-pc, ml-ova, ml-shared, ml-uniform]
@@ -119,6 +125,7 @@ experiments:
 
   confirm-ml-rest:
     title: The candidates for ML that fitted, on ten other rows of Table 2.
+    departures: true
     reading: reconstructed
     seed: 2019
     layout: methods-down
@@ -138,6 +145,7 @@ experiments:
 
   search-drive:
     title: Candidate explanations of the gap on DRIVE, on two rows of Table 3.
+    departures: true
     reading: reconstructed
     layout: methods-down
     methods: [ol-cl, both-file, both-range, both-by-row, both-raw, both-first, both-shared]
@@ -149,6 +157,7 @@ experiments:
   # A candidate would apply to every row, so it must also leave two other data sets intact.
   confirm-drive:
     title: The candidates for DRIVE that fitted, on five other rows of Table 3.
+    departures: true
     reading: reconstructed
     seed: 2019
     layout: methods-down
@@ -163,6 +172,7 @@ experiments:
 
   search-mnist:
     title: Candidate explanations of the gaps in Table 1, with 3, 5 and 7 classes.
+    departures: true
     reading: reconstructed
     layout: methods-down
     methods: [pc-sigmoid, pc-first, pc-first-one-draw, pc-one-sample, pc-one-draw, pc-file, pc-range]
@@ -177,6 +187,7 @@ experiments:
 
   confirm-mnist:
     title: The candidates for Table 1 that fitted, with 4, 6 and 8 classes.
+    departures: true
     reading: reconstructed
     seed: 2019
     layout: methods-down
@@ -193,6 +204,7 @@ experiments:
   # the costly ones run fewer trials than the paper.
   layer-table2:
     title: Table 2 as printed, but with a shared hidden layer.
+    departures: true
     reading: printed
     model: d-3-K
     methods: [pc-sigmoid, pl, ml]
@@ -201,6 +213,7 @@ experiments:
 
   layer-table3:
     title: Table 3 as printed, but with a shared hidden layer.
+    departures: true
     reading: printed
     model: d-3-K
     methods: [ol, cl, ol-cl]
@@ -209,6 +222,7 @@ experiments:
 
   factor-table1:
     title: Table 1 as matched, but with the factor K-1 kept.
+    departures: true
     reading: matched
     training: {class_factor: true}
     layout: methods-down
@@ -220,6 +234,7 @@ experiments:
 
   factor-table2:
     title: PC/S of Table 2 as matched, but with the factor K-1 kept.
+    departures: true
     reading: matched
     training: {class_factor: true}
     methods: [pc-sigmoid]
@@ -228,6 +243,7 @@ experiments:
 
   factor-table3:
     title: CL and OL&CL of Table 3 as matched, but with the factor K-1 kept.
+    departures: true
     reading: matched
     training: {class_factor: true}
     methods: [cl, ol-cl]
@@ -236,6 +252,7 @@ experiments:
 
   summed-table3:
     title: OL of Table 3 as matched, but with the loss summed over the batch.
+    departures: true
     reading: matched
     training: {loss_scale: 100}
     methods: [ol]
@@ -245,6 +262,7 @@ experiments:
   # How much of the variance between trials comes from the sample of rows, and how much from the labels.
   variance-table1:
     title: PC/sigmoid of Table 1 with the sample, and then the labels too, kept for all trials.
+    departures: true
     reading: reconstructed
     layout: methods-down
     model: linear
@@ -255,6 +273,7 @@ experiments:
 
   variance-table2:
     title: PC/S of Table 2 with the sample, and then the labels too, kept for all trials.
+    departures: true
     reading: reconstructed
     methods: [pc-one-sample, pc-one-draw]
     trials: 20

@@ -1,9 +1,9 @@
-"""The `latex` key of the configuration (docs/tables.md)."""
+"""The `latex` and `figure` keys of the configuration (docs/tables.md)."""
 
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, ValidationError
 
 from complabel.util.sections import Name, Section, Whole, as_list
 
@@ -65,3 +65,22 @@ class LatexStyle(Section):
 
 
 DEFAULT_STYLE = LatexStyle()
+
+
+class AxisLabels(Section):
+    """Text in place of the labels that a figure would give its axes."""
+
+    x: str | None = None
+    y: str | None = None
+
+
+def _labels_or_switch(value: Any) -> Any:
+    if isinstance(value, dict | AxisLabels | None):
+        return value
+    try:
+        return {} if TypeAdapter(bool).validate_python(value) else None
+    except ValidationError:
+        raise ValueError("expected true, false, or the axes' labels as {x: TEXT, y: TEXT}") from None
+
+
+FigureKey = Annotated[AxisLabels | None, BeforeValidator(_labels_or_switch)]

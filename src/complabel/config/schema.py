@@ -21,7 +21,7 @@ from pydantic import (
 )
 
 from complabel.config.choices import Engine, Optimiser, Schedule, Validation
-from complabel.config.latex_style import LatexStyle
+from complabel.config.latex_style import FigureKey, LatexStyle
 from complabel.data.sources import SourceConfig
 from complabel.methods import registry
 from complabel.util.limits import Limits
@@ -233,10 +233,11 @@ class Experiment(Overrides):
     seed: Whole | None = None
     number: str | None = None
     title: str | None = None
+    departures: bool = False
     layout: Literal["methods-across", "methods-down"] = "methods-across"
     headings: dict[Name, str] = {}
     label_model: LabelModelConfig | None = None
-    figure: bool = False
+    figure: FigureKey = None
     keep: Annotated[
         list[Literal["curves", "predictions", "weights", "splits"]], BeforeValidator(as_list)
     ] = []

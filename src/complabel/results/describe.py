@@ -21,9 +21,9 @@ from complabel.experiments.costs import rows_a_class
 from complabel.experiments.plan import Plan
 from complabel.experiments.resolve import Data, merge
 from complabel.experiments.specs import JobSpec
-from complabel.results.captions import departures_in, qualified, remarks_on
+from complabel.results.captions import departures_in, protocol_sentences, qualified, remarks_on
 from complabel.results.departures import Trained, clauses_of
-from complabel.results.layout import Column, Row, Table
+from complabel.results.layout import CEILING, Column, Row, Table
 from complabel.results.presentation import presented
 from complabel.results.sweeps import find_sweep
 
@@ -87,25 +87,37 @@ def _fields(spec: JobSpec) -> Trained:
 
 
 def _with_protocol(config: Config, table: Table, trained: list[Trained]) -> Table:
-    """Add the caption's facts and the sweep. A departure is the reading's only if the reading states it."""
+    """Add the caption's facts and the sweep."""
     reading, experiment = config.readings[table.reading], config.experiments[table.name]
-    model = config.models[reading.model].model_dump() if reading.model else {}
-    stated = model | {"hidden": model.get("hidden") or 0} | reading.training.model_dump(exclude_none=True)
-    of_reading = set(clauses_of(stated).values()) - {""}
-    departures = qualified(table, list(map(departures_in, trained)))
     remarks = []
     for cell, of_cell in zip(table.cells, trained, strict=True):
         method = config.methods[experiment.methods[cell.column]]
         layers = reading, experiment, Overrides(training=experiment.settings[cell.row].training), method
-        remarks.append(remarks_on(of_cell, merge(config, *layers, options=method.all_options).search))
+        search = merge(config, *layers, options=method.all_options).search
+        remarks.append(remarks_on(of_cell, search, stands_alone=not experiment.departures))
     width = len(table.columns)
+    table = replace(
+        table,
+        remarks=[f"{text}." for text in qualified(table, remarks).values()],
+        sweep=find_sweep([trained[start : start + width] for start in range(0, len(trained), width)]),
+    )
+    if experiment.departures:
+        return _with_departures(config, table, trained)
+    return replace(table, protocol=protocol_sentences(table, trained))
+
+
+def _with_departures(config: Config, table: Table, trained: list[Trained]) -> Table:
+    """Add the departures from the paper's text. One is the reading's only if the reading states it."""
+    reading = config.readings[table.reading]
+    model = config.models[reading.model].model_dump() if reading.model else {}
+    stated = model | {"hidden": model.get("hidden") or 0} | reading.training.model_dump(exclude_none=True)
+    of_reading = set(clauses_of(stated).values()) - {""}
+    departures = qualified(table, list(map(departures_in, trained)))
     return replace(
         table,
         departures=[text for clause, text in departures.items() if clause in of_reading],
         departs_elsewhere=bool(of_reading),
         changes=[text for clause, text in departures.items() if clause not in of_reading],
-        remarks=[f"{text}." for text in qualified(table, remarks).values()],
-        sweep=find_sweep([trained[start : start + width] for start in range(0, len(trained), width)]),
     )
 
 
@@ -134,7 +146,7 @@ def _column(experiment: Experiment, key: str, method: MethodConfig) -> Column:
     heading = experiment.headings.get(key) or method.heading or method.label or key
     subheading = "" if key in experiment.headings else _true_to(method.alpha, method.subheading)
     varies = method.varies if method.varies in experiment.methods else None
-    return Column(key, method.label or key, heading, subheading, varies or "")
+    return Column(key, method.label or key, heading, subheading, varies or "", method.risk == CEILING)
 
 
 def _true_to(alpha: float, subheading: str) -> str:

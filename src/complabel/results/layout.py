@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 from complabel.experiments.records import Cell
 
+CEILING = "supervised"  # the risk that trains on the true classes
+
 
 class Place(NamedTuple):
     """A cell as the CSV files name it."""
@@ -37,6 +39,7 @@ class Column:
     heading: str  # as printed: "OL & CL"
     subheading: str = ""  # a second line: "(α = 1/2)"
     varies: str = ""  # the method of this table that it changes one choice of
+    ceiling: bool = False  # it trains on the true classes, and so is compared with no other
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,7 @@ class Presentation:
     template: str = ""  # the text of their template
     published: list[dict[str, Any]] = field(default_factory=list)  # mean, std and trials, for each cell
     figure: bool = False
+    axis_labels: dict[str, str] = field(default_factory=dict)  # of the figure, by "x" and "y"
 
 
 @dataclass(frozen=True)
@@ -77,6 +81,7 @@ class Table:
     remarks: list[str] = field(default_factory=list)  # sentences on given labels, splits and searches
     sweep: Sweep | None = None
     presentation: Presentation = Presentation()
+    protocol: list[str] = field(default_factory=list)  # sentences on the training, in place of departures
 
     def trials_of(self, row: int) -> int:
         return self.rows[row].trials or self.trials

@@ -26,8 +26,9 @@ def presented(config: Config, table: Table) -> Table:
         template = _read_template(style["template"]) if style.get("template") else ""
     with faults_under(f"{path}.published"):
         published = _published(table, experiment.published) if experiment and experiment.published else []
-    figure = bool(experiment and experiment.figure)
-    return replace(table, presentation=Presentation(style, template, published, figure))
+    figure = experiment.figure if experiment else None
+    labels = figure.model_dump(exclude_none=True) if figure else {}
+    return replace(table, presentation=Presentation(style, template, published, bool(figure), labels))
 
 
 def _merged_style(config: Config, own: LatexStyle, table: Table) -> dict[str, Any]:

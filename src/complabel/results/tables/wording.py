@@ -234,7 +234,14 @@ def _overall(summary: Summary, style: LatexStyle) -> list[str]:
 
 def _protocol(summary: Summary) -> list[str]:
     table = summary.table
-    sentences, reading = [*table.remarks], f"“{table.reading}” reading"
+    sentences = [*table.protocol, *table.remarks] if table.protocol else [*table.remarks, *_departures(table)]
+    if diverged := sum(cell.diverged for cell in summary.cells):
+        sentences.append(f"Selection left out {diverged} diverged {'run' if diverged == 1 else 'runs'}.")
+    return sentences
+
+
+def _departures(table: Table) -> list[str]:
+    sentences, reading = [], f"“{table.reading}” reading"
     if table.departures:
         sentences.append(f"The {reading} departs from the paper's text: {'; '.join(table.departures)}.")
     if table.changes:
@@ -243,6 +250,4 @@ def _protocol(summary: Summary) -> list[str]:
     if not table.departures and not table.changes:
         unused = f"The {reading} departs from the paper's text only in ways that do not apply here."
         sentences.append(unused if table.departs_elsewhere else f"The {reading} follows the paper's text.")
-    if diverged := sum(cell.diverged for cell in summary.cells):
-        sentences.append(f"Selection left out {diverged} diverged {'run' if diverged == 1 else 'runs'}.")
     return sentences
