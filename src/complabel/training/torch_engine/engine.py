@@ -1,4 +1,4 @@
-"""The torch engine's loop. Nothing is read back from the device until the last step is done."""
+"""The torch engine's loop. It waits for the device only after the last step, unless a method's loss does."""
 
 import sys
 from collections.abc import Callable, Sequence
