@@ -10,6 +10,7 @@ with short_errors():
     wiring = Wiring(workflow, launch.config_as_typed(workflow), ROOT)
     GPUS = launch.gpus_a_job(workflow, wiring.config.device)
 
+launch.speed_up_short_jobs()
 STAGE = launch.stage_command(workflow)
 ENVIRONMENT = str(ROOT / "envs/environment.yaml")
 FIRST = 10**7  # a priority above that of any training

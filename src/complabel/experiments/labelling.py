@@ -35,7 +35,7 @@ def draw_labels(
     n_classes, trials = max(len(spec.classes or ()), int(truth.max()) + 1), []
     for trial, true in zip(spec.trials, truth, strict=True):
         names = spec.stream_names(trial if spec.label_draw == "each-trial" else 0)
-        if len(np.unique(true)) < n_classes:
+        if not np.bincount(true, minlength=n_classes).all():
             raise ComplabelError(
                 f"trial {trial} of {spec.dataset} has no training row of some class; lower test_share, or "
                 "list the classes that have enough rows"

@@ -129,6 +129,6 @@ def _trial_digest(split: Split, labels: TrialLabels, position: int) -> str:
     """Of the rows' content, because their place in the pool depends on the job's other trials."""
     digest = hashlib.sha256()
     for rows in (split.train_rows, split.test_rows):
-        digest.update(split.pool[rows[position]].tobytes())
+        digest.update(split.pool.take(rows[position], axis=0))
     digest.update(labels.labels[position].astype("<i4").tobytes() + labels.is_ordinary[position].tobytes())
     return digest.hexdigest()[:12]

@@ -26,7 +26,7 @@ class Split:
     scale: np.ndarray
 
     def features(self, spec: SplitSpec, position: int, rows: np.ndarray) -> np.ndarray:
-        x = self.pool[rows[position]].astype(np.float32)
+        x = self.pool.take(rows[position], axis=0).astype(np.float32, copy=False)
         centre, scale = self.centre[position], self.scale[position]
         if spec.standardise == "rows":
             centre, scale = (moment[:, None] for moment in centre_and_scale(x.T))
@@ -38,8 +38,10 @@ class Split:
 def split_rows(spec: SplitSpec, dataset: Dataset) -> tuple[Split, np.ndarray]:
     """The split and, apart from it, what its labels come from: the true classes, or the given masks."""
     train, test, class_of = sample_rows(spec, dataset)
+    is_used = np.zeros(len(dataset.labels), bool)
+    is_used[train] = is_used[test] = True
     # Some files are sorted by class, so even the pool is shuffled.
-    used = stream(spec.seed, "pool").permutation(np.union1d(train, test))
+    used = stream(spec.seed, "pool").permutation(np.flatnonzero(is_used))
     place = np.zeros(len(dataset.labels), np.int32)
     place[used] = np.arange(len(used))
     scalings = np.array([_scaling(spec.standardise, dataset.features, rows) for rows in train], np.float32)

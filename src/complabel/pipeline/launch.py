@@ -64,6 +64,14 @@ def stage_command(workflow: Any) -> str:
     return shlex.join(["python" if in_conda else sys.executable, "-P", str(script)])
 
 
+def speed_up_short_jobs() -> None:
+    """Have glibc use large pages and keep freed memory, which spares short jobs most page faults."""
+    settings = {"hugetlb": 1, "trim_threshold": 2**28, "mmap_threshold": 2**25}
+    os.environ.setdefault(
+        "GLIBC_TUNABLES", ":".join(f"glibc.malloc.{key}={n}" for key, n in settings.items())
+    )
+
+
 def claim_folder() -> None:
     """Refuse a second run in this folder, with a lock that ends with this process however it ends."""
     descriptor = os.open(_LOCK, os.O_CREAT | os.O_RDWR, 0o666)
