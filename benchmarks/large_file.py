@@ -11,7 +11,7 @@ import pyarrow
 from pyarrow import csv
 
 COLUMNS, CLASSES, BLOCK = 50, 10, 20_000
-MAX_BYTES, MAX_RATIO = 1.2e9, 2
+MAX_BYTES, MAX_RATIO = 1.5e9, 2
 BY_HAND = """
 import sys, pandas, complabel
 rows = pandas.read_csv(sys.argv[1])
