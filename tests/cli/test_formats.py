@@ -152,6 +152,11 @@ def test_an_empty_row_is_skipped_whatever_type_holds_the_text(table, kind):
     assert fields_of(found)[1:] == [["1", "a"], ["2", "b"]]
 
 
+def test_a_float32_class_keeps_the_name_that_released_models_have(table):
+    found = table(as_parquet(x=[1, 2, 3, 4], **{"not": pa.array([0.1, 1e-7, 2, np.nan], pa.float32())}))
+    assert [fields[1] for fields in fields_of(found)[1:]] == ["0.1", "1e-7", "2", ""]
+
+
 def test_a_date_that_python_cannot_hold_is_named(table):
     with pytest.raises(ComplabelError, match="date value out of range"):
         table(as_parquet(x=pa.array([10**15], pa.timestamp("ms")), **{"not": ["a"]}))

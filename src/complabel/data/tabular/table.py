@@ -144,7 +144,7 @@ def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if is_text(column):
         return compute.utf8_trim_whitespace(column).fill_null("")
     if pa.types.is_float32(column.type):  # as a double, 0.1 would be spelt 0.10000000149
-        column = column.cast("string").cast("float64")
+        return compute.if_else(is_gap(column), "", column.cast("string"))
     batches = (pa.array(list(map(spelt, batch.to_pylist())), pa.string()) for batch in slices(column))
     return pa.chunked_array(batches, pa.string())
 
