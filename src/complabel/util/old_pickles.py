@@ -12,17 +12,26 @@ _MOVED = {
     "models": "training.modules",
     "networks": "training.networks",
     "recipe": "training.recipe",
+    "transitions": "labels.transitions",
+    "methods.method": "methods.library",
 }
 
 
 def keep_old_module_names() -> None:
-    """The stand-ins import nothing until they are asked for a name."""
+    """Register stand-ins, which import nothing until they are asked for a name."""
     for old, new in _MOVED.items():
         module = sys.modules[f"complabel.{old}"] = ModuleType(f"complabel.{old}")
         vars(module)["__getattr__"] = partial(_look_up, f"complabel.{new}")
+    vars(import_module("complabel.labels"))["__getattr__"] = _look_up_draw  # the module is now a package
 
 
 def _look_up(module: str, name: str) -> Any:
     if name.startswith("__"):  # tools that walk sys.modules must not load torch
         raise AttributeError(name)
     return getattr(import_module(module), name)
+
+
+def _look_up_draw(name: str) -> Any:
+    if name not in ("uniform_complementary_labels", "draw_complementary_labels"):
+        raise AttributeError(f"module 'complabel.labels' has no attribute {name!r}")
+    return _look_up("complabel.labels.draws", name)
