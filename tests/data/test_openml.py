@@ -70,7 +70,7 @@ def test_a_pin_refuses_other_rows_and_no_cache_brings_them_back(server, refusal,
     server.openml(7, ARFF.replace(b"1.5", b"1.6"))
     assert "not the pinned data" in refusal({**SOURCE, "sha256": pin})
     server.openml(7, ARFF)
-    assert fetched({**SOURCE, "sha256": pin.upper()}).features.tolist() == ROWS
+    assert fetched({**SOURCE, "sha256": pin}).features.tolist() == ROWS
 
 
 def test_it_is_the_last_resort_for_a_builtin_and_must_match_its_pin(server, tiny, refusal, fetched):

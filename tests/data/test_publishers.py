@@ -133,7 +133,7 @@ def test_without_a_network_all_hosts_share_one_wait(silent, cause, tiny, refusal
         start = time.monotonic()
         message = refusal(tiny(addresses=tuple(f"{host}/" for host in hosts[1:]), openml_id=7))
         assert time.monotonic() - start < 3  # one after another would take 4.5 s
-    for expected in (*hosts, cause, "tiny.data", "--config mirror=", "make demo"):
+    for expected in (*hosts, cause, "tiny.data", "`mirror`", "make demo"):
         assert expected in message
 
 
@@ -221,7 +221,7 @@ def test_a_failure_lists_every_file_and_address(refusal):
     message, entry = refusal({"source": "builtin", "name": "usps"}), catalogue.BUILTIN["usps"]
     assert all(file.name in message for file in entry.files)
     assert all(f"{address}: " in message for address in entry.addresses)
-    assert message.count("--config mirror=FOLDER") == 1
+    assert message.count("as the `mirror`") == 1
 
 
 TOO_MUCH = {

@@ -100,8 +100,6 @@ def test_a_local_file_edited_during_a_run_is_not_mixed_in(tmp_path, kept):
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        ({"source": "builtin", "name": "minst"}, "'minst'; choose from: mnist"),
-        ({"source": "xlsx"}, "'xlsx'; choose from: builtin"),
         ({"source": "npz", "path": "absent.npz"}, "cannot read absent.npz: No such file"),
     ],
 )

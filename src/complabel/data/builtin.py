@@ -35,12 +35,10 @@ def obtain(name: str, mirror: str | None, limits: Limits) -> Dataset:
     elif mirror:
         folder = _mirror_folder(mirror)
         places = {folder: partial(_mirrored, folder, name)}
-        advice = (
-            f"Put the files into {download.shown(folder)}, or name another with `--config mirror=`. {_DEMO}"
-        )
+        advice = f"Put the files into {download.shown(folder)}, or name another `mirror`. {_DEMO}"
     else:
         places = {address: partial(_published, address) for address in entry.addresses}
-        advice = f"Copy the files from anywhere into a folder, and pass `--config mirror=FOLDER`. {_DEMO}"
+        advice = f"Copy the files into a folder, and configure it as the `mirror` (docs/data.md). {_DEMO}"
 
     readers = {place: partial(_assemble, entry, locate, limits) for place, locate in places.items()}
     if entry.openml_id is not None and not mirror:
@@ -52,7 +50,7 @@ def obtain(name: str, mirror: str | None, limits: Limits) -> Dataset:
         try:
             if _is_url(place):
                 contact.require(place)
-            dataset = _verified(reader(), entry)
+            dataset = reader().verified(entry.sha256)
         except ComplabelError as error:
             failures.append(f"  {download.shown(place)}: {error}")
         else:
@@ -74,14 +72,6 @@ def _mirrored(folder: str, name: str, file: File) -> list[str]:
     copies = [file.name + suffix for suffix in (file.suffix, *formats.SUFFIXES, file.suffix + ".gz")]
     copies += [address.rpartition("/")[2] for address in BUILTIN[name].addresses if address.endswith(".zip")]
     return [place + copy for place in (f"{folder}{name}/", folder) for copy in dict.fromkeys(copies)]
-
-
-def _verified(dataset: Dataset, entry: Builtin) -> Dataset:
-    if entry.sha256 and (found := dataset.sha256()) != entry.sha256:
-        raise ComplabelError(
-            f"the rows are not the pinned data (sha256 {found[:12]}..., expected {entry.sha256[:12]}...)"
-        )
-    return dataset
 
 
 def _assemble(entry: Builtin, locate: Locate, limits: Limits) -> Dataset:

@@ -9,6 +9,7 @@ from decimal import Decimal, InvalidOperation
 import numpy as np
 
 from complabel.data.catalogue import Facts
+from complabel.errors import ComplabelError
 from complabel.util.row_blocks import blocks
 
 
@@ -53,6 +54,12 @@ class Dataset:
         if self.ruled_out is not None:
             digest.update(np.packbits(self.ruled_out).tobytes())
         return digest.hexdigest()
+
+    def verified(self, pin: str | None) -> "Dataset":
+        """Return the data set, unless there is a pin and its rows have another digest."""
+        if pin and (found := self.sha256()) != pin:
+            raise ComplabelError(f"the rows are not the pinned data (sha256 {found}, expected {pin})")
+        return self
 
     def _counts(self, labels: np.ndarray) -> dict[str, int]:
         counts = np.bincount(labels[labels >= 0], minlength=len(self.class_names))

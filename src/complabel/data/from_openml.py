@@ -18,26 +18,20 @@ def address(dataset_id: int) -> str:
 
 def obtain(source: Source, limits: Limits) -> Dataset:
     """Get a data set that the user has named by id."""
-    dataset_id, sha256 = int(source["id"]), source.get("sha256")
-    url = address(dataset_id)
-    subject = f"cannot get OpenML data set {dataset_id} from {url}"
+    url = address(source["id"])
+    subject = f"cannot get OpenML data set {source['id']} from {url}"
     try:
         download.Contact([url]).require(url)
     except ComplabelError as error:
         raise ComplabelError(
             f"{subject}: {error}\n"
-            "`--config mirror=` serves only the built-in data sets: without a network, save OpenML's as CSV "
+            "A `mirror` serves only the built-in data sets: without a network, save OpenML's as CSV "
             "and use `source: csv`. `make demo` needs no download."
         ) from error
     try:
-        dataset = _read(source, limits)
+        return _read(source, limits).verified(source.get("sha256"))
     except ComplabelError as error:
         raise ComplabelError(f"{subject}: {error}") from error
-    if sha256 and (found := dataset.sha256()) != sha256.lower():
-        raise ComplabelError(
-            f"{subject}: the rows are not the pinned data (sha256 {found}, expected {sha256})"
-        )
-    return dataset
 
 
 def edition_of(entry: catalogue.Builtin, limits: Limits) -> Dataset:
@@ -47,7 +41,7 @@ def edition_of(entry: catalogue.Builtin, limits: Limits) -> Dataset:
 
 
 def _read(source: Source, limits: Limits) -> Dataset:
-    dataset_id = int(source["id"])
+    dataset_id = source["id"]
     print(f"downloading {address(dataset_id)}", flush=True)
     with tempfile.TemporaryDirectory(prefix="complabel-openml-") as scratch:
         file = openml_process.fetch(catalogue.OPENML_SERVER, dataset_id, Path(scratch), limits)

@@ -2,24 +2,18 @@
 
 import json
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from complabel.data.dataset import Dataset
 from complabel.errors import ComplabelError
-from complabel.util.files import atomic_writer
+from complabel.util.arrays import write_arrays
 
 
 def write(path: Path, dataset: Dataset) -> None:
-    about = {
-        "class_names": dataset.class_names,
-        "n_train": dataset.n_train,
-        "sha256": dataset.sha256(),
-    }
-    given: dict[str, Any] = {} if dataset.ruled_out is None else {"ruled_out": dataset.ruled_out}
-    with atomic_writer(path) as file:
-        np.savez(file, features=dataset.features, labels=dataset.labels, about=json.dumps(about), **given)
+    about = {"class_names": dataset.class_names, "n_train": dataset.n_train, "sha256": dataset.sha256()}
+    arrays = {"features": dataset.features, "labels": dataset.labels, "about": json.dumps(about)}
+    write_arrays(path, arrays if dataset.ruled_out is None else arrays | {"ruled_out": dataset.ruled_out})
 
 
 def read(path: Path) -> Dataset:

@@ -60,7 +60,7 @@ def read(source: Source, limits: Limits) -> Dataset:
     paths = [Path(source[key]).expanduser() for key in ("path", "labels_path") if key in source]
     arrays: dict[str, Any] = {}
     for path in paths:
-        with naming(path), _reading(source["source"]), path.open("rb") as file:
+        with naming(path), path.open("rb") as file, _reading(source["source"]):
             arrays |= load(file, limits)
     with naming(paths[0]):
         return _dataset(_Arrays(arrays), source)
@@ -230,7 +230,5 @@ def _reading(kind: str) -> Iterator[None]:
     except NotImplementedError as error:
         raise ComplabelError("its format is too new, as MATLAB's -v7.3 is; save it with -v7") from error
     except Exception as error:  # zipfile, NumPy and SciPy each fail in several ways on other bytes
-        if isinstance(error, OSError) and error.strerror:
-            raise ComplabelError(f"cannot read it: {error.strerror}") from error
         writer = "MATLAB" if kind == "mat" else "numpy.savez"
         raise ComplabelError(f"it is truncated or damaged, or was not written by {writer}") from error

@@ -14,7 +14,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from complabel.data.catalogue import BUILTIN, Builtin, Facts
+from complabel.data.catalogue import BUILTIN, Facts
 from complabel.errors import ComplabelError
 
 if TYPE_CHECKING:
@@ -23,23 +23,21 @@ if TYPE_CHECKING:
     from complabel.util.limits import Limits
 
 _LOCAL = ("csv", "parquet", "npz", "mat")
-_KINDS = ("builtin", "openml", *_LOCAL)
 
 
 def identity(source: Source, limits: Limits | None = None) -> str:
     """Return a hex digest that changes when the data does. It needs no network."""
     digest = origin(source)
     # The first release kept `Cat` and `cat` apart, so its results on such a file are not ours.
-    is_respelt = _kind(source) in _LOCAL and _survey(json.dumps(source), digest, limits)[1]
+    is_respelt = source["source"] in _LOCAL and _survey(json.dumps(source), digest, limits)[1]
     return _digest([digest, "respelt"]) if is_respelt else digest
 
 
 def facts(source: Source, limits: Limits | None = None) -> Facts | None:
     """Return the size and the class counts, or None where only a download can tell."""
-    kind = _kind(source)
-    if kind == "builtin":
-        return _entry(source).facts
-    return _survey(json.dumps(source), origin(source), limits)[0] if kind in _LOCAL else None
+    if source["source"] == "builtin":
+        return BUILTIN[source["name"]].facts
+    return _survey(json.dumps(source), origin(source), limits)[0] if source["source"] in _LOCAL else None
 
 
 def fetch(
@@ -58,7 +56,7 @@ def fetch(
     for note in dataset.notes:
         name = source.get("path") or f"OpenML data set {source['id']}"
         print(f"{name}: {note}", file=sys.stderr)
-    if source["source"] == "openml" and not _pin(source):
+    if source["source"] == "openml" and not source.get("sha256"):
         print(f"to pin OpenML data set {source['id']}, add `sha256: {dataset.sha256()}`", file=sys.stderr)
 
 
@@ -77,7 +75,7 @@ def _obtain(source: Source, mirror: str | None, limits: Limits | None) -> Datase
     from complabel.util.limits import Limits
 
     limits = limits or Limits()
-    match _kind(source):
+    match source["source"]:
         case "builtin":
             from complabel.data import builtin
 
@@ -105,11 +103,11 @@ def _survey(source: str, _origin: str, limits: Limits | None) -> tuple[Facts, bo
 
 def origin(source: Source) -> str:
     """Return a digest of all that the rows are made from, found without parsing them."""
-    kind = _kind(source)
+    kind = source["source"]
     if kind == "builtin":
-        entry = _entry(source)
+        entry = BUILTIN[source["name"]]
         return entry.sha256 or _digest([file.sha256 for file in entry.files])
-    content = [int(source["id"]), _pin(source)] if kind == "openml" else _file_digest(source["path"])
+    content = [source["id"], source.get("sha256")] if kind == "openml" else _file_digest(source["path"])
     options = [
         [key, _file_digest(value) if key.endswith("_path") else value]
         for key, value in sorted(source.items())
@@ -120,24 +118,6 @@ def origin(source: Source) -> str:
 
 def _digest(content: object) -> str:
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()
-
-
-def _kind(source: Source) -> str:
-    if source.get("source") not in _KINDS:
-        raise ComplabelError(f"unknown source {source.get('source')!r}; choose from: {', '.join(_KINDS)}")
-    return source["source"]
-
-
-def _entry(source: Source) -> Builtin:
-    if source["name"] not in BUILTIN:
-        raise ComplabelError(f"unknown data set {source['name']!r}; choose from: {', '.join(BUILTIN)}")
-    return BUILTIN[source["name"]]
-
-
-def _pin(source: Source) -> str | None:
-    if _kind(source) == "builtin":
-        return _entry(source).sha256
-    return source["sha256"].lower() if source.get("sha256") else None
 
 
 def _file_digest(name: str) -> str:
