@@ -91,7 +91,7 @@ def test_questions_that_a_model_chose(shell, blobs):
     ]
     shell.write("train.csv", [row | more for row, more in zip(rows, asked, strict=True)])
     summary = shell(f"{FIT} --asked asked --answer answer --features x,y --steps 1")
-    assert re.match("Warning: .* 75% of the answers are yes", summary)
+    assert re.match("Warning: 75.0% of the answers are yes", summary)
 
 
 def test_rows_with_both_labels_measure_the_noise(shell, blobs):
@@ -100,7 +100,7 @@ def test_rows_with_both_labels_measure_the_noise(shell, blobs):
     blind = shell(f"{FIT} --not not --features x,y")
     assert interval_in(blind)[1] < 0.9 and "If 1% of the labels are wrong" in blind
     told = shell(f"{FIT} --not not --is is --features x,y")
-    assert "items with a true class were picked at random" in told
+    assert "items with a true class; other labels only narrow it" in told
     assert "contradict their true class, which is the one used: 38; the first is row 2" in told
     assert interval_in(told)[0] < true_accuracy(shell, blobs(500, seed=1)) <= interval_in(told)[1]
     assert shell.json("evaluate my.model train.csv --not not --is is")["measured_noise_rate"] == 0.125

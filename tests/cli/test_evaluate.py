@@ -45,9 +45,10 @@ def test_the_released_keys_stay(shell):
     assert set(released.split()) <= set(shell.json("evaluate pets.model pets.csv --not not"))
 
 
-def test_an_estimate_that_was_pickled_without_the_newer_fields_prints():
+@pytest.mark.parametrize("fields", [7, 10])
+def test_an_estimate_that_was_pickled_without_the_newer_fields_prints(fields):
     found = evaluate_predictions(crowd(), "guess", asked="asked", answer="answer")
-    for name in list(vars(found))[10:]:
+    for name in list(vars(found))[fields:]:
         del vars(found)[name]
     old = pickle.loads(pickle.dumps(found))
     assert str(old).startswith("Estimated accuracy") and old.as_dict()["classes"] == []
@@ -80,9 +81,36 @@ def test_each_labeller(shell):
     )
     assert [cy["with_rest"], cy["with_gold"]] == pytest.approx([is_right.mean(), is_right[:100].mean()])
     assert [(each["with_rest"], each["with_gold"]) for each in others] == [(1, 1), (1, 1)]
-    assert f"'Cy' agrees with the rest in {is_right.mean():.0%} of 400" in shell(
-        f"{EVALUATE} --labeller worker"
-    )
+    printed = shell(f"{EVALUATE} --labeller worker")
+    assert f"with the rest, worst first: Cy {is_right.mean():.0%}, Ann 100% and Bob 100%." in printed
+    frame[::4].to_csv("crowd.csv", index=False)
+    assert "No labellers can be compared" in shell(f"{EVALUATE} --labeller worker")
+
+
+def test_items_are_found_although_no_one_column_tells_them(shell):
+    rng, frame = np.random.default_rng(1), crowd(careless=0.15).drop(columns=["picture", "class", "x", "y"])
+    grades = pd.DataFrame(rng.integers(6, size=(400, 12)).repeat(3, 0)).add_prefix("grade")
+    frame = grades.join(frame).assign(seconds=rng.random(1200)).sample(frac=1, random_state=0)
+    frame.to_csv("crowd.csv", index=False)
+    assert shell.json(EVALUATE)["items"] == 400
+    summary = shell(f"fit crowd.csv {ANSWERS} --ignore guess --steps 1 --out my.model")
+    assert "1,200 labelled rows belong to 400 items" in summary
+
+
+def test_a_second_classifiers_predictions_name_no_items():
+    rng = np.random.default_rng(0)
+    true = rng.integers(30, size=600)
+    frame = pd.DataFrame({"guess": true, "other": true, "not": (true + rng.integers(1, 30, 600)) % 30})
+    assert evaluate_predictions(frame, "guess", ruled_out="not").items == 600
+
+
+def test_stated_items_do_not_vote_on_each_other():
+    """Some pictures have a twin with equal features, but of another class."""
+    frame = crowd()[::3].drop(columns="guess")
+    twins = frame.assign(picture="twin of " + frame["picture"], answer="no")[frame["answer"] == "yes"]
+    options = {"asked": "asked", "answer": "answer", "features": "x,y", "steps": 1}
+    assert fit_table(pd.concat([frame, twins]), **options)[1].contested_items == len(twins)
+    assert fit_table(pd.concat([frame, twins]), item="picture", **options)[1].contested_items == 0
 
 
 def test_an_outvoted_answer_has_no_say_in_training_and_the_model_names_nobody():
@@ -125,11 +153,18 @@ def test_predictions_that_name_no_class_count_as_wrong(shell):
     assert shell.json("evaluate crowd.csv --predictions guess --is class")["accuracy"] == pytest.approx(0.899)
 
 
-def test_what_fit_prints_fills_at_most_one_screen(shell):
-    frame = crowd(careless=0.15).drop(columns=["class", "guess"])
+@pytest.mark.parametrize("trouble", ["conflicts", "skips", "gold", "chosen questions"])
+def test_what_fit_prints_fills_at_most_one_screen(shell, trouble):
+    frame = crowd(1000, careless=0.15 * (trouble != "skips"))
+    frame["gold"] = frame["class"].where(frame.index < 900)
+    if trouble == "skips":
+        frame.loc[frame["y"] > 1, "answer"] = "skip"
+    if trouble == "chosen questions":
+        frame = frame[(frame["asked"] == frame["guess"]) | (frame["y"] > 1)]
     frame.to_csv("crowd.csv", index=False)
-    lines = shell(f"fit crowd.csv {ANSWERS} --labeller worker --steps 50 --out my.model").splitlines()
-    assert lines[0].startswith("Estimated accuracy")
+    flags = f"{ANSWERS} --labeller worker --features x,y" + " --is gold" * (trouble == "gold")
+    lines = shell(f"fit crowd.csv {flags} --steps 50 --out my.model").splitlines()
+    assert lines[0].startswith("Warning" if trouble == "chosen questions" else "Estimated accuracy")
     assert sum(len(textwrap.wrap(line, 80)) or 1 for line in lines) <= 24
 
 

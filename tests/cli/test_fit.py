@@ -15,7 +15,7 @@ FIT = "fit train.csv --out my.model --model linear --steps 5"
 
 
 def estimate_in(text):
-    return re.search(r"Estimated accuracy: .*\n.*would give ±2 points", text)[0]
+    return re.search(r"Estimated accuracy: .*\n.*±2 points would take .*", text)[0]
 
 
 def test_it_learns_and_predicts_in_order_in_the_users_names(shell, blobs):
@@ -94,10 +94,10 @@ def test_the_summary_tells_what_was_done_to_the_file(shell, blobs):
 def test_true_labels_alone_and_beside_the_others(shell, blobs):
     rows = blobs(200)
     shell.write("train.csv", rows)
-    assert "40 held-out rows, 40 of them with a true label" in shell(f"{FIT} --is class --ignore not")
+    assert "From 40 held-out rows;" in shell(f"{FIT} --is class --ignore not")
     shell.write("train.csv", [row | {"class" if at % 2 else "not": ""} for at, row in enumerate(rows)])
     true = sum(split(np.arange(200), 0)[1] % 2 == 0)
-    assert f"40 held-out rows, {true} of them" in shell(f"{FIT} --is class --not not")
+    assert f"Only {true} of them have a true class" in shell(f"{FIT} --is class --not not")
 
 
 def test_biased_labels_get_a_warning_unless_the_matrix_is_given(shell, blobs):

@@ -13,7 +13,7 @@ from sklearn.datasets import load_digits
 from sklearn.linear_model import LogisticRegression
 
 from complabel.estimator.verdict import judge
-from estimator.labelling import estimate_accuracy, labelled
+from estimator.labelling import accuracy, draw_mask, estimate_accuracy, labelled, noisy, quick
 
 DRAWS, K, ROWS = 200, 10, 1200
 SLOW = pytest.mark.slow
@@ -207,6 +207,35 @@ def test_gold_that_is_no_random_sample(pick, evidence):
     assert f"not a random sample: {evidence}" in found.bias_warning
 
 
+def test_gold_beside_rules_is_a_random_sample_although_unlabelled_rows_are_left_out():
+    draw = Draw(0, 10_000)
+    labels = draw.with_gold(rules(draw), np.arange(10_000) < 2000)
+    rows = np.flatnonzero(labels.is_labelled)
+    found = judge(labels, rows, draw.predictions[rows])
+    assert found.trusted and covers(found)
+
+
+def test_a_gold_item_counts_once_however_often_it_was_asked_about():
+    draw = Draw(0, ROWS, 5)
+    is_right = draw.predictions == draw.truth
+    rows = np.flatnonzero(~is_right | (np.arange(5 * ROWS) % 5 == 0))
+    labels = draw.with_gold(draw.answers(), True)[rows]
+    found = judge(labels, np.arange(len(rows)), draw.predictions[rows])
+    assert found.accuracy == pytest.approx(is_right.mean())
+
+
+def test_different_things_with_equal_features_do_not_vote():
+    """Four coarse, correlated features make many rows equal, and a third of the rows have a random class."""
+    rng = np.random.default_rng(0)
+    x = (rng.normal(size=(3000, 1)) * 4 + rng.normal(size=(3000, 4))).round()
+    truth = np.where(rng.random(3000) < 1 / 3, rng.integers(3, size=3000), np.digitize(x[:, 0], [-2, 2]))
+    said = draw_mask(truth, noisy(3), rng, true_share=1 / 3)
+    model = quick().fit(x, said)
+    found = model.estimate(x, said)
+    assert found.items < 2000 and found.trusted and not found.contested_items
+    assert found.low < accuracy(model, x, truth) < found.high
+
+
 def test_few_gold_rows_give_way_to_sound_labels_only():
     draw, few = Draw(0), np.arange(ROWS) < 20
     assert draw.judge(draw.with_gold(uniform(draw), few)).basis == "labels"
@@ -223,8 +252,8 @@ def test_errors_that_a_vote_leaves_withhold_the_figure():
 
 
 def test_too_few_yeses_have_two_causes():
-    draw = Draw(0, 5000)
-    assert "miss some yeses or someone chose" in draw.judge(draw.answers(missed=0.3)).bias_warning
+    draw = Draw(0, 10_000)
+    assert "miss some yeses or someone chose" in draw.judge(draw.answers(missed=0.2)).bias_warning
 
 
 @pytest.mark.parametrize("draws", [20, pytest.param(DRAWS, marks=SLOW)])

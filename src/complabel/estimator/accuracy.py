@@ -54,10 +54,10 @@ class Estimate:
     true_rows: int
     rows_for_two_points: int  # rows with this mix of labels that would give about ±0.02
     bias_warning: str | None
-    items: int
-    upper_bound: float  # the share of predictions that their labels allow
-    class_warning: str | None  # that the model predicts few of the classes
     # The defaults below also serve estimates that were pickled without these fields.
+    items: int = 0
+    upper_bound: float = 1.0  # the share of predictions that their labels allow
+    class_warning: str | None = None  # that the model predicts few of the classes
     basis: Literal["gold", "labels"] = "labels"
     assumption: str | None = None
     gold_items: int = 0
@@ -110,9 +110,12 @@ class Estimate:
             yield f"On the answered items it is {answered}."
         else:
             yield f"Estimated accuracy: {_with_interval(self.clipped, self.low, self.high)}"
-        true = f", {self.true_rows:,} of them with a true label" if self.true_rows else ""
-        needed = f"About {self.rows_for_two_points:,} such rows would give ±2 points."
-        yield f"From {self._source()}{true}. {needed}"
+        if self.basis == "gold" and self.assumption:
+            yield f"From {self.gold_items:,} held-out items with a true class; other labels only narrow it."
+        else:
+            yield f"From {self._source()}; ±2 points would take {self.rows_for_two_points:,} rows."
+        if self.basis == "labels" and self.gold_items:
+            yield f"Only {self.gold_items} of them have a true class, too few to check the other labels."
         if abs(self.clipped - self.accuracy) > 1e-9:
             yield f"The formula gave {self.accuracy:.1%}, by chance or because labels are wrong."
         if gaps and gaps.skipped:
@@ -122,10 +125,11 @@ class Estimate:
             yield f"If the {gaps.items:,} unlabelled items differ, it may be {bounds} on all items."
         if self.assumption:
             yield f"It assumes that {self.assumption}."
-        if self.if_wrong:
+        if self.if_wrong and not self.error_rate:  # a measured rate is already in the interval
             (few, many), (first, second) = self.if_wrong, map(_would_be, self.if_wrong.values())
-            yield f"If {few:.0%} of the labels are wrong, {first}; if {many:.0%}, {second}."
-            yield 'If people picked easy "not" labels, it is lower than shown.'
+            yield f"If {few:.0%} of the labels are wrong, the accuracy {first}; if {many:.0%}, it {second}."
+        if self.if_wrong:
+            yield 'If people chose easy "not" labels or questions, the figure is too high.'
         yield from self._cure()
 
     def _refusal(self) -> Iterator[str]:
@@ -137,53 +141,49 @@ class Estimate:
 
     def _source(self) -> str:
         rows = f"{self.rows:,} held-out rows"
-        return f"{rows} of {self.items:,} items" if self.items < self.rows else rows
+        return f"{rows} of {self.items:,} items" if 0 < self.items < self.rows else rows
 
     def _cure(self) -> Iterator[str]:
         if self.gold_needed:
-            yield (
-                f"To settle it to ±{100 * SETTLED:g} points, evaluate with the true class ({option('true')}) "
-                f"of {self.gold_needed:,} random new items."
-            )
+            true = f"the true class ({option('true')}) of {self.gold_needed:,} random new items"
+            yield f"To settle it (±{100 * SETTLED:g}), evaluate with {true}."
 
     def _classes(self) -> Iterator[str]:
-        """A table with a column for each class. If not all fit, those that are predicted least are shown."""
+        """A table with a column for each class. If not all fit, the weakest are shown."""
         shown = [each for each in self.classes if each.predicted]
-        shown.sort(key=lambda each: (each.recall is None, each.recall, each.predicted))
+        shown.sort(key=lambda each: (each.recall is None, each.high, each.predicted))
         if not shown:
             return
-        lines, count = ["Class    ", "Predicted", "Recall   "], 0
+        lines, count = ["Class    ", "Predicted", "Recall   ", "  between"], 0
         for each in shown[:_MOST_CLASSES_SHOWN]:
-            cells = str(each.name), _percent(each.predicted), _percent(each.recall)
-            width = max(map(len, cells)) + 2
+            between = "" if each.low is None else f"{100 * each.low:.0f}-{each.high:.0%}"
+            cells = str(each.name), _percent(each.predicted), _percent(each.recall), between
+            width = max(map(len, cells)) + 1 + (each.low is None or len(cells[0]) >= len(between))
             if count and len(lines[0]) + width > _WIDTH:
                 break
-            lines, count = (
-                [line + cell.rjust(width) for line, cell in zip(lines, cells, strict=True)],
-                count + 1,
-            )
-        yield from lines if shown[0].recall is not None else lines[:2]
+            lines = [line + cell.rjust(width) for line, cell in zip(lines, cells, strict=True)]
+            count += 1
+        yield from map(str.rstrip, lines if shown[0].recall is not None else lines[:2])
         if count < len(shown):
-            yield f"These are the weakest of {len(self.classes):,} classes; evaluate gives all in its JSON."
+            which = "least predicted" if shown[0].recall is None else "weakest"
+            yield f"These are the {which} of {len(self.classes):,} classes; evaluate --json has all."
         if self.never_predicted:
             yield f"Never predicted: {listed(map(str, self.never_predicted), _MOST_CLASSES_SHOWN)}."
 
     def _labellers(self) -> Iterator[str]:
         if self.contested_items:
-            rate = f", so about {self.error_rate:.1%} are wrong" if self.error_rate else ""
-            yield f"Answers conflict for {self.contested_items:,} items{rate}. The majority was used."
-        for each in self.labellers[:_MOST_LABELLERS_SHOWN]:
-            tallies = (
-                ("the rest", each.with_rest, each.compared_with_rest),
-                ("gold", each.with_gold, each.compared_with_gold),
-            )
-            found = [
-                f"with {whom} in {_percent(share)} of {count:,}" for whom, share, count in tallies if count
-            ]
-            agreement = f"agrees {listed(found)} answers" if found else "has no answer that can be compared"
-            yield f"Labeller {each.name!r} {agreement}."
-        if len(self.labellers) > _MOST_LABELLERS_SHOWN:
-            yield f"These agree least of {len(self.labellers):,} labellers; evaluate gives all in its JSON."
+            rate = f" About {self.error_rate:.1%} are wrong." if self.error_rate else ""
+            yield f"Answers conflict for {self.contested_items:,} items, and were put to a vote.{rate}"
+        tallies = {
+            "the rest": [(each.name, each.with_rest) for each in self.labellers if each.compared_with_rest],
+            "gold": [(each.name, each.with_gold) for each in self.labellers if each.compared_with_gold],
+        }
+        for whom, shares in tallies.items():
+            if shares:
+                named = [f"{name or '(no name)'} {_percent(share)}" for name, share in shares]
+                yield f"Agreement with {whom}, worst first: {listed(named, _MOST_LABELLERS_SHOWN)}."
+        if self.labellers and not any(tallies.values()):
+            yield f"No labellers can be compared. If they share items, name those with {option('item')}."
 
 
 def _with_interval(accuracy: float, low: float, high: float) -> str:
@@ -191,7 +191,7 @@ def _with_interval(accuracy: float, low: float, high: float) -> str:
 
 
 def _would_be(accuracy: float | None) -> str:
-    return "it could be anything" if accuracy is None else f"it is about {accuracy:.0%}"
+    return "could be anything" if accuracy is None else f"is {accuracy:.0%}"
 
 
 def _percent(share: float | None) -> str:

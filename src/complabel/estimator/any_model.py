@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from complabel.data.tabular.classes import Classes
-from complabel.data.tabular.columns import FeatureColumn
 from complabel.data.tabular.reading import TableSource, naming, open_table
 from complabel.data.tabular.table import Fields, listing
 from complabel.errors import ComplabelError
@@ -32,10 +31,8 @@ def evaluate_predictions(table: TableSource, predictions: str, **options: Any) -
             raise ComplabelError(
                 f"the column {predictions!r} holds the predictions, so it cannot be given to another option"
             )
+        file = LabelledTable.read(opened, [], labelling, classes, index)
         fields = opened.fields(index)
-        # The rows of an item have one prediction, which helps to find them.
-        column = FeatureColumn(opened.header[index], fields.codes, tuple(fields.spellings))
-        file = LabelledTable.read(opened, [column], labelling, classes)
         predicted, on_predictions = _positions(fields, file.labels.classes, file.labels.labelled)
     labels, on_items = file.labelled_rows([], labelling)
     # A classifier need not have been run on the rows without a label.

@@ -26,12 +26,11 @@ def against_the_labels(labels: LabelledRows, held_out: HeldOut) -> str | None:
         return f"some labels are evidently wrong: {wrong}"
     if held_out.is_true.all():
         return None
+    if questions := _in_the_questions(labels):
+        return questions
     rows = labels.is_labelled
-    evidence = (
-        _in_the_labels(labels.ruled_out[rows], labels.matrix, labels.groups[rows], labels.names)
-        or _in_the_questions(labels)
-        or _in_the_predictions(held_out, labels.names)
-    )
+    evidence = _in_the_labels(labels.ruled_out[rows], labels.matrix, labels.groups[rows], labels.names)
+    evidence = evidence or _in_the_predictions(held_out, labels.names)
     assumed = "uniform" if labels.stated.transition is None else "drawn from the transition matrix"
     return evidence and f"the labels are evidently not {assumed}: {evidence}"
 
@@ -132,12 +131,12 @@ def in_the_answers(answers: np.ndarray, items: np.ndarray, n_classes: int) -> st
     yes, chance = int((given > 0).sum()), 1 / n_classes
     tail = min(bdtr(yes, len(given), chance), bdtrc(yes - 1, len(given), chance)) if len(given) else 1
     # A few wrong answers shift the share a little, and say nothing about the questions.
-    if tail > OTHER_LEVEL / 2 or abs(yes / len(given) - chance) < chance / 5:
+    if tail > OTHER_LEVEL / 2 or abs(yes / len(given) - chance) < chance / 10:
         return None
     mistake = "say yes wrongly" if yes / len(given) > chance else "miss some yeses"
     return (
-        f"{yes / len(given):.0%} of the answers are yes, where questions about a random class would give "
-        f"{chance:.0%}, so either people {mistake} or someone chose the questions"
+        f"{yes / len(given):.1%} of the answers are yes, where questions about a random class would give "
+        f"{chance:.1%}, so either people {mistake} or someone chose the questions"
     )
 
 

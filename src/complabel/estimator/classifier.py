@@ -18,6 +18,7 @@ from complabel.estimator.features import read_features, read_groups, read_true_c
 from complabel.estimator.fitting import fit_rows
 from complabel.estimator.labelled_rows import LabelledRows, StatedModel
 from complabel.estimator.predictor import Predictor, probabilities
+from complabel.estimator.repeated_items import voting_items
 from complabel.estimator.robust_scaling import Scaling
 from complabel.estimator.settings import check_parameters
 from complabel.estimator.targets import read_targets
@@ -183,7 +184,9 @@ class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
     ) -> LabelledRows:
         groups = find_items(x, codes)[0]
         # In scikit-learn a group is often a patient or a site, whose rows need not have one class.
-        items = groups if codes is None else in_order(row_hashes(x) + groups.astype(np.uint64))
+        items = (
+            voting_items(x, groups) if codes is None else in_order(row_hashes(x) + codes.astype(np.uint64))
+        )
         stated = StatedModel(self.noise_rate or None, self.transition)
         skipped = np.zeros(len(true), bool)
         return LabelledRows(classes.tolist(), ruled_out, true, items, groups, weights, skipped, stated)

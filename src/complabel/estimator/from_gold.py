@@ -19,8 +19,11 @@ _SAMPLING_LEVEL = 0.01  # of all tests of the gold rows together
 
 def figure_from_gold(rows: LabelledRows, predictions: np.ndarray) -> Figure:
     """The gold rows' accuracy, shifted by how much better the cheap labels rate all items than those."""
-    weights = np.bincount(rows.groups, rows.weights * rows.is_gold)
-    hits = np.bincount(rows.groups, rows.weights * rows.is_gold * (predictions == rows.true))
+    # An item counts once however often it was asked about, since people ask more about the hard ones.
+    is_asked = rows.is_gold & rows.is_asked
+    repeats = np.where(is_asked, np.bincount(rows.items, is_asked)[rows.items], 1)
+    of_rows = rows.weights * rows.is_gold / repeats
+    weights, hits = (np.bincount(rows.groups, of_rows * each) for each in (1, predictions == rows.true))
     gold = weights > 0
     accuracy = float(hits.sum() / weights.sum())
     errors = (hits - accuracy * weights)[gold] / weights.sum()  # each item's share in the error of that
@@ -38,7 +41,7 @@ def figure_from_gold(rows: LabelledRows, predictions: np.ndarray) -> Figure:
 
 def how_gold_differs(labels: LabelledRows, held_out: LabelledRows, predictions: np.ndarray) -> str | None:
     """Find a trait that gold rows have more or less often than a random sample would."""
-    traits = [*_traits_of_answers(labels), *_traits_of_predictions(held_out, predictions)]
+    traits = [*_traits_of_answers(labels), *_traits_of_predictions(labels, held_out, predictions)]
     phrases, counts = zip(*traits, strict=True)
     gold_with, gold, all_with, everything = np.array(counts).T
     # A binomial law has heavier tails than drawing without replacement, so the test holds.
@@ -83,20 +86,22 @@ Trait = tuple[str, tuple[int, int, int, int]]  # the gold items with it, those c
 
 
 def _traits_of_answers(labels: LabelledRows) -> Iterator[Trait]:
-    is_asked = labels.said.any(1) | labels.skipped
-    yield _trait("were skipped", labels, labels.skipped, is_asked)
-    yield _trait("have answers that contradict each other", labels, labels.is_outvoted, is_asked)
+    yield _trait("were skipped", labels, labels.skipped, labels.is_asked)
+    yield _trait("have answers that contradict each other", labels, labels.is_outvoted, labels.is_asked)
 
 
-def _traits_of_predictions(rows: LabelledRows, predictions: np.ndarray) -> Iterator[Trait]:
+def _traits_of_predictions(
+    labels: LabelledRows, rows: LabelledRows, predictions: np.ndarray
+) -> Iterator[Trait]:
     is_allowed = allowed(predictions, rows.merged)
     yield _trait("have a label that denies the prediction", rows, ~is_allowed, rows.has_vote)
     leaves_one = (~rows.merged).sum(1) == 1
     yield _trait("have a label that confirms the prediction", rows, is_allowed & leaves_one, rows.has_vote)
-    # A skipped item is held out only if it is gold, so it has no counterpart among the others.
+    # Where rows without a label are left out, the gold ones among them have no counterpart.
+    is_whole = labels.is_labelled.all() or len(rows.true) == len(labels.true)
     for position in np.unique(predictions[predictions >= 0]):
         phrase = f"are predicted as {rows.names[position]!r}"
-        yield _trait(phrase, rows, predictions == position, ~rows.skipped)
+        yield _trait(phrase, rows, predictions == position, rows.has_vote | is_whole)
 
 
 def _trait(phrase: str, rows: LabelledRows, has_it: np.ndarray, is_compared: np.ndarray) -> Trait:

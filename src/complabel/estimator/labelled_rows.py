@@ -88,6 +88,10 @@ class LabelledRows:
         return np.asarray(self.merged.any(1))
 
     @cached_property
+    def is_asked(self) -> np.ndarray:
+        return np.asarray(self.said.any(1) | self.skipped)
+
+    @cached_property
     def is_outvoted(self) -> np.ndarray:
         return np.asarray((self.merged != self.said).any(1))
 

@@ -16,9 +16,16 @@ from complabel.data.tabular.table import Fields, TabularFile, spelt
 from complabel.data.tabular.transition import read_transition
 from complabel.errors import ComplabelError
 from complabel.estimator.labelled_rows import LabelledRows, StatedModel
-from complabel.estimator.repeated_items import as_matrix, find_repeats
+from complabel.estimator.repeated_items import (
+    Repeats,
+    as_matrix,
+    find_repeats,
+    possible_keys,
+    repeats_of_predictions,
+    voting_items,
+)
 from complabel.labels.model import check_label_model
-from complabel.util.items import distinct, find_items
+from complabel.util.items import distinct, find_items, in_order
 from complabel.util.option_names import option
 
 Names = str | Sequence[str]
@@ -90,26 +97,35 @@ class LabelledTable:
     labels: FileLabels
     columns: list[FeatureColumn]
     numbers: np.ndarray  # of the rows, in the file
-    groups: np.ndarray | None  # a code for each row's field in the column of items, and -1 for none
-    group_column: str | None
+    repeats: Repeats | None  # as stated, or as found
     labellers: Fields | None
     notes: list[str]
 
     @classmethod
     def read(
-        cls, table: TabularFile, columns: list[FeatureColumn], options: LabelOptions, classes: Classes | None
+        cls,
+        table: TabularFile,
+        columns: list[FeatureColumn],
+        options: LabelOptions,
+        classes: Classes | None,
+        predictions: int | None = None,
     ) -> "LabelledTable":
+        """With no features in `columns`, the column at `predictions` helps to find the items."""
         labels = read_labels(table, options.columns(), classes)
         if not len(labels.labelled):
             raise ComplabelError(f"no row has a label in the column {options.columns().names[0]!r}")
-        if options.item is None:
-            name, groups = find_repeats(table, columns, options.not_features(table)) or (None, None)
+        keys = possible_keys(table, {*options.not_features(table), predictions})
+        repeats: Repeats | None
+        if options.item is not None:
+            repeats = Repeats(table.fields(table.index(options.item)).codes - 1, [options.item])
+        elif predictions is None:
+            repeats = find_repeats(table, columns, keys)
         else:
-            name, groups = options.item, table.fields(table.index(options.item)).codes - 1
+            repeats = repeats_of_predictions(table, predictions, keys)
         labellers = None
         if options.labeller is not None:  # without its `where`, which would keep the table in memory
             labellers = replace(table.fields(table.index(options.labeller)), where=str)
-        return cls(labels, columns, table.numbers, groups, name, labellers, table.notes() + labels.notes)
+        return cls(labels, columns, table.numbers, repeats, labellers, table.notes() + labels.notes)
 
     def labelled_rows(
         self, columns: Sequence[FeatureColumn], options: LabelOptions
@@ -117,13 +133,17 @@ class LabelledTable:
         """The labels of all rows, and notes on their items, which the groups and `columns` tell."""
         labels, count = self.labels, len(self.numbers)
         x = as_matrix(columns, slice(None)) if columns else np.zeros((count, 1))
-        items, telling = find_items(x, self.groups)
+        groups, telling = find_items(x, self.repeats.items if self.repeats else None)
+        if self.repeats:  # two items may have equal features, and yet differ in class
+            items = in_order(np.where(self.repeats.items >= 0, self.repeats.items, -1 - groups))
+        else:
+            items = voting_items(x, groups)
         found = LabelledRows(
             labels.classes.names,
             labels.said,
             labels.true,
             items=items,
-            groups=items,
+            groups=groups,
             weights=np.ones(count),
             skipped=labels.skipped,
             stated=StatedModel(options.noise_rate, options.matrix(labels.classes)),
@@ -132,13 +152,15 @@ class LabelledTable:
             labeller_names=self.labellers.spellings if self.labellers else (),
             conflicts=labels.conflicts,
         )
-        rows, labelled_items = len(labels.labelled), len(distinct(items[labels.labelled]))
+        rows, labelled_items = len(labels.labelled), len(distinct(groups[labels.labelled]))
         if labelled_items < rows:
             note = f"The {rows:,} labelled rows belong to {labelled_items:,} items"
-            if self.group_column and options.item is None:
-                note += f", as {self.group_column!r} shows; {option('item')} names another column"
+            if self.repeats and options.item is None:
+                keys = self.repeats.keys
+                shown = repr(keys[0]) if len(keys) == 1 else "their values"
+                note += f", judging by {shown}; {option('item')} overrules that"
             return found, [f"{note}."]
-        if columns and not telling and self.groups is None:
+        if columns and not telling and self.repeats is None:
             return found, [
                 "Rows with equal features count as separate items, since the columns have few values. "
                 f"If an item has several rows, name its column with {option('item')}."

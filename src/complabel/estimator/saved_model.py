@@ -76,7 +76,7 @@ class SavedModel:
         labels, on_items = file.labelled_rows(file.columns, labelling)
         labelled = file.labels.labelled
         matching = self.matching(file.columns, labelled)
-        fresh, on_overlap = overlap.fresh_rows(matching, labels.items[labelled], self.chance_match)
+        fresh, on_overlap = overlap.fresh_rows(matching, labels.groups[labelled], self.chance_match)
         # Rows without a label show whether gold rows are a fair sample, unless only they escaped training.
         rows = np.arange(len(file.numbers)) if fresh.all() else labelled[fresh]
         with naming(table):

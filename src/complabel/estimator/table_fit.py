@@ -61,15 +61,15 @@ def fit_table(
         labelling,
     )
     with naming(table):
-        training, held = (rows[side] for side in split(labels.items[rows], seed))
-        inputs, columns, unused = encoding.learn(file.columns, training, labels.items[training], wanted)
+        training, held = (rows[side] for side in split(labels.groups[rows], seed))
+        inputs, columns, unused = encoding.learn(file.columns, training, labels.groups[training], wanted)
     more = "" if labelling.classes is not None else f" (if there are others, {option('classes')} adds them)"
     notes = [
         f"Read {len(file.numbers):,} rows with {len(inputs):,} feature columns.",
         f"{len(classes)} classes: {listing(classes.names)}{more}",
         *file.notes,
         *on_items,
-        *(_repeated_ids(file, labels.items[rows]) if labelling.item is None else ()),
+        *(_repeated_ids(file, labels.groups[rows]) if labelling.item is None else ()),
         *unused,
         *_text_notes(inputs, classes),
         *encoding.repairs(inputs, columns, rows),
@@ -145,7 +145,7 @@ def _train(
     settings = settings | {"noise_rate": noise_rate, "transition": matrix}
     parameters = DEFAULTS | settings | {"random_state": seed}
     check_parameters(parameters)
-    items = find_items(x, labels.items[rows])[0]  # encoding can make further rows equal
+    items = find_items(x, labels.groups[rows])[0]  # encoding can make further rows equal
     with progress("Training", "steps") as report:
         predictor, method, _ = fit_rows(parameters, x, labels.ruled_out[rows], items, np.ones(len(x)), report)
     return predictor, settings | {"method": method, "seed": seed}

@@ -12,9 +12,8 @@ from complabel.estimator.from_labels import HeldOut, allowed
 from complabel.estimator.intervals import Figure, trials_for
 from complabel.estimator.labelled_rows import LabelledRows
 
-FEWEST_GOLD = (
-    30  # held-out items; fewer give an interval of over ±15 points, so sound labels are used instead
-)
+# Fewer held-out gold items give an interval of over ±15 points, so sound labels are used instead.
+FEWEST_GOLD = 30
 _SUPPOSED_ERROR_RATES = (0.01, 0.05)
 
 
@@ -49,14 +48,12 @@ def _from_gold(labels: LabelledRows, rows: LabelledRows, predictions: np.ndarray
     doubt = evidence and f"the rows with a true class are evidently not a random sample: {evidence}"
     recalls = breakdown.counted_recalls(rows.true, predictions, rows.groups, len(rows.names))
     estimate = replace(_estimate(rows, predictions, figure, recalls, doubt), basis="gold")
-    if labels.groups_with(labels.is_gold).all():
-        return estimate
-    count = int(rows.groups_with(rows.is_gold).sum())
-    assumption = f"the {count:,} items with a true class were picked at random. Other labels may be wrong"
+    is_settled = not doubt and estimate.high - estimate.low <= 2 * SETTLED
+    is_all_gold = labels.groups_with(labels.is_gold).all()
     return replace(
         estimate,
-        assumption=assumption,
-        gold_needed=estimate.gold_needed if doubt or count < FEWEST_GOLD else None,
+        assumption=None if is_all_gold else "those were picked at random. Other labels may be wrong",
+        gold_needed=None if is_settled or is_all_gold else estimate.gold_needed,
     )
 
 
@@ -73,7 +70,7 @@ def _from_labels(
         if correct is None or not figure.low <= correct(figure.accuracy) <= figure.high:
             doubt = (
                 f"the answers contradict each other so often that about {error_rate:.1%} must be wrong, "
-                "and a majority vote leaves enough errors to distort the accuracy"
+                "too many for a majority vote to mend, or else different items were taken for one"
             )
         if correct:
             low, high = min(figure.low, correct(figure.low)), max(figure.high, correct(figure.high))
@@ -101,7 +98,7 @@ def _estimate(
     labelled, k = rows.is_labelled, len(rows.names)
     is_allowed = allowed(predictions, rows.ruled_out)
     # An accuracy near 50% takes the most gold, and without gold it may be well below the figure.
-    likely = 0.5 if doubt else max(0.5, min(figure.low, 0.9))
+    likely = 0.5 if doubt else max(0.5, min(figure.low, 0.8))
     return Estimate(
         figure.accuracy,
         low=_clip(figure.low),
@@ -140,10 +137,10 @@ def _assumption(labels: LabelledRows) -> str:
         return "labels follow the transition matrix"
     if rate := labels.stated.noise_rate:
         return f"{100 * rate:g}% of labels name the true class and the rest are drawn evenly"
-    errors = "people err at random" if labels.is_outvoted.any() else "no label is wrong"
-    if labels.answers is not None and labels.answers.any():
-        return f"{errors}, and that each question named a random class"
-    return f"{errors}, and that labels are drawn evenly from the wrong classes"
+    are_answers = labels.answers is not None and labels.answers.any()
+    errors = "no yes or no is wrong" if are_answers else "no label is wrong"
+    errors = "people err at random" if labels.is_outvoted.any() else errors
+    return f"{errors}, and {'questions' if are_answers else 'labels'} name random classes"
 
 
 def _clip(accuracy: float) -> float:
