@@ -67,11 +67,12 @@ rule prepare:
 
 
 rule draw_labels:
-    """Draw the complementary labels. No later rule sees the true classes of the training rows."""
+    """Draw the complementary labels, which take the place of the training rows' true classes."""
     name:
         wiring.rule_name("draw_labels")
     input:
-        wiring.keyed("results/prepared/{dataset}/{rows_key}.classes.npz"),
+        classes=wiring.keyed("results/prepared/{dataset}/{rows_key}.classes.npz"),
+        rows=wiring.rows_for_own_draw,  # none, unless a user's function draws the labels
     output:
         "results/labels/{dataset}/{labels_key}.npz",
     log:
@@ -83,7 +84,8 @@ rule draw_labels:
     params:
         draw=wiring.draw,
     shell:
-        "{STAGE} draw_labels --classes {input} --output {output} <<< {params.draw:q} 2> {log}"
+        "{STAGE} draw_labels --classes {input.classes} --rows {input.rows} --output {output}"
+        " <<< {params.draw:q} 2> {log}"
 
 
 rule train:
@@ -91,6 +93,7 @@ rule train:
     input:
         rows=wiring.needed("results/prepared/{dataset}/{rows_key}.rows.npz"),
         labels=wiring.needed("results/labels/{dataset}/{labels_key}.npz"),
+        classes=wiring.classes_for_oracle,  # none, except for `supervised` and `validation: oracle`
         earlier=wiring.earlier_runs,  # of this job, if they were trained for another list of decays
         kernels=wiring.kernels,
     output:
@@ -111,8 +114,8 @@ rule train:
     params:
         spec=wiring.spec,
     shell:
-        "{STAGE} train --rows {input.rows} --labels {input.labels} --earlier {input.earlier}"
-        " --output {output} <<< {params.spec:q} 2> {log}"
+        "{STAGE} train --rows {input.rows} --labels {input.labels} --classes {input.classes}"
+        " --earlier {input.earlier} --output {output} <<< {params.spec:q} 2> {log}"
 
 
 rule aggregate:

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from benchmarks.shipped import shipped_config
 from complabel.data import store
 from complabel.data.dataset import Dataset
-from complabel.experiments.labelling import TrialLabels, draw_labels
+from complabel.experiments.labelling import TrialLabels, rows_and_labels
 from complabel.experiments.plan import Plan
 from complabel.experiments.records import Cell
 from complabel.experiments.specs import JobSpec
-from complabel.experiments.splits import Split, split_rows
+from complabel.experiments.splits import Split
 from complabel.results.describe import table_of
 from complabel.results.layout import Table
 
@@ -63,5 +63,4 @@ def load_dataset(name: str, mirror: str | None) -> Dataset:
 
 
 def load_rows(spec: JobSpec, mirror: str | None) -> tuple[Split, TrialLabels]:
-    split, truth = split_rows(spec.split, load_dataset(spec.split.dataset, mirror))
-    return split, draw_labels(spec.split, spec.ordinary, truth)
+    return rows_and_labels(spec, load_dataset(spec.split.dataset, mirror))

@@ -8,11 +8,10 @@ import yaml
 from benchmarks.shipped import shipped_config
 
 from complabel.data import store
-from complabel.experiments.labelling import draw_labels
+from complabel.experiments.labelling import rows_and_labels
 from complabel.experiments.plan import Plan
 from complabel.experiments.runs import run_job
 from complabel.experiments.specs import JobSpec
-from complabel.experiments.splits import split_rows
 from complabel.report.evidence import flattened
 from complabel.report.variants import changes
 from complabel.results.describe import check_tables, table_of
@@ -46,8 +45,7 @@ def trained(plan, name, results, dataset=None):
     jobs = plan.jobs_of(name)
     dataset = dataset or dataset_of(jobs[0].data)
     for job in (job for job in jobs if not (results / job.record).exists()):
-        split, truth = split_rows(job.spec.split, dataset)
-        labels = draw_labels(job.spec.split, job.spec.ordinary, truth, job.spec.label_model)
+        split, labels = rows_and_labels(job.spec, dataset)
         if job.details:
             run_job(job.spec, split, labels, results / job.details)
         earlier = [job.details] if job.details else [other.record for other in plan.with_other_decays(job)]

@@ -14,7 +14,7 @@ from complabel.results.summary import choices
 from complabel.util.limits import Limits
 from examples import example, own_method_example, text_of
 from planning import plan_of, trained
-from running import ROOT, snakemake, tables
+from running import ROOT, jobs_to_train, snakemake, tables, tiny_config
 
 PAGES = [ROOT / "README.md", ROOT / "config/README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -48,6 +48,24 @@ def test_the_example_with_state_searches_its_option(tmp_path, monkeypatch):
     plain, *others, proden = (read_record(tmp_path / job.record).runs[0] for job in plan.jobs_of("soft"))
     assert plain.final_loss == pytest.approx(proden.final_loss, rel=0.01)
     assert all(run.final_loss != plain.final_loss for run in others)
+
+
+def test_the_example_of_an_own_draw_runs_through_the_workflow_beside_a_ceiling(tmp_path):
+    (tmp_path / "confusing.py").write_text(example("docs/methods.md", "python", 2), encoding="utf-8")
+    config, stated = tiny_config(), {"draw": "confusing:farthest", "options": {"count": 2}}
+    setting = {"dataset": "digits", "classes": [0, 1, 2, 3], "train": 60, "test": 30, "label_model": stated}
+    config["training"]["learning_rate"] = 0.01
+    config["experiments"]["tiny"] |= {
+        "model": "linear",
+        "methods": ["op", "supervised"],
+        "settings": [setting],
+    }
+    snakemake(tmp_path, config=config)
+    weak, ceiling = (
+        float(cell["mean"]) for cell in csv.DictReader(tables(tmp_path)["tiny.csv"].decode().splitlines())
+    )
+    assert 40 < weak < ceiling and ceiling > 90  # chance is 25
+    assert jobs_to_train(tmp_path, config) == 0
 
 
 @pytest.mark.slow

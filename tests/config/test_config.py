@@ -83,7 +83,7 @@ def test_spellings_of_one_value_give_one_key():
         ),
         (
             setting("dataset: digits, trian: 4, test: 4"),
-            r"tiny.settings\[0\].trian: .* valid: dataset, train",
+            r"tiny.settings\[0\].trian: .* valid: .*dataset, train",
         ),
         (setting("dataset: digits, test: 4"), r"settings\[0\].train: this key is required"),
         ("reading: exact", "reading: unknown reading 'exact'; valid: printed, matched"),

@@ -235,3 +235,20 @@ def test_the_example_in_the_docs(tmp_path, fetched):
     (tmp_path / "crowd.csv").write_text(re.search("```csv\n(.*?)```", page, re.DOTALL)[1])
     dataset = fetched(sources["crowd"] | {"path": str(tmp_path / "crowd.csv")})
     assert (dataset.n_train, dataset.ruled_out.sum(axis=1).tolist()) == (3, [1, 2, 1, 0, 0, 0])
+
+
+@pytest.mark.parametrize(
+    ("suffix", "layout"), [("npz", np.asarray), ("npz", np.transpose), ("mat", np.double)]
+)
+def test_an_array_may_name_several_classes_a_row_with_repeats(saved, fetched, suffix, layout):
+    named = np.array([np.resize(np.flatnonzero(row), 4) for row in RULED_OUT])
+    source = saved(suffix, {"X": X, "y": Y, "no": layout(named)}, complementary="no")
+    assert np.array_equal(fetched(source).ruled_out, RULED_OUT)
+
+
+def test_numbers_in_a_column_for_each_class_may_be_counts_and_so_must_be_saved_as_text(saved, fetched):
+    named = np.array([np.resize(np.flatnonzero(row), 3) for row in RULED_OUT])
+    with pytest.raises(ComplabelError, match=r"a column for each class. If it names classes, save no.astype"):
+        fetched(saved("npz", {"X": X, "y": Y, "no": named}, complementary="no"))
+    source = saved("npz", {"X": X, "y": Y, "no": named.astype(str)}, complementary="no")
+    assert np.array_equal(fetched(source).ruled_out, RULED_OUT)

@@ -174,7 +174,7 @@ def changed(array, place, value, dtype=None):
         ({"dropout": 1}, X, MASK, "dropout must be"),
         ({"learning_rate": 0}, X, MASK, "learning_rate must be"),
         ({"device": "abacus"}, X, MASK, "cannot use the device abacus"),
-        ({"method": "op"}, X, ~MASK, "op takes one label a row"),
+        ({"method": "supervised"}, X, MASK, "method must be one of auto"),
         ({"steps": 0}, X, MASK, "steps must be"),
         ({"batch_size": 0.5}, X, MASK, "batch_size must be"),
         ({"validation_fraction": 1}, X, MASK, "validation_fraction must be"),

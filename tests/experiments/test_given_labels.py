@@ -82,7 +82,7 @@ def test_a_share_of_a_data_set_with_true_labels_ignores_the_classes(tmp_path):
 @pytest.mark.parametrize(
     ("setting", "methods", "message"),
     [
-        ({}, ["op"], "method op: op takes one label a row; these take several: "),
+        ({"label_model": {"partial_rate": 0.1}}, ["cc"], "brings its labels, so none are drawn"),
         ({}, ["ol"], "lost brings its labels, so ol gets no true ones"),
         ({"train": 20}, ["cc"], r"\[0\].train: a split by share ignores the classes"),
         ({"test_share": None}, ["cc"], r"\[0\].test_share: lost has no official split"),

@@ -126,11 +126,31 @@ def test_a_singular_matrix_stops_only_a_method_that_inverts_it():
         ("fwd", {"label_model": {"bias": "mild"}}, "bias: .*'uniform', 'weak' or 'strong'"),
         ("fwd", {"label_model": {"nosie": 0.1}}, r"did you mean noise\?"),
         ("fwd", {"label_model": {"per_row": 3}}, "1 to 2 labels, not 3"),
-        ("op", {"label_model": {"per_row": 2}}, "method op: op takes one label a row"),
+        ("op", {"label_model": {"per_row": {"from": 1, "to": 3}}}, r"1 to 2 labels, not \(1, 3\)"),
+        ("op", {"label_model": {"per_row": [1, 2]}}, "or a range such as {from: 1, to: 3}"),
+        ("op", {"label_model": {"partial_rate": 1}}, "partial_rate: .*less than 1"),
+        ("op", {"label_model": {"partial_rate": 0.1, "noise": 0.1}}, "so leave out noise"),
+        ("op", {"label_model": {"options": {"rate": 1}}}, "options are for a function of your own"),
+        ("op", {"label_model": {"draw": "absent:labels"}}, "label_model: no Python file for absent:labels"),
+        ("op", {"train": [40, 20]}, "train: it has 2 counts for the 3 classes 3, 5 and 8"),
+        ("op", {"train": [40, 170, 10]}, "class 5 of digits has 182 rows .*, not 190"),
+        ("op", {"training": {"validation": "absent:score"}}, "validation: no Python file for absent:score"),
+        (
+            "op",
+            {"training": {"validation": "accuracy"}},
+            "expected one of hits, .* oracle or MODULE:FUNCTION",
+        ),
+        ("lws", {"options": {"bet": 1}}, r"\[0\].options.bet: unknown key 'bet' \(did you mean beta\?\)"),
+        ("lws", {"options": {"beta": "high"}}, "expected a value like 2.0"),
+        ("op", {"search": {"beta": [1, 2]}}, r"\[0\].search.beta: unknown key"),
         ("ure-free", {"label_model": {"per_row": 2, "bias": "weak"}}, "cannot use several biased labels"),
         ("scarce", {"priors": [0.5, 0.5]}, r"\[0\].priors: the priors must be 3 numbers"),
         ("fwd", {"train": "all", "test": "all"}, "digits has no official split"),
-        ("fwd", {"train": "half"}, "train: expected a number of rows from 1, or all"),
+        (
+            "fwd",
+            {"train": "half"},
+            "train: expected a number of rows from 1, a list with one for each class, or all",
+        ),
         ("fwd", {"model": "wide"}, r"\[0\].model: unknown model 'wide'"),
     ],
 )
@@ -144,6 +164,9 @@ def test_a_faulty_setting_is_named_before_any_job(method, setting, message):
     [
         ("methods: {fwd: {risk: FWD}}", "methods.fwd.risk: unknown risk 'FWD'.* scarce, .*MODULE:FUNCTION"),
         ("methods: {fwd: {loss: ramp}}", "the risk fwd is a loss itself"),
+        ("methods: {fwd: {risk: op, matrix: uniform}}", "the risk op uses no matrix"),
+        ("methods: {fwd: {matrix: [[0, 1], [1, 0]]}}", "must be square, 3 by 3"),
+        (f"methods: {{fwd: {{risk: ure-nn, matrix: {SINGULAR}}}}}", "singular"),
         ("methods: {fwd: {alpha: 0.5}}", "the risk fwd cannot use ordinary labels"),
         ("methods: {fwd: {takes_masks: true}}", "for a risk of your own"),
         ("methods: {fwd: {risk: ure-nn, loss: ramp}}", "unknown loss 'ramp'; valid: cross-entropy, mae"),
@@ -160,7 +183,7 @@ def test_a_faulty_method_is_named_before_any_job(override, message):
         planned("fwd", override)
 
 
-def test_an_own_function_is_part_of_the_key_and_must_ask_for_masks(tmp_path, monkeypatch):
+def test_an_own_function_is_part_of_the_key_and_declares_its_options(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     own, records = "methods: {own: {risk: 'mine:loss'}}", []
     for text in (
@@ -171,8 +194,10 @@ def test_an_own_function_is_part_of_the_key_and_must_ask_for_masks(tmp_path, mon
         (tmp_path / "mine.py").write_text(text)
         records.append(keys(planned("own", own), "mine"))
     assert records[0] == records[1] != records[2]
-    with pytest.raises(ComplabelError, match="mine:loss takes one label a row; for masks, set takes_masks"):
-        planned("own", own, label_model={"per_row": 2})
+    with pytest.raises(
+        ComplabelError, match=r"search.rate: .*declare it there, as in options: {rate: VALUE}"
+    ):
+        planned("own", own, "methods: {own: {search: {rate: [1, 2]}}}")
     assert spec_of(
         "own", own, "methods: {own: {takes_masks: true}}", label_model={"per_row": 2}
     ).recipe.takes_masks

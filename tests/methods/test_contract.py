@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from complabel import METHODS, ComplabelError, draw_complementary_labels, make_method, transition_matrix
-from complabel.methods.registry import REGISTRY
+from complabel import METHODS, draw_complementary_labels, make_method, transition_matrix
 from problems import blobs
 
 pytestmark = pytest.mark.parametrize("name", METHODS)
@@ -62,12 +61,8 @@ def test_it_learns_easy_data(name, n_classes, bar):
     assert accuracy_after_training(name, n_classes) > bar
 
 
-def test_several_labels_a_row_are_learnt_from_or_refused(name):
-    if REGISTRY[name].several_labels:
-        assert accuracy_after_training(name, 4, per_row=2) > 0.7
-    else:
-        with pytest.raises(ComplabelError, match=f"{name} takes one label a row; these take several: ova"):
-            accuracy_after_training(name, 4, per_row=2)
+def test_it_learns_from_several_labels_a_row(name):
+    assert accuracy_after_training(name, 4, per_row=2) > 0.7
 
 
 def test_one_label_is_the_same_as_a_mask_and_in_any_precision(name):

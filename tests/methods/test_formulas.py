@@ -194,7 +194,6 @@ def test_a_bad_batch_is_named():
     for scores, labels, message in (
         (SCORES[:, :3], LABELS, r"expected scores \[n, 4\], got \[9, 3\]"),
         (SCORES, LABELS[:1], "9 rows of scores and 1 of labels"),
-        (SCORES[:1], torch.tensor(TWO_LABELS), "op takes one label a row"),
     ):
         with pytest.raises(ComplabelError, match=message):
             method.loss(scores, labels)

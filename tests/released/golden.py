@@ -13,9 +13,8 @@ from threadpoolctl import threadpool_limits
 
 from complabel.config.schema import Training
 from complabel.data import store
-from complabel.experiments.labelling import draw_labels
+from complabel.experiments.labelling import rows_and_labels
 from complabel.experiments.runs import train_job, trial_problem
-from complabel.experiments.splits import split_rows
 from complabel.methods.registry import REGISTRY
 from complabel.results.describe import table_of
 from complabel.training.engines import train
@@ -89,8 +88,7 @@ def results(name):
     spec, source = planned()[name]
     with chdir(HERE / "own"), tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
         store.fetch(source, Path(folder, "data.npz"), None)
-        split, truth = split_rows(spec.split, store.read(Path(folder, "data.npz")))
-        labels = draw_labels(spec.split, spec.ordinary, truth, spec.label_model)
+        split, labels = rows_and_labels(spec, store.read(Path(folder, "data.npz")))
         runs, problem = train_job(spec, split, labels), trial_problem(spec, split, labels, 0)
         # Counts of rows would miss a change of rounding, which the scores of a trained model show.
         scores = train(spec.recipe, [problem], spec.engine)[0][0].last(problem.validation.x[:2])

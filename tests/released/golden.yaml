@@ -34,6 +34,8 @@ experiments:
     settings:
       - {dataset: digits, classes: [6, 7, 8, 9], train: 60, test: 40, label_model: {bias: strong, noise: 0.04}}
       - {dataset: digits, classes: [6, 7, 8, 9], train: 60, test: 40, label_model: {per_row: 2}}
+      - {dataset: digits, classes: [6, 7, 8, 9], train: 60, test: 40, label_model: {per_row: {from: 1, to: 3}}, training: {validation: scel}}
+      - {dataset: digits, classes: [6, 7, 8, 9], train: [90, 60, 30, 9], test: 40, label_model: {partial_rate: 0.5}, training: {validation: oracle}}
       - {dataset: rows, train: 8, test: all}
       - {dataset: given, test_share: 0.25}
   skipping-zeros:

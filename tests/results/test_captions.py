@@ -88,3 +88,26 @@ def test_only_the_2017_tables_and_their_studies_speak_of_departures():
         for table in read_tables(folder):
             text = (folder / f"tables/{table.name}.tex").read_text("utf-8")
             assert ("the paper's text" in text) == (table.name not in benchmarks), table.name
+
+
+@pytest.mark.parametrize(
+    ("experiment", "words"),
+    [
+        ({"label_model": {"partial_rate": 0.3}}, "Each wrong class is a candidate with a chance of 0.3."),
+        ({"label_model": {"per_row": {"from": 1, "to": 3}}}, "has 1 to 3 complementary labels."),
+        ({"label_model": {"per_row": 2}, "methods": ["cc", "op"]}, "counts as an example (only for OP)."),
+        (
+            {"methods": ["fwd", "flat"]},
+            "a uniform transition matrix in place of the true one (only for flat).",
+        ),
+        (
+            {"settings": [DIGITS | {"classes": [1, 2, 3], "train": [90, 9, 30]}]},
+            "from 9 to 90 training rows.",
+        ),
+        ({"training": {"validation": "oracle"}}, "sees the true classes of the held-out rows."),
+        ({"training": {"validation": "oracle"}, "departures": True}, "sees the true classes of the held-out"),
+    ],
+)
+def test_later_protocols_are_stated(experiment, words):
+    table = planned({"methods": {"flat": {"risk": "fwd", "matrix": "uniform"}}}, **experiment)
+    assert words in " ".join([*table.protocol, *table.remarks])

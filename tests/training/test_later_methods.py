@@ -66,7 +66,7 @@ def test_the_hybrid_engine(risk, model, monkeypatch):
     assert_follows_the_plain_loop(recipe_of(risk, MODELS[model], learning_rate=0.003), "hybrid")
 
 
-@pytest.mark.parametrize("risk", [name for name in METHODS if REGISTRY[name].several_labels])
+@pytest.mark.parametrize("risk", METHODS)
 def test_several_labels_a_row(risk):
     # OP-W's weights are so steep that, at a higher rate, the last bit of the rows moves its scores by 0.004.
     assert_follows_the_plain_loop(recipe_of(risk, learning_rate=0.003), "auto", per_row=3)

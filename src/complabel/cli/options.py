@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from complabel.estimator.choices import DEFAULTS, MODELS, methods
-from complabel.methods.registry import REGISTRY
+from complabel.methods.registry import METHODS
 
 _FILE = "a CSV, TSV, JSON Lines, ARFF, Parquet or xlsx file; text may be packed by gzip"
 _FIT = """\
@@ -91,7 +91,7 @@ def _fit(parser: argparse.ArgumentParser) -> None:
             **how,
         )
 
-    every = ", ".join(REGISTRY)
+    every = ", ".join(METHODS)
     setting(
         "method",
         f"auto chooses by the kind of labels; or {every}; pc-ramp names a loss too",

@@ -72,7 +72,7 @@ class _NameChecks:
         for name, model in config.models.items():
             self.check(_check_model, f"models.{name}", model)
         for name, method in config.methods.items():
-            self.layer(f"methods.{name}.", method, method.all_options)
+            self.layer(f"methods.{name}.", method, method.all_options, _is_function(method.risk))
             self.refers(f"methods.{name}.varies", "method", method.varies, "methods", but=name)
             self.check(_check_method, f"methods.{name}", method)
         for name, experiment in config.experiments.items():
@@ -86,9 +86,9 @@ class _NameChecks:
         methods = {
             name: self.config.methods[name] for name in experiment.methods if name in self.config.methods
         }
-        self.layer(
-            f"{path}.", experiment, {option for each in methods.values() for option in each.all_options}
-        )
+        options = {option for each in methods.values() for option in each.all_options}
+        has_own = any(_is_function(each.risk) for each in methods.values())
+        self.layer(f"{path}.", experiment, options, has_own)
         self.refers(f"{path}.reading", "reading", experiment.reading, "readings")
         for key in ("methods", "headings"):
             for name in getattr(experiment, key):
@@ -99,15 +99,19 @@ class _NameChecks:
         for index, setting in enumerate(experiment.settings):
             at = f"{path}.settings[{index}]"
             self.refers(f"{at}.dataset", "data set", setting.dataset, "datasets", also=BUILTIN)
-            self.refers(f"{at}.model", "model", setting.model, "models")
+            self.layer(f"{at}.", setting, options, has_own)
+            for key, value in setting.options.items():
+                self.check(_require_option, f"{at}.options.{key}", key, sorted(options), has_own)
+                for method in methods.values():
+                    self.check(_check_option, f"{at}.options.{key}", method, key, value)
             self.check(self.trials, f"{at}.trials", setting.trials or 0)
 
-    def layer(self, prefix: str, layer: Overrides, options: Iterable[str]) -> None:
+    def layer(self, prefix: str, layer: Overrides, options: Iterable[str], has_own: bool = False) -> None:
         self.refers(f"{prefix}model", "model", layer.model, "models")
         if layer.search:
             valid = [*SearchConfig.model_fields, *sorted(options)]
             for key in layer.search.model_extra or ():
-                self.check(require, f"{prefix}search.{key}", "key", key, valid)
+                self.check(_require_option, f"{prefix}search.{key}", key, valid, has_own)
             for key in layer.search.first:
                 self.check(require, f"{prefix}search.first.{key}", "key", key, valid)
 
@@ -157,6 +161,8 @@ def _check_method(path: str, method: MethodConfig) -> None:
         require(f"{path}.loss", "loss", method.loss, [*spec.losses, "MODULE:FUNCTION"])
     if not spec.unbiased and method.alpha:
         raise ConfigError(f"{path}.alpha", f"the risk {method.risk} cannot use ordinary labels; valid: 0")
+    if method.matrix != "true" and not (is_own or spec.uses_matrix or method.loss == "fwd"):
+        raise ConfigError(f"{path}.matrix", f"the risk {method.risk} uses no matrix; leave this key out")
     if method.takes_masks and not is_own:
         raise ConfigError(f"{path}.takes_masks", "this key is for a risk of your own, named module:function")
     for key, value in method.options.items():
@@ -166,10 +172,24 @@ def _check_method(path: str, method: MethodConfig) -> None:
             raise ConfigError(
                 f"{path}.options.{key}", "a search would take this for the training key; rename it"
             )
-        if not is_own and isinstance(value, str | bool) != isinstance(spec.options[key], str | bool):
-            raise ConfigError(
-                f"{path}.options.{key}", f"expected a value like {spec.options[key]!r}, got {value!r}"
-            )
+        _check_option(f"{path}.options.{key}", method, key, value)
+
+
+def _check_option(path: str, method: MethodConfig, key: str, value: object) -> None:
+    default = spec_of(method.risk).options.get(key, value) if method.risk in REGISTRY else value
+    if isinstance(value, str | bool) != isinstance(default, str | bool):
+        raise ConfigError(path, f"expected a value like {default!r}, got {value!r}")
+
+
+def _require_option(path: str, key: str, valid: list[str], has_own: bool) -> None:
+    """Refuse an unknown key. A default in a user's code does not count, since planning runs none of it."""
+    try:
+        require(path, "key", key, valid)
+    except ConfigError as fault:
+        if not has_own:
+            raise
+        cure = f"If it is a parameter of your own method, declare it there, as in options: {{{key}: VALUE}}"
+        raise ConfigError(path, f"{fault.faults[0][1]}. {cure}") from None
 
 
 def _is_function(name: str | None) -> bool:

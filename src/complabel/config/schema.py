@@ -40,6 +40,14 @@ from complabel.util.sections import (
 )
 
 RowsOrAll = Annotated[Count | Literal["all"], expecting("a number of rows from 1, or all")]
+TrainRows = Annotated[
+    Count | Literal["all"] | list[Count],
+    expecting("a number of rows from 1, a list with one for each class, or all"),
+]
+Function = Annotated[str, StringConstraints(pattern=FUNCTION_PATTERN)]
+Score = Annotated[
+    Validation | Function, expecting(f"one of {', '.join(get_args(Validation))} or MODULE:FUNCTION")
+]
 Interval = Annotated[Count | Literal["epoch"], expecting("a number of steps from 1, or epoch")]
 Matrix = Annotated[str | list[list[float]], expecting("a file name, or a list of rows of numbers")]
 WHOLE_KEYS = frozenset({"steps", "batch_size", "epochs", "validate_every", "drop_every"})
@@ -59,6 +67,7 @@ OptionValue = Annotated[
     BeforeValidator(_option),
     expecting("a number, text, true or false"),
 ]
+Options = dict[Annotated[str, StringConstraints(pattern=r"^[A-Za-z_]\w*$")], OptionValue]
 
 
 class Training(Section):
@@ -77,7 +86,7 @@ class Training(Section):
     initialiser: Literal["normal", "uniform"] | None = None
     shared_start: bool | None = None
     standardise: Literal["features", "rows", "unit", "none", "file", "range"] | None = None
-    validation: Validation | None = None
+    validation: Score | None = None
     validation_fraction: Annotated[Share, Field(gt=0)] | None = None
     ties: Literal["earliest", "latest"] | None = None
     optimiser: Optimiser | None = None
@@ -169,6 +178,11 @@ class Overrides(Section):
     training: Training = Training()
 
 
+def _matrix_word(given: Any) -> Any:
+    """Spell `true` and `uniform` in one way. JSON and --config give the first as a boolean."""
+    return str(given).lower() if str(given).lower() in ("true", "uniform") else given
+
+
 class MethodConfig(Overrides):
     risk: str
     loss: str | None = None
@@ -178,7 +192,8 @@ class MethodConfig(Overrides):
     heading: str | None = None
     subheading: str = ""
     varies: Name | None = None
-    options: dict[Annotated[str, StringConstraints(pattern=r"^[A-Za-z_]\w*$")], OptionValue] = {}
+    options: Options = {}
+    matrix: Annotated[Matrix, BeforeValidator(_matrix_word)] = "true"
 
     @property
     def all_options(self) -> dict[str, Any]:
@@ -191,7 +206,12 @@ class ModelConfig(Section):
     kind: Literal["linear", "mlp", "module"]
     hidden: Count | None = None
     per_class: bool = False
-    factory: Annotated[str, StringConstraints(pattern=FUNCTION_PATTERN)] | None = None
+    factory: Function | None = None
+
+
+class CountRange(Section):
+    low: Annotated[Count, Field(alias="from")]
+    high: Annotated[Count, Field(alias="to")]
 
 
 class LabelModelConfig(Section):
@@ -200,12 +220,27 @@ class LabelModelConfig(Section):
     bias: Literal["uniform", "weak", "strong"] = "uniform"
     noise: Share = 0.0
     matrix: Matrix | None = None
-    per_row: Count = 1
+    per_row: Annotated[
+        Count | CountRange, expecting("a number from 1, or a range such as {from: 1, to: 3}")
+    ] = 1
+    partial_rate: Share | None = None
+    draw: Function | None = None
+    options: Options = {}
+
+    @model_validator(mode="after")
+    def _has_one_way_to_draw(self) -> Self:
+        given = self.model_dump(exclude_defaults=True).keys()
+        for key, beside in (("partial_rate", set()), ("draw", {"options", "matrix", "noise"})):
+            if key in given and (others := sorted(given - beside - {key})):
+                raise ValueError(f"{key} says how labels are drawn, so leave out {' and '.join(others)}")
+        if self.options and not self.draw:
+            raise ValueError("options are for a function of your own, named under draw")
+        return self
 
 
-class Setting(Section):
+class Setting(Overrides):
     dataset: Name
-    train: RowsOrAll | None = None
+    train: TrainRows | None = None
     test: RowsOrAll | None = None
     test_share: Annotated[Share, Field(gt=0)] | None = None
     ordinary: Whole = 0
@@ -214,8 +249,7 @@ class Setting(Section):
     note: str = ""
     label_model: LabelModelConfig | None = None
     priors: list[Number] | None = None
-    model: Name | None = None
-    training: Training = Training()
+    options: Options = {}
     trials: Count | None = None
 
 

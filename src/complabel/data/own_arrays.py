@@ -15,6 +15,7 @@ from complabel.data.capped import check_size
 from complabel.data.dataset import Dataset, number_name
 from complabel.data.own_rows import OwnRows, to_dataset
 from complabel.data.sources import Source
+from complabel.data.tabular.labelling import NO_LABEL
 from complabel.data.tabular.reading import naming
 from complabel.data.tabular.table import listing
 from complabel.errors import ComplabelError
@@ -96,7 +97,7 @@ def _training_rows(arrays: _Arrays, source: Source, first: int, has_test: bool) 
     count = len(features)
     needs_truth = arrays.find(*y_names) or not (given and has_test)
     truth = _labels(*arrays.take(*y_names), count, gaps=bool(given)) if needs_truth else [""] * count
-    named = [_labels(*arrays.take(name), count, gaps=True) for name in given]
+    named = [each for name in given for each in _given_labels(*arrays.take(name), count, truth)]
 
     vectors = [each for each in named if isinstance(each, list)]
     if len(named) > 1 and len(vectors) < len(named):
@@ -155,6 +156,20 @@ def _labels(y: np.ndarray, name: str, count: int, gaps: bool) -> list[str] | np.
         )
     _require((y == 0) | (y == 1), y, name, "0 or 1, as in any matrix of labels")
     return (y if len(y) == count else y.T) == 1
+
+
+def _given_labels(
+    y: np.ndarray, name: str, count: int, truth: list[str] | np.ndarray
+) -> list[list[str] | np.ndarray]:
+    """Read given labels. An array [n, m] that holds more than 0 and 1 names m classes for each row."""
+    if y.ndim != 2 or count not in y.shape or 1 in y.shape or np.isin(y, (0, 1)).all():
+        return [_labels(y, name, count, gaps=True)]
+    columns = y.T if len(y) == count else y
+    n_classes = len(set(truth) - NO_LABEL) if isinstance(truth, list) else truth.shape[1]
+    if len(columns) == n_classes and y.dtype.kind in "iuf":
+        cure = f"0 or 1, since it has a column for each class. If it names classes, save {name}.astype(str)"
+        _require(np.isin(y, (0, 1)), y, name, cure)
+    return [_labels(column, name, count, gaps=True) for column in columns]
 
 
 def _class_names(truth: list[str] | np.ndarray, classes: Sequence[str]) -> list[str]:

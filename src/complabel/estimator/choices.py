@@ -27,7 +27,7 @@ MIN_ROWS = 10
 
 
 def methods() -> list[str]:
-    return ["auto", *registry.names()]
+    return ["auto", *(name for name in registry.names() if not registry.find(name)[0].for_experiments)]
 
 
 def takes_matrix(method: str) -> bool:

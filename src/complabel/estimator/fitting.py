@@ -143,7 +143,8 @@ def _predictor(recipe: Recipe, task: Task, scorer: Any) -> Predictor:
 def _train(
     recipe: Recipe, task: Task, training: np.ndarray, held_out: np.ndarray, report: Callable[[int], None]
 ) -> dict[float, Outcome]:
-    labels = task.ruled_out if recipe.method.several_labels else task.ruled_out.argmax(1)
+    takes_masks = recipe.method.several_labels or task.ruled_out.sum(1).max() > 1
+    labels = task.ruled_out if takes_masks else task.ruled_out.argmax(1)
     streams = partial(stream, task.seed)
     problem = problem_from_rows(
         recipe,

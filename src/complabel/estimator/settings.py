@@ -31,7 +31,7 @@ def check_parameters(given: Mapping[str, Any]) -> None:
     alpha, fraction, seed = given["alpha"], given["validation_fraction"], given["random_state"]
     hidden, dropout, rate = given["hidden"], given["dropout"], given["learning_rate"]
     for name, is_valid, valid in (
-        ("method", given["method"] in methods(), f"one of auto, {', '.join(registry.REGISTRY)}"),
+        ("method", given["method"] in methods(), f"one of auto, {', '.join(registry.METHODS)}"),
         ("model", given["model"] in MODELS, f"one of {', '.join(MODELS)}"),
         ("alpha", alpha is None or (isinstance(alpha, Real) and 0 <= float(alpha) <= 1), "from 0 to 1"),
         ("weight_decay", _are_decays(given["weight_decay"]), "one or more numbers, none below 0"),
@@ -60,7 +60,7 @@ def check_parameters(given: Mapping[str, Any]) -> None:
         if not is_valid:
             raise ComplabelError(f"{name} must be {valid}; got {given[name]!r}")
     if given["transition"] is not None and not takes_matrix(given["method"]):
-        able = ", ".join(name for name, spec in registry.REGISTRY.items() if spec.uses_matrix)
+        able = ", ".join(name for name in registry.METHODS if registry.REGISTRY[name].uses_matrix)
         raise ComplabelError(
             f"the method {given['method']} assumes uniform labels; "
             f"a transition matrix needs scl-nl or one of {able}"

@@ -37,16 +37,17 @@ def estimate(spec: JobSpec, facts: Facts | None) -> Cost:
     if spec.engine == "fused":
         return Cost(seconds + 0.05, int(350 + 6 * data_mb + batch_mb))
     activations_mb = 4 * runs * units * (held_out + 2 * dim) / 2**20
-    calls = runs if not fused and (recipe.is_own or recipe.model.factory) else 1
+    calls = runs if not fused and (recipe.user_code or recipe.method.is_objective) else 1
     calls = runs if spec.engine == "plain" else calls
     memory_mb = 900 + 6 * data_mb + len(split.trials) * (2 * data_mb + batch_mb) + 4 * activations_mb
     return Cost(seconds + 0.5 + calls * recipe.steps * 2e-3, int(memory_mb))
 
 
 def rows_a_class(split: SplitSpec, facts: Facts | None) -> tuple[int, int]:
-    """Training and test rows; for `all`, their mean over the classes."""
+    """Return the training and test rows a class or, where those differ, their mean over the classes."""
+    train = sum(split.train) // len(split.train) if isinstance(split.train, tuple) else split.train
     if facts is None:
-        return split.train or _UNKNOWN_ROWS, split.test or _UNKNOWN_ROWS
+        return train or _UNKNOWN_ROWS, split.test or _UNKNOWN_ROWS
 
     def mean(counts: dict[str, int]) -> int:
         classes = split.classes or facts.train_counts
@@ -57,6 +58,6 @@ def rows_a_class(split: SplitSpec, facts: Facts | None) -> tuple[int, int]:
         return round(rows * (1 - split.test_share)), round(rows * split.test_share)
     if facts.test_counts is not None:
         unknown = facts.unknown // len(facts.train_counts)
-        return split.train or mean(facts.train_counts) + unknown, split.test or mean(facts.test_counts)
-    rest = mean(facts.train_counts) - (split.train or split.test or 0)
-    return split.train or rest, split.test or rest
+        return train or mean(facts.train_counts) + unknown, split.test or mean(facts.test_counts)
+    rest = mean(facts.train_counts) - (train or split.test or 0)
+    return train or rest, split.test or rest

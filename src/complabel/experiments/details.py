@@ -31,20 +31,28 @@ class Details:
         """The same problem, with a watcher that notes the learning curves."""
         import torch
 
-        from complabel.training.plain_loop import validate
+        from complabel.methods.adapters import LoadedMethod
+        from complabel.methods.context import converted
+        from complabel.training.modules import Decoded, context_of
+        from complabel.training.plain_loop import validation_score
+        from complabel.util.user_code import seeded
 
         held_out = problem.validation
         constant = Tally.of(recipe, held_out, problem.n_classes).constant
-        labels = torch.as_tensor(held_out.labels)
+        method = LoadedMethod(recipe.method, recipe.loss, dict(recipe.options))
+        score_of, given = validation_score(recipe, method, problem), context_of(problem)
         training_loss = cache(partial(_training_loss, recipe, problem))
 
         def watch(decay: float, step: int, model: Scorer, loss: float | None) -> None:
             with np.errstate(over="ignore", invalid="ignore"):
                 loss = training_loss()(model) if loss is None else loss
                 accuracy = 100 * np.mean(model(x).argmax(1) == classes)
-                score = constant + validate(
-                    recipe, torch.as_tensor(model(held_out.x)), labels, held_out.n_ordinary
+                outputs, context = (
+                    (model.model, model.context) if isinstance(model, Decoded) else (model, given)
                 )
+                with seeded(0):  # a user's score may draw, which must not move the run's own draws
+                    scores = torch.as_tensor(outputs(held_out.x))
+                    score = constant + score_of(scores, converted(context, "cpu", torch.float32))
             curve = self._arrays[f"{run_name(trial, decay)}/curves"]
             # An engine may start a run again.
             curve[:] = [*(point for point in curve if point[0] < step), [step, loss, score, accuracy]]

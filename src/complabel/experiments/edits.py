@@ -35,7 +35,7 @@ _LOSSES = ("methods.adapters", "_LOSSES")
 _CONTEXT = ("methods.context", "make_context")
 _LOOP = ("training.plain_loop", "train_plainly")
 # Checks and containers, and the code that only finds a method by its name.
-_PLUMBING = frozenset({"check_rows", "Problem", "Rows", "LoadedMethod", "context_of", "load"})
+_PLUMBING = frozenset({"check_rows", "Problem", "Rows", "LoadedMethod", "context_of", "load", "seeded"})
 
 # The engines that read each part of the code. The fused one has its own slopes, and only one is the loop.
 _READERS: dict[str, Sequence[ChosenEngine]] = {
@@ -74,8 +74,14 @@ def of_labels(model: LabelModel) -> tuple[Edit, ...]:
     """Return the edits to the draw of the labels, and to the rows that they are drawn for."""
     if _is_untouched():
         return ()
-    unused = "draw_complementary_labels" if model == UNIFORM else "uniform_complementary_labels"
-    return *of_rows(), *_edited("labels", used_by([_LABELS, _LABEL_MODEL], skip={*_PLUMBING, unused}))
+    draws = {
+        "uniform_complementary_labels": model == UNIFORM,
+        "draw_partial_labels": model.partial_rate is not None,
+        "draw_with_own_function": bool(model.draw),
+    }
+    draws["draw_complementary_labels"] = not any(draws.values())
+    unused = {name for name, is_used in draws.items() if not is_used}
+    return *of_rows(), *_edited("labels", used_by([_LABELS, _LABEL_MODEL], skip=_PLUMBING | unused))
 
 
 def require_unchanged(now: Iterable[Edit], planned: Iterable[Sequence[str]]) -> None:
@@ -93,6 +99,7 @@ def _of_training(recipe: Recipe) -> tuple[Edit, ...]:
 
     loss = _of_method(REGISTRY[recipe.loss]) if recipe.loss in REGISTRY else {}  # mixup mixes a method
     loss |= used_by([_LOSSES], [recipe.loss]) | used_by(_named_in(recipe.user_code))
+    loss |= used_by([_located(method.scel)] if recipe.validation == "scel" else [])
     formula = _of_method(method, recipe.alpha)
     risk = used_by([(_LOOP[0], "papers_risk" if method.unbiased else "methods_risk")], [recipe.risk], unused)
     loop = used_by([_LOOP], [form], {*unused, "papers_risk", "methods_risk"})

@@ -1,12 +1,18 @@
 """The labels that a trial's training sees: drawn from the true classes, or as the data set gave them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from complabel.data.dataset import Dataset
 from complabel.errors import ComplabelError
-from complabel.experiments.specs import SplitSpec
-from complabel.labels.draws import draw_complementary_labels, uniform_complementary_labels
+from complabel.experiments.specs import JobSpec, SplitSpec
+from complabel.experiments.splits import Split, split_rows, true_classes
+from complabel.labels.draws import (
+    draw_complementary_labels,
+    draw_partial_labels,
+    uniform_complementary_labels,
+)
 from complabel.labels.model import UNIFORM, LabelModel
 from complabel.util.seeds import stream
 
@@ -18,22 +24,36 @@ class TrialLabels:
     labels: np.ndarray  # [trial, row]; with several a row, masks [trial, row, K] of the ruled-out classes
     is_ordinary: np.ndarray
     transitions: np.ndarray  # the matrices that the labels were drawn from, or are assumed to follow
+    true_classes: np.ndarray | None = None  # of all rows, and only for a job that validates by the oracle
 
     @property
     def n_classes(self) -> int:
         return self.transitions.shape[-1]
 
 
+def rows_and_labels(spec: JobSpec, dataset: Dataset) -> tuple[Split, TrialLabels]:
+    """Make all that a job trains on in one go, as the rules `prepare` and `draw_labels` do in two."""
+    split, truth = split_rows(spec.split, dataset)
+    labels = draw_labels(spec.split, spec.ordinary, truth, spec.label_model, split)
+    if spec.recipe.needs_truth:
+        labels = replace(labels, true_classes=true_classes(spec.split, dataset))
+    return split, labels
+
+
 def draw_labels(
-    spec: SplitSpec, ordinary_per_class: int, truth: np.ndarray, model: LabelModel = UNIFORM
+    spec: SplitSpec,
+    ordinary_per_class: int,
+    truth: np.ndarray,
+    model: LabelModel = UNIFORM,
+    split: Split | None = None,
 ) -> TrialLabels:
-    """`truth` is the second result of `split_rows`."""
+    """Draw each trial's labels from the results of `split_rows`. Only a user's function needs the `split`."""
     if spec.given:
         labels = truth if spec.given == "several" else truth.argmax(2)
         matrices = np.stack([model.transition(truth.shape[2])] * len(truth))
         return TrialLabels(labels, np.zeros(truth.shape[:2], bool), matrices)
     n_classes, trials = max(len(spec.classes or ()), int(truth.max()) + 1), []
-    for trial, true in zip(spec.trials, truth, strict=True):
+    for position, (trial, true) in enumerate(zip(spec.trials, truth, strict=True)):
         names = spec.stream_names(trial if spec.label_draw == "each-trial" else 0)
         if not np.bincount(true, minlength=n_classes).all():
             raise ComplabelError(
@@ -44,6 +64,14 @@ def draw_labels(
         matrix, rng = model.transition(n_classes, stream(*names, "bias")), stream(*names, "complementary")
         if model == UNIFORM:
             labels = uniform_complementary_labels(true, n_classes, rng)
+        elif model.partial_rate is not None:
+            labels = draw_partial_labels(true, n_classes, model.partial_rate, rng)
+        elif model.draw:
+            from complabel.labels.own_draw import draw_with_own_function  # it loads torch
+
+            assert split
+            x = split.features(spec, position, split.train_rows)
+            labels = draw_with_own_function(model, x, true, n_classes, rng)
         else:
             labels = draw_complementary_labels(true, matrix, rng, model.per_row)
         known = true if labels.ndim == 1 else true[:, None] != np.arange(n_classes)

@@ -4,17 +4,15 @@ Choices come in layers, and a later one wins: the top level, the reading, the ex
 method, and last the values of a search's candidate.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from complabel.config.faults import ConfigError, faults_under, require_distinct
 from complabel.config.schema import (
     WHOLE_KEYS,
     Config,
-    LabelModelConfig,
     MethodConfig,
     Overrides,
     Range,
@@ -23,18 +21,18 @@ from complabel.config.schema import (
 )
 from complabel.data import store
 from complabel.data.catalogue import BUILTIN, Facts
-from complabel.errors import ComplabelError
 from complabel.experiments import edits, numerics
 from complabel.experiments.costs import rows_a_class
 from complabel.experiments.search import DECAY, Candidates, Search
 from complabel.experiments.specs import JobSpec, SplitSpec, check_rows
-from complabel.labels.model import LabelModel
-from complabel.methods.registry import REGISTRY, check_labels, spec_of
+from complabel.experiments.stated_labels import assumed_matrix, label_model_of, priors_of
+from complabel.methods.registry import spec_of
 from complabel.training.choice import able_engines
 from complabel.training.recipe import Architecture, Recipe
 from complabel.util.digests import defines_class, key_of, user_code_digest
 
 _REQUIRED = {"validation_fraction", "initialiser", "standardise"}  # a recipe has defaults for the other keys
+_IDLE_BUT_KEYED = {"sgd": {"betas", "epsilon"}}  # released keys hold these, though they do nothing
 
 
 @dataclass(frozen=True)
@@ -105,7 +103,8 @@ def merge(config: Config, *layers: Overrides, options: dict[str, Any] | None = N
         if "epochs" in (*fixed, *searched):
             values.pop("steps", None)
         model, training = layer.model or model, training | fixed
-        values = {key: value for key, value in values.items() if key not in fixed} | searched
+        settled = {*fixed, *(layer.options if isinstance(layer, Setting) else ())}
+        values = {key: value for key, value in values.items() if key not in settled} | searched
         if search:
             first, draws = first | search.first, search.draws or draws
             ever |= searched.keys()
@@ -125,16 +124,10 @@ def _counts(searched: object, default: object) -> bool:
 def job_specs(
     config: Config, name: str, reading: str, row: int, method_name: str, data: Data
 ) -> Iterator[tuple[JobSpec, dict[str, Any]]]:
-    """A cell's jobs, each with the values that the search gave it."""
+    """List a cell's jobs, each with those of its searched values that have an effect."""
     experiment, method = config.experiments[name], config.methods[method_name]
     setting, path = experiment.settings[row], f"experiments.{name}.settings[{row}]"
-    layers = (
-        config.readings[reading],
-        experiment,
-        Overrides(model=setting.model, training=setting.training),
-        method,
-    )
-    choices = merge(config, *layers, options=method.all_options)
+    choices = merge(config, config.readings[reading], experiment, setting, method, options=method.all_options)
     model = _architecture(config, name, choices)
     seed, count = (
         config.seed if experiment.seed is None else experiment.seed,
@@ -144,16 +137,14 @@ def job_specs(
     require_distinct(f"{path}.classes", "the class", setting.classes or ())
     classes = setting.classes or list(data.facts.train_counts if data.facts else ())
     with faults_under(f"{path if setting.label_model else f'experiments.{name}'}.label_model"):
-        labels = _label_model(setting.label_model or experiment.label_model, classes, data)
+        labels = label_model_of(
+            setting.label_model or experiment.label_model, classes, data.title, data.facts
+        )
     with faults_under(f"{path}.priors"):
-        priors = _priors(setting.priors, classes)
-    several = labels.per_row > 1 or (data.facts is not None and data.facts.given == "several")
-    method_spec = spec_of(method.risk, method.takes_masks) if ":" in method.risk else REGISTRY[method.risk]
+        priors = priors_of(setting.priors, classes)
+    several = labels.gives_masks or (data.facts is not None and data.facts.given == "several")
     with faults_under(f"{path}, method {method_name}"):
-        matrix = labels.matrix
-        if several and labels.bias != "uniform":
-            matrix = labels.transition(len(classes) or labels.per_row + 2)
-        check_labels(method_spec, several, matrix)
+        assumed = assumed_matrix(method, labels, several, classes)
     with faults_under(f"experiments.{name}.search"):
         searched = choices.search.candidates(count, (seed, setting.dataset, setting.classes), config.limits)
     # The boundaries of the blocks are fixed, so more trials keep the finished ones.
@@ -162,28 +153,34 @@ def job_specs(
     with faults_under(f"experiments.{name}"):
         jobs = len(searched) * (len(blocks) if searched[0].trial is None else 1)
         config.limits.check("jobs", jobs, f"a cell has {jobs:,} jobs")
-    recipe = _recipe(model, method, choices.training, searched[0])
+    recipe = _recipe(model, method, setting, choices.training, searched[0])
+    keys = {
+        model.factory: f"models.{choices.model}.factory",
+        recipe.risk: f"methods.{method_name}.risk",
+        recipe.loss: f"methods.{method_name}.loss",
+        recipe.validation: f"experiments.{name}.training.validation",
+    }
     for own in recipe.user_code:
-        key = "risk" if own == method.risk else "loss"
-        with faults_under(
-            f"models.{choices.model}.factory" if own == model.factory else f"methods.{method_name}.{key}"
-        ):
+        with faults_under(keys[own]):
             user_code_digest([own])
     model_code = user_code_digest(recipe.user_code)
 
     for candidates in searched:
         training = choices.training | candidates.values
         with faults_under(f"experiments.{name}, method {method_name}"):
-            recipe = _recipe(model, method, training, candidates)
+            recipe = _recipe(model, method, setting, training, candidates)
             _check_sizes(config, recipe)
             able = able_engines(recipe, config.engine, config.device, several, defines_class(recipe.risk))
         split = _split_spec(path, seed, setting, data, training)
         how = training["validation_fraction"], training["initialiser"], able[0], config.device, model_code
         with faults_under(f"experiments.{name}, method {method_name}"):
-            spec = edits.with_edits(JobSpec(split, setting.ordinary, recipe, *how, labels, priors), able)
+            spec = JobSpec(split, setting.ordinary, recipe, *how, labels, priors, assumed=assumed)
+            spec = edits.with_edits(spec, able)
         _check_setting(path, spec, method_name, data.facts)
+        idle = _idle_keys(model, method, training) | _IDLE_BUT_KEYED.get(recipe.optimiser, set())
+        acting = {key: value for key, value in candidates.values.items() if key not in idle}
         for trials in blocks if candidates.trial is None else [[candidates.trial]]:
-            yield replace(spec, split=replace(split, trials=tuple(trials))), candidates.values
+            yield replace(spec, split=replace(split, trials=tuple(trials))), acting
 
 
 def _architecture(config: Config, name: str, choices: Choices) -> Architecture:
@@ -208,19 +205,32 @@ def _architecture(config: Config, name: str, choices: Choices) -> Architecture:
     return Architecture(model.hidden or 0, model.per_class, model.factory)
 
 
-def _recipe(
-    model: Architecture, method: MethodConfig, training: dict[str, Any], candidates: Candidates
-) -> Recipe:
-    """A choice that cannot act keeps its default, so that it changes no key."""
-    idle = {
+def _idle_keys(model: Architecture, method: MethodConfig, training: dict[str, Any]) -> set[str]:
+    """Name the training keys that cannot act, given the others."""
+    is_idle = {
         "thin_ordinary": method.alpha != 1,
         "momentum": training.get("optimiser") != "sgd",
         "drop_every": training.get("schedule") != "step",
         "drop_factor": training.get("schedule") != "step",
         "dropout": not model.hidden,
     }
-    chosen = {f.name: training[f.name] for f in fields(Recipe) if f.name in training and not idle.get(f.name)}
-    options = {key: candidates.values.get(key, value) for key, value in method.all_options.items()}
+    return {key for key, idle in is_idle.items() if idle}
+
+
+def _recipe(
+    model: Architecture,
+    method: MethodConfig,
+    setting: Setting,
+    training: dict[str, Any],
+    candidates: Candidates,
+) -> Recipe:
+    """Make a job's recipe. A choice that cannot act keeps its default, so that it changes no key."""
+    acting = training.keys() - _idle_keys(model, method, training)
+    chosen = {field.name: training[field.name] for field in fields(Recipe) if field.name in acting}
+    if spec_of(method.risk).is_supervised:
+        chosen["validation"] = "oracle"
+    stated = method.all_options | setting.options | candidates.values
+    options = {key: stated[key] for key in method.all_options}
     return Recipe(
         model,
         candidates.weight_decays,
@@ -240,15 +250,15 @@ def _like(default: Any, value: Any) -> Any:
 
 def _split_spec(path: str, seed: int, setting: Setting, data: Data, training: dict[str, Any]) -> SplitSpec:
     """With no trials yet."""
-    train, test = (None if rows == "all" else rows for rows in (setting.train, setting.test))
+    train = tuple(setting.train) if isinstance(setting.train, list) else setting.train
     sampling = {key: training[key] for key in ("sample", "label_draw") if key in training}
     split = SplitSpec(
         seed,
         setting.dataset,
         data.identity,
         tuple(setting.classes) if setting.classes else None,
-        train,
-        test,
+        None if train == "all" else train,
+        None if setting.test == "all" else setting.test,
         training["standardise"],
         (),
         numerics.TRAINING,
@@ -264,41 +274,6 @@ def _split_spec(path: str, seed: int, setting: Setting, data: Data, training: di
     return split
 
 
-def _label_model(stated: LabelModelConfig | None, classes: Sequence[str], data: Data) -> LabelModel:
-    """`classes` is empty where only a download can tell. Drawing the labels then makes these checks."""
-    if stated is None or stated == LabelModelConfig():  # the paper's labels need no NumPy to plan
-        return LabelModel()
-    if data.facts and data.facts.given and (stated.bias != "uniform" or stated.per_row > 1):
-        raise ComplabelError(
-            f"{data.title} brings its labels, so none are drawn; state only their matrix or noise"
-        )
-    matrix = stated.matrix
-    if isinstance(matrix, str):
-        from complabel.data.tabular.classes import Classes
-        from complabel.data.tabular.transition import read_transition
-
-        matrix = read_transition(Path(matrix).expanduser(), Classes(_known(classes))).tolist()
-    rows = None if matrix is None else tuple(map(tuple, matrix))
-    model = LabelModel(stated.bias, stated.noise, rows, stated.per_row)
-    if n_classes := len(classes or rows or ()):
-        model.transition(n_classes)
-    return model
-
-
-def _priors(priors: list[float] | None, classes: Sequence[str]) -> tuple[float, ...] | None:
-    if priors is None:
-        return None
-    from complabel.labels.transitions import check_priors
-
-    return tuple(map(float, check_priors(priors, len(_known(classes)))))
-
-
-def _known(classes: Sequence[str]) -> Sequence[str]:
-    if not classes:
-        raise ComplabelError("list the setting's classes, which are not known before its data is downloaded")
-    return classes
-
-
 def _check_sizes(config: Config, recipe: Recipe) -> None:
     length, unit = (recipe.epochs, "epochs") if recipe.epochs else (recipe.steps, "steps")
     config.limits.check("steps", length, f"a run has {length:,} {unit}")
@@ -311,9 +286,13 @@ def _check_setting(path: str, spec: JobSpec, method: str, facts: Facts | None) -
     if spec.given and (spec.ordinary or spec.recipe.alpha):
         problem = f"{split.dataset} brings its labels, so {method} gets no true ones"
         raise ConfigError(f"{path}.ordinary", problem)
-    if split.train and spec.ordinary > split.train:
+    if spec.recipe.needs_truth and facts and facts.unknown:
+        problem = f"the training rows of {split.dataset} have no true classes, which {method} would need"
+        raise ConfigError(path, problem if spec.recipe.method.is_supervised else f"{problem} for the oracle")
+    fewest = min(split.train) if isinstance(split.train, tuple) else split.train
+    if fewest and spec.ordinary > fewest:
         raise ConfigError(
-            f"{path}.ordinary", f"it counts rows among the {split.train} of train; valid: up to that"
+            f"{path}.ordinary", f"it counts rows among the {fewest} of train; valid: up to that"
         )
     if facts:
         with faults_under(path):

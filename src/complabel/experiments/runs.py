@@ -14,6 +14,7 @@ from complabel.experiments.labelling import TrialLabels
 from complabel.experiments.records import Header, Record, Run, read_record, write_record
 from complabel.experiments.specs import JobSpec
 from complabel.experiments.splits import Split
+from complabel.labels.model import LabelModel
 from complabel.training.engines import train
 from complabel.training.make_problem import make_problem
 from complabel.training.problem import Outcome, Problem
@@ -64,17 +65,31 @@ def _header(spec: JobSpec, split: Split, labels: TrialLabels) -> Header:
 
 
 def trial_problem(spec: JobSpec, split: Split, labels: TrialLabels, position: int) -> Problem:
+    """Make one trial's problem. True classes reach it only for `supervised` and for the oracle."""
+    named, is_ordinary = labels.labels[position], labels.is_ordinary[position]
+    if spec.recipe.needs_truth:
+        assert labels.true_classes is not None
+        all_but_true = labels.true_classes[position][:, None] != np.arange(labels.n_classes)
+    if spec.recipe.method.is_supervised:
+        named, is_ordinary = all_but_true, np.zeros_like(is_ordinary)
     problem = make_problem(
         spec.recipe,
         split.features(spec.split, position, split.train_rows),
-        labels.labels[position],
-        labels.is_ordinary[position],
+        named,
+        is_ordinary,
         labels.n_classes,
         partial(stream, *spec.split.stream_names(spec.split.trials[position])),
         spec.validation_fraction,
         spec.initialiser,
     )
-    return replace(problem, transition=labels.transitions[position], priors=spec.priors)
+    held_out, matrix = problem.validation, labels.transitions[position]
+    if spec.recipe.needs_truth:
+        held_out = replace(held_out, labels=all_but_true[held_out.positions])
+    if spec.assumed:
+        matrix = LabelModel(matrix=None if spec.assumed == "uniform" else spec.assumed).transition(
+            len(matrix)
+        )
+    return replace(problem, validation=held_out, transition=matrix, priors=spec.priors)
 
 
 def train_job(spec: JobSpec, split: Split, labels: TrialLabels, details: Details | None = None) -> list[Run]:

@@ -14,6 +14,7 @@ from complabel.labels.model import UNIFORM, LabelModel
 from complabel.training.choice import ChosenEngine
 from complabel.training.recipe import Architecture, Recipe
 from complabel.util.digests import key_of
+from complabel.util.prose import listed
 
 Edit = tuple[str, str, str]  # to complabel's own code: the part, the definition's name, and its digest
 
@@ -24,7 +25,7 @@ class SplitSpec:
     dataset: str
     data: str  # the identity of its content
     classes: tuple[str, ...] | None  # None is all of them
-    train: int | None  # rows a class, with the validation rows; None is all that there are
+    train: int | tuple[int, ...] | None  # rows a class, or of each, with the validation rows; None is all
     test: int | None
     standardise: str
     trials: tuple[int, ...]
@@ -37,6 +38,9 @@ class SplitSpec:
     @property
     def is_stratified(self) -> bool:
         return not (self.given or self.test_share)
+
+    def train_by_class(self, n_classes: int) -> tuple[int | None, ...]:
+        return self.train if isinstance(self.train, tuple) else (self.train,) * n_classes
 
     def stream_names(self, trial: int) -> tuple[object, ...]:
         """Method, model and experiment are left out, so that their results are paired."""
@@ -60,6 +64,7 @@ class JobSpec:
     label_model: LabelModel = UNIFORM
     priors: tuple[float, ...] | None = None
     edits: tuple[Edit, ...] = ()
+    assumed: Any = None  # the matrix that the method is given, if not the true one: "uniform", or its rows
 
     @property
     def given(self) -> bool:
@@ -109,15 +114,25 @@ def check_rows(spec: SplitSpec, facts: Facts) -> None:
         return _check_unstratified(spec, facts)
     if test_counts is None and not spec.train and not spec.test:
         raise KeyFault("test", f"{spec.dataset} has no official split, so train and test cannot both be all")
-    train, test = spec.train or 1, spec.test or 1
-    pools = [("train", train + test, train_counts, "rows for training and test together")]
+    classes = spec.classes or tuple(train_counts)
+    if isinstance(spec.train, tuple) and len(spec.train) != len(classes):
+        problem = f"it has {len(spec.train)} counts for the {len(classes)} classes {listed(classes, most=20)}"
+        raise KeyFault("train", problem)
+    train, test = [count or 1 for count in spec.train_by_class(len(classes))], spec.test or 1
+    pools = [("train", [each + test for each in train], train_counts, "rows for training and test together")]
     if test_counts is not None:
-        pools = [("train", train, train_counts, "training rows"), ("test", test, test_counts, "test rows")]
-    for key, wanted, counts, kind in pools:
-        available, name = min((counts.get(name, 0), name) for name in spec.classes or train_counts)
-        if wanted > available:
+        pools = [
+            ("train", train, train_counts, "training rows"),
+            ("test", [test] * len(classes), test_counts, "test rows"),
+        ]
+    for key, needs, counts, kind in pools:
+        spare, name = min(
+            (counts.get(name, 0) - need, name) for name, need in zip(classes, needs, strict=True)
+        )
+        if spare < 0:
+            available = counts.get(name, 0)
             cure = f"valid: up to {available}" if available else "add some, or list the others under classes"
-            problem = f"class {name} of {spec.dataset} has {available} {kind}, not {wanted}"
+            problem = f"class {name} of {spec.dataset} has {available} {kind}, not {available - spare}"
             raise KeyFault(key, f"{problem}; {cure}")
 
 

@@ -51,6 +51,12 @@ def split_rows(spec: SplitSpec, dataset: Dataset) -> tuple[Split, np.ndarray]:
     return split, class_of[train] if dataset.ruled_out is None else dataset.ruled_out[train]
 
 
+def true_classes(spec: SplitSpec, dataset: Dataset) -> np.ndarray:
+    """Return the classes of each trial's training rows, also where the data brings its labels."""
+    train, _, class_of = sample_rows(spec, dataset)
+    return class_of[train]
+
+
 def sample_rows(spec: SplitSpec, dataset: Dataset) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each trial's training and test rows in the data set, and every row's class in the setting."""
     check_rows(spec, dataset.facts())
@@ -77,13 +83,13 @@ def _by_class(
     spec: SplitSpec, members: list[np.ndarray], n_train: int | None, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     train, test = [], []
-    for rows in members:
+    for rows, count in zip(members, spec.train_by_class(len(members)), strict=True):
         rows = rows if spec.sample == "first" else rng.permutation(rows)
         if n_train is None:
-            pools = np.split(rows, [spec.train or len(rows) - (spec.test or 0)])
+            pools = np.split(rows, [count or len(rows) - (spec.test or 0)])
         else:
             pools = [rows[rows < n_train], rows[rows >= n_train]]
-        train.append(pools[0][: spec.train])
+        train.append(pools[0][:count])
         test.append(pools[1][: spec.test])
     return rng.permutation(np.concatenate(train)), np.concatenate(test)
 

@@ -20,11 +20,15 @@ def uniform_complementary_labels(
 
 
 def draw_complementary_labels(
-    labels: ArrayLike, transition: ArrayLike, rng: np.random.Generator | int | None = None, per_row: int = 1
+    labels: ArrayLike,
+    transition: ArrayLike,
+    rng: np.random.Generator | int | None = None,
+    per_row: int | tuple[int, int] = 1,
 ) -> np.ndarray:
-    """A label from each true class's row of the matrix or, for several a row, masks [n, K].
+    """Draw a label from each true class's row of the matrix or, for several a row, masks [n, K].
 
-    A row's labels differ from each other. The matrix's diagonal stays the share that names the true class.
+    A row's labels differ from each other. Their number is `per_row`, or is drawn evenly from that range.
+    The matrix's diagonal stays the share that names the true class.
     """
     matrix, rng = check_transition(transition), np.random.default_rng(rng)
     check_per_row(per_row, matrix)
@@ -32,23 +36,35 @@ def draw_complementary_labels(
     # Exponential clocks, at rates in proportion to the chances, ring in the order of draws without return.
     with np.errstate(divide="ignore"):
         times = rng.exponential(size=(*true.shape, len(matrix))) / (matrix - np.diag(noise))[true]
-    drawn = times.argsort(-1)[..., :per_row]
-    drawn[..., -1] = np.where(rng.random(true.shape) < per_row * noise[true], true, drawn[..., -1])
-    return drawn[..., 0] if per_row == 1 else (drawn[..., None] == np.arange(len(matrix))).any(-2)
+    counts = rng.integers(*per_row, true.shape, endpoint=True) if isinstance(per_row, tuple) else per_row
+    is_noisy = rng.random(true.shape) < counts * noise[true]  # the true class replaces such a row's last
+    ruled_out = times.argsort(-1).argsort(-1) < np.expand_dims(counts - is_noisy, -1)
+    ruled_out |= np.eye(len(matrix), dtype=bool)[true] & np.expand_dims(is_noisy, -1)
+    return ruled_out.argmax(-1) if per_row == 1 else ruled_out
 
 
-def check_per_row(per_row: int, matrix: np.ndarray) -> None:
-    if not isinstance(per_row, Integral) or not 1 <= per_row < len(matrix):
+def draw_partial_labels(
+    true: np.ndarray, n_classes: int, rate: float, rng: np.random.Generator
+) -> np.ndarray:
+    """Draw masks that leave each wrong class a candidate with the chance `rate`. Some may rule out none."""
+    return (rng.random((len(true), n_classes)) >= rate) & (true[:, None] != np.arange(n_classes))
+
+
+def check_per_row(per_row: int | tuple[int, int], matrix: np.ndarray) -> None:
+    fewest, most = per_row if isinstance(per_row, tuple) and len(per_row) == 2 else (per_row, per_row)
+    if not (
+        isinstance(fewest, Integral) and isinstance(most, Integral) and 1 <= fewest <= most < len(matrix)
+    ):
         raise ComplabelError(
             f"with {len(matrix)} classes a row can have 1 to {len(matrix) - 1} labels, not {per_row!r}"
         )
     noise = matrix.diagonal()
-    too_few = np.count_nonzero(matrix - np.diag(noise), axis=1) < per_row
-    if per_row > 1 and (faulty := too_few | (per_row * noise > 1)).any():
+    too_few = np.count_nonzero(matrix - np.diag(noise), axis=1) < most
+    if most > 1 and (faulty := too_few | (most * noise > 1)).any():
         row = int(faulty.argmax())
         cause = "too few wrong classes have a chance" if too_few[row] else "the true class is too likely"
         raise ComplabelError(
-            f"row {row + 1} of the transition matrix cannot give {per_row} different labels: {cause}"
+            f"row {row + 1} of the transition matrix cannot give {most} different labels: {cause}"
         )
 
 

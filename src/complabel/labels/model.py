@@ -22,7 +22,16 @@ class LabelModel:
     bias: str = "uniform"
     noise: float = 0.0  # the share of labels that name the true class
     matrix: Any = None  # rows of P(label b | class y), in place of those two
-    per_row: int = 1
+    per_row: int | tuple[int, int] = 1  # or the fewest and the most
+    partial_rate: float | None = None  # each wrong class's chance to stay a candidate
+    draw: str = ""  # a user's "module:function" that draws the labels instead
+    draw_options: tuple[tuple[str, Any], ...] = ()
+    draw_code: str | None = None  # the digest of that function's files
+
+    @property
+    def gives_masks(self) -> bool:
+        """Whether a row can have several labels."""
+        return self.per_row != 1 or self.partial_rate is not None or bool(self.draw)
 
     def transition(self, n_classes: int, rng: np.random.Generator | int = 0) -> np.ndarray:
         """The matrix, or an error if the model does not fit the classes. `rng` arranges a bias."""

@@ -6,12 +6,14 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from complabel.errors import ComplabelError
 from complabel.methods import rewritten_risks
 from complabel.methods.context import Context
 from complabel.methods.interface import Batch, Forward, Objective, TrainingSet, masks
+from complabel.methods.pairs import batch_of_pairs, mean_over_pairs, risk_of_pairs
 from complabel.methods.registry import REGISTRY, MethodSpec, Option
 from complabel.paper import losses
 from complabel.paper.risks import require_symmetric
@@ -39,25 +41,34 @@ class LoadedMethod:
         self.definition = _find(spec.build)
         self.is_objective = isinstance(self.definition, type)
         self.decode = _find(spec.decoder) if spec.decoder else None
+        self.copies_rows = not (spec.several_labels or spec.sums_labels)  # where a row has several labels
         if self.is_objective:
             self._check_class()
-        elif self.is_own:
+            return
+        if self.is_own:
             self.risk = self.true_label_risk = self._own_risk()
         else:
             self.risk = self._built_in_risk(spec.build)
             self.true_label_risk = self._built_in_risk(spec.true_label_loss or spec.build)
+        if self.copies_rows:
+            self.risk = partial(risk_of_pairs, self.risk)
 
     def objective(self, training: TrainingSet) -> Objective:
         """A new one, for one run."""
-        if self.is_objective:
-            return self.definition(training, **self.keywords)
-        return _FunctionObjective(training, self)
+        if not self.is_objective:
+            return _FunctionObjective(training, self)
+        objective = self.definition(training, **self.keywords)
+        return _PairsObjective(objective, self.spec.name) if self.copies_rows else objective
+
+    def scel(self, scores: Tensor, ruled_out: Tensor, context: Context) -> Tensor:
+        """Return the mean log loss of the labels, under the chances that this method estimates for them."""
+        return mean_over_pairs(_find(self.spec.scel)(scores, ruled_out, context), ruled_out)
 
     def _built_in_risk(self, name: str) -> Risk:
         """These take any leading axes, so that the torch engine can pass many runs at once."""
         function = _find(name)
         takes_masks = "ruled_out" in inspect.signature(function).parameters
-        return partial(_mean_of_batch, partial(function, **self.keywords), takes_masks)
+        return partial(_mean_of_batch, partial(function, **self.keywords), takes_masks, self.spec.sums_labels)
 
     def _own_risk(self) -> Risk:
         """A user's function takes one batch, and asks for the context by naming it."""
@@ -104,6 +115,23 @@ class _FunctionObjective(Objective):
         return self.method.true_label_risk(model(batch.x), batch.labels, self.context)
 
 
+class _PairsObjective(Objective):
+    def __init__(self, objective: Objective, name: str) -> None:
+        self.objective, self.name = objective, name
+
+    def loss(self, model: Forward, batch: Batch) -> Tensor:
+        pairs = batch_of_pairs(batch)
+        if not len(pairs.x):
+            return 0 * model(batch.x).sum()
+        return checked_loss(self.name, self.objective.loss(model, pairs), len(pairs.x), needs_gradient=False)
+
+    def true_label_loss(self, model: Forward, batch: Batch) -> Tensor:
+        return self.objective.true_label_loss(model, batch)
+
+    def after_step(self, model: Forward, batch: Batch) -> None:
+        self.objective.after_step(model, batch_of_pairs(batch))
+
+
 def checked_loss(name: str, value: object, n_rows: int, needs_gradient: bool) -> Tensor:
     """The mean of what a user's code returned."""
     if not isinstance(value, Tensor) or value.shape not in ((), (n_rows,)):
@@ -117,9 +145,11 @@ def checked_loss(name: str, value: object, n_rows: int, needs_gradient: bool) ->
 
 
 def _mean_of_batch(
-    function: Loss, takes_masks: bool, scores: Tensor, labels: Tensor, context: Context
+    function: Loss, takes_masks: bool, sums_labels: bool, scores: Tensor, labels: Tensor, context: Context
 ) -> Tensor:
     value = function(scores, masks(labels, scores.shape[-1]) if takes_masks else labels, context)
+    if sums_labels and labels.dtype == torch.bool:
+        return mean_over_pairs(value, labels)
     return value.mean(-1) if value.ndim == scores.ndim - 1 else value
 
 

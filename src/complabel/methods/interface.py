@@ -55,6 +55,16 @@ class Objective:
     def after_step(self, model: Forward, batch: Batch) -> None:
         """Called without gradients once the optimiser has moved the model."""
 
+    # For CPE-T and the engines. These two are not yet promised to users.
+
+    def _learnt_parameters(self) -> list[Tensor]:
+        """List the tensors to train beside the model's, with no weight decay."""
+        return []
+
+    def _learnt_context(self, given: Context) -> Context:
+        """Return the context that validation and predictions use at this step."""
+        return given
+
 
 def masks(labels: Tensor, n_classes: int, n_ordinary: int = 0) -> Tensor:
     """The classes that labels rule out. The first `n_ordinary` labels are true classes."""

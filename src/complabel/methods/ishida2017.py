@@ -23,7 +23,7 @@ def _of_labels(form: RowLoss, scores: Tensor, labels: Tensor, context: Context, 
     # The mean over a row's labels keeps Eq. 8 unbiased. Rows with fewer are padded, with no weight.
     present, padded = labels.to(scores).topk(int(labels.sum(-1).max()))
     repeated = scores.unsqueeze(-2).expand(*scores.shape[:-1], padded.shape[-1], -1)
-    return (form(repeated, padded, loss) * present).sum(-1) / present.sum(-1)
+    return (form(repeated, padded, loss) * present).sum(-1) / present.sum(-1).clamp(min=1)
 
 
 def _of_classes(form: RowLoss, scores: Tensor, labels: Tensor, context: Context, loss: BinaryLoss) -> Tensor:

@@ -11,7 +11,7 @@ from complabel.labels.transitions import check_priors, check_transition
 from complabel.methods.adapters import LoadedMethod, Loss
 from complabel.methods.context import Context, converted, make_context
 from complabel.methods.interface import Batch, Forward, Objective, TrainingSet, masks
-from complabel.methods.registry import REGISTRY, MethodSpec, Option, check_labels
+from complabel.methods.registry import METHODS, REGISTRY, MethodSpec, Option, check_labels
 from complabel.paper.theorem2 import loss_constants
 
 
@@ -103,8 +103,9 @@ def make_method(
     **options: Option,
 ) -> Method:
     """`labels` are all training labels: classes [n], or boolean masks [n, K] of the ruled-out classes."""
-    if name not in REGISTRY:
-        raise ComplabelError(f"unknown method {name!r}; valid: {', '.join(REGISTRY)}")
+    if name not in METHODS:
+        fault = f"{name} is for experiments only" if name in REGISTRY else f"unknown method {name!r}"
+        raise ComplabelError(f"{fault}; valid: {', '.join(METHODS)}")
     spec, given = REGISTRY[name], np.asarray(labels.cpu() if isinstance(labels, Tensor) else labels)
     if unknown := sorted(options.keys() - spec.options.keys()):
         raise ComplabelError(f"{name} has no option {unknown[0]}; valid: {', '.join(spec.options) or 'none'}")

@@ -10,7 +10,6 @@ from torch import Tensor
 from complabel.labels.transitions import LOG_OF_ZERO
 from complabel.methods.context import Context
 from complabel.methods.interface import Batch, Forward, Objective, TrainingSet
-from complabel.methods.surrogates import op_w
 from complabel.paper.losses import softmax
 
 _SMALLEST_CHANCE = 1e-30
@@ -61,26 +60,20 @@ class LeveragedWeighted(Objective):
 
     def after_step(self, model: Forward, batch: Batch) -> None:
         scores, ruled_out = model(batch.x), batch.ruled_out
-        self.weights[batch.rows] = _softmax_without(scores, ruled_out) + _softmax_without(scores, ~ruled_out)
+        self.weights[batch.rows] = torch.where(
+            ruled_out, _softmax_without(scores, ~ruled_out), _softmax_without(scores, ruled_out)
+        )
 
 
 def fwd_pairs(scores: Tensor, ruled_out: Tensor, context: Context) -> Tensor:
-    """Here and below, each label is an example of its own, so rows with more labels weigh more."""
+    """FWD's loss for one label, added up over a row's."""
     chances = (softmax(scores) @ context.transition).clamp(min=_SMALLEST_CHANCE)
-    return _mean_over_pairs(-(chances.log() * ruled_out).sum(-1), ruled_out)
+    return -(chances.log() * ruled_out).sum(-1)
 
 
 def scl_nl_pairs(scores: Tensor, ruled_out: Tensor, context: Context) -> Tensor:
-    """The small constant is PLENCH's."""
-    return _mean_over_pairs(-((1 - softmax(scores) + 1e-6).log() * ruled_out).sum(-1), ruled_out)
-
-
-def op_w_pairs(scores: Tensor, ruled_out: Tensor, context: Context) -> Tensor:
-    return _mean_over_pairs(op_w(scores, ruled_out, context), ruled_out)
-
-
-def _mean_over_pairs(sums_of_rows: Tensor, ruled_out: Tensor) -> Tensor:
-    return sums_of_rows.sum(-1) / ruled_out.sum((-2, -1))
+    """The same for SCL-NL. The small constant is PLENCH's."""
+    return -((1 - softmax(scores) + 1e-6).log() * ruled_out).sum(-1)
 
 
 def _softmax_without(scores: Tensor, excluded: Tensor) -> Tensor:

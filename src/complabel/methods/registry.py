@@ -19,7 +19,7 @@ class MethodSpec:
     formula: str = ""  # in the notation of docs/methods.md
     losses: tuple[str, ...] = ()  # that it can be built on; the first is the default
     options: Mapping[str, Option] = field(default_factory=dict)  # with their defaults; all can be searched
-    several_labels: bool = False
+    several_labels: bool = False  # it has a form of its own for them; any other method takes pairs
     uses_matrix: bool = False
     inverts_matrix: bool = False
     unbiased: bool = False  # it is Eq. 8: it has the factor K-1, and takes true labels by Eq. 16
@@ -27,6 +27,10 @@ class MethodSpec:
     decoder: str = ""  # from scores to nearness of each class, where the highest score is not the prediction
     fused_form: str = ""  # the slopes that the fused engine has for it
     is_objective: bool = False  # `build` names a class, which keeps state or needs the inputs
+    sums_labels: bool = False  # its formula adds up over a row's labels, so pairs need no copies of the rows
+    scel: str = ".surrogates:scel"  # the log loss of its estimate of the labels' chances
+    is_supervised: bool = False
+    for_experiments: bool = False  # only: the classifier and `make_method` cannot give it what it needs
 
     @property
     def default_loss(self) -> str:
@@ -70,12 +74,13 @@ REGISTRY = {spec.name: spec for spec in (
     MethodSpec("mcl-mae", ".surrogates:mcl_mae", _FENG, "2 (1 − M) (K−1)/s", several_labels=True),
     MethodSpec("mcl-exp", ".surrogates:mcl_exp", _FENG, "exp(−M) (K−1)/s", several_labels=True),
     MethodSpec("mcl-log", ".surrogates:mcl_log", _FENG, "−log M (K−1)/s", several_labels=True),
-    MethodSpec("l-uw", ".surrogates:l_uw", _GAO, "−log q_b, with q = softmax(1 − p)"),
-    MethodSpec("l-w", ".surrogates:l_w", _GAO, "−(1 + (1 − p_b)/(K−1)) log q_b"),
-    MethodSpec("op", ".surrogates:op", _LIU, "−log u_b, with u = softmax(−g)"),
-    MethodSpec("op-w", ".surrogates:op_w", _LIU, "−(softmax(1/u)_b p_b + 10⁻⁶) log u_b"),
+    MethodSpec("l-uw", ".surrogates:l_uw", _GAO, "−log q_b, with q = softmax(1 − p)",
+               sums_labels=True),
+    MethodSpec("l-w", ".surrogates:l_w", _GAO, "−(1 + (1 − p_b)/(K−1)) log q_b", sums_labels=True),
+    MethodSpec("op", ".surrogates:op", _LIU, "−log u_b, with u = softmax(−g)", sums_labels=True),
+    MethodSpec("op-w", ".surrogates:op_w", _LIU, "−(softmax(1/u)_b p_b + 10⁻⁶) log u_b", sums_labels=True),
     MethodSpec("cpe-i", ".surrogates:cpe_i", _LIN, "−log p_b", uses_matrix=True,
-               decoder=".surrogates:decode_cpe_i"),
+               decoder=".surrogates:decode_cpe_i", sums_labels=True, scel=".surrogates:cpe_i"),
     MethodSpec("cpe-f", ".surrogates:fwd", _LIN, "−log (pT)_b", uses_matrix=True,
                decoder=".surrogates:decode_cpe_f"),
     MethodSpec("scarce", ".rewritten_risks:scarce", "Wang, Ishida, Zhang, Niu and Sugiyama, ICML 2024",
@@ -93,15 +98,19 @@ REGISTRY = {spec.name: spec for spec in (
     MethodSpec("mixup", ".mixup:IntraClusterMixup", "Mai and Lin, arXiv 2025",
                "λ ℓ(g(x′), bᵢ) + (1 − λ) ℓ(g(x′), bⱼ)", ("scl-nl", "scl-exp", "fwd", "l-w"),
                options={"clusters": 50, "concentration": 0.2}, is_objective=True),
-    MethodSpec("fwd-pairs", ".partial_labels:fwd_pairs", _YU, "`fwd`, averaged over pairs",
-               several_labels=True, uses_matrix=True),
-    MethodSpec("scl-nl-pairs", ".partial_labels:scl_nl_pairs", _CHOU, "`scl-nl`, averaged over pairs",
-               several_labels=True),
-    MethodSpec("op-w-pairs", ".partial_labels:op_w_pairs", _LIU, "`op-w`, averaged over pairs",
-               several_labels=True),
+    MethodSpec("fwd-pairs", ".partial_labels:fwd_pairs", _YU, "`fwd`, always by pairs", uses_matrix=True,
+               sums_labels=True),
+    MethodSpec("scl-nl-pairs", ".partial_labels:scl_nl_pairs", _CHOU, "`scl-nl`, always by pairs",
+               sums_labels=True),
+    MethodSpec("op-w-pairs", ".surrogates:op_w", _LIU, "another name for `op-w`", sums_labels=True),
+    MethodSpec("cpe-t", ".learnt_matrix:CpeT", _LIN, "−log (pW)_b, with a matrix W that is learnt",
+               uses_matrix=True, decoder=".surrogates:decode_cpe_f", is_objective=True, sums_labels=True,
+               for_experiments=True),
+    MethodSpec("supervised", ".surrogates:cross_entropy", "a ceiling", "−log p of the true class",
+               several_labels=True, is_supervised=True, for_experiments=True),
 )}
 # fmt: on
-METHODS = tuple(REGISTRY)
+METHODS = tuple(name for name, spec in REGISTRY.items() if not spec.for_experiments)
 
 
 def spec_of(risk: str, takes_masks: bool = False) -> MethodSpec:
@@ -126,11 +135,7 @@ def find(name: str) -> tuple[MethodSpec, str]:
 
 
 def check_labels(spec: MethodSpec, several: bool, matrix: object = None) -> None:
-    """Refuse a method that cannot learn from several labels a row, or from labels that follow `matrix`."""
-    if several and not spec.several_labels:
-        able = ", ".join(name for name, other in REGISTRY.items() if other.several_labels)
-        cure = "for masks, set takes_masks: true" if ":" in spec.name else f"these take several: {able}"
-        raise ComplabelError(f"{spec.name} takes one label a row; {cure}")
+    """Refuse a method that cannot learn from labels that follow `matrix`, perhaps `several` a row."""
     if matrix is None or not spec.inverts_matrix:
         return
     from complabel.labels.transitions import check_transition, is_biased, require_invertible

@@ -24,7 +24,7 @@ COSTS: dict[str, OrdinaryLoss] = {
 def ure_free(scores: Tensor, ruled_out: Tensor, context: Context, loss: OrdinaryLoss) -> Tensor:
     """Ishida et al. 2019. The mean over a row's labels is the unbiased estimator of Feng et al. 2020."""
     costs, marks = _costs(loss, scores), ruled_out.to(scores)
-    return (costs * (marks / marks.sum(-1, keepdim=True) @ context.inverse)).sum(-1).mean(-1)
+    return (costs * (marks / marks.sum(-1, keepdim=True).clamp(min=1) @ context.inverse)).sum(-1).mean(-1)
 
 
 def ure_nn(scores: Tensor, ruled_out: Tensor, context: Context, loss: OrdinaryLoss) -> Tensor:

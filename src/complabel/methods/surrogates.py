@@ -82,6 +82,11 @@ def cpe_i(scores: Tensor, ruled_out: Tensor, context: Context) -> Tensor:
     return -_total(log_softmax(scores), ruled_out)
 
 
+def scel(scores: Tensor, ruled_out: Tensor, context: Context) -> Tensor:
+    """The surrogate complementary estimation loss (Lin and Lin 2023). The small constant is libcll's."""
+    return -_total((softmax(scores) @ context.transition + 1e-6).log(), ruled_out)
+
+
 def decode_cpe_i(scores: Tensor, context: Context) -> Tensor:
     return _nearness(softmax(scores), context.transition)
 
@@ -105,4 +110,4 @@ def _total(values: Tensor, ruled_out: Tensor) -> Tensor:
 
 
 def _set_weight(scores: Tensor, ruled_out: Tensor) -> Tensor:
-    return (scores.shape[-1] - 1) / ruled_out.sum(-1).to(scores)
+    return (scores.shape[-1] - 1) / ruled_out.sum(-1).clamp(min=1).to(scores)

@@ -112,6 +112,14 @@ class Wiring:
         """Like `keyed`, for the inputs of `train`."""
         return lambda wildcards: self._for_training(wildcards, self.keyed(pattern)(wildcards))
 
+    def rows_for_own_draw(self, wildcards: Wildcards) -> list[str]:
+        rows = self.keyed("results/prepared/{dataset}/{rows_key}.rows.npz")
+        return rows(wildcards) if self._job(wildcards).spec.label_model.draw else []
+
+    def classes_for_oracle(self, wildcards: Wildcards) -> list[str]:
+        classes = self.needed("results/prepared/{dataset}/{rows_key}.classes.npz")
+        return classes(wildcards) if self._job(wildcards).spec.recipe.needs_truth else []
+
     def kernels(self, wildcards: Wildcards) -> list[str]:
         compiled = f"results/kernels/{key_of(text_digest(('training/fused_engine',)))}.compiled"
         is_compiled = self._job(wildcards).spec.engine in ("fused", "hybrid")

@@ -57,7 +57,7 @@ def methods_table() -> str:
     rows = [["Name", "Source", "Loss", "Uses", "Several labels", "Choices"], ["---"] * 6]
     for name, spec in REGISTRY.items():
         uses = "T⁻¹" if spec.inverts_matrix else "T" if spec.uses_matrix else ""
-        several = "yes" if spec.several_labels else ""
+        several = "" if spec.is_supervised else "own form" if spec.several_labels else "pairs"
         choices = [f"`loss`: {', '.join(spec.losses)}"] if spec.losses else []
         choices += [f"`{option}`: {default:g}" for option, default in spec.options.items()]
         rows.append([f"`{name}`", spec.citation, spec.formula, uses, several, "; ".join(choices)])

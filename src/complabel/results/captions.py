@@ -9,11 +9,14 @@ from decimal import Decimal
 
 from complabel.config.schema import Range
 from complabel.experiments.search import DECAY, Search
-from complabel.results.departures import FEWER_ROWS, NO_FACTOR, Trained, clauses_of
-from complabel.results.layout import CEILING, Table
+from complabel.methods.registry import spec_of
+from complabel.results.departures import FEWER_ROWS, NO_FACTOR, Trained, clauses_of, has_several_labels
+from complabel.results.layout import Table
 from complabel.util.prose import listed
+from complabel.util.sections import as_list
 
 _MOST_NAMES = 4
+_ORACLE = "Selection is by an oracle, which sees the true classes of the held-out rows"
 
 # What is said of one cell, by topic. An empty text says that it is as usual, None that it has no bearing.
 Statements = dict[str, str | None]
@@ -31,6 +34,8 @@ _FEATURES = {
 _SELECTED_BY = {
     "hits": "the fewest predictions that contradict a label",
     "covering": "the highest covering rate",
+    "scel": "the lowest surrogate complementary estimation loss (SCEL)",
+    "oracle": "the highest accuracy",
     "zero-one": "the lowest zero-one risk",
     **{
         f"zero-one-{form}": f"the lowest zero-one risk in {form.upper()}'s form"
@@ -53,14 +58,22 @@ def protocol_of(cell: Trained) -> dict[str, Statements]:
         """A key that is searched is not in `cell`, and is left to the sentence on the search."""
         return clause.format(*(_plainly(cell[key]) for key in keys)) if {*keys} <= cell.keys() else ""
 
-    decays, is_drawn = cell.get("weight_decays", ()), not cell["given"] and cell["risk"] != CEILING
+    decays, is_drawn = (
+        cell.get("weight_decays", ()),
+        not (cell["given"] or spec_of(cell["risk"]).is_supervised),
+    )
     optimiser, every = _OPTIMISERS.get(cell.get("optimiser", ""), ""), cell.get("validate_every")
     unit = "steps" if cell.get("epochs", "searched") is None else "epochs"
+    rate = cell["partial_rate"]
+    by_matrix = is_drawn and rate is None and not cell["draw"]
     held_out = 100 * cell.get("validation_fraction", 0)
     score = _SELECTED_BY.get(cell["validation"], f"the best score by {cell['validation']}")
     sentences: dict[str, dict[str, str | bool | None]] = {
         "A training row has": {"labels": _labels_a_row(cell) if is_drawn else None},
-        "Complementary labels are drawn": {"draw": _draw(cell) if is_drawn else None},
+        "Complementary labels are drawn": {"draw": _draw(cell) if by_matrix else None},
+        "Each wrong class is a candidate with a chance of": {
+            "rate": _plainly(rate) if is_drawn and rate is not None else None
+        },
         "The features are": {"features": _FEATURES.get(cell.get("standardise", ""), "")},
         "The model is": {"model": _model(cell)},
         "Training uses": {
@@ -93,7 +106,12 @@ def protocol_of(cell: Trained) -> dict[str, Statements]:
 
 
 def _labels_a_row(cell: Trained) -> str:
-    count = "one complementary label" if cell["per_row"] == 1 else f"{cell['per_row']} complementary labels"
+    per_row = " to ".join(map(str, as_list(cell["per_row"])))
+    count = "one complementary label" if per_row == "1" else f"{per_row} complementary labels"
+    if cell["partial_rate"] is not None:
+        count = "a candidate set"
+    if cell["draw"]:
+        count = f"the complementary labels that {cell['draw']} gives it"
     return f"its true label or {count}" if cell["ordinary"] else count
 
 
@@ -136,14 +154,26 @@ def remarks_on(cell: Trained, search: Search, stands_alone: bool) -> Statements:
     which = "the last" if sample == "first" else "a random"
     shared = "rows and labels" if cell.get("label_draw") == "once" else "rows"
     edited = sorted({name for _, name, _ in cell.get("edits", ())})
+    method = spec_of(cell["risk"], cell["takes_masks"])
+    several = cell["given"] == "several" or has_several_labels(cell)
+    counts, matrix = cell.get("train_counts"), "uniform" if cell["assumed"] == "uniform" else "stated"
     remarks = {
+        "counts": counts and f"The classes have from {min(counts)} to {max(counts)} training rows",
+        "pairs": several
+        and not method.several_labels
+        and "Each pair of a row and one of its labels counts as an example",
+        "matrix": cell["assumed"]
+        and f"Training is given a {matrix} transition matrix in place of the true one",
         "given": cell["given"] and "The training labels came with the data, and are used as they are",
         "share": share and f"The test rows are {which} {100 * share:g}% of the data, whatever their class",
         "sample": sample in ("once", "first") and f"All trials use the same {shared}",
         "search": _searched(search, stands_alone),
         "edits": edited and f"The training used an edited {listed(edited)}",
     }
-    return {topic: sentence or "" for topic, sentence in remarks.items()}
+    oracle = _ORACLE if cell["validation"] == "oracle" else ""
+    return {topic: sentence or "" for topic, sentence in remarks.items()} | {
+        "oracle": None if method.is_supervised else oracle
+    }
 
 
 def qualified(table: Table, of_cells: Sequence[Statements]) -> dict[str, str]:

@@ -80,10 +80,11 @@ def clauses_of(stated: Trained) -> dict[str, str]:
     length = f"{of['epochs']} epochs" if of["epochs"] else f"{of['steps']} steps"
     interval = "epoch" if of["validate_every"] == "epoch" else f"{of['validate_every']} steps"
     optimiser = {"adamw": "AdamW", "sgd": "SGD"}.get(of["optimiser"])
+    scores = {"covering": "the covering rate", "scel": "SCEL", "oracle": "the true classes"}
+    score = of["validation"] if ":" in of["validation"] else scores.get(of["validation"])
     departing = {
         "model": _other_model(of),
-        "validation": of["validation"] == "covering"
-        and "validation uses the covering rate instead of the zero-one risk",
+        "validation": score and f"validation uses {score} instead of the zero-one risk",
         **{departure.name: departure.is_made(of) and departure.clause for departure in INFERRED},
         "scale": is_scaled and f"the loss is multiplied by {of['loss_scale']:g}",
         "optimiser": optimiser and f"the optimiser is {optimiser}",
@@ -95,10 +96,16 @@ def clauses_of(stated: Trained) -> dict[str, str]:
         and f"{100 * of['validation_fraction']:g}% of the training rows are held out",
         "dropout": of["dropout"] and f"dropout is {of['dropout']:g}",
         "features": of["standardise"] in ("unit", "range", "none") and "the features are not standardised",
-        "labels": (of["bias"] != "uniform" or of["noise"] or of["matrix"]) and "labels are not uniform",
-        "label count": of["per_row"] > 1 and "a row has several complementary labels",
+        "labels": (of["bias"] != "uniform" or of["noise"] or of["matrix"] or of["draw"])
+        and "labels are not uniform",
+        "label count": has_several_labels(of) and "a row has several complementary labels",
     }
     return {topic: clause or "" for topic, clause in departing.items()}
+
+
+def has_several_labels(of: Trained) -> bool:
+    """Whether the labels are drawn so that a row can have several."""
+    return LabelModel(per_row=of["per_row"], partial_rate=of["partial_rate"], draw=of["draw"]).gives_masks
 
 
 def _other_model(of: Trained) -> str | None:

@@ -11,19 +11,20 @@ from unicodedata import normalize
 from complabel.config.faults import Faults, require_distinct
 from complabel.config.schema import (
     Config,
+    CountRange,
     Experiment,
     LabelModelConfig,
     MethodConfig,
-    Overrides,
     Setting,
 )
 from complabel.experiments.costs import rows_a_class
 from complabel.experiments.plan import Plan
 from complabel.experiments.resolve import Data, merge
 from complabel.experiments.specs import JobSpec
+from complabel.methods.registry import spec_of
 from complabel.results.captions import departures_in, protocol_sentences, qualified, remarks_on
 from complabel.results.departures import Trained, clauses_of
-from complabel.results.layout import CEILING, Column, Row, Table
+from complabel.results.layout import Column, Row, Table
 from complabel.results.presentation import presented
 from complabel.results.sweeps import find_sweep
 
@@ -82,7 +83,10 @@ def _trained(jobs: list[JobSpec], data: Data) -> Trained:
 def _fields(spec: JobSpec) -> Trained:
     parts = spec, spec.split, spec.label_model, spec.recipe, spec.recipe.model
     found = {field.name: getattr(part, field.name) for part in parts for field in fields(part)}
-    options = dict(found.pop("options"))
+    options = dict([*found.pop("options"), *found.pop("draw_options")])
+    del found["draw_code"]
+    if isinstance(spec.split.train, tuple):
+        found["train_counts"] = spec.split.train
     return options | {name: value for name, value in found.items() if not is_dataclass(value)}
 
 
@@ -92,7 +96,7 @@ def _with_protocol(config: Config, table: Table, trained: list[Trained]) -> Tabl
     remarks = []
     for cell, of_cell in zip(table.cells, trained, strict=True):
         method = config.methods[experiment.methods[cell.column]]
-        layers = reading, experiment, Overrides(training=experiment.settings[cell.row].training), method
+        layers = reading, experiment, experiment.settings[cell.row], method
         search = merge(config, *layers, options=method.all_options).search
         remarks.append(remarks_on(of_cell, search, stands_alone=not experiment.departures))
     width = len(table.columns)
@@ -123,21 +127,28 @@ def _with_departures(config: Config, table: Table, trained: list[Trained]) -> Ta
 
 def _row(experiment: Experiment, setting: Setting, data: Data) -> Row:
     labels = _label_clauses(setting.label_model or experiment.label_model)
+    labels += [f"{key} {value}" for key, value in setting.options.items()]
     default = ", ".join(filter(None, [" ".join(setting.classes or ["all"]), setting.model, *labels]))
     label = setting.label or default
     own = setting.model or "", setting.trials or 0
-    return Row(setting.dataset, data.title, label, setting.note, *own, "all" in (setting.train, setting.test))
+    is_uneven = "all" in (setting.train, setting.test) or isinstance(setting.train, list)
+    return Row(setting.dataset, data.title, label, setting.note, *own, is_uneven)
 
 
 def _label_clauses(stated: LabelModelConfig | None) -> list[str]:
     """Say how the labels differ from the paper's."""
     stated = stated or LabelModelConfig()
     matrix = Path(stated.matrix).name if isinstance(stated.matrix, str) else "own matrix"
+    per_row = stated.per_row
+    count = f"{per_row.low} to {per_row.high}" if isinstance(per_row, CountRange) else per_row
     clauses = {
         f"{stated.bias} bias": stated.bias != "uniform",
         matrix: stated.matrix is not None,
         f"{100 * stated.noise:g}% noise": stated.noise > 0,
-        f"{stated.per_row} labels a row": stated.per_row > 1,
+        f"{count} labels a row": per_row != 1,
+        f"partial rate {stated.partial_rate or 0:g}": stated.partial_rate is not None,
+        str(stated.draw).rpartition(":")[2]: stated.draw is not None,
+        **{f"{key} {value}": True for key, value in stated.options.items()},
     }
     return [clause for clause, applies in clauses.items() if applies]
 
@@ -146,7 +157,9 @@ def _column(experiment: Experiment, key: str, method: MethodConfig) -> Column:
     heading = experiment.headings.get(key) or method.heading or method.label or key
     subheading = "" if key in experiment.headings else _true_to(method.alpha, method.subheading)
     varies = method.varies if method.varies in experiment.methods else None
-    return Column(key, method.label or key, heading, subheading, varies or "", method.risk == CEILING)
+    return Column(
+        key, method.label or key, heading, subheading, varies or "", spec_of(method.risk).is_supervised
+    )
 
 
 def _true_to(alpha: float, subheading: str) -> str:

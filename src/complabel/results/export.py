@@ -11,11 +11,11 @@ import numpy as np
 
 from complabel.data.dataset import Dataset
 from complabel.experiments.details import CURVE_COLUMNS, run_name
-from complabel.experiments.labelling import draw_labels
+from complabel.experiments.labelling import rows_and_labels
 from complabel.experiments.records import details_path, read_record
 from complabel.experiments.runs import trial_problem
 from complabel.experiments.specs import JobSpec
-from complabel.experiments.splits import sample_rows, split_rows
+from complabel.experiments.splits import sample_rows
 from complabel.results.layout import Place, Table
 from complabel.results.summary import CellSummary, summarise
 from complabel.util.arrays import read_arrays, write_arrays
@@ -73,8 +73,7 @@ def _split(spec: JobSpec, trial: int, dataset: Dataset) -> dict[str, Any]:
     """The rows and labels that a trial's training saw, drawn again from its seeds."""
     spec = replace(spec, split=replace(spec.split, trials=(trial,)))
     (rows,), (test_rows,), _ = sample_rows(spec.split, dataset)
-    split, truth = split_rows(spec.split, dataset)
-    labels = draw_labels(spec.split, spec.ordinary, truth, spec.label_model)
+    split, labels = rows_and_labels(spec, dataset)
     problem = trial_problem(spec, split, labels, 0)
     arrays = {
         "classes": np.array(spec.split.classes or dataset.class_names),

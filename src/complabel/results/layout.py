@@ -5,8 +5,6 @@ from typing import Any, NamedTuple
 
 from complabel.experiments.records import Cell
 
-CEILING = "supervised"  # the risk that trains on the true classes
-
 
 class Place(NamedTuple):
     """A cell as the CSV files name it."""

@@ -60,8 +60,8 @@ def _beyond_kernels(recipe: Recipe, device: str, masks: bool) -> str | None:
         return "models other than linear, d-3-1 and d-3-K"
     if masks:
         return "several labels a row"
-    if recipe.validation == "loss":
-        return "validation by the loss"
+    if recipe.validation in ("loss", "oracle") or recipe.validates_by_function:
+        return f"validation: {recipe.validation}"
     for field in fields(recipe):
         if field.name not in FUSED_FIELDS and getattr(recipe, field.name) != field.default:
             return f"{field.name}: {getattr(recipe, field.name)}"

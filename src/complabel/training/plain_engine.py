@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from torch import nn
 
 from complabel.methods.adapters import LoadedMethod
-from complabel.training.modules import Decoded, ModuleScorer, context_of
+from complabel.methods.context import Context
+from complabel.training.modules import Decoded, ModuleScorer
 from complabel.training.plain_loop import train_plainly
 from complabel.training.problem import Outcome, Problem, Scorer, Tally
 from complabel.training.recipe import Recipe
@@ -22,15 +23,17 @@ def _run(recipe: Recipe, problem: Problem, decay: float) -> Outcome | None:
     losses: list[float] = []
     watched, last_watched = recipe.curve_steps(), 0
 
-    def scorer(model: nn.Module) -> Scorer:
+    def scorer(model: nn.Module, context: Context) -> Scorer:
         scores = ModuleScorer(copy.deepcopy(model).eval().requires_grad_(False), "cpu")
-        return Decoded(scores, decode, context_of(problem)) if decode else scores
+        return Decoded(scores, decode, context) if decode else scores
 
-    def note(step: int, model: nn.Module, loss: float) -> None:
+    def note(step: int, model: nn.Module, context: Context, loss: float) -> None:
         nonlocal last_watched
         losses.append(loss)
         if problem.watch and step in watched:
-            problem.watch(decay, step, scorer(model), sum(losses[last_watched:]) / (step - last_watched))
+            problem.watch(
+                decay, step, scorer(model, context), sum(losses[last_watched:]) / (step - last_watched)
+            )
             last_watched = step
 
     with seeded(problem.global_seed(decay)):
@@ -40,4 +43,5 @@ def _run(recipe: Recipe, problem: Problem, decay: float) -> Outcome | None:
     constant = Tally.of(recipe, problem.validation, problem.n_classes).constant
     validation, last_tenth = run.validations[run.best_step] + constant, losses[recipe.steps * 9 // 10 :]
     final_loss = sum(last_tenth) / len(last_tenth)
-    return Outcome(run.best_step, validation, scorer(run.best), scorer(run.last), final_loss)
+    best, last = map(scorer, (run.best, run.last), run.contexts)
+    return Outcome(run.best_step, validation, best, last, final_loss)

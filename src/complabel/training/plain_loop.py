@@ -14,6 +14,7 @@ import torch
 from torch import Tensor, nn
 
 from complabel.methods.adapters import LoadedMethod, checked_loss
+from complabel.methods.context import Context
 from complabel.methods.interface import Batch, Objective, TrainingSet, masks
 from complabel.paper import losses
 from complabel.paper.losses import BinaryLoss
@@ -22,6 +23,7 @@ from complabel.training.modules import context_of, starting_module
 from complabel.training.optimisers import make_optimiser
 from complabel.training.problem import Problem
 from complabel.training.recipe import Recipe
+from complabel.training.scores import score_function
 
 VALIDATION_LOSSES = {**COMPLEMENTARY, "ml": losses.multi_label_loss}
 
@@ -32,13 +34,14 @@ class PlainRun:
     best_step: int
     best: nn.Module
     last: nn.Module
+    contexts: tuple[Context, Context]  # at those two steps; they differ only if the method learns its matrix
 
 
 def train_plainly(
     recipe: Recipe,
     problem: Problem,
     decay: float,
-    note: Callable[[int, nn.Module, float], None] | None = None,
+    note: Callable[[int, nn.Module, Context, float], None] | None = None,
 ) -> PlainRun:
     """Train one run: a trial's rows, with one weight decay. `note` is shown each step's model and loss."""
     train, held_out, n_classes = problem.train, problem.validation, problem.n_classes
@@ -49,13 +52,14 @@ def train_plainly(
     model = starting_module(recipe, problem, decay)
     method = LoadedMethod(recipe.method, recipe.loss, dict(recipe.options))
     objective = method.objective(TrainingSet(train.x, ruled_out, context, problem.streams("method")))
-    optimiser, schedule = make_optimiser(
-        recipe, [(each, decay * (recipe.decay_biases or each.ndim > 1)) for each in model.parameters()]
-    )
+    decays = [(each, decay * (recipe.decay_biases or each.ndim > 1)) for each in model.parameters()]
+    learnt = [(each, 0.0) for each in objective._learnt_parameters()]
+    optimiser, schedule = make_optimiser(recipe, [*decays, *learnt])
+    score_of = validation_score(recipe, method, problem)
     n_true = recipe.batch_size if train.n_ordinary else 0  # a batch starts with its true labels
 
     validations: dict[int, float] = {}
-    best_step, best = 0, model
+    best_step, best, best_context = 0, model, context
     batches = map(torch.as_tensor, chain.from_iterable(problem.batches(recipe.steps_a_chunk())))
     for step, rows in enumerate(islice(batches, recipe.steps), 1):
         batch = Batch(x[rows], labels[rows], ruled_out[rows], rows, step)
@@ -73,16 +77,16 @@ def train_plainly(
         model.eval()
         with torch.no_grad():
             objective.after_step(model, batch)
+            context = objective._learnt_context(context)
             if note:
-                note(step, model, float(loss))
+                note(step, model, context, float(loss))
             if step % int(recipe.validate_every) and step < recipe.steps:
                 continue
-            scores = method.decode(model(held_x), context) if method.decode else model(held_x)
-            score = validate(recipe, scores, torch.as_tensor(held_out.labels), held_out.n_ordinary)
+            score = score_of(model(held_x), context)
         lowest, validations[step] = validations.get(best_step, torch.inf), score
         if score < lowest or (score == lowest and recipe.ties == "latest"):
-            best_step, best = step, copy.deepcopy(model)
-    return PlainRun(validations, best_step, best, model)
+            best_step, best, best_context = step, copy.deepcopy(model), context
+    return PlainRun(validations, best_step, best, model, (best_context, context))
 
 
 def papers_risk(recipe: Recipe, scores: Tensor, labels: Tensor, n_true: int, loss: BinaryLoss) -> Tensor:
@@ -109,6 +113,18 @@ def methods_risk(recipe: Recipe, objective: Objective, model: nn.Module, batch: 
     return risk
 
 
+def validation_score(
+    recipe: Recipe, method: LoadedMethod, problem: Problem
+) -> Callable[[Tensor, Context], float]:
+    """Make the function that scores a model's outputs on the held-out rows. Lower is better."""
+    rows, labels = problem.validation, torch.as_tensor(problem.validation.labels)
+    if recipe.validates_by_function:
+        function = score_function(recipe, method, rows, problem.n_classes, "cpu")
+        return lambda scores, context: float(function(scores, context))
+    decode = method.decode or (lambda scores, context: scores)
+    return lambda scores, context: validate(recipe, decode(scores, context), labels, rows.n_ordinary)
+
+
 def validate(recipe: Recipe, scores: Tensor, labels: Tensor, n_ordinary: int) -> float:
     """Return Eq. 16 with the zero-one loss, or the share of labels that the predictions contradict."""
     form, score = recipe.validation_form, 0.0
@@ -119,7 +135,7 @@ def validate(recipe: Recipe, scores: Tensor, labels: Tensor, n_ordinary: int) ->
         if not weight:
             continue
         of_rows, named = scores[rows], labels[rows]
-        if recipe.validation == "covering" and named.ndim == 2:
+        if recipe.counts_rows and named.ndim == 2:
             score += weight * float(named.gather(1, of_rows.argmax(1, keepdim=True)).double().mean())
             continue
         if named.ndim == 2:  # a row with several labels counts once for each

@@ -101,7 +101,7 @@ class Tally:
         unit = {"hits": 1, "ova": 2 * (n_classes - 1)}.get(form, 2)
         alpha = Fraction(recipe.alpha).limit_denominator(10_000)
         m, n = max(rows.n_ordinary, 1), max(rows.n_complementary, 1)
-        if rows.labels.ndim == 2 and recipe.validation != "covering":  # each of a row's labels counts
+        if rows.labels.ndim == 2 and not recipe.counts_rows:  # each of a row's labels counts
             n = max(int(rows.labels[rows.n_ordinary :].sum()), 1)
         factor, constant = 1, 0.0
         if form in ("ova", "pc"):

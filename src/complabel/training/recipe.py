@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from complabel.config.choices import Optimiser, Schedule, Validation
+from complabel.config.choices import Optimiser, Schedule
 from complabel.methods.registry import MethodSpec, Option, spec_of
 
 CURVE_POINTS = 100
@@ -38,7 +38,7 @@ class Recipe:
     loss: str = "sigmoid"  # likewise; empty where the risk has no choice of loss
     alpha: float = 0.0
     class_factor: bool = True
-    validation: Validation | Literal["loss"] = "zero-one"
+    validation: str = "zero-one"  # one of `Validation`, a user's "module:function", or "loss"
     steps: int = 5000
     batch_size: int = 100
     learning_rate: float = 1e-3
@@ -77,7 +77,23 @@ class Recipe:
 
     @property
     def user_code(self) -> list[str]:
-        return [name for name in (self.model.factory, self.risk, self.loss) if name and ":" in name]
+        names = self.model.factory, self.risk, self.loss, self.validation
+        return [name for name in names if name and ":" in name]
+
+    @property
+    def needs_truth(self) -> bool:
+        """Whether it is given the true classes of its rows. `supervised` always validates in this way."""
+        return self.validation == "oracle"
+
+    @property
+    def validates_by_function(self) -> bool:
+        """Whether the validation score is a real number from a formula, where the others count errors."""
+        return self.validation == "scel" or ":" in self.validation
+
+    @property
+    def counts_rows(self) -> bool:
+        """Whether validation counts the rows whose prediction is ruled out, and not each of their labels."""
+        return self.validation in ("covering", "oracle")
 
     def in_steps(self, n_rows: int) -> "Recipe":
         """Without epochs. One is as many batches as it takes to see `n_rows` rows."""
@@ -110,4 +126,4 @@ class Recipe:
         """`hits`, or the multi-class loss that the zero-one loss is put into."""
         if self.validation == "zero-one":
             return self.risk if self.method.unbiased else "pc"
-        return "hits" if self.validation == "covering" else self.validation.removeprefix("zero-one-")
+        return "hits" if self.counts_rows else self.validation.removeprefix("zero-one-")

@@ -7,7 +7,6 @@ from functools import partial
 from itertools import islice, product
 
 import torch
-from torch import Tensor
 
 from complabel.errors import ComplabelError
 from complabel.methods.adapters import LoadedMethod
@@ -111,15 +110,18 @@ def _train(
     after_step: StepsDone,
 ) -> list[list[Outcome | None]]:
     loss = (ObjectiveLoss if method.is_objective else StackLoss)(recipe, method, problems, device)
-    selection = Selection(recipe, problems, stack, loss, device)
+    selection = Selection(recipe, method, problems, stack, loss, device)
     runs = list(product(range(len(problems)), range(len(recipe.weight_decays))))
     watched = recipe.curve_steps() if problems[0].watch else frozenset()
     last_tenth, total = recipe.steps * 9 // 10, torch.zeros_like(selection.best_step, dtype=torch.float32)
     recent, last_watched = torch.zeros_like(total), 0
 
-    def scorer(state: list[Tensor], trial: int, candidate: int) -> Scorer:
+    def scorer(trial: int, candidate: int, best: bool = False) -> Scorer:
+        state, contexts = (
+            (selection.best_state, selection.best_contexts) if best else (stack.state, loss.contexts)
+        )
         model = stack.scorer(state, trial, candidate)
-        return Decoded(model, method.decode, loss.contexts[trial]) if method.decode else model
+        return Decoded(model, method.decode, contexts[trial]) if method.decode else model
 
     batches = batches_on_device(problems, recipe.steps_a_chunk(len(problems)), device)
     for step, batch in enumerate(islice(batches, recipe.steps), 1):
@@ -138,9 +140,7 @@ def _train(
                 for trial, candidate in runs:
                     mean = float(recent[trial, candidate]) / (step - last_watched)
                     if watch := problems[trial].watch:
-                        watch(
-                            recipe.weight_decays[candidate], step, scorer(stack.state, trial, candidate), mean
-                        )
+                        watch(recipe.weight_decays[candidate], step, scorer(trial, candidate), mean)
                 recent, last_watched = torch.zeros_like(total), step
 
     checked = [stack.per_run(each).isfinite().all(-1) for each in stack.checked]
@@ -151,8 +151,8 @@ def _train(
             Outcome(
                 int(selection.best_step[run]),
                 selection.score(selection.best[run].item()),
-                scorer(selection.best_state, *run),
-                scorer(stack.state, *run),
+                scorer(*run, best=True),
+                scorer(*run),
                 float(total[run]) / (recipe.steps - last_tenth),
             )
             if finite[run]

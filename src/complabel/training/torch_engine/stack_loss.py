@@ -12,6 +12,7 @@ from complabel.methods.registry import REGISTRY
 from complabel.training.modules import context_of
 from complabel.training.problem import Problem
 from complabel.training.recipe import Recipe
+from complabel.training.torch_engine.adam import TorchOptimiser
 from complabel.training.torch_engine.stacks import Stack
 
 
@@ -32,6 +33,8 @@ def is_probed(step: int) -> bool:
 
 class StackLoss:
     """For a method that is a function of scores, which one forward pass gives for all runs."""
+
+    learnt: Sequence[Tensor] = ()  # the method's own parameters
 
     def __init__(
         self, recipe: Recipe, method: LoadedMethod, problems: Sequence[Problem], device: str
@@ -61,9 +64,11 @@ class StackLoss:
         return loss
 
     def _of_runs(self, risk: Risk, scores: Tensor, labels: Tensor) -> Tensor:
-        if not self.method.is_own:
+        if not (self.method.is_own or (self.method.copies_rows and labels.dtype == torch.bool)):
             return risk(scores, labels, self.context)
         trials = zip(scores, labels[:, 0], self.contexts, strict=True)
+        if not self.method.is_own:  # trials differ in their numbers of pairs
+            return torch.stack([risk(*trial) for trial in trials])
         values = [risk(run, named, context) for runs, named, context in trials for run in runs]
         return torch.stack(values).view(scores.shape[:2])
 
@@ -80,6 +85,9 @@ class ObjectiveLoss(StackLoss):
         self.ruled_out = masks(labels, problem.n_classes, problem.train.n_ordinary)
         training = TrainingSet(problem.train.x, self.ruled_out, self.contexts[0], problem.streams("method"))
         self.objective = method.objective(training)
+        self.learnt = learnt = self.objective._learnt_parameters()
+        if learnt:
+            self.optimiser = TorchOptimiser(recipe, learnt, [torch.zeros(())] * len(learnt))
 
     def of_batch(self, stack: Stack, x: Tensor, labels: Tensor, rows: Tensor, step: int) -> Tensor:
         self.batch = Batch(x[0], labels[0], self.ruled_out[rows[0]], rows[0], step)
@@ -93,9 +101,16 @@ class ObjectiveLoss(StackLoss):
                 terms.append(
                     _weighted(weight, checked_loss(self.name, loss(stack.forward, batch), size, True))
                 )
-        return sum(terms[1:], terms[0])
+        total = sum(terms[1:], terms[0])
+        if self.learnt:
+            self.slopes = torch.autograd.grad(total, self.learnt, retain_graph=True)
+        return total
 
     def after_step(self, stack: Stack) -> None:
+        if self.learnt:
+            self.optimiser.update(self.batch.step, self.slopes)
+            self.contexts = [self.objective._learnt_context(self.contexts[0])]
+            self.context = stacked(self.contexts)
         self.objective.after_step(stack.forward, self.batch)
 
 

@@ -5,10 +5,13 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 
+from complabel.methods.adapters import LoadedMethod
+from complabel.methods.context import chosen
 from complabel.paper import losses
 from complabel.training.plain_loop import VALIDATION_LOSSES
 from complabel.training.problem import Problem, Tally
 from complabel.training.recipe import Recipe
+from complabel.training.scores import score_function
 from complabel.training.torch_engine.feeding import made_dense, on_device
 from complabel.training.torch_engine.stack_loss import StackLoss
 from complabel.training.torch_engine.stacks import Stack
@@ -20,18 +23,29 @@ class Selection:
     """Each run's best step so far, and its weights, kept on the device."""
 
     def __init__(
-        self, recipe: Recipe, problems: Sequence[Problem], stack: Stack, loss: StackLoss, device: str
+        self,
+        recipe: Recipe,
+        method: LoadedMethod,
+        problems: Sequence[Problem],
+        stack: Stack,
+        loss: StackLoss,
+        device: str,
     ):
+        self.decode, self.best_contexts = method.decode, loss.contexts
         self.recipe, self.stack, self.loss, self.device = recipe, stack, loss, device
         rows, self.by_loss = problems[0].validation, recipe.validation == "loss"
         self.tally, self.n_ordinary = Tally.of(recipe, rows, problems[0].n_classes), rows.n_ordinary
-        self.score: Callable[..., float] = float if self.by_loss else self.tally.score
+        self.functions = [
+            score_function(recipe, method, each.validation, each.n_classes, device)
+            for each in problems
+            if recipe.validates_by_function
+        ]
+        is_real = self.by_loss or recipe.validates_by_function
+        self.score: Callable[..., float] = float if is_real else self.tally.score
         x, self.labels = on_device([problem.validation for problem in problems], device)
         self.x = stack.laid_out(x) if isinstance(x, Tensor) else x
         runs = len(problems), len(recipe.weight_decays)
-        self.best = torch.full(
-            runs, torch.inf if self.by_loss else torch.iinfo(torch.int64).max, device=device
-        )
+        self.best = torch.full(runs, torch.inf if is_real else torch.iinfo(torch.int64).max, device=device)
         self.best_step = torch.zeros_like(self.best, dtype=torch.int64)
         self.best_state = [each.detach().clone().contiguous() for each in stack.state]
 
@@ -39,15 +53,20 @@ class Selection:
         scores, labels, stack = self._scores(), self.labels[:, None], self.stack
         if self.by_loss:
             now = self.loss.of_scores(scores, labels, self.n_ordinary)
+        elif self.functions:
+            trials = zip(self.functions, scores, self.loss.contexts, strict=True)
+            now = torch.stack([score(run, context) for score, runs, context in trials for run in runs])
+            now = now.view(scores.shape[:2])
         else:
-            decode = self.loss.method.decode
-            scores = decode(scores, self.loss.context) if decode else scores
+            scores = self.decode(scores, self.loss.context) if self.decode else scores
             now = validation_tally(self.recipe.validation_form, self.tally, scores, labels, self.n_ordinary)
         better = now <= self.best if self.recipe.ties == "latest" else now < self.best
         self.best = torch.where(better, now, self.best)
         self.best_step.masked_fill_(better, step)
         for kept, current in zip(map(stack.per_run, self.best_state), stack.state, strict=True):
             torch.where(better[..., None], stack.per_run(current), kept, out=kept)
+        if self.loss.learnt:  # such a stack has one run
+            self.best_contexts = [chosen(better[0, 0], self.loss.contexts[0], self.best_contexts[0])]
 
     def _scores(self) -> Tensor:
         if isinstance(self.x, Tensor):

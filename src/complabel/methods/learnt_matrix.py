@@ -1,0 +1,29 @@
+"""CPE-T (Lin and Lin 2023), which trains the transition matrix together with the model."""
+
+from dataclasses import replace
+
+from torch import Tensor
+
+from complabel.methods.context import Context
+from complabel.methods.interface import Batch, Forward, Objective, TrainingSet
+from complabel.methods.pairs import mean_over_pairs
+from complabel.methods.surrogates import scel
+
+
+class CpeT(Objective):
+    """Each row of the matrix is a softmax, which starts at the given matrix. So its zeros stay zero."""
+
+    def __init__(self, training: TrainingSet) -> None:
+        self.given = training.context
+        self.logits = self.given.log_transition.clone().requires_grad_()
+
+    def loss(self, model: Forward, batch: Batch) -> Tensor:
+        return mean_over_pairs(
+            scel(model(batch.x), batch.ruled_out, self._learnt_context(self.given)), batch.ruled_out
+        )
+
+    def _learnt_parameters(self) -> list[Tensor]:
+        return [self.logits]
+
+    def _learnt_context(self, given: Context) -> Context:
+        return replace(given, transition=self.logits.softmax(1))
