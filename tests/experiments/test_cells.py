@@ -124,7 +124,7 @@ def test_training_inputs_hold_no_true_class_of_a_complementary_row(digits):
     labels = draw_labels(SPLIT, 15, truth)
     assert np.array_equal(labels.labels == truth, labels.is_ordinary)
     assert np.bincount(truth[0][labels.is_ordinary[0]]).tolist() == [15] * 3
-    assert set(vars(split)) == {"pool", "train_rows", "test_rows", "test_classes", "centre", "scale"}
+    assert set(vars(split)) == {"pool", "train_rows", "test_rows", "test_classes", "centre", "scale", "items"}
     for order in (np.arange(180), np.argsort(split.train_rows[0])):
         assert np.mean(np.diff(truth[0][order]) == 0) < 0.5  # a sorted order would give 0.99
 

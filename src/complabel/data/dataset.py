@@ -20,9 +20,10 @@ class Dataset:
     class_names: tuple[str, ...]
     n_train: int | None  # the first n_train rows are the official training pool
     ruled_out: np.ndarray | None = None  # n x K booleans: the complementary labels that came with the data
+    items: np.ndarray | None = None  # n codes, if some rows are one item and so must not be split
     # On how the rows were read; neither is stored.
     notes: tuple[str, ...] = field(default=(), compare=False)
-    respelt: bool = field(default=False, compare=False)  # some rows' classes were merged with others
+    corrections: tuple[str, ...] = field(default=(), compare=False)  # where a release read them wrongly
 
     @classmethod
     def from_rows(cls, features: np.ndarray, names: Sequence[str], n_train: int | None) -> "Dataset":
@@ -43,7 +44,7 @@ class Dataset:
         return replace(facts, given="single" if single else "several", unknown=int((self.labels < 0).sum()))
 
     def sha256(self) -> str:
-        """A digest of the values, their order, the classes, the split and any given labels."""
+        """A digest of the values, their order, the classes, the split, any given labels and any items."""
         features = compact(self.features)
         header = [features.shape, features.dtype.name, self.class_names, self.n_train]
         digest = hashlib.sha256(json.dumps(header).encode())
@@ -53,6 +54,8 @@ class Dataset:
         digest.update(self.labels.astype("<i8").tobytes())
         if self.ruled_out is not None:
             digest.update(np.packbits(self.ruled_out).tobytes())
+        if self.items is not None:
+            digest.update(self.items.astype("<i8").tobytes())
         return digest.hexdigest()
 
     def verified(self, pin: str | None) -> "Dataset":

@@ -13,7 +13,8 @@ from complabel.util.arrays import write_arrays
 def write(path: Path, dataset: Dataset) -> None:
     about = {"class_names": dataset.class_names, "n_train": dataset.n_train, "sha256": dataset.sha256()}
     arrays = {"features": dataset.features, "labels": dataset.labels, "about": json.dumps(about)}
-    write_arrays(path, arrays if dataset.ruled_out is None else arrays | {"ruled_out": dataset.ruled_out})
+    optional = {"ruled_out": dataset.ruled_out, "items": dataset.items}
+    write_arrays(path, arrays | {name: array for name, array in optional.items() if array is not None})
 
 
 def read(path: Path) -> Dataset:
@@ -21,9 +22,8 @@ def read(path: Path) -> Dataset:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
             about = json.loads(arrays["about"].item())
             names = tuple(about["class_names"])
-            dataset = Dataset(
-                arrays["features"], arrays["labels"], names, about["n_train"], arrays.get("ruled_out")
-            )
+            optional = arrays.get("ruled_out"), arrays.get("items")
+            dataset = Dataset(arrays["features"], arrays["labels"], names, about["n_train"], *optional)
         found, recorded = dataset.sha256(), about["sha256"]
     except FileNotFoundError as error:
         raise ComplabelError(f"{path} is missing") from error

@@ -17,7 +17,7 @@ from complabel.data.own_rows import OwnRows, to_dataset
 from complabel.data.sources import Source
 from complabel.data.tabular.labelling import NO_LABEL
 from complabel.data.tabular.reading import naming
-from complabel.data.tabular.table import listing
+from complabel.data.tabular.table import listing, spelt
 from complabel.errors import ComplabelError
 from complabel.util.limits import Limits
 
@@ -113,7 +113,14 @@ def _training_rows(arrays: _Arrays, source: Source, first: int, has_test: bool) 
         named=vectors or next((each for each in named if isinstance(each, np.ndarray)), None),
         where=lambda row: f"row {first + row}",
         numbered=classes,
+        items=_items(*arrays.take(source["item"]), count) if "item" in source else None,
     )
+
+
+def _items(names: np.ndarray, name: str, count: int) -> list[str]:
+    if names.size != count:
+        raise ComplabelError(f"{name} must name the item of each of {count} rows; found shape {names.shape}")
+    return list(map(spelt, names.ravel().tolist()))
 
 
 def _without(rows: OwnRows, ignored: set[str]) -> OwnRows:

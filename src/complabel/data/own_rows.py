@@ -13,6 +13,7 @@ from complabel.data.tabular.classes import Classes, merged, merging_notes
 from complabel.data.tabular.labelling import NO_LABEL, LabelParser, all_but, refuse, usable_rows
 from complabel.data.tabular.table import Fields, Where
 from complabel.errors import ComplabelError
+from complabel.util.items import distinct, find_items
 
 _CURE = "; correct it, or list them all under `classes`"
 
@@ -27,8 +28,11 @@ class OwnRows:
     n_train: int | None = None  # where the test rows came apart from the others
     numbered: Sequence[str] = ()  # the classes, where a matrix's shape tells them
     notes: Sequence[str] = ()
+    items: list[str] | None = None  # each row's item, or "" for no name; None if rows are taken as distinct
 
-    def with_test_rows(self, features: np.ndarray, truth: list[str], where: Where) -> "OwnRows":
+    def with_test_rows(
+        self, features: np.ndarray, truth: list[str], where: Where, items: list[str] | None = None
+    ) -> "OwnRows":
         count, width, named = len(self.truth), len(self.columns), self.named
         if features.shape[1] != width:
             raise ComplabelError(
@@ -45,6 +49,7 @@ class OwnRows:
             named=named,
             where=lambda row: self.where(row) if row < count else where(row - count),
             n_train=count,
+            items=self.items and self.items + (items or [""] * len(truth)),
         )
 
 
@@ -72,7 +77,10 @@ def _with_own_classes(rows: OwnRows, merge: bool) -> Dataset:
     notes = tuple(
         f"{note} To keep them apart, list all classes under `classes`." for note in merging_notes(names)
     )
-    return replace(dataset, notes=notes, respelt=list(names) != list(names.values()))
+    # The first release kept `Cat` and `cat` apart.
+    return replace(
+        dataset, notes=notes, corrections=("respelt",) if list(names) != list(names.values()) else ()
+    )
 
 
 def _with_given_labels(
@@ -103,7 +111,40 @@ def _with_given_labels(
     order = np.append(training[usable], np.flatnonzero(is_test))
     n_train = int(usable.sum()) if is_test.any() else None
     notes = (*notes, *on_others, *parser.notes())
-    return Dataset(compact(rows.features)[order], labels[order], names, n_train, ruled_out[order], notes)
+    dataset = Dataset(
+        compact(rows.features)[order], labels[order], names, n_train, ruled_out[order], notes=notes
+    )
+    return dataset if rows.items is None else _with_items(dataset, [rows.items[row] for row in order])
+
+
+def _with_items(dataset: Dataset, names: list[str]) -> Dataset:
+    """Find the rows that are one item, as `fit` does, and leave out the training rows of a tested item."""
+    items, _ = find_items(dataset.features, Fields.of(names, str).codes - 1)
+    training, tested = np.split(items, [dataset.n_train or len(items)])
+    leaks, notes = np.isin(training, tested), list(dataset.notes)
+    if leaks.all():
+        raise ComplabelError(
+            "every training row is of an item that is also a test row; give the true class in all rows, "
+            "and set a test_share"
+        )
+    if leaks.any():
+        notes.append(f"Training rows of an item that is also a test row, left out: {leaks.sum():,}.")
+    count, size = len(distinct(training[~leaks])), int((~leaks).sum())
+    if count < size:
+        notes.append(f"{size:,} rows belong to {count:,} items, each of which stays on one side of a split.")
+    elif not leaks.any():
+        return dataset
+    kept = np.append(~leaks, np.ones(len(tested), bool))
+    return replace(
+        dataset,
+        features=dataset.features[kept],
+        labels=dataset.labels[kept],
+        n_train=dataset.n_train and size,
+        ruled_out=None if dataset.ruled_out is None else dataset.ruled_out[kept],
+        items=items[kept],
+        notes=tuple(notes),
+        corrections=("items",),
+    )
 
 
 def _test_rows(rows: OwnRows, labels: np.ndarray) -> tuple[np.ndarray, tuple[str, ...]]:

@@ -13,7 +13,7 @@ from complabel.data.tabular import decimals
 from complabel.data.tabular.columns import read_numbers
 from complabel.data.tabular.labelling import label_fields
 from complabel.data.tabular.reading import naming, open_table
-from complabel.data.tabular.table import TabularFile
+from complabel.data.tabular.table import TabularFile, as_text
 from complabel.errors import ComplabelError
 
 _CURE = (
@@ -29,7 +29,7 @@ def read(source: Source) -> Dataset:
     if "test_path" in source:
         test_path = Path(source["test_path"]).expanduser()
         with naming(test_path):
-            rows = _with_test_file(rows, test_path, source["target"])
+            rows = _with_test_file(rows, test_path, source)
     with naming(path):
         return to_dataset(rows, source)
 
@@ -41,21 +41,31 @@ def rows_of(path: Path, source: Source, unwanted: Collection[str] = ()) -> OwnRo
     # Beside a test file, the training file need not have the true classes.
     has_truth = not (given and "test_path" in source) or target in table
     labels = [*given, target] if has_truth else given
-    left_out = {*table.ids, *map(table.index, [*labels, *source.get("ignore", ())])}
+    item = [source["item"]] if "item" in source else []
+    left_out = {*table.ids, *map(table.index, [*labels, *item, *source.get("ignore", ())])}
     kept = [
         at for at, name in enumerate(table.header) if name and name not in unwanted and at not in left_out
     ]
     rows, fields = _read(table, kept, labels, may_lack_class=bool(given))
     truth = fields.pop() if has_truth else [""] * len(table)
-    return replace(rows, truth=truth, named=fields or None)
+    return replace(rows, truth=truth, named=fields or None, items=_items(table, source))
 
 
-def _with_test_file(rows: OwnRows, path: Path, target: str) -> OwnRows:
-    table = open_table(path, target)
+def _with_test_file(rows: OwnRows, path: Path, source: Source) -> OwnRows:
+    table = open_table(path, source["target"])
     kept = list(map(table.index, dict.fromkeys(rows.columns)))
-    test, [truth] = _read(table, kept, [target], may_lack_class=False)
+    test, [truth] = _read(table, kept, [source["target"]], may_lack_class=False)
     rows = replace(rows, notes=[*rows.notes, *(f"In {path}: {note}" for note in test.notes)])
-    return rows.with_test_rows(test.features, truth, lambda row: f"{test.where(row)} of {path}")
+    return rows.with_test_rows(
+        test.features, truth, lambda row: f"{test.where(row)} of {path}", _items(table, source)
+    )
+
+
+def _items(table: TabularFile, source: Source) -> list[str]:
+    """Each row's field in the column of items. A test file need not have that column."""
+    if "item" not in source or source["item"] not in table:
+        return [""] * len(table)
+    return as_text(table.columns[table.index(source["item"])]).to_pylist()
 
 
 def _read(

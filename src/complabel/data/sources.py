@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, StringConstraints
 from complabel.errors import KeyFault
 from complabel.util.sections import Count, Section, as_list
 
-_OF_FILES = ["complementary", "candidates", "classes", "ignore"]
+_OF_FILES = ["complementary", "candidates", "classes", "ignore", "item"]
 # The keys that each kind of source needs, and those that it may have.
 _KEYS = {
     "openml": (["id"], ["target", "sha256", "ignore"]),
@@ -32,6 +32,7 @@ class SourceConfig(Section):
     target: str | None = None
     complementary: _Texts = None
     candidates: _Texts = None
+    item: str | None = None
     classes: _Texts = None
     ignore: _Texts = None
 
@@ -46,4 +47,6 @@ class SourceConfig(Section):
             raise KeyFault(unsuited[0], f"unknown key for {self.source} {unsuited[0]!r}; valid: {valid}")
         if self.complementary and self.candidates:
             raise KeyFault("candidates", "it is the opposite of complementary; give only one of the two")
+        if self.item and not (self.complementary or self.candidates):
+            raise KeyFault("item", "it groups given labels; name those with complementary or candidates")
         return {"source": self.source, **stated}

@@ -28,9 +28,9 @@ _LOCAL = ("csv", "parquet", "npz", "mat")
 def identity(source: Source, limits: Limits | None = None) -> str:
     """Return a hex digest that changes when the data does. It needs no network."""
     digest = origin(source)
-    # The first release kept `Cat` and `cat` apart, so its results on such a file are not ours.
-    is_respelt = source["source"] in _LOCAL and _survey(json.dumps(source), digest, limits)[1]
-    return _digest([digest, "respelt"]) if is_respelt else digest
+    # A release's results on a file that it read wrongly are not ours.
+    corrections = _survey(json.dumps(source), digest, limits)[1] if source["source"] in _LOCAL else ()
+    return _digest([digest, *corrections]) if corrections else digest
 
 
 def facts(source: Source, limits: Limits | None = None) -> Facts | None:
@@ -95,10 +95,10 @@ def _obtain(source: Source, mirror: str | None, limits: Limits | None) -> Datase
 
 
 @cache
-def _survey(source: str, _origin: str, limits: Limits | None) -> tuple[Facts, bool]:
+def _survey(source: str, _origin: str, limits: Limits | None) -> tuple[Facts, tuple[str, ...]]:
     """Read a local file once for both its facts and its identity. An edit changes the origin."""
     dataset = _obtain(json.loads(source), None, limits)
-    return dataset.facts(), dataset.respelt
+    return dataset.facts(), dataset.corrections
 
 
 def origin(source: Source) -> str:

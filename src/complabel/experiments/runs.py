@@ -13,10 +13,10 @@ from complabel.experiments.details import Details, runs_in
 from complabel.experiments.labelling import TrialLabels
 from complabel.experiments.records import Header, Record, Run, read_record, write_record
 from complabel.experiments.specs import JobSpec
-from complabel.experiments.splits import Split
+from complabel.experiments.splits import Split, split_items
 from complabel.labels.model import LabelModel
 from complabel.training.engines import train
-from complabel.training.make_problem import make_problem
+from complabel.training.make_problem import make_problem, problem_from_rows
 from complabel.training.problem import Outcome, Problem
 from complabel.util.environment import describe_environment
 from complabel.util.seeds import stream
@@ -72,16 +72,13 @@ def trial_problem(spec: JobSpec, split: Split, labels: TrialLabels, position: in
         all_but_true = labels.true_classes[position][:, None] != np.arange(labels.n_classes)
     if spec.recipe.method.is_supervised:
         named, is_ordinary = all_but_true, np.zeros_like(is_ordinary)
-    problem = make_problem(
-        spec.recipe,
-        split.features(spec.split, position, split.train_rows),
-        named,
-        is_ordinary,
-        labels.n_classes,
-        partial(stream, *spec.split.stream_names(spec.split.trials[position])),
-        spec.validation_fraction,
-        spec.initialiser,
-    )
+    streams = partial(stream, *spec.split.stream_names(spec.split.trials[position]))
+    rows = split.features(spec.split, position, split.train_rows), named, is_ordinary, labels.n_classes
+    if split.items.size:
+        sides = split_items(split.items[position], spec.validation_fraction, streams("item holdout"))
+        problem = problem_from_rows(spec.recipe, *rows, streams, *sides, spec.initialiser)
+    else:
+        problem = make_problem(spec.recipe, *rows, streams, spec.validation_fraction, spec.initialiser)
     held_out, matrix = problem.validation, labels.transitions[position]
     if spec.recipe.needs_truth:
         held_out = replace(held_out, labels=all_but_true[held_out.positions])

@@ -1,11 +1,12 @@
 """Each trial's rows: sampling them, standardising them, and giving them the labels that training sees."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import floor
 
 import numpy as np
 
 from complabel.data.dataset import Dataset
+from complabel.errors import ComplabelError
 from complabel.experiments.specs import SplitSpec, check_rows
 from complabel.training.scaling import centre_and_scale
 from complabel.util.seeds import stream
@@ -24,6 +25,8 @@ class Split:
     test_classes: np.ndarray
     centre: np.ndarray
     scale: np.ndarray
+    # A code for each training row; empty if every row is an item of its own.
+    items: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
 
     def features(self, spec: SplitSpec, position: int, rows: np.ndarray) -> np.ndarray:
         x = self.pool.take(rows[position], axis=0).astype(np.float32, copy=False)
@@ -45,8 +48,15 @@ def split_rows(spec: SplitSpec, dataset: Dataset) -> tuple[Split, np.ndarray]:
     place = np.zeros(len(dataset.labels), np.int32)
     place[used] = np.arange(len(used))
     scalings = np.array([_scaling(spec.standardise, dataset.features, rows) for rows in train], np.float32)
+    items = [] if dataset.items is None else [_renumbered(dataset.items[rows]) for rows in train]
     split = Split(
-        dataset.features[used], place[train], place[test], class_of[test], scalings[:, 0], scalings[:, 1]
+        dataset.features[used],
+        place[train],
+        place[test],
+        class_of[test],
+        scalings[:, 0],
+        scalings[:, 1],
+        np.array(items, np.int32),
     )
     return split, class_of[train] if dataset.ruled_out is None else dataset.ruled_out[train]
 
@@ -74,7 +84,7 @@ def sample_rows(spec: SplitSpec, dataset: Dataset) -> tuple[np.ndarray, np.ndarr
         if spec.is_stratified:
             samples.append(_by_class(spec, members, dataset.n_train, rng))
         else:
-            samples.append(_by_share(spec, in_use, dataset.n_train, rng))
+            samples.append(_by_share(spec, in_use, dataset, rng))
     train, test = (np.stack(part) for part in zip(*samples, strict=True))
     return train, test, class_of
 
@@ -95,13 +105,40 @@ def _by_class(
 
 
 def _by_share(
-    spec: SplitSpec, rows: np.ndarray, n_train: int | None, rng: np.random.Generator
+    spec: SplitSpec, rows: np.ndarray, dataset: Dataset, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """No row's class has a say. Without a share, the data set's own split holds."""
+    n_train = dataset.n_train
+    if spec.test_share and dataset.items is not None:
+        train, test = split_items(dataset.items, spec.test_share, None if spec.sample == "first" else rng)
+        return rng.permutation(train), test
     if spec.test_share:
         n_train = floor(round(len(rows) * (1 - spec.test_share), 6))
         rows = rows if spec.sample == "first" else rng.permutation(rows)
     return rng.permutation(rows[:n_train]), rows[n_train:]
+
+
+def split_items(
+    items: np.ndarray, share: float, rng: np.random.Generator | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Split rows into the rest and a share of whole items, which without `rng` are the last of each size.
+
+    Trials are stacked, so all need as many rows. Each size of item therefore gives a fixed number.
+    """
+    _, codes, sizes = np.unique(items, return_inverse=True, return_counts=True)
+    order = np.arange(len(sizes)) if rng is None else rng.permutation(len(sizes))
+    order = order[np.argsort(sizes[order], kind="stable")]
+    chosen = np.diff(np.round(np.arange(len(sizes) + 1) * share)) > 0
+    if chosen.all() or not chosen.any():
+        raise ComplabelError(f"{len(sizes)} items are too few to set a share of {share:g} aside")
+    is_aside = np.isin(codes, order[chosen[np.lexsort((chosen, sizes[order]))]])
+    return np.flatnonzero(~is_aside), np.flatnonzero(is_aside)
+
+
+def _renumbered(items: np.ndarray) -> np.ndarray:
+    """Name each item by its first row, since its place in the file could tell its class."""
+    _, first, codes = np.unique(items, return_index=True, return_inverse=True)
+    return first[codes]
 
 
 def _scaling(kind: str, features: np.ndarray, train: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
