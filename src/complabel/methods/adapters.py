@@ -53,6 +53,12 @@ class LoadedMethod:
         if self.copies_rows:
             self.risk = partial(risk_of_pairs, self.risk)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Load it afresh, since a pickle of a release holds that release's wrappers."""
+        spec, options = state["spec"], dict(state["keywords"])
+        loss = options.pop("loss", "")
+        LoadedMethod.__init__(self, REGISTRY.get(spec.name, spec), loss, options)
+
     def objective(self, training: TrainingSet) -> Objective:
         """A new one, for one run."""
         if not self.is_objective:

@@ -1,5 +1,7 @@
 """A method for a torch loop of one's own, checked against the labels that it is to learn from."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
@@ -24,6 +26,13 @@ class Method:
         self._copies: dict[object, Context] = {}
         self._objective: Objective | None = None
         self._steps = 0
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_risk" in state:  # the first release could pickle only the paper's methods, and kept no labels
+            method = LoadedMethod(REGISTRY[state["name"]], state["_risk"].args[1])
+            Method.__init__(self, method, np.empty(0), state["_context"])
+        else:
+            vars(self).update(state)
 
     def loss(self, scores: Tensor, labels: Tensor) -> Tensor:
         """The value to minimise on one batch. A method with state takes it from these scores alone."""

@@ -10,6 +10,7 @@ from torch import Tensor
 from complabel.labels.transitions import LOG_OF_ZERO
 from complabel.methods.context import Context
 from complabel.methods.interface import Batch, Forward, Objective, TrainingSet
+from complabel.methods.surrogates import op_w
 from complabel.paper.losses import softmax
 
 _SMALLEST_CHANCE = 1e-30
@@ -74,6 +75,9 @@ def fwd_pairs(scores: Tensor, ruled_out: Tensor, context: Context) -> Tensor:
 def scl_nl_pairs(scores: Tensor, ruled_out: Tensor, context: Context) -> Tensor:
     """The same for SCL-NL. The small constant is PLENCH's."""
     return -((1 - softmax(scores) + 1e-6).log() * ruled_out).sum(-1)
+
+
+op_w_pairs = op_w  # which adds up already
 
 
 def _softmax_without(scores: Tensor, excluded: Tensor) -> Tensor:

@@ -102,7 +102,7 @@ REGISTRY = {spec.name: spec for spec in (
                sums_labels=True),
     MethodSpec("scl-nl-pairs", ".partial_labels:scl_nl_pairs", _CHOU, "`scl-nl`, always by pairs",
                sums_labels=True),
-    MethodSpec("op-w-pairs", ".surrogates:op_w", _LIU, "another name for `op-w`", sums_labels=True),
+    MethodSpec("op-w-pairs", ".partial_labels:op_w_pairs", _LIU, "another name for `op-w`", sums_labels=True),
     MethodSpec("cpe-t", ".learnt_matrix:CpeT", _LIN, "−log (pW)_b, with a matrix W that is learnt",
                uses_matrix=True, decoder=".surrogates:decode_cpe_f", is_objective=True, sums_labels=True,
                for_experiments=True),

@@ -14,7 +14,9 @@ _MOVED = {
     "recipe": "training.recipe",
     "transitions": "labels.transitions",
     "methods.method": "methods.library",
+    "methods.functions": "methods.ishida2017",
 }
+_RENAMED = {"_mean_over_labels": "_of_labels"}
 
 
 def keep_old_module_names() -> None:
@@ -28,7 +30,7 @@ def keep_old_module_names() -> None:
 def _look_up(module: str, name: str) -> Any:
     if name.startswith("__"):  # tools that walk sys.modules must not load torch
         raise AttributeError(name)
-    return getattr(import_module(module), name)
+    return getattr(import_module(module), _RENAMED.get(name, name))
 
 
 def _look_up_draw(name: str) -> Any:
