@@ -62,6 +62,9 @@ def test_each_class(shell):
     shares = [(frame["guess"] == name).mean() for name in CLASSES]
     assert [each["predicted"] for each in found["classes"]] == pytest.approx(shares)
     assert "Never predicted: dog." in shell(EVALUATE)
+    few = frame[:60]  # too few for any recall
+    printed = str(evaluate_predictions(few, "guess", asked="asked", answer="answer", item="picture"))
+    assert f"Predicted: ant {(few['guess'] == 'ant').mean():.0%}, " in printed and "Recall" not in printed
 
 
 def test_each_labeller(shell):

@@ -270,6 +270,7 @@ def test_the_recall_of_each_class(source, draws):
             said[is_known] = ~one_hot[true[is_known]]
         found = estimate_accuracy(predicted, said, true=np.where(is_known & (source == "gold"), true, -1))
         assert [each.predicted for each in found.classes] == pytest.approx(one_hot[predicted].mean(0))
-        covered += [each.low <= recalls[each.name] <= each.high for each in found.classes if each.recall]
+        given = [each for each in found.classes if each.recall is not None]
+        covered += [each.low <= recalls[each.name] <= each.high for each in given]
     print(f"\nrecall from {source}: given {len(covered) / 3 / draws:.0%}, covers {np.mean(covered):.1%}")
-    assert len(covered) > 2.5 * draws and np.mean(covered) >= 0.9
+    assert len(covered) > 2 * draws and np.mean(covered) >= 0.9

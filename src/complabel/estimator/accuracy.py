@@ -119,8 +119,8 @@ class Estimate:
         if abs(self.clipped - self.accuracy) > 1e-9:
             yield f"The formula gave {self.accuracy:.1%}, by chance or because labels are wrong."
         if gaps and gaps.skipped:
-            yield f"{gaps.items:,} items were skipped or are undecided, and they may be the hard ones."
-        elif gaps:
+            yield f"Skipped or undecided items, which may be the hard ones: {gaps.items:,}."
+        elif gaps and (gaps.all_high - gaps.all_low) - (self.high - self.low) >= 0.01:
             bounds = f"{gaps.all_low:.0%} to {gaps.all_high:.0%}"
             yield f"If the {gaps.items:,} unlabelled items differ, it may be {bounds} on all items."
         if self.assumption:
@@ -146,34 +146,24 @@ class Estimate:
     def _cure(self) -> Iterator[str]:
         if self.gold_needed:
             true = f"the true class ({option('true')}) of {self.gold_needed:,} random new items"
-            yield f"To settle it (±{100 * SETTLED:g}), evaluate with {true}."
+            yield f"To settle it to ±{100 * SETTLED:g} points, evaluate with {true}."
 
     def _classes(self) -> Iterator[str]:
-        """A table with a column for each class. If not all fit, the weakest are shown."""
-        shown = [each for each in self.classes if each.predicted]
-        shown.sort(key=lambda each: (each.recall is None, each.high, each.predicted))
-        if not shown:
-            return
-        lines, count = ["Class    ", "Predicted", "Recall   ", "  between"], 0
-        for each in shown[:_MOST_CLASSES_SHOWN]:
-            between = "" if each.low is None else f"{100 * each.low:.0f}-{each.high:.0%}"
-            cells = str(each.name), _percent(each.predicted), _percent(each.recall), between
-            width = max(map(len, cells)) + 1 + (each.low is None or len(cells[0]) >= len(between))
-            if count and len(lines[0]) + width > _WIDTH:
-                break
-            lines = [line + cell.rjust(width) for line, cell in zip(lines, cells, strict=True)]
-            count += 1
-        yield from map(str.rstrip, lines if shown[0].recall is not None else lines[:2])
-        if count < len(shown):
-            which = "least predicted" if shown[0].recall is None else "weakest"
-            yield f"These are the {which} of {len(self.classes):,} classes; evaluate --json has all."
+        predicted = sorted(
+            (each for each in self.classes if each.predicted), key=lambda each: -each.predicted
+        )
+        if any(each.recall is not None for each in predicted):
+            yield from _table_of_recalls(predicted)
+        elif predicted:
+            shares = (f"{each.name} {_percent(each.predicted)}" for each in predicted)
+            yield f"Predicted: {listed(shares, _MOST_CLASSES_SHOWN)}."
         if self.never_predicted:
             yield f"Never predicted: {listed(map(str, self.never_predicted), _MOST_CLASSES_SHOWN)}."
 
     def _labellers(self) -> Iterator[str]:
         if self.contested_items:
-            rate = f" About {self.error_rate:.1%} are wrong." if self.error_rate else ""
-            yield f"Answers conflict for {self.contested_items:,} items, and were put to a vote.{rate}"
+            rate = f" About {self.error_rate:.1%} of answers err." if self.error_rate else ""
+            yield f"Items with conflicting answers, put to a vote: {self.contested_items:,}.{rate}"
         tallies = {
             "the rest": [(each.name, each.with_rest) for each in self.labellers if each.compared_with_rest],
             "gold": [(each.name, each.with_gold) for each in self.labellers if each.compared_with_gold],
@@ -184,6 +174,21 @@ class Estimate:
                 yield f"Agreement with {whom}, worst first: {listed(named, _MOST_LABELLERS_SHOWN)}."
         if self.labellers and not any(tallies.values()):
             yield f"No labellers can be compared. If they share items, name those with {option('item')}."
+
+
+def _table_of_recalls(classes: Sequence[ClassFigures]) -> Iterator[str]:
+    """A column for each class, the surely weakest first, as far as the width allows."""
+    lines, count = ["Class    ", "Predicted", "Recall   ", "  between"], 0
+    for each in sorted(classes, key=lambda each: (each.high is None, each.high)):
+        between = "" if each.low is None else f"{100 * each.low:.0f}-{each.high:.0%}"
+        cells = str(each.name), _percent(each.predicted), _percent(each.recall), between
+        width = max(len(cells[0]) + 2, *(len(cell) + 1 for cell in cells))
+        if count and len(lines[0]) + width > _WIDTH:
+            break
+        lines, count = [line + cell.rjust(width) for line, cell in zip(lines, cells, strict=True)], count + 1
+    yield from map(str.rstrip, lines)
+    if count < len(classes):
+        yield f"The weakest come first; evaluate --json has {len(classes) - count:,} more."
 
 
 def _with_interval(accuracy: float, low: float, high: float) -> str:

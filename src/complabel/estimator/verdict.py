@@ -140,7 +140,7 @@ def _assumption(labels: LabelledRows) -> str:
     are_answers = labels.answers is not None and labels.answers.any()
     errors = "no yes or no is wrong" if are_answers else "no label is wrong"
     errors = "people err at random" if labels.is_outvoted.any() else errors
-    return f"{errors}, and {'questions' if are_answers else 'labels'} name random classes"
+    return f"{errors}, and {'questions' if are_answers else 'labels'} were picked at random"
 
 
 def _clip(accuracy: float) -> float:
