@@ -7,7 +7,7 @@ import pytest
 
 from complabel.errors import ComplabelError
 from complabel.results.layout import Column, Row
-from complabel.results.tables import latex, macros, table_files
+from complabel.results.tables import latex, macros, markdown, table_files
 from results.builders import NAMES, awkward, styled, summary
 
 THREE = [Column(name.lower(), name, name) for name in "ABC"]
@@ -168,3 +168,81 @@ def test_macros_print_cells_under_any_name_and_name_an_unknown_one(tmp_path, res
     ]
     printed = re.findall(r"\d+\.\d+", pdftotext(tmp_path / "paper.pdf", "-layout"))
     assert " ".join(printed) == "10.0 20.0 30.0 40.0 50.0 60.0 90.7 0.8 73.0 2.6 1.50 5.0 0.0"
+
+
+@pytest.mark.parametrize(
+    ("layout", "style", "columns"),
+    [
+        ("methods-across", {}, [4, 3]),
+        ("methods-across", {"max_methods": 7}, [7]),
+        ("methods-across", {"max_methods": 7, "max_settings": 1}, [7, 7]),
+        ("methods-across", {"max_methods": 3, "float": "longtable"}, [3, 3, 1]),
+        ("methods-down", {"max_settings": 1}, [1, 1]),
+    ],
+)
+def test_keys_set_where_a_table_continues(tmp_path, layout, style, columns):
+    seven = [Column(name, name, name) for name in "ABCDEFG"]
+    result = summary(tmp_path, [[[1, 2]] * 7] * 2, columns=seven, layout=layout)
+    found = re.findall(r"\{l(c+)\}", latex.render(styled(result, sizes=False, **style)))
+    assert [len(each) - (layout == "methods-across") for each in found] == columns
+
+
+@pytest.mark.parametrize("layout", ["methods-across", "methods-down"])
+@pytest.mark.parametrize("label", ["all", "noisy"])
+def test_a_label_that_every_setting_has_is_left_out(tmp_path, layout, label):
+    rows = [Row("a", "AA", label), Row("b", "BB", label, "A note.")]
+    result = summary(tmp_path, [[[1, 2], [3, 4]]] * 2, rows, layout=layout, protocol=["Ours."])
+    shown = styled(result, published=PUBLISHED * 2, summary=["mean"])
+    for text in (latex.render(shown), latex.render_published(shown), markdown.render(result)):
+        assert not re.search(r"\b(all|Class|Setting)\b(?! settings)", text)
+        assert text.count("noisy") == (label == "noisy")  # in the caption
+        assert re.search(r"BB(\\textsuperscript\{a\}| \(a\))", text)
+    assert "Everything" in latex.render(styled(result, headings={label: "Everything"}))
+
+
+@pytest.mark.parametrize("kind", ["table", "longtable"])
+def test_a_continued_table_has_its_own_anchor_and_one_line_in_the_list(tmp_path, result, pdflatex, kind):
+    tex = latex.render(styled(result, float=kind, max_methods=1, max_settings=2))
+    folder = document(
+        tmp_path, tex + r"\begin{table}\caption{Next}\end{table}\listoftables", r"\usepackage{hyperref}"
+    )
+    assert re.findall("^!.*|.*same identifier.*", pdflatex(folder), re.MULTILINE) == []
+    lines = re.findall(r"numberline \{(\d)\}.*\{(table.*?)\}", (folder / "paper.lot").read_text())
+    assert sorted(lines) == [("1", "table.1"), ("2", "table.2")]
+
+
+@pytest.mark.parametrize(
+    "preamble",
+    [
+        r"\documentclass{article}\usepackage{hyperref,underscore}",
+        r"\documentclass{amsart}\usepackage[english]{babel}",
+        r"\documentclass{memoir}\counterwithout{section}{chapter}",
+    ],
+)
+def test_macros_survive_lists_running_heads_and_capitals(tmp_path, pdflatex, pdftotext, preamble):
+    typed = {
+        "1~3": "1~3",
+        "OL&CL": r"OL\&CL",
+        "4% a_b": r"4\% a\_b",
+        "é_α": r"é\_α",
+        "${#": r"\$\{\#",
+        "PL": r"\ours",
+    }
+    typed |= {"pl": "pl", "Pl": "Pl"}
+    columns = [Column(name, name, name) for name in typed]
+    result = summary(tmp_path, [[[111 * n] for n in range(1, 9)]], columns=columns)
+    (tmp_path / "cells.tex").write_text(macros.render([result]), "utf-8")
+    *calls, lower, _ = (rf"\result{{table3}}{{wave}}{{1-5}}{{{name}}}" for name in typed.values())
+    unambiguous = " ".join(calls[:-1])
+    (tmp_path / "paper.tex").write_text(
+        rf"""{preamble}\input{{cells}}\newcommand\ours{{PL}}\pagestyle{{headings}}\begin{{document}}
+        \tableofcontents\listoffigures\clearpage\section{{{unambiguous}}}
+        \begin{{figure}}[h]\caption{{{unambiguous} {calls[-1]} {lower}}}\end{{figure}}
+        \MakeUppercase{{{unambiguous}}}\par\uppercase{{{" ".join(calls[:3])}}}\clearpage x\end{{document}}""",
+        "utf-8",
+    )
+    for _ in range(2):
+        assert re.findall("^!.*", pdflatex(tmp_path), re.MULTILINE) == []
+    text = " ".join(pdftotext(tmp_path / "paper.pdf", "-raw").split())
+    assert text.count("11.1 22.2 33.3 44.4 55.5 66.6 77.7") == 2
+    assert text.count("11.1 22.2 33.3 44.4 55.5") >= 5

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, ValidationError
 
-from complabel.util.sections import Name, Section, Whole, as_list
+from complabel.util.sections import Count, Name, Section, Whole, as_list
 
 
 class RawLatex(Section):
@@ -49,6 +49,8 @@ class LatexStyle(Section):
     label: Annotated[str, AfterValidator(_check_label)] = "tab:{name}"
     headings: dict[str, Text] = {}
     sizes: bool = True
+    max_methods: Count | None = None
+    max_settings: Count | None = None
     cell: Literal["parentheses", "plus-minus"] = "parentheses"
     spread: Literal["std", "se", "none"] = "std"
     decimals: Annotated[Whole, Field(le=6)] = 1

@@ -82,7 +82,7 @@ def trials_figure(rows: list[str], series: Sequence[tuple[str, Sequence[Sequence
 
 def methods_figure(summary: Summary) -> Figure:
     """Draw each cell's mean and deviation, in a panel for its data set. Settings of one name look alike."""
-    table, texts = summary.table, setting_texts(summary)
+    table, texts, labels = summary.table, setting_texts(summary), summary.table.presentation.axis_labels
     panels: dict[str, dict[str, list[CellSummary]]] = {}
     for cell in summary.cells:
         panels.setdefault(table.rows[cell.row].title, {}).setdefault(texts[cell.row], []).append(cell)
@@ -97,7 +97,8 @@ def methods_figure(summary: Summary) -> Figure:
         for place, (name, cells) in enumerate(panel.items()):
             bars = [(cell.mean, cell.std or 0) for cell in cells]
             entries[name] = _bars(axes, bars, _offset(place, len(panel)), look(settings.index(name)))
-        axes.set(title=label(title), xlabel=ACCURACY)
+        axes.set(title=label(title), xlabel=label(labels.get("x", ACCURACY), 45))
+        axes.set_ylabel(label(labels.get("y", "")))
         axes.tick_params(labelbottom=True)
         axes.grid(axis="x", color="#dddddd", linewidth=0.6)
     for axes in grid[len(panels) :]:

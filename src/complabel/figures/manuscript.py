@@ -1,29 +1,42 @@
 """Figures for one column of a manuscript: curves over a sweep, and mean ranks. Both can be read in grey."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
 from complabel.figures.accuracy import ACCURACY, methods_figure
-from complabel.figures.style import COLUMN_WIDTH, DISTINCT_LOOKS, label, legend, line_look, use_small_type
+from complabel.figures.style import (
+    COLUMN_WIDTH,
+    DISTINCT_LOOKS,
+    ceiling_look,
+    label,
+    legend,
+    line_look,
+    use_small_type,
+)
 from complabel.results import overall
 from complabel.results.intervals import average, score_of
 from complabel.results.layout import Sweep
-from complabel.results.summary import Summary
-from complabel.results.tables.wording import setting_texts
+from complabel.results.summary import CellSummary, Summary
+from complabel.results.tables.wording import setting_texts, shows_settings
 
 _LOG_FROM = 20  # the ratio of the largest value to the smallest
 _MOST_TICKS = 8
 
 
 class CurvePoint(NamedTuple):
-    x: float
+    x: float | None  # None on a reference line
     mean: float
     radius: float  # of the 95% interval
+
+
+Panels = dict[str, dict[str, list[CurvePoint]]]  # by title, and then by the curve's name
+Place = tuple[str, str, float | None]  # a cell's panel, its curve and its x
 
 
 def table_figure(summary: Summary) -> Figure:
@@ -35,8 +48,12 @@ def table_figure(summary: Summary) -> Figure:
 def sweep_figure(summary: Summary, sweep: Sweep) -> Figure:
     """Draw accuracy against the swept number. Curves of one name look alike in every panel."""
     use_small_type()
-    panels = _curves(summary, sweep)
-    names = list(dict.fromkeys(name for curves in panels.values() for name in curves))
+    panels, labels = _curves(summary, sweep), summary.table.presentation.axis_labels
+    drawn = {name: points for curves in panels.values() for name, points in curves.items()}
+    names = sorted(drawn, key=lambda name: drawn[name][0].x is None)  # reference lines come last
+    ceilings = [column.label for column in summary.table.columns if column.ceiling]
+    looks = {name: line_look(index) for index, name in enumerate(n for n in names if n not in ceilings)}
+    looks |= {name: ceiling_look(index) for index, name in enumerate(ceilings)}
     longest = max(len(line) for name in names for line in label(name).splitlines() or [""])
     columns = 3 if longest <= 9 else 2 if longest <= 16 else 1
     height = 0.3 + max(1.9, 1.2 * len(panels) + 0.5) + 0.17 * -(-len(names) // columns)
@@ -44,32 +61,64 @@ def sweep_figure(summary: Summary, sweep: Sweep) -> Figure:
     grid = figure.subplots(len(panels), squeeze=False).ravel()
     for axes, (title, curves) in zip(grid, panels.items(), strict=True):
         for name, points in curves.items():
-            style, (xs, means, radii) = line_look(names.index(name)), np.array(sorted(points)).T
-            axes.fill_between(xs, means - radii, means + radii, color=style["color"], alpha=0.15, linewidth=0)
-            [lines[name]] = axes.plot(xs, means, markersize=3.5, **style)
-        _mark_values(axes, sorted({point.x for points in curves.values() for point in points}))
+            lines[name] = _draw_curve(axes, points, looks[name])
+        _mark_values(axes, sorted({x for points in curves.values() for x, _, _ in points if x is not None}))
         bottom, top = axes.get_ylim()
-        axes.set(title=label(title), ylabel=ACCURACY, ylim=(max(bottom, 0), min(top, 100.5)))
-    grid[-1].set_xlabel(label(sweep.axis, 45))
-    legend(figure, [(line, label(name)) for name, line in lines.items()], columns, handlelength=3)
+        axes.set(title=label(title), ylim=(max(bottom, 0), min(top, 100.5)))
+        axes.set_ylabel(label(labels.get("y", ACCURACY)))
+    grid[-1].set_xlabel(label(labels.get("x", sweep.axis), 45))
+    legend(figure, [(lines[name], label(name)) for name in looks if name in lines], columns, handlelength=3)
     return figure
 
 
-def _curves(summary: Summary, sweep: Sweep) -> dict[str, dict[str, list[CurvePoint]]]:
-    """Sort the cells into panels and curves. Over settings, a curve is a method; over methods, a setting."""
-    table, settings = summary.table, setting_texts(summary)
-    panels: dict[str, dict[str, list[CurvePoint]]] = {}
+def _draw_curve(axes: Axes, points: list[CurvePoint], style: dict[str, Any]) -> Line2D:
+    band = {"color": style["color"], "alpha": 0.15, "linewidth": 0}
+    if (level := points[0]).x is None:
+        axes.axhspan(level.mean - level.radius, level.mean + level.radius, **band | {"alpha": 0.08})
+        return axes.axhline(level.mean, **{key: style[key] for key in style.keys() - {"marker"}})
+    xs, means, radii = np.array(sorted(points)).T
+    axes.fill_between(xs, means - radii, means + radii, **band)
+    return axes.plot(xs, means, markersize=3.5, **style)[0]
+
+
+def _curves(summary: Summary, sweep: Sweep) -> Panels:
+    """Sort the cells into panels and curves."""
+    panels: Panels = {}
+    place = _place_over_settings if sweep.over == "settings" else _place_over_methods
     for cell in summary.cells:
-        row = table.rows[cell.row]
-        if sweep.over == "settings":
-            panel, curve, x = row.title, table.columns[cell.column].label, sweep.values[cell.row]
-        elif len(table.rows) > DISTINCT_LOOKS:
-            panel, curve, x = row.title, settings[cell.row], sweep.values[cell.column]
-        else:
-            panel, curve, x = "", f"{row.title} {settings[cell.row]}", sweep.values[cell.column]
+        panel, curve, x = place(summary, sweep, cell)
         point = CurvePoint(x, cell.mean, average([score_of(cell)]).radius)
         panels.setdefault(panel, {}).setdefault(curve, []).append(point)
     return panels
+
+
+def _place_over_settings(summary: Summary, sweep: Sweep, cell: CellSummary) -> Place:
+    """A curve is a method. One that the number does not reach is a reference line, as is another setting."""
+    table, x = summary.table, sweep.values[cell.row]
+    row, column = table.rows[cell.row], table.columns[cell.column]
+    line = [
+        each
+        for each in summary.cells
+        if each.column == cell.column and table.rows[each.row].title == row.title
+    ]
+    if all(each.accuracies == cell.accuracies for each in line) and (
+        column.ceiling or all(each.records == cell.records != [] for each in line)
+    ):
+        return row.title, column.label, None
+    return row.title, f"{column.label}, {setting_texts(summary)[cell.row]}" if x is None else column.label, x
+
+
+def _place_over_methods(summary: Summary, sweep: Sweep, cell: CellSummary) -> Place:
+    """A curve is a setting. Where other methods are reference lines, each setting has its own panel."""
+    table, x = summary.table, sweep.values[cell.column]
+    row, setting = table.rows[cell.row], setting_texts(summary)[cell.row]
+    name = f"{row.title} {setting}" if shows_settings(table) else row.title
+    if None not in sweep.values:
+        return (row.title, setting, x) if len(table.rows) > DISTINCT_LOOKS else ("", name, x)
+    swept = [column for column, value in zip(table.columns, sweep.values, strict=True) if value is not None]
+    headings = {column.heading for column in swept}
+    family = headings.pop() if len(headings) == 1 else f"{swept[0].label} to {swept[-1].label}"
+    return name, table.columns[cell.column].label if x is None else family, x
 
 
 def _mark_values(axes: Axes, values: list[float]) -> None:
@@ -87,7 +136,7 @@ def _mark_values(axes: Axes, values: list[float]) -> None:
 def ranks_figure(summary: Summary) -> Figure:
     """Draw Demšar's diagram of mean ranks. Heights are counted in lines of text, down from the axis."""
     use_small_type()
-    names = [column.label for column in summary.table.columns]
+    names = [summary.table.columns[column].label for column in summary.table.contenders]
     ranks, critical_difference = overall.mean_ranks(summary), overall.friedman(summary).critical_difference
     order = sorted(range(len(ranks)), key=ranks.__getitem__)
     bars, half = cliques(sorted(ranks), critical_difference), -(-len(ranks) // 2)

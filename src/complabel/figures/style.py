@@ -51,6 +51,10 @@ def line_look(index: int) -> dict[str, Any]:
     return look(index) | {"linestyle": _DASHES[index % len(_DASHES)], "linewidth": 1}
 
 
+def ceiling_look(index: int) -> dict[str, Any]:
+    return {"color": GREY, "marker": "", "linestyle": (0, (8, 2, *(1, 2) * index)), "linewidth": 1.2}
+
+
 def label(text: str, width: int = 28, lines: int = 2) -> str:
     """Fit a user's text into a few short lines. A character that the font lacks becomes its code point."""
     shown = "".join(c if ord(c) in _glyphs() else f"[U+{ord(c):04X}]" for c in " ".join(text.split()))

@@ -42,11 +42,11 @@ class Column:
 
 @dataclass(frozen=True)
 class Sweep:
-    """The one number in which a table's settings, or its methods, differ."""
+    """The one number in which a table's settings, or its methods, differ, apart from baselines."""
 
     axis: str  # what the number is: "Training rows a class"
     over: str  # "settings" or "methods"
-    values: list[float]  # one for each of those
+    values: list[float | None]  # one for each of those; None for a baseline, which has no place on the axis
 
 
 @dataclass(frozen=True)
@@ -100,6 +100,11 @@ class Table:
 
     def place(self, row: int, column: int) -> Place:
         return Place(self.number, self.rows[row].dataset, self.rows[row].classes, self.columns[column].label)
+
+    @property
+    def contenders(self) -> list[int]:
+        """The columns that are compared with each other: all but the ceilings."""
+        return [index for index, column in enumerate(self.columns) if not column.ceiling]
 
     @property
     def has_spread(self) -> bool:

@@ -18,11 +18,11 @@ class Friedman:
 
 def mean_accuracies(summary: Summary) -> list[float]:
     """Each method's mean over the settings, which count equally whatever their number of trials."""
-    return [fmean(column) for column in zip(*_means(summary), strict=True)]
+    return [fmean(cell.mean for cell in cells) for cells in zip(*_settings(summary), strict=True)]
 
 
 def mean_ranks(summary: Summary) -> list[float]:
-    """Each method's mean rank. A setting's best has rank 1, and equal means share their average rank."""
+    """Each contender's mean rank. A setting's best has rank 1, and equal means share their average rank."""
     ranks = [
         [sum(other > mean for other in means) + (means.count(mean) + 1) / 2 for mean in means]
         for means in _means(summary)
@@ -39,7 +39,7 @@ def friedman(summary: Summary) -> Friedman:
     """Test whether three or more methods differ in rank over the settings, as Demšar (2006) recommends."""
     from scipy.stats import friedmanchisquare, studentized_range
 
-    means, methods = _means(summary), len(summary.table.columns)
+    means, methods = _means(summary), len(summary.table.contenders)
     quantile = studentized_range.ppf(1 - summary.table.level, methods, inf)
     critical = float(quantile * sqrt(methods * (methods + 1) / (12 * len(means))))
     if all(len(set(setting)) == 1 for setting in means):  # the statistic is 0/0
@@ -53,8 +53,8 @@ def _settings(summary: Summary) -> list[list[CellSummary]]:
 
 
 def _means(summary: Summary) -> list[list[float]]:
-    """The means by setting. Each was rounded once from an exact fraction, so ties are equal floats."""
-    return [[cell.mean for cell in cells] for cells in _settings(summary)]
+    """The contenders' means by setting. Each was rounded once from a fraction, so ties are equal floats."""
+    return [[cells[column].mean for column in summary.table.contenders] for cells in _settings(summary)]
 
 
 def _outcome(summary: Summary, cell: CellSummary, rival: CellSummary) -> int:

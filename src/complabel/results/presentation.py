@@ -62,8 +62,11 @@ def _unsuited(style: LatexStyle, table: Table) -> Iterator[tuple[str, str]]:
     methods = [column.method for column in table.columns]
     if style.against and style.against not in methods:
         yield "against", f"the table has no method {style.against!r}; valid: {', '.join(methods)}"
-    if style.friedman and (len(methods) < 3 or len(table.rows) < 2):
-        yield "friedman", "a Friedman test needs at least 3 methods and 2 settings"
+    if any(column.ceiling and column.method == style.against for column in table.columns):
+        yield "against", f"{style.against} is a ceiling, which takes no part in wins and losses"
+    if style.friedman and (len(table.contenders) < 3 or len(table.rows) < 2):
+        ceilings = ", not counting a ceiling" if len(table.contenders) < len(methods) else ""
+        yield "friedman", f"a Friedman test needs at least 3 methods and 2 settings{ceilings}"
 
 
 def _read_template(name: str) -> str:

@@ -14,7 +14,7 @@ from complabel.experiments.records import Cell, Header, Record, Run, read_record
 from complabel.results.diagnostics import warnings_of
 from complabel.results.layout import Place, Table
 from complabel.results.selection import Candidate, Choice, select
-from complabel.results.significance import MethodTrials, compare
+from complabel.results.significance import MethodTrials, Verdict, compare
 from complabel.util.files import read_errors, write_text
 
 FORMAT = 1
@@ -42,7 +42,7 @@ class CellSummary:
     best_steps: list[int]
     mean: float
     std: float | None  # ddof 1; None with one trial
-    p_value: float | None  # None for a best method, or with one trial
+    p_value: float | None  # None for a best method or a ceiling, or with one trial
     holm_p_value: float | None
     bold: bool
     diverged: int
@@ -148,7 +148,10 @@ def _summarise_row(
         )
         for cell, trials in zip(cells, selected, strict=True)
     ]
-    verdicts = compare(samples, table.test, table.level)
+    compared = [index for index, cell in enumerate(cells) if cell.column in table.contenders]
+    found = compare([samples[index] for index in compared], table.test, table.level) if compared else []
+    by_index = dict(zip(compared, found, strict=True))
+    verdicts = [by_index.get(index, Verdict(False, None, None)) for index in range(len(cells))]
     return [
         CellSummary(
             row=cell.row,

@@ -1,10 +1,15 @@
 """Finding the one number in which a table's settings, or its methods, differ."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from typing import NamedTuple
 
+from complabel.experiments.specs import JobSpec, SplitSpec
+from complabel.labels.model import LabelModel
+from complabel.methods.registry import spec_of
 from complabel.results.departures import Trained
 from complabel.results.layout import Sweep
+from complabel.training.recipe import Recipe
 
 _AXES = {
     "train": "Training rows a class",
@@ -15,41 +20,88 @@ _AXES = {
     "hidden": "Hidden units",
     "weight_decays": "Weight decay",
 }
+_KEYS = {field.name for part in (JobSpec, SplitSpec, Recipe, LabelModel) for field in fields(part)}
 # These follow from the other fields, or leave the training as it is.
 _IGNORED = {"trials", "test", "code", "engine", "model_code"}
+# Beside baselines, two variants of one method are a comparison rather than a curve.
+_FEWEST_POINTS, _MOST_BASELINES = 3, 5
+
+Line = Mapping[int, Trained]  # the cells of one setting by column, or those of one method by row
+
+
+class _Curve(NamedTuple):
+    name: str
+    values: dict[int, float]  # by the line's indices, of which the others are baselines
 
 
 def find_sweep(grid: Sequence[Sequence[Trained]]) -> Sweep | None:
     """Find the swept number in cells given by row and column. Settings are compared within a data set."""
-    datasets = dict.fromkeys(row[0]["dataset"] for row in grid)
-    columns = zip(*grid, strict=True)
-    by_settings = [
-        [cell for cell in cells if cell["dataset"] == name] for cells in columns for name in datasets
-    ]
-    candidates = ("settings", by_settings, [row[0] for row in grid]), ("methods", grid, grid[0])
-    for over, curves, cells in candidates:
-        names = set(map(_swept, curves))
-        if len(names) == 1 and (name := names.pop()):
-            axis = _AXES.get(name, name.replace("_", " ").capitalize())
-            return Sweep(axis, over, [float(_number(cell, name)) for cell in cells])
+    width = len(grid[0])
+    # A ceiling is a reference line, whatever it is trained with.
+    columns = [each for each in range(width) if not spec_of(grid[0][each]["risk"]).is_supervised] or range(
+        width
+    )
+    datasets: dict[str, list[int]] = {}
+    for row, cells in enumerate(grid):
+        datasets.setdefault(cells[0]["dataset"], []).append(row)
+    by_settings = [[{row: grid[row][each] for row in rows} for each in columns] for rows in datasets.values()]
+    by_methods = [[{column: cells[column] for column in columns}] for cells in grid]
+    # A sweep without baselines comes before one with them.
+    for most_baselines in (0, _MOST_BASELINES):
+        if curve := _common_curve(by_settings, most_baselines):
+            return Sweep(_axis(curve.name), "settings", list(map(curve.values.get, range(len(grid)))))
+        if curve := _common_curve(by_methods, most_baselines):
+            return Sweep(_axis(curve.name), "methods", list(map(curve.values.get, range(width))))
     return None
 
 
-def _swept(curve: Sequence[Trained]) -> str | None:
-    """The one field that differs, if it is another number at every point."""
-    names = {name for cell in curve for name in cell} - _IGNORED
-    differing = [name for name in names if any(cell.get(name) != curve[0].get(name) for cell in curve)]
-    if len(differing) != 1:
+def _common_curve(panels: Sequence[Sequence[Line]], most_baselines: int) -> _Curve | None:
+    """Find the number that every panel sweeps. A line that it leaves unchanged is level, and may be there."""
+    curves = []
+    for lines in panels:
+        for line in [line for line in lines if _differing(line)] or lines:
+            if not (curve := _curve(line, most_baselines)):
+                return None
+            curves.append(curve)
+    if len({curve.name for curve in curves}) > 1:
         return None
-    values = [_number(cell, differing[0]) for cell in curve]
-    is_number = all(type(value) in (int, float) for value in values)
-    return differing[0] if is_number and len(set(values)) == len(values) else None
+    first_values = {index: value for curve in reversed(curves) for index, value in curve.values.items()}
+    return _Curve(curves[0].name, first_values)
 
 
-def _number(cell: Trained, name: str) -> Any:
+def _curve(line: Line, most_baselines: int) -> _Curve | None:
+    """Find the one family of cells that differ in a number and in nothing else."""
+    differing, curves = _differing(line), []
+    fewest = max(len(line) - most_baselines, min(len(line), _FEWEST_POINTS))
+    for name in differing:
+        families: dict[str, dict[int, float]] = {}
+        for index, cell in line.items():
+            if (value := _number(cell, name)) is not None:
+                rest = repr([cell.get(other) for other in differing if other != name])
+                families.setdefault(rest, {})[index] = value
+        varied = [values for values in families.values() if len({*values.values()}) > 1]
+        if len(varied) == 1 and len({*varied[0].values()}) == len(varied[0]) >= fewest:
+            curves.append(_Curve(name, varied[0]))
+    return curves[0] if len(curves) == 1 else None
+
+
+def _differing(line: Line) -> list[str]:
+    first, *others = line.values()
+    names = {name for cell in line.values() for name in cell} - _IGNORED
+    return [name for name in names if any(cell.get(name) != first.get(name) for cell in others)]
+
+
+def _number(cell: Trained, name: str) -> float | None:
     value = cell.get(name)
     if name == "classes" and value:
-        return len(value)
-    if name == "hidden":
-        return value or None  # a linear model is not a narrow network
-    return value[0] if name == "weight_decays" and value and len(value) == 1 else value
+        value = len(value)
+    elif name == "weight_decays" and value and len(value) == 1:
+        value = value[0]
+    elif name == "hidden":
+        value = value or None  # a linear model is not a narrow network
+    return float(value) if isinstance(value, int | float) and not isinstance(value, bool) else None
+
+
+def _axis(name: str) -> str:
+    """Put one of our keys into words. A method's option keeps its name."""
+    return _AXES.get(name) or (name.replace("_", " ").capitalize() if name in _KEYS else name)

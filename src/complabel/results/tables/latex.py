@@ -111,7 +111,12 @@ def _fields(grid: LatexGrid, caption: list[str]) -> dict[str, Any]:
 
 def _method(grid: LatexGrid, column: int) -> dict[str, Any]:
     totals = {kind: escape(texts[column]) for kind, texts in grid.totals.items()}
-    return {"heading": grid.methods[column], "subheading": grid.subheadings[column], **totals}
+    return {
+        "heading": grid.methods[column],
+        "subheading": grid.subheadings[column],
+        "ceiling": grid.table.columns[column].ceiling,
+        **totals,
+    }
 
 
 def _setting(grid: LatexGrid, row: int) -> dict[str, Any]:

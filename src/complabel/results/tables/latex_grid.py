@@ -69,18 +69,32 @@ class LatexGrid:
             self._heading(row.classes, text) + self.marks.get(row.note, "")
             for row, text in zip(rows, wording.setting_texts(summary), strict=True)
         ]
+        self.shows_settings = wording.shows_settings(self.table, style)
+        # Without the settings' labels, the data sets name the rows, and take their footnotes' marks.
+        self.row_names = self.settings
+        if not self.shows_settings:
+            self.row_names = [
+                title + self.marks.get(row.note, "") for row, title in zip(rows, self.titles, strict=True)
+            ]
+        self.spans_data_sets = self.shows_settings and not wording.one_data_set(self.table)
         self.methods = [self._heading(column.method, column.heading) for column in columns]
         self.subheadings = [
             "" if each.method in style.headings else escape(each.subheading) for each in columns
         ]
 
     def parts(self) -> list[Part]:
-        if self.down:
-            return self._cut(self._methods_down, *_DOWN_LIMITS)
-        return self._cut(self._methods_across, *_ACROSS_LIMITS)
+        settings, methods = self._limits(*(_DOWN_LIMITS if self.down else _ACROSS_LIMITS))
+        build = self._methods_down if self.down else self._methods_across
+        return self._cut(build, self.style.max_settings or settings, self.style.max_methods or methods)
 
     def published_parts(self) -> list[Part]:
-        return self._cut(self._beside_published, *_PUBLISHED_LIMITS)
+        """Here a result takes three columns, so the style's limits can only lower the usual ones."""
+        settings, methods = self._limits(*_PUBLISHED_LIMITS)
+        return self._cut(
+            self._beside_published,
+            min(settings, self.style.max_settings or settings),
+            min(methods, self.style.max_methods or methods),
+        )
 
     def scores(self, row: int, column: int) -> tuple[str, str]:
         if (cell := self.cells.get((row, column))) is None:
@@ -112,37 +126,42 @@ class LatexGrid:
         return as_latex(self.style.headings.get(key, default or key))
 
     def _emphasis(self, cell: CellSummary) -> str:
-        if self.style.emphasis == "best":
-            better = {
-                other.mean for other in self.summary.cells if other.row == cell.row and other.mean > cell.mean
-            }
+        contenders = self.table.contenders
+        if self.style.emphasis == "best" and cell.column in contenders:
+            rivals = (
+                each for each in self.summary.cells if each.row == cell.row and each.column in contenders
+            )
+            better = {rival.mean for rival in rivals if rival.mean > cell.mean}
             return {0: "bold", 1: "underline"}.get(len(better), "")
         return "bold" if cell.bold and self.style.emphasis == "t-test" else ""
 
-    def _cut(
-        self, build: Callable[[range, range], Part], lines: int, columns: int, unscaled: int
-    ) -> list[Part]:
+    def _limits(self, lines: int, columns: int, unscaled: int) -> tuple[int, int]:
+        """The most settings and methods in one part, unless the style says otherwise."""
+        if self.style.float == "longtable":
+            lines, columns = max(len(self.table.rows), len(self.table.columns)), unscaled
+        return (columns, lines) if self.down else (lines, columns)
+
+    def _cut(self, build: Callable[[range, range], Part], settings: int, methods: int) -> list[Part]:
         counts = len(self.table.rows), len(self.table.columns)
-        if self.style.float == "none":
-            lines = columns = max(counts)
-        elif self.style.float == "longtable":
-            lines, columns = max(counts), unscaled
-        most = (columns, lines) if self.down else (lines, columns)
+        most = counts if self.style.float == "none" else (settings, methods)
         return [
-            build(rows, methods)
+            build(rows, columns)
             for rows in _blocks(counts[0], most[0])
-            for methods in _blocks(counts[1], most[1])
+            for columns in _blocks(counts[1], most[1])
         ]
 
     def _methods_across(self, rows: range, columns: range) -> Part:
-        width = 5 if self.style.sizes else 2
-        facts = [self._heading(text) for text in wording.fact_headings(self.summary)[:width]]
+        facts = list(map(self._heading, self._shown(wording.fact_headings(self.summary), self.style.sizes)))
+        width = len(facts)
         head = [[*facts, *(self.methods[column] for column in columns)]]
         if any(self.subheadings[column] for column in columns):
             head.append([""] * width + [self.subheadings[column] for column in columns])
         groups: list[list[Entries]] = [
             [
-                [*self._facts(row, row == group[0])[:width], *(self.result(row, c) for c in columns)]
+                [
+                    *self._facts(row, row == group[0], self.style.sizes),
+                    *(self.result(row, c) for c in columns),
+                ]
                 for row in group
             ]
             for group in wording.groups(self.summary, rows)
@@ -154,7 +173,7 @@ class LatexGrid:
 
     def _methods_down(self, rows: range, columns: range) -> Part:
         totals = self._totals(rows)
-        head = [[self._heading("Method"), *(self.settings[row] for row in rows), *totals]]
+        head = [[self._heading("Method"), *(self.row_names[row] for row in rows), *totals]]
         groups: list[list[Entries]] = []
         for column in columns:
             results, ends = [self.result(row, column) for row in rows], [t[column] for t in totals.values()]
@@ -168,14 +187,14 @@ class LatexGrid:
             groups.append([[self.methods[column], *means, *ends]])
             if self.subheadings[column] or any(spread.text for spread in spreads):
                 groups[-1].append([self.subheadings[column], *spreads, *[""] * len(ends)])
-        data_sets = [] if wording.one_data_set(self.table) else wording.groups(self.summary, rows)
+        data_sets = wording.groups(self.summary, rows) if self.spans_data_sets else []
         return self._part(rows, head, groups, [(self.titles[group[0]], len(group)) for group in data_sets])
 
     def _beside_published(self, rows: range, columns: range) -> Part:
         groups: list[list[Entries]]
         if self.down:
-            labels, names = ["Method"], [self.settings[row] for row in rows]
-            if not wording.one_data_set(self.table):
+            labels, names = ["Method"], [self.row_names[row] for row in rows]
+            if self.spans_data_sets:
                 names = [f"{self.titles[row]} {self.settings[row]}" for row in rows]
             groups = [
                 [
@@ -184,11 +203,12 @@ class LatexGrid:
                 ]
             ]
         else:
-            labels, names = wording.fact_headings(self.summary)[:2], list(map(self._full_name, columns))
+            labels = self._shown(wording.fact_headings(self.summary), sizes=False)
+            names = list(map(self._full_name, columns))
             groups = [
                 [
                     [
-                        *self._facts(row, row == group[0])[:2],
+                        *self._facts(row, row == group[0], sizes=False),
                         *(e for c in columns for e in self._compared(row, c)),
                     ]
                     for row in group
@@ -207,9 +227,15 @@ class LatexGrid:
         scores = wording.score_texts(self.style, **theirs), self.scores(row, column)
         return [*(Digits(joined(self.style, *texts)) for texts in scores), Digits(gap)]
 
-    def _facts(self, row: int, opens_group: bool) -> list[str]:
-        sizes = wording.fact_texts(self.summary, row, opens_group)[2:]
-        return [self.titles[row] if opens_group else "", self.settings[row], *sizes]
+    def _facts(self, row: int, opens_group: bool, sizes: bool) -> list[str]:
+        title = self.titles[row] if self.shows_settings else self.row_names[row]
+        counts = wording.fact_texts(self.summary, row, opens_group)[2:]
+        return self._shown([title if opens_group else "", self.settings[row], *counts], sizes)
+
+    def _shown(self, facts: list[str], sizes: bool) -> list[str]:
+        """Choose from what stands under the fact headings."""
+        dataset, setting, *counts = facts
+        return [dataset, *([setting] if self.shows_settings else []), *(counts if sizes else [])]
 
     def _full_name(self, column: int) -> str:
         return f"{self.methods[column]} {self.subheadings[column]}".strip()

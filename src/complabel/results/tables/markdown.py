@@ -37,17 +37,21 @@ def escape(text: str) -> str:
 def _methods_across(summary: Summary, results: list[list[str]]) -> list[list[str]]:
     table = summary.table
     grid = [[*wording.fact_headings(summary), *map(_heading, table.columns)]]
+    is_shown = wording.shows_settings(table)
     for group in wording.groups(summary, range(len(table.rows))):
         for row in group:
             title, classes, *sizes = map(escape, wording.fact_texts(summary, row, row == group[0]))
-            grid.append([title, classes + _mark(table, table.rows[row]), *sizes, *results[row]])
-    return grid
+            mark = _mark(table, table.rows[row])
+            grid.append([title if is_shown else title + mark, classes + mark, *sizes, *results[row]])
+    return grid if is_shown else [[line[0], *line[2:]] for line in grid]
 
 
 def _methods_down(summary: Summary, results: list[list[str]]) -> list[list[str]]:
     table, labels = summary.table, wording.setting_texts(summary)
     settings = [escape(label) + _mark(table, row) for row, label in zip(table.rows, labels, strict=True)]
-    if not wording.one_data_set(table):
+    if not wording.shows_settings(table):
+        settings = [escape(row.title) + _mark(table, row) for row in table.rows]
+    elif not wording.one_data_set(table):
         settings = [f"{escape(row.title)} {text}" for row, text in zip(table.rows, settings, strict=True)]
     body = [
         [_heading(method), *(row[index] for row in results)] for index, method in enumerate(table.columns)

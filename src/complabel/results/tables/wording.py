@@ -9,6 +9,7 @@ from complabel.config.latex_style import DEFAULT_STYLE, LatexStyle
 from complabel.results import overall
 from complabel.results.layout import Table
 from complabel.results.summary import RowFacts, Summary
+from complabel.util.prose import listed
 
 NO_RESULT = "–"
 TEST_NAMES = {"paired": "paired t-test", "welch": "Welch t-test"}
@@ -33,13 +34,14 @@ def one_data_set(table: Table) -> bool:
 
 
 def caption(summary: Summary, style: LatexStyle = DEFAULT_STYLE) -> list[str]:
-    """The title, and then the sentences on the protocol. Only the first begins with a user's text."""
+    """The title, and then the sentences on the protocol."""
     table = summary.table
     title = table.title.strip() or table.name
     return [
         title if title.endswith((".", "?", "!")) else f"{title}.",
         _measure(table, style),
         *_emphasis(table, style),
+        *_ceilings(table),
         *_key(summary, style),
         *_overall(summary, style),
         *_protocol(summary),
@@ -52,9 +54,19 @@ def published_caption(summary: Summary, style: LatexStyle) -> list[str]:
         _measure(summary.table, style),
         *_published_trials(summary.table),
         "The gap is the reproduced mean less the published one.",
+        *_ceilings(summary.table),
         *_key(summary, style.model_copy(update={"sizes": False})),
         *_protocol(summary),
     ]
+
+
+def shows_settings(table: Table, style: LatexStyle = DEFAULT_STYLE) -> bool:
+    """Whether the settings' labels are printed. One that every row has is left to the caption."""
+    label = table.rows[0].classes
+    if any(row.classes != label for row in table.rows) or label in style.headings:
+        return True
+    # The tables with departures keep the paper's form.
+    return label != "all" and (len(table.rows) == 1 or not table.protocol)
 
 
 def fact_headings(summary: Summary) -> list[str]:
@@ -86,18 +98,23 @@ def score_texts(style: LatexStyle, mean: float, std: float | None, trials: int |
 
 def summary_texts(summary: Summary, style: LatexStyle) -> dict[str, list[str]]:
     """The summary rows that the style asks for, each with an entry for every method."""
-    rows = {}
+    table, rows = summary.table, dict[str, dict[int, str]]()
     for kind in style.summary:
-        values = overall.mean_accuracies(summary) if kind == "mean" else overall.mean_ranks(summary)
-        rows[str(kind)] = [f"{value:.{style.decimals if kind == 'mean' else 2}f}" for value in values]
+        if kind == "mean":
+            means = enumerate(overall.mean_accuracies(summary))
+            rows[kind] = {column: f"{mean:.{style.decimals}f}" for column, mean in means}
+        else:
+            ranks = zip(table.contenders, overall.mean_ranks(summary), strict=True)
+            rows[kind] = {column: f"{rank:.2f}" for column, rank in ranks}
     if style.against:
-        rival = _rival(summary.table, style)
-        rows["record"] = [
-            "/".join(map(str, overall.wins_ties_losses(summary, column, rival)))
-            for column in range(len(summary.table.columns))
-        ]
-        rows["record"][rival] = NO_RESULT
-    return rows
+        rival = _rival(table, style)
+        rows["record"] = {
+            column: "/".join(map(str, overall.wins_ties_losses(summary, column, rival)))
+            for column in table.contenders
+            if column != rival
+        }
+    columns = range(len(table.columns))
+    return {kind: [texts.get(column, NO_RESULT) for column in columns] for kind, texts in rows.items()}
 
 
 def groups(summary: Summary, indices: Iterable[int]) -> list[list[int]]:
@@ -172,7 +189,7 @@ def _test(table: Table) -> str:
 
 
 def _emphasis(table: Table, style: LatexStyle) -> list[str]:
-    if style.emphasis == "none":
+    if style.emphasis == "none" or not table.contenders:
         return []
     if style.emphasis == "best":
         return ["Bold marks the best mean, and underlining the second best."]
@@ -180,6 +197,14 @@ def _emphasis(table: Table, style: LatexStyle) -> list[str]:
         return ["Bold marks the highest accuracy; one trial allows no t-test."]
     untested = [] if table.has_spread else ["With one trial, only the highest accuracy is bold."]
     return [f"Bold marks the best mean, and those that {_test(table)} does not separate from it.", *untested]
+
+
+def _ceilings(table: Table) -> list[str]:
+    names = [table.method_name(index) for index, column in enumerate(table.columns) if column.ceiling]
+    if not names:
+        return []
+    what = "is a ceiling: it trains" if len(names) == 1 else "are ceilings: each trains"
+    return [f"{listed(names)} {what} on the true classes, and takes no part in boldface, tests or ranks."]
 
 
 def _key(summary: Summary, style: LatexStyle) -> list[str]:
@@ -197,7 +222,10 @@ def _key(summary: Summary, style: LatexStyle) -> list[str]:
             f"and “# test” {its} test rows{average}."
         )
     is_named = style.caption is None and table.rows[0].title in table.title
-    if methods_down(table) and one_data_set(table) and not is_named:
+    if not shows_settings(table, style):
+        if table.rows[0].classes != "all":
+            sentences.append(f"The setting is “{setting_texts(summary)[0]}” throughout.")
+    elif methods_down(table) and one_data_set(table) and not is_named:
         sentences.append(f"The data set is {table.rows[0].title}.")
     if _labels_name_classes(summary) and any(row.classes.isdigit() for row in table.rows):
         sentences.append("“cls” gives the number of classes.")
@@ -226,7 +254,7 @@ def _overall(summary: Summary, style: LatexStyle) -> list[str]:
         p_value = "p < 0.001" if test.p_value < 0.001 else f"p = {test.p_value:.3f}"
         sentences.append(
             f"A Friedman test of the ranks in the {len(table.rows)} settings gives χ² = {test.statistic:.2f} "
-            f"with {len(table.columns) - 1} degrees of freedom ({p_value}); Nemenyi's critical difference "
+            f"with {len(table.contenders) - 1} degrees of freedom ({p_value}); Nemenyi's critical difference "
             f"at the {100 * table.level:g}% level is {test.critical_difference:.2f}."
         )
     return sentences
