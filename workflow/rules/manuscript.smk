@@ -88,3 +88,36 @@ rule pdf:
         ENVIRONMENT
     shell:
         "{STAGE} pdf --tex {input.tex} --output {output} 2> {log}"
+
+
+rule supplement:
+    """Pack the experiments in `run`: their configuration, the user's files, the records and the versions."""
+    name:
+        wiring.rule_name("supplement")
+    input:
+        wiring.packed_files,
+        summaries=expand(rules.aggregate.output, experiment=wiring.config.run),
+        layout=wiring.supplement_layout,
+    output:
+        "results/supplement.zip",
+    log:
+        "results/logs/supplement.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    shell:
+        "{STAGE} supplement --summaries {input.summaries} --results results"
+        " --output {output} < {input.layout} 2> {log}"
+
+
+rule supplement_tables:
+    """In an unpacked supplement, write the tables from its records. With no outputs, it always runs."""
+    name:
+        wiring.rule_name("supplement_tables")
+    log:
+        "results/logs/supplement_tables.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    shell:
+        "{STAGE} supplement_tables --config supplement.yaml --results results 2> {log}"

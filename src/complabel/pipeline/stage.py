@@ -19,6 +19,7 @@ from typing import Any
 STAGES = {
     "training_stages": ["download", "prepare", "draw_labels", "compile_kernels", "train"],
     "table_stages": ["aggregate", "table", "table_part", "figure", "collect", "export", "pdf"],
+    "supplement_stages": ["supplement", "supplement_tables"],
     "report_stages": ["theory", "report", "reference_report"],
     "maintenance_stages": ["reference_tables", "reference_docs", "save_reference"],
 }

@@ -21,6 +21,7 @@ from complabel.paper.theory.record import CODE as THEORY_CODE
 from complabel.report.contents import PAPER, Contents, choose_contents
 from complabel.results.describe import check_tables, table_of
 from complabel.results.layout import Table
+from complabel.results.supplement import Supplement, plan_supplement
 from complabel.results.tables.table_files import files_of
 from complabel.util.digests import code_digest, key_of, text_digest
 from complabel.util.files import write_text
@@ -207,6 +208,13 @@ class Wiring:
         content = {"table": asdict(table), "keep": keep, "data": data}
         return self.layout(f"details/{table.name}", content, TABLE_CODE)
 
+    def packed_files(self, wildcards: Wildcards) -> list[str]:
+        """List the user's files for the supplement, and the tables that it must be able to rebuild."""
+        return [*self._supplement.files.values(), *self.results_of(*self.config.run)]
+
+    def supplement_layout(self, wildcards: Wildcards) -> str:
+        return self.layout("supplement", asdict(self._supplement), ("pipeline/supplement_stages.py",))
+
     def report_inputs(self, wildcards: Wildcards) -> list[str]:
         """List records, not summaries: an experiment keeps the summary of only one reading at a time."""
         records = [f"results/{record}" for record in self._contents.records()]
@@ -282,6 +290,11 @@ class Wiring:
 
     def _is_trained(self, name: str) -> bool:
         return all(Path(record).exists() for record in _records(self._table(name)))
+
+    @cached_property
+    def _supplement(self) -> Supplement:
+        with short_errors():
+            return plan_supplement(self.plan)
 
     @cached_property
     def _contents(self) -> Contents:

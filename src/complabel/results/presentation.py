@@ -11,10 +11,9 @@ from complabel.config.latex_style import DEFAULT_STYLE, LatexStyle
 from complabel.config.schema import Config
 from complabel.errors import ComplabelError
 from complabel.results.layout import Presentation, Table
-from complabel.results.published import cells_of
+from complabel.results.published import cells_of, shipped_files
 from complabel.results.tables.latex import check_template
 from complabel.results.tables.wording import FIXED_HEADINGS
-from complabel.util.bundle import workflow_root
 
 
 def presented(config: Config, table: Table) -> Table:
@@ -84,7 +83,7 @@ def _read_template(name: str) -> str:
 
 def _published(table: Table, name: str) -> list[dict[str, Any]]:
     """Read the table's published cells from a user's file, or by its stem from one in config/published."""
-    shipped = {path.stem: path for path in (workflow_root() / "config/published").glob("*.csv")}
+    shipped = shipped_files()
     try:
         cells = cells_of(table, shipped.get(name, Path(name).expanduser()))
     except ComplabelError as error:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from complabel.errors import ComplabelError
 from complabel.results.layout import Place, Table
+from complabel.util.bundle import workflow_root
 
 if TYPE_CHECKING:
     from complabel.data.tabular.table import TabularFile
@@ -22,6 +23,11 @@ class PublishedCell:
     mean: float
     std: float | None
     trials: int | None
+
+
+def shipped_files() -> dict[str, Path]:
+    """The files in config/published, by the stems that an experiment can name them with."""
+    return {path.stem: path for path in (workflow_root() / "config/published").glob("*.csv")}
 
 
 def read_cells(path: Path) -> list[PublishedCell]:

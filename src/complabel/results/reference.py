@@ -57,16 +57,21 @@ def _cells_text(summaries: list[Summary]) -> str:
     return csv_text.render_cells(summaries)
 
 
+def texts_of(layouts: list[Table], results: Path) -> dict[str, str]:
+    """The files that these tables can be rebuilt from, by path: their records, and last the manifest."""
+    names = sorted({name for table in layouts for cell in table.cells for name in cell.records})
+    stored = [{key: value for key, value in asdict(t).items() if key != "presentation"} for t in layouts]
+    manifest = json.dumps({"format": FORMAT, "tables": stored}, indent=1, ensure_ascii=False) + "\n"
+    return {name: (results / name).read_text(encoding="utf-8") for name in names} | {MANIFEST: manifest}
+
+
 def save(layouts: list[Table], results: Path, folder: Path) -> None:
     """Make `folder` the reference run of these tables. The old records go only when the new are in place."""
-    names = {name for table in layouts for cell in table.cells for name in cell.records}
-    for name in names:
-        write_text(folder / name, (results / name).read_text(encoding="utf-8"))
-    stored = [{key: value for key, value in asdict(t).items() if key != "presentation"} for t in layouts]
-    manifest = {"format": FORMAT, "tables": stored}
-    write_text(folder / MANIFEST, json.dumps(manifest, indent=1, ensure_ascii=False) + "\n")
+    texts = texts_of(layouts, results)
+    for name, text in texts.items():
+        write_text(folder / name, text)
     for path in folder.glob("runs/*/*.jsonl"):
-        if path.relative_to(folder).as_posix() not in names:
+        if path.relative_to(folder).as_posix() not in texts:
             path.unlink()
     shutil.rmtree(folder / "tables", ignore_errors=True)
     write_outputs([summarise(table, folder) for table in layouts], folder)

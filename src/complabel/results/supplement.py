@@ -1,0 +1,109 @@
+"""What goes into a supplement beside the records: the configuration of `run`, and the user's files."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from complabel.config.schema import Config
+from complabel.experiments.plan import Plan
+from complabel.results.published import shipped_files
+from complabel.results.tables.wording import FIXED_HEADINGS
+from complabel.util.digests import PACKAGE, key_of, source_files, user_files
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Supplement:
+    config: Json  # whole, so that it does not depend on the defaults of another release
+    files: dict[str, str]  # path in the archive -> path here
+
+
+def plan_supplement(plan: Plan) -> Supplement:
+    """Choose what to pack. A file from outside the working folder moves inside, and its key follows."""
+    config, files = _config_of_run(plan.config), _code(plan)
+    for section, key in _keys_of_files(config):
+        path = Path(section[key]).expanduser()
+        if path.is_file():  # one that no cell uses need not exist
+            inside = _within_working_folder(path) or f"files/{key_of(str(path.resolve()))}/{path.name}"
+            section[key], files[inside] = inside, str(path)
+    return Supplement(config, files)
+
+
+def _config_of_run(config: Config) -> Json:
+    """Write out the configuration without the other experiments, and what only those use."""
+    experiments = [config.experiments[name] for name in config.run]
+    settings = [setting for experiment in experiments for setting in experiment.settings]
+    shared_layers = config.search, *(reading.search for reading in config.readings.values())
+    searched = {key for search in shared_layers if search for key in search.values}
+    methods = {name for each in experiments for name in (*each.methods, *each.headings)}
+    methods |= {name for name, method in config.methods.items() if searched & method.options.keys()}
+    while more := {each.varies for name, each in config.methods.items() if name in methods} - {
+        None,
+        *methods,
+    }:
+        methods |= set(filter(None, more))
+    used = {"experiments": {*config.run}, "methods": methods, "datasets": {each.dataset for each in settings}}
+
+    stored = config.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude={"report"})
+    stored["mirror"] = None  # an address of the author's, perhaps with a password
+    for section, names in used.items():
+        stored[section] = {name: entry for name, entry in stored[section].items() if name in names}
+    style = stored.get("latex", {})
+    if style.get("against") not in methods:
+        style.pop("against", None)
+    headed = {*methods, *used["datasets"], *(each.label or "all" for each in settings), *FIXED_HEADINGS}
+    for name in style.get("headings", {}).keys() - headed:
+        del style["headings"][name]
+    return stored
+
+
+def _keys_of_files(config: Json) -> Iterator[tuple[Json, str]]:
+    """Find the keys that name a template, a matrix or published numbers, each with its section."""
+    experiments = list(config["experiments"].values())
+    settings = [setting for experiment in experiments for setting in experiment["settings"]]
+    holders = {
+        "template": [each.get("latex") for each in (config, *experiments)],
+        "matrix": [
+            *(each.get("label_model") for each in experiments + settings),
+            *config["methods"].values(),
+        ],
+        "published": experiments,
+    }
+    words = {"matrix": ("true", "uniform"), "published": tuple(shipped_files())}
+    for key, sections in holders.items():
+        for section in filter(None, sections):
+            if isinstance(section.get(key), str) and section[key] not in words.get(key, ()):
+                yield section, key
+
+
+def _code(plan: Plan) -> dict[str, str]:
+    """Find the user's Python files, and complabel's own if a cell was trained with an edit to them."""
+    specs = [job.spec for name in plan.config.run for job in plan.jobs_of(name)]
+    names = {name for spec in specs for name in (*spec.recipe.user_code, spec.label_model.draw) if name}
+    files = {}
+    for name in sorted(names):
+        for path in user_files([name]):
+            if not {"site-packages", "dist-packages"} & {*path.parts}:  # a library is listed by its version
+                inside = Path(_within_working_folder(path) or _as_module(name, path))
+                files[inside.as_posix()] = str(path)
+                # Importing a module also runs the __init__.py of its packages.
+                for folder, source in zip(inside.parents[:-1], path.parents, strict=False):
+                    if (source / "__init__.py").is_file():
+                        files[f"{folder.as_posix()}/__init__.py"] = str(source / "__init__.py")
+    if any(spec.edits for spec in specs):
+        files |= {f"edited/{path.relative_to(PACKAGE.parent)}": str(path) for path in source_files(("",))}
+    return files
+
+
+def _within_working_folder(path: Path) -> str | None:
+    relative = Path(os.path.relpath(path))
+    return None if ".." in relative.parts else relative.as_posix()
+
+
+def _as_module(name: str, path: Path) -> Path:
+    """Place the file of `module:function` where an import from the archive's folder finds it."""
+    depth = name.count(".") + 1 + (path.name == "__init__.py")
+    return Path(*path.parts[-depth:])

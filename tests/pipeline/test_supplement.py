@@ -1,0 +1,152 @@
+"""The supplement: what it holds, and that it rebuilds the tables with no data."""
+
+import hashlib
+import shutil
+import subprocess
+import sys
+import zipfile
+from importlib import metadata
+
+import numpy as np
+import pytest
+import yaml
+from benchmarks.shipped import shipped_config
+
+from complabel.config.checks import check_config
+from complabel.errors import ComplabelError
+from complabel.experiments.plan import Plan
+from complabel.pipeline.supplement_stages import supplement_tables
+from complabel.results.supplement import plan_supplement
+from planning import keys, plan_of
+from running import ROOT, edit, planned_jobs, snakemake, tables, tiny_config
+
+MATRIX = "0,0.7,0.3\n0.3,0,0.7\n0.7,0.3,0\n"
+FILES = {
+    "own/__init__.py": "",
+    "own/losses.py": "import helper\n\ndef loss(scores, labels):\n    return helper.at(scores, labels)\n",
+    "helper.py": "def at(scores, labels):\n    return scores.softmax(1).gather(1, labels[:, None])[:, 0]\n",
+    "unused.py": "",
+    "matrix.csv": MATRIX,
+    "theirs.csv": "dataset,method,mean\nplants,mine,50\nplants,FWD,60\n",
+    "../shared.tex.j2": r'\BLOCK{extends "table.tex.j2"}\BLOCK{block placement}t\BLOCK{endblock}',
+}
+SETTING = {"dataset": "plants", "train": 20, "test": 10, "label_model": {"matrix": "matrix.csv"}}
+CONFIG = {
+    "run": ["first"],
+    "engine": "plain",
+    "mirror": "private-mirror",
+    "training": {"steps": 10},
+    "latex": {"template": "../shared.tex.j2", "against": "secret", "headings": {"secret": "S", "fwd": "F"}},
+    "datasets": {"plants": {"source": "csv", "path": "plants.csv", "target": "kind"}},
+    "methods": {"mine": {"risk": "own.losses:loss"}, "secret": {"risk": "unused:loss"}},
+    "experiments": {
+        "first": {
+            "model": "linear",
+            "methods": ["mine", "fwd"],
+            "trials": 2,
+            "settings": "unfinished",
+            "published": "theirs.csv",
+            "figure": {"x": "Top-1"},
+            "latex": {"caption": "5% of α"},
+        },
+        "unfinished": {"methods": ["secret"], "trials": 1, "settings": [SETTING]},
+    },
+}
+
+
+@pytest.fixture(scope="module")
+def author(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("author") / "paper"
+    (folder / "own").mkdir(parents=True)
+    for name, text in FILES.items():
+        (folder / name).write_text(text, "utf-8")
+    rows = np.random.default_rng(0).normal(size=(90, 3)) + np.tile(np.eye(3), (30, 1))
+    lines = [f"{a},{b},{c},{'xyz'[index % 3]}\n" for index, (a, b, c) in enumerate(rows)]
+    (folder / "plants.csv").write_text("a,b,c,kind\n" + "".join(lines), "utf-8")
+    snakemake(folder, "all", "supplement", config=CONFIG)
+    return folder
+
+
+@pytest.fixture
+def unpacked(author, tmp_path, monkeypatch):
+    with zipfile.ZipFile(author / "results/supplement.zip") as archive:
+        archive.extractall(tmp_path)
+    monkeypatch.chdir(tmp_path / "supplement")
+    return tmp_path / "supplement"
+
+
+def test_it_rebuilds_the_same_bytes_in_an_empty_folder(author, unpacked):
+    assert not (unpacked / "results/tables").exists()
+    command = [sys.executable, "-m", "snakemake", "supplement_tables", "-c1", "-s", ROOT / "Snakefile"]
+    subprocess.run(command, cwd=unpacked, check=True, timeout=300)
+    assert tables(unpacked) == tables(author)
+    assert {"first.notes.tex", "first.published.tex", "cells.tex"} <= tables(unpacked).keys()
+    assert rb"\begin{table}[t]" in tables(unpacked)["first.tex"]
+    figure = "results/figures/first.pdf"
+    assert (unpacked / figure).read_bytes() == (author / figure).read_bytes()
+    assert (unpacked / "tables.sha256").read_text().splitlines() == [
+        f"{hashlib.sha256(content).hexdigest()}  results/tables/{name}"
+        for name, content in sorted(tables(author).items())
+    ]
+
+
+def test_it_holds_the_files_and_versions_in_use_and_nothing_else(unpacked):
+    names = [path.name for path in unpacked.rglob("*.*") if path.suffix != ".jsonl"]
+    assert sorted(names) == sorted(
+        [
+            *("README.md", "supplement.yaml", "requirements.txt", "tables.sha256", "manifest.json"),
+            *("__init__.py", "losses.py", "helper.py", "matrix.csv", "theirs.csv", "shared.tex.j2"),
+        ]
+    )
+    assert f"torch=={metadata.version('torch')}" in (unpacked / "requirements.txt").read_text().splitlines()
+    config = (unpacked / "supplement.yaml").read_text("utf-8")
+    assert [word for word in ("secret", "unfinished", "private", "../") if word in config] == []
+
+
+def test_with_the_data_its_configuration_plans_the_packed_records(author, unpacked):
+    shutil.copy(author / "plants.csv", unpacked)
+    config = shipped_config(yaml.safe_load((unpacked / "supplement.yaml").read_text("utf-8")))
+    results = unpacked / "results"
+    planned = {results / job.record for job in Plan(config).jobs_of("first")}
+    assert planned == set(results.glob("runs/*/*")) != set()
+
+
+def test_a_co_author_can_restyle_and_is_told_of_a_damaged_record(unpacked):
+    config, results = unpacked / "supplement.yaml", unpacked / "results"
+    edit(config, "5% of α", "Ours")
+    supplement_tables(config, results)
+    assert rb"\caption{Ours}" in tables(unpacked)["first.tex"]
+    edit(min(results.glob("runs/*/*")), '"best_step": ', '"best_step": 1')
+    with pytest.raises(ComplabelError, match=r"\.jsonl is damaged"):
+        supplement_tables(config, results)
+    with pytest.raises(ComplabelError, match="unpack a supplement"):
+        supplement_tables(results / "supplement.yaml", results)
+
+
+@pytest.mark.parametrize("name", ["table3", "sensitivity", "real_labels"])
+def test_the_packed_configuration_stands_alone_and_keeps_every_key(name):
+    plan = plan_of({"run": [name]})
+    packed = plan_supplement(plan)
+    assert packed.files == {}
+    assert keys(Plan(check_config(packed.config)), name) == keys(plan, name)
+
+
+def test_a_label_draw_a_score_and_a_methods_matrix_are_packed(tmp_path, monkeypatch):
+    files = {"draws.py": "draw = print\n", "scores.py": "score = print\n", "assumed.csv": MATRIX}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text, "utf-8")
+    monkeypatch.chdir(tmp_path)
+    config = tiny_config() | {"methods": {"fwd": {"matrix": str(tmp_path / "assumed.csv")}}}
+    tiny = config["experiments"]["tiny"]
+    tiny |= {"methods": ["fwd"], "label_model": {"draw": "draws:draw"}, "settings": tiny["settings"][:1]}
+    tiny["training"] = {"validation": "scores:score"}
+    packed = plan_supplement(plan_of(config))
+    assert packed.files.keys() == files.keys()
+    assert packed.config["methods"]["fwd"]["matrix"] == "assumed.csv"
+
+
+def test_an_experiment_called_supplement_keeps_its_target(tmp_path):
+    config = tiny_config()
+    config |= {"run": ["supplement"], "experiments": {"supplement": config["experiments"]["tiny"]}}
+    jobs = planned_jobs(tmp_path, "supplement", "_supplement", config=config)
+    assert (jobs["supplement"], jobs["_supplement"], jobs["table"]) == (1, 1, 1)
