@@ -64,7 +64,7 @@ def test_each_class(shell):
     assert "Never predicted: dog." in shell(EVALUATE)
     few = frame[:60]  # too few for any recall
     printed = str(evaluate_predictions(few, "guess", asked="asked", answer="answer", item="picture"))
-    assert f"Predicted: ant {(few['guess'] == 'ant').mean():.0%}, " in printed and "Recall" not in printed
+    assert f"Predicted: ant ({(few['guess'] == 'ant').mean():.0%}), " in printed and "Recall" not in printed
 
 
 def test_each_labeller(shell):
@@ -85,7 +85,7 @@ def test_each_labeller(shell):
     assert [cy["with_rest"], cy["with_gold"]] == pytest.approx([is_right.mean(), is_right[:100].mean()])
     assert [(each["with_rest"], each["with_gold"]) for each in others] == [(1, 1), (1, 1)]
     printed = shell(f"{EVALUATE} --labeller worker")
-    assert f"with the rest, worst first: Cy {is_right.mean():.0%}, Ann 100% and Bob 100%." in printed
+    assert f"with the rest, worst first: Cy ({is_right.mean():.0%}), Ann (100%) and Bob (100%)." in printed
     frame[::4].to_csv("crowd.csv", index=False)
     assert "No labellers can be compared" in shell(f"{EVALUATE} --labeller worker")
 

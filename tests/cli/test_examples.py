@@ -8,8 +8,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from sklearn.datasets import load_digits
 
 from complabel.cli.command import _parser, main
+from complabel.estimator.choices import DEFAULTS
+from examples import example
 from running import MIRROR, ROOT, needs_mirror
 
 PAGE = (ROOT / "docs/own-labels.md").read_text(encoding="utf-8")
@@ -37,6 +40,20 @@ def test_the_first_example(shell, shortcut):
             printed = shell(shlex.join(arguments + shortcut * (arguments[0] == "fit")))
     assert float(re.search(r"accuracy: ([\d.]+)%", printed)[1]) > 40  # chance is 10
     assert len(shell.read("predictions.csv")) == 1797
+
+
+def test_the_python_example(shell, monkeypatch):
+    monkeypatch.setitem(DEFAULTS, "steps", 100)
+    load_digits(as_frame=True).frame.to_csv("digits.csv", index=False)
+    shell("simulate digits.csv --is target --out weak.csv")
+    exec(example("docs/own-labels.md", "python"), names := {})
+    assert names["checked"].basis == "gold" and names["checked"].accuracy > 0.4  # chance is 0.1
+
+
+def test_the_page_has_every_key(shell):
+    assert [
+        key for key in shell.json("evaluate pets.model pets.csv --not not") if f"`{key}`" not in PAGE
+    ] == []
 
 
 @pytest.mark.slow

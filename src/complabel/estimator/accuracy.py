@@ -155,7 +155,7 @@ class Estimate:
         if any(each.recall is not None for each in predicted):
             yield from _table_of_recalls(predicted)
         elif predicted:
-            shares = (f"{each.name} {_percent(each.predicted)}" for each in predicted)
+            shares = (f"{each.name} ({_percent(each.predicted)})" for each in predicted)
             yield f"Predicted: {listed(shares, _MOST_CLASSES_SHOWN)}."
         if self.never_predicted:
             yield f"Never predicted: {listed(map(str, self.never_predicted), _MOST_CLASSES_SHOWN)}."
@@ -170,7 +170,7 @@ class Estimate:
         }
         for whom, shares in tallies.items():
             if shares:
-                named = [f"{name or '(no name)'} {_percent(share)}" for name, share in shares]
+                named = [f"{name or 'no name'} ({_percent(share)})" for name, share in shares]
                 yield f"Agreement with {whom}, worst first: {listed(named, _MOST_LABELLERS_SHOWN)}."
         if self.labellers and not any(tallies.values()):
             yield f"No labellers can be compared. If they share items, name those with {option('item')}."
