@@ -246,3 +246,10 @@ def test_macros_survive_lists_running_heads_and_capitals(tmp_path, pdflatex, pdf
     text = " ".join(pdftotext(tmp_path / "paper.pdf", "-raw").split())
     assert text.count("11.1 22.2 33.3 44.4 55.5 66.6 77.7") == 2
     assert text.count("11.1 22.2 33.3 44.4 55.5") >= 5
+
+
+def test_a_generated_label_is_printed_without_its_all_and_keeps_it_as_a_key(tmp_path):
+    rows = [Row("a", "A", "all"), Row("a", "A", "all, weak bias")]
+    result = summary(tmp_path, [[[1, 2], [3, 4]]] * 2, rows)
+    assert "& weak bias &" in latex.render(result)
+    assert "table3|a|all, weak bias|OL" in macros.render([result])

@@ -27,6 +27,11 @@ class Row:
     trials: int = 0  # likewise
     uneven: bool = False  # its classes may differ in their numbers of rows
 
+    @property
+    def printed(self) -> str:
+        """The label without the "all" that opens a generated one, such as "all, 4% noise"."""
+        return self.classes.removeprefix("all, ")
+
 
 @dataclass(frozen=True)
 class Column:
@@ -88,9 +93,9 @@ class Table:
         """Name a setting by its label or its data set, or by both where neither tells it from the others."""
         setting = self.rows[row]
         if sum(other.classes == setting.classes for other in self.rows) == 1:
-            return setting.classes
+            return setting.printed
         is_alone = sum(other.title == setting.title for other in self.rows) == 1
-        return setting.title if is_alone else f"{setting.title} {setting.classes}"
+        return setting.title if is_alone else f"{setting.title} {setting.printed}"
 
     def method_name(self, column: int) -> str:
         """Name a method by its heading, or by its label where others have that heading too."""

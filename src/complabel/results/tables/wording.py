@@ -85,7 +85,7 @@ def fact_texts(summary: Summary, index: int, opens_group: bool) -> list[str]:
 
 def setting_texts(summary: Summary) -> list[str]:
     """The settings' labels. They take the paper's notation only if all of them describe the classes."""
-    labels = [row.classes for row in summary.table.rows]
+    labels = [row.printed for row in summary.table.rows]
     return list(map(_in_notation, labels)) if _labels_name_classes(summary) else labels
 
 
