@@ -39,8 +39,8 @@ def command(folder, *arguments, config=TINY, root=ROOT):
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "tiny.yaml").write_text(yaml.safe_dump(config, sort_keys=False), encoding="utf-8")
     cores = [] if {"--cores", "--profile"} & {*arguments} else ["--cores", "2"]
-    options = [*cores, "--snakefile", str(root / "Snakefile"), "--configfile", "tiny.yaml"]
-    options += ["--max-jobs-per-timespan", "100/1s"]  # Snakemake waits one timespan before it exits
+    prompt_exit = ["--max-jobs-per-timespan", "100/1s"]  # Snakemake waits one timespan before it exits
+    options = [*cores, *prompt_exit, "--snakefile", str(root / "Snakefile"), "--configfile", "tiny.yaml"]
     return [sys.executable, "-m", "snakemake", *map(str, arguments), *options]
 
 

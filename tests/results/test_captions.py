@@ -7,7 +7,7 @@ import yaml
 
 from complabel.results.describe import table_of
 from complabel.results.reference import folders, read_tables
-from complabel.results.tables import wording
+from complabel.results.tables import latex, wording
 from planning import plan_of
 from results.builders import summary
 from running import ROOT
@@ -98,7 +98,7 @@ def test_only_the_2017_tables_and_their_studies_speak_of_departures():
         ({"label_model": {"per_row": 2}, "methods": ["cc", "op"]}, "counts as an example (only for OP)."),
         (
             {"methods": ["fwd", "flat"]},
-            "a uniform transition matrix in place of the true one (only for flat).",
+            "assumes a uniform transition matrix (only for flat).",
         ),
         (
             {"settings": [DIGITS | {"classes": [1, 2, 3], "train": [90, 9, 30]}]},
@@ -110,4 +110,10 @@ def test_only_the_2017_tables_and_their_studies_speak_of_departures():
 )
 def test_later_protocols_are_stated(experiment, words):
     table = planned({"methods": {"flat": {"risk": "fwd", "matrix": "uniform"}}}, **experiment)
-    assert words in " ".join([*table.protocol, *table.remarks])
+    assert words in " ".join([*table.protocol, *table.remarks, *table.disclosures])
+
+
+def test_an_oracle_is_disclosed_even_in_the_authors_own_caption(tmp_path):
+    table, result = planned(training={"validation": "oracle"}, latex={"caption": "Mine."}), summary(tmp_path)
+    own = replace(result.table, disclosures=table.disclosures, presentation=table.presentation)
+    assert "Mine. Selection is by an oracle" in " ".join(latex.render(replace(result, table=own)).split())

@@ -58,10 +58,8 @@ def protocol_of(cell: Trained) -> dict[str, Statements]:
         """A key that is searched is not in `cell`, and is left to the sentence on the search."""
         return clause.format(*(_plainly(cell[key]) for key in keys)) if {*keys} <= cell.keys() else ""
 
-    decays, is_drawn = (
-        cell.get("weight_decays", ()),
-        not (cell["given"] or spec_of(cell["risk"]).is_supervised),
-    )
+    is_ceiling = spec_of(cell["risk"]).is_supervised
+    decays, is_drawn = cell.get("weight_decays", ()), not (cell["given"] or is_ceiling)
     optimiser, every = _OPTIMISERS.get(cell.get("optimiser", ""), ""), cell.get("validate_every")
     unit = "steps" if cell.get("epochs", "searched") is None else "epochs"
     rate = cell["partial_rate"]
@@ -96,7 +94,7 @@ def protocol_of(cell: Trained) -> dict[str, Statements]:
             "share": held_out and f"holds out {held_out:g}% of the training rows",
             "interval": {1: "runs after every step", "epoch": "runs after every epoch"}.get(every or 0)
             or stated("runs every {} steps", "validate_every"),
-            "score": f"keeps the model with {score}",
+            "score": None if is_ceiling else f"keeps the model with {score}",
         },
     }
     return {
@@ -162,18 +160,20 @@ def remarks_on(cell: Trained, search: Search, stands_alone: bool) -> Statements:
         "pairs": several
         and not method.several_labels
         and "Each pair of a row and one of its labels counts as an example",
-        "matrix": cell["assumed"]
-        and f"Training is given a {matrix} transition matrix in place of the true one",
+        "matrix": cell["assumed"] and f"Training assumes a {matrix} transition matrix",
         "given": cell["given"] and "The training labels came with the data, and are used as they are",
         "share": share and f"The test rows are {which} {100 * share:g}% of the data, whatever their class",
         "sample": sample in ("once", "first") and f"All trials use the same {shared}",
         "search": _searched(search, stands_alone),
         "edits": edited and f"The training used an edited {listed(edited)}",
     }
+    return {topic: sentence or "" for topic, sentence in remarks.items()}
+
+
+def disclosures_on(cell: Trained) -> Statements:
+    """Say what a caption must tell even if its author wrote it. A ceiling sees the truth in any case."""
     oracle = _ORACLE if cell["validation"] == "oracle" else ""
-    return {topic: sentence or "" for topic, sentence in remarks.items()} | {
-        "oracle": None if method.is_supervised else oracle
-    }
+    return {"oracle": None if spec_of(cell["risk"]).is_supervised else oracle}
 
 
 def qualified(table: Table, of_cells: Sequence[Statements]) -> dict[str, str]:
@@ -198,6 +198,9 @@ def _with_exceptions(table: Table, texts: dict[Position, str]) -> str:
     if len(groups) < 2 or "" in groups:  # there is no usual value to make exceptions from
         holds = {text: {each: each in group for each in texts} for text, group in groups.items() if text}
         return " or ".join(text + _where(table, where) for text, where in holds.items())
+    rows = [{row for row, _ in group} for group in groups.values()]
+    if all(len(each) == 1 for each in rows) and len(set().union(*rows)) == len(rows):
+        return f"{' or '.join(groups)}, by setting"
     usual = max(groups, key=lambda text: len(groups[text]))
     others = (
         f"for {_named(table, group, texts.keys() - group)[1] or 'some cells'}, {text}"

@@ -22,7 +22,13 @@ from complabel.experiments.plan import Plan
 from complabel.experiments.resolve import Data, merge
 from complabel.experiments.specs import JobSpec
 from complabel.methods.registry import spec_of
-from complabel.results.captions import departures_in, protocol_sentences, qualified, remarks_on
+from complabel.results.captions import (
+    departures_in,
+    disclosures_on,
+    protocol_sentences,
+    qualified,
+    remarks_on,
+)
 from complabel.results.departures import Trained, clauses_of
 from complabel.results.layout import Column, Row, Table
 from complabel.results.presentation import presented
@@ -103,6 +109,7 @@ def _with_protocol(config: Config, table: Table, trained: list[Trained]) -> Tabl
     table = replace(
         table,
         remarks=[f"{text}." for text in qualified(table, remarks).values()],
+        disclosures=[f"{text}." for text in qualified(table, list(map(disclosures_on, trained))).values()],
         sweep=find_sweep([trained[start : start + width] for start in range(0, len(trained), width)]),
     )
     if experiment.departures:

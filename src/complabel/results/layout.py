@@ -85,6 +85,7 @@ class Table:
     sweep: Sweep | None = None
     presentation: Presentation = Presentation()
     protocol: list[str] = field(default_factory=list)  # sentences on the training, in place of departures
+    disclosures: list[str] = field(default_factory=list)  # sentences that follow even a user's own caption
 
     def trials_of(self, row: int) -> int:
         return self.rows[row].trials or self.trials

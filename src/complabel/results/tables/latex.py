@@ -49,7 +49,8 @@ def render(summary: Summary) -> str:
     grid = LatexGrid(summary, style)
     fields = _fields(grid, wording.caption(summary, style)) | {"parts": grid.parts()}
     if style.caption is not None:
-        fields |= {"title": "", "caption": as_latex(style.caption)}
+        sentences = style.caption, *summary.table.disclosures
+        fields |= {"title": "", "caption": " ".join(map(as_latex, sentences))}
     if not template:
         return TEMPLATES.get_template(_BUILT_IN).render(fields)
     try:

@@ -263,6 +263,7 @@ def _overall(summary: Summary, style: LatexStyle) -> list[str]:
 def _protocol(summary: Summary) -> list[str]:
     table = summary.table
     sentences = [*table.protocol, *table.remarks] if table.protocol else [*table.remarks, *_departures(table)]
+    sentences += table.disclosures
     if diverged := sum(cell.diverged for cell in summary.cells):
         sentences.append(f"Selection left out {diverged} diverged {'run' if diverged == 1 else 'runs'}.")
     return sentences
