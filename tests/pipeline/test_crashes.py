@@ -68,7 +68,7 @@ def test_a_second_run_is_refused_and_a_killed_one_resumes(unbroken, tmp_path, ba
 
 @pytest.mark.slow
 def test_a_damaged_intermediate_file_is_named(unbroken, tmp_path):
-    snakemake(tmp_path, "--until", "draw_labels")
+    snakemake(tmp_path, "--notemp", "--until", "draw_labels")  # with its rows gone, it would be drawn again
     labels = next(tmp_path.glob("results/labels/*/*.npz"))
     labels.write_bytes(labels.read_bytes()[:-40])
     assert f"{labels.name} is damaged" in snakemake(tmp_path, check=False).stdout
