@@ -3,7 +3,7 @@
 #     download -> split -> draw labels -> standardise and train -> aggregate -> table
 #
 # A key in a file's name is a digest of all that the file depends on, so such a file is never stale.
-# `{STAGE} train` calls the function `train` in src/complabel/pipeline/. docs/workflow.md has the rest.
+# `{params.stage} train` calls the function `train` in src/complabel/pipeline/; see docs/workflow.md.
 
 import sys
 from pathlib import Path
@@ -39,9 +39,10 @@ rule download:
     conda:
         ENVIRONMENT
     params:
+        stage=STAGE,
         source=wiring.source,
     shell:
-        "{STAGE} download --output {output} <<< {params.source:q} 2> {log}"
+        "{params.stage} download --output {output} <<< {params.source:q} 2> {log}"
 
 
 rule prepare:
@@ -60,9 +61,10 @@ rule prepare:
     conda:
         ENVIRONMENT
     params:
+        stage=STAGE,
         split=wiring.split,
     shell:
-        "{STAGE} prepare --data {input} --rows {output.rows} --classes {output.classes}"
+        "{params.stage} prepare --data {input} --rows {output.rows} --classes {output.classes}"
         " <<< {params.split:q} 2> {log}"
 
 
@@ -82,9 +84,10 @@ rule draw_labels:
     conda:
         ENVIRONMENT
     params:
+        stage=STAGE,
         draw=wiring.draw,
     shell:
-        "{STAGE} draw_labels --classes {input.classes} --rows {input.rows} --output {output}"
+        "{params.stage} draw_labels --classes {input.classes} --rows {input.rows} --output {output}"
         " <<< {params.draw:q} 2> {log}"
 
 
@@ -112,9 +115,10 @@ rule train:
         gpu=lambda wildcards: GPUS,
         mpi=0,  # spares the Slurm plugin an inner srun, for which it drops SLURM_CONF
     params:
+        stage=STAGE,
         spec=wiring.spec,
     shell:
-        "{STAGE} train --rows {input.rows} --labels {input.labels} --classes {input.classes}"
+        "{params.stage} train --rows {input.rows} --labels {input.labels} --classes {input.classes}"
         " --earlier {input.earlier} --output {output} <<< {params.spec:q} 2> {log}"
 
 
@@ -131,8 +135,10 @@ rule aggregate:
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        stage=STAGE,
     shell:
-        "{STAGE} aggregate --results results --output {output} < {input.layout} 2> {log}"
+        "{params.stage} aggregate --results results --output {output} < {input.layout} 2> {log}"
 
 
 rule table:
@@ -149,8 +155,10 @@ rule table:
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        stage=STAGE,
     shell:
-        "{STAGE} table --summary {input} --folder results/tables 2> {log}"
+        "{params.stage} table --summary {input} --folder results/tables 2> {log}"
 
 
 include: "workflow/rules/targets.smk"

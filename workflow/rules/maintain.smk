@@ -10,9 +10,11 @@ rule reference_tables:
     conda:
         ENVIRONMENT
     params:
+        stage=STAGE,
+        root=ROOT,
         config=lambda wildcards: json.dumps({"config": wiring.raw_config}),
     shell:
-        "{STAGE} reference_tables --source {ROOT:q}/results/reference"
+        "{params.stage} reference_tables --source {params.root:q}/results/reference"
         " --destination results/reference <<< {params.config:q} 2> {log}"
 
 
@@ -26,8 +28,11 @@ rule reference_docs:
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        stage=STAGE,
+        root=ROOT,
     shell:
-        "{STAGE} reference_docs --root {ROOT:q} < {input.layout} 2> {log}"
+        "{params.stage} reference_docs --root {params.root:q} < {input.layout} 2> {log}"
 
 
 rule save_reference:
@@ -40,7 +45,8 @@ rule save_reference:
     conda:
         ENVIRONMENT
     params:
+        stage=STAGE,
         name=wiring.reference_name,
     shell:
-        "{STAGE} save_reference --summaries {input} --results results"
+        "{params.stage} save_reference --summaries {input} --results results"
         " --folder results/reference/{params.name} 2> {log}"

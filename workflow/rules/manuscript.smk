@@ -17,8 +17,10 @@ rule collect:
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        stage=STAGE,
     shell:
-        "{STAGE} collect --summaries {input.summaries} --cells {output.cells}"
+        "{params.stage} collect --summaries {input.summaries} --cells {output.cells}"
         " --trials {output.trials} --macros {output.macros} 2> {log}"
 
 
@@ -34,8 +36,10 @@ rule _table_part:
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        stage=STAGE,
     shell:
-        "{STAGE} table_part --summary {input.summary} --output {output} 2> {log}"
+        "{params.stage} table_part --summary {input.summary} --output {output} 2> {log}"
 
 
 rule _figure:
@@ -43,14 +47,17 @@ rule _figure:
     input:
         rules.aggregate.output,
     output:
-        multiext(r"results/figures/{experiment}{kind,(\.ranks)?}", ".png", ".pdf"),
+        png=r"results/figures/{experiment}{kind,(\.ranks)?}.png",
+        pdf=r"results/figures/{experiment}{kind,(\.ranks)?}.pdf",
     log:
         "results/logs/figure/{experiment}{kind}.log",
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        stage=STAGE,
     shell:
-        "{STAGE} figure --summary {input} --output {output[0]} 2> {log}"
+        "{params.stage} figure --summary {input} --output {output.png} 2> {log}"
 
 
 rule export:
@@ -69,8 +76,10 @@ rule export:
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        stage=STAGE,
     shell:
-        "{STAGE} export --results results --folder {output.folder} < {input.layout} 2> {log}"
+        "{params.stage} export --results results --folder {output.folder} < {input.layout} 2> {log}"
 
 
 rule pdf:
@@ -86,8 +95,10 @@ rule pdf:
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        stage=STAGE,
     shell:
-        "{STAGE} pdf --tex {input.tex} --output {output} 2> {log}"
+        "{params.stage} pdf --tex {input.tex} --output {output} 2> {log}"
 
 
 rule supplement:
@@ -105,8 +116,10 @@ rule supplement:
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        stage=STAGE,
     shell:
-        "{STAGE} supplement --summaries {input.summaries} --results results"
+        "{params.stage} supplement --summaries {input.summaries} --results results"
         " --output {output} < {input.layout} 2> {log}"
 
 
@@ -119,5 +132,7 @@ rule supplement_tables:
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        stage=STAGE,
     shell:
-        "{STAGE} supplement_tables --config supplement.yaml --results results 2> {log}"
+        "{params.stage} supplement_tables --config supplement.yaml --results results 2> {log}"

@@ -11,9 +11,10 @@ rule theory:
     conda:
         ENVIRONMENT
     params:
+        stage=STAGE,
         seed=json.dumps({"seed": wiring.config.seed}),
     shell:
-        "{STAGE} theory --output {output} <<< {params.seed:q} 2> {log}"
+        "{params.stage} theory --output {output} <<< {params.seed:q} 2> {log}"
 
 
 rule report:
@@ -29,9 +30,13 @@ rule report:
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        stage=STAGE,
+        root=ROOT,
+        theory=rules.theory.output,
     shell:
-        "{STAGE} report --root {ROOT:q} --results results --theory {rules.theory.output}"
-        " --folder results/report < {input.layout} 2> {log}"
+        "{params.stage} report --root {params.root:q} --results results"
+        " --theory {params.theory} --folder results/report < {input.layout} 2> {log}"
 
 
 rule reference_report:
@@ -47,5 +52,9 @@ rule reference_report:
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        stage=STAGE,
+        root=ROOT,
     shell:
-        "{STAGE} reference_report --root {ROOT:q} --folder results/reference_report < {input.layout} 2> {log}"
+        "{params.stage} reference_report --root {params.root:q}"
+        " --folder results/reference_report < {input.layout} 2> {log}"

@@ -28,5 +28,7 @@ rule compile_kernels:
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        stage=STAGE,
     shell:
-        "{STAGE} compile_kernels 2> {log}"
+        "{params.stage} compile_kernels 2> {log}"
