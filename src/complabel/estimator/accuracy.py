@@ -77,7 +77,7 @@ class Estimate:
 
     @property
     def clipped(self) -> float:
-        return min(1.0, max(0.0, self.accuracy))
+        return clip_share(self.accuracy)
 
     @property
     def never_predicted(self) -> list[object]:
@@ -174,6 +174,10 @@ class Estimate:
                 yield f"Agreement with {whom}, worst first: {listed(named, _MOST_LABELLERS_SHOWN)}."
         if self.labellers and not any(tallies.values()):
             yield f"No labellers can be compared. If they share items, name those with {option('item')}."
+
+
+def clip_share(share: float) -> float:
+    return min(1.0, max(0.0, float(share)))
 
 
 def _table_of_recalls(classes: Sequence[ClassFigures]) -> Iterator[str]:

@@ -10,6 +10,7 @@ from math import ceil
 import numpy as np
 from scipy.special import bdtr, bdtrc
 
+from complabel.estimator.accuracy import clip_share
 from complabel.estimator.from_labels import TYPICAL_ACCURACY, allowed
 from complabel.estimator.intervals import Figure, binomial_interval, trials_for
 from complabel.estimator.labelled_rows import LabelledRows
@@ -34,7 +35,7 @@ def figure_from_gold(rows: LabelledRows, predictions: np.ndarray) -> Figure:
     saved = explained * (1 - (is_rated & gold).sum() / max(is_rated.sum(), 1))
     trials = _effective_trials(accuracy, errors, weights[gold]) / (1 - saved)
     accuracy -= slope * float(ratings[gold].mean())
-    share = min(1.0, max(0.0, accuracy))
+    share = clip_share(accuracy)
     needed = trials_for(0.02, (share * trials + 1) / (trials + 2)) * rows.is_labelled.sum() / trials
     return Figure(accuracy, *binomial_interval(share * trials, trials), ceil(needed))
 

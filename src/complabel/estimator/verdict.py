@@ -6,7 +6,7 @@ import numpy as np
 
 from complabel.errors import ComplabelError
 from complabel.estimator import bias, breakdown
-from complabel.estimator.accuracy import SETTLED, Estimate, Unanswered
+from complabel.estimator.accuracy import SETTLED, Estimate, Unanswered, clip_share
 from complabel.estimator.from_gold import figure_from_gold, how_gold_differs
 from complabel.estimator.from_labels import HeldOut, allowed
 from complabel.estimator.intervals import Figure, trials_for
@@ -80,7 +80,7 @@ def _from_labels(
     if not labels.stated.noise_rate and labels.stated.transition is None:
         corrections = {rate: held.correction(rows.chances_of_error(rate)) for rate in _SUPPOSED_ERROR_RATES}
         if_wrong = {
-            rate: _clip(each(estimate.clipped)) if each else None for rate, each in corrections.items()
+            rate: clip_share(each(estimate.clipped)) if each else None for rate, each in corrections.items()
         }
         estimate = replace(estimate, if_wrong=if_wrong)
     estimate = replace(estimate, assumption=_assumption(labels), error_rate=error_rate)
@@ -101,8 +101,8 @@ def _estimate(
     likely = 0.5 if doubt else max(0.5, min(figure.low, 0.8))
     return Estimate(
         figure.accuracy,
-        low=_clip(figure.low),
-        high=_clip(figure.high),
+        low=clip_share(figure.low),
+        high=clip_share(figure.high),
         rows=int(labelled.sum()),
         true_rows=int(rows.is_true.sum()),
         rows_for_two_points=figure.rows_for_two_points,
@@ -141,7 +141,3 @@ def _assumption(labels: LabelledRows) -> str:
     errors = "no yes or no is wrong" if are_answers else "no label is wrong"
     errors = "people err at random" if labels.is_outvoted.any() else errors
     return f"{errors}, and {'questions' if are_answers else 'labels'} were picked at random"
-
-
-def _clip(accuracy: float) -> float:
-    return min(1.0, max(0.0, float(accuracy)))

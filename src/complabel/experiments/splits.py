@@ -48,7 +48,12 @@ def split_rows(spec: SplitSpec, dataset: Dataset) -> tuple[Split, np.ndarray]:
     place = np.zeros(len(dataset.labels), np.int32)
     place[used] = np.arange(len(used))
     scalings = np.array([_scaling(spec.standardise, dataset.features, rows) for rows in train], np.float32)
-    items = [] if dataset.items is None else [_renumbered(dataset.items[rows]) for rows in train]
+    items = []
+    if dataset.items is not None:
+        from complabel.util.items import in_order  # it loads SciPy
+
+        # Numbered afresh, since an item's place in the file could tell its class.
+        items = [in_order(dataset.items[rows]) for rows in train]
     split = Split(
         dataset.features[used],
         place[train],
@@ -133,12 +138,6 @@ def split_items(
         raise ComplabelError(f"{len(sizes)} items are too few to set a share of {share:g} aside")
     is_aside = np.isin(codes, order[chosen[np.lexsort((chosen, sizes[order]))]])
     return np.flatnonzero(~is_aside), np.flatnonzero(is_aside)
-
-
-def _renumbered(items: np.ndarray) -> np.ndarray:
-    """Name each item by its first row, since its place in the file could tell its class."""
-    _, first, codes = np.unique(items, return_index=True, return_inverse=True)
-    return first[codes]
 
 
 def _scaling(kind: str, features: np.ndarray, train: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -85,14 +85,15 @@ def _curves(summary: Summary, sweep: Sweep) -> Panels:
     """Sort the cells into panels and curves."""
     panels: Panels = {}
     place = _place_over_settings if sweep.over == "settings" else _place_over_methods
+    settings = setting_texts(summary)
     for cell in summary.cells:
-        panel, curve, x = place(summary, sweep, cell)
+        panel, curve, x = place(summary, sweep, cell, settings[cell.row])
         point = CurvePoint(x, cell.mean, average([score_of(cell)]).radius)
         panels.setdefault(panel, {}).setdefault(curve, []).append(point)
     return panels
 
 
-def _place_over_settings(summary: Summary, sweep: Sweep, cell: CellSummary) -> Place:
+def _place_over_settings(summary: Summary, sweep: Sweep, cell: CellSummary, setting: str) -> Place:
     """A curve is a method. One that the number does not reach is a reference line, as is another setting."""
     table, x = summary.table, sweep.values[cell.row]
     row, column = table.rows[cell.row], table.columns[cell.column]
@@ -105,13 +106,13 @@ def _place_over_settings(summary: Summary, sweep: Sweep, cell: CellSummary) -> P
         column.ceiling or all(each.records == cell.records != [] for each in line)
     ):
         return row.title, column.label, None
-    return row.title, f"{column.label}, {setting_texts(summary)[cell.row]}" if x is None else column.label, x
+    return row.title, f"{column.label}, {setting}" if x is None else column.label, x
 
 
-def _place_over_methods(summary: Summary, sweep: Sweep, cell: CellSummary) -> Place:
+def _place_over_methods(summary: Summary, sweep: Sweep, cell: CellSummary, setting: str) -> Place:
     """A curve is a setting. Where other methods are reference lines, each setting has its own panel."""
     table, x = summary.table, sweep.values[cell.column]
-    row, setting = table.rows[cell.row], setting_texts(summary)[cell.row]
+    row = table.rows[cell.row]
     name = f"{row.title} {setting}" if shows_settings(table) else row.title
     if None not in sweep.values:
         return (row.title, setting, x) if len(table.rows) > DISTINCT_LOOKS else ("", name, x)

@@ -67,9 +67,7 @@ def supplement(
     contents |= {name: Path(path).read_bytes() for name, path in files.items()}
     with atomic_writer(output) as file, zipfile.ZipFile(file, "w") as archive:
         for name in sorted(contents):
-            entry = zipfile.ZipInfo(
-                f"supplement/{name}"
-            )  # with a fixed date, so equal content is equal bytes
+            entry = zipfile.ZipInfo(f"supplement/{name}")  # its date is fixed, so equal files pack equally
             entry.external_attr = 0o644 << 16
             archive.writestr(entry, contents[name], zipfile.ZIP_DEFLATED)
 

@@ -40,11 +40,9 @@ def _config_of_run(config: Config) -> Json:
     searched = {key for search in shared_layers if search for key in search.values}
     methods = {name for each in experiments for name in (*each.methods, *each.headings)}
     methods |= {name for name, method in config.methods.items() if searched & method.options.keys()}
-    while more := {each.varies for name, each in config.methods.items() if name in methods} - {
-        None,
-        *methods,
-    }:
-        methods |= set(filter(None, more))
+    bases = {name: method.varies for name, method in config.methods.items() if method.varies}
+    while more := {bases[name] for name in methods & bases.keys()} - methods:
+        methods |= more
     used = {"experiments": {*config.run}, "methods": methods, "datasets": {each.dataset for each in settings}}
 
     stored = config.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude={"report"})
