@@ -81,6 +81,7 @@ def test_mixup_mixes_inputs_and_losses_alike_and_only_within_a_cluster():
     # Each row has a feature of its own, which shows its share in a mixed row, and one that marks its cluster.
     x = torch.cat([torch.eye(12), 50 * torch.eye(2).repeat(6, 1)], 1)
     labels, layer, seen = torch.arange(12) % 3, torch.nn.Linear(14, 3), []
+    layer.weight.data[:, 12:] /= 50  # or the marks saturate the softmax, where the loss is clamped
     method = make_method("mixup", labels, 3, clusters=2, concentration=5)
     method.start(x, rng=0)
     loss = method.step(
