@@ -110,3 +110,19 @@ experiments:
       - {dataset: msrcv2, test_share: 0.1}
       - {dataset: birdsong, test_share: 0.1}
       - {dataset: italian, test_share: 0.1, training: {steps: 20000}}
+
+  # Opt-in: the protocol of SCARCE (Wang et al., ICML 2024). Theirs has `trials: 5`; a run takes half a core-hour.
+  convolutional:
+    title: The comparison of Wang et al. (2024) on all of MNIST, with LeNet.
+    reading: matched
+    layout: methods-down
+    published: scarce
+    model: lenet
+    methods: [scarce, ure-ga, op, pc-sigmoid]
+    headings: {pc-sigmoid: PC}
+    search: {weight_decay: 1e-5}
+    training: {epochs: 200, batch_size: 256, learning_rate: 1e-3, class_factor: true, standardise: unit,
+               validation: none, validate_every: epoch, average_last: 10}
+    trials: 1
+    settings:
+      - {dataset: mnist, label: lenet, train: all, test: all}

@@ -49,6 +49,9 @@ models:
   d-3-1: {kind: mlp, hidden: 3, per_class: true}
   d-3-K: {kind: mlp, hidden: 3}
   d-500-K: {kind: mlp, hidden: 500}
+  lenet: {kind: lenet}
+  resnet18: {kind: resnet18}
+  resnet34: {kind: resnet34}
 
 methods:
   ova-sigmoid: {risk: ova, loss: sigmoid, label: OVA/sigmoid, heading: OVA, subheading: Sigmoid}

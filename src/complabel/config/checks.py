@@ -6,8 +6,10 @@ from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 
+from complabel.config.choices import CONVOLUTIONAL
 from complabel.config.faults import ConfigError, Faults, faults_under, require, require_distinct
 from complabel.config.schema import (
+    LATER_KEYS,
     Config,
     Experiment,
     MethodConfig,
@@ -29,7 +31,12 @@ RESERVED_NAMES = frozenset(
 _FIRST_DATA_SETS = frozenset(
     {"mnist", "usps", "pendigits", "satimage", "letter", "drive", "waveform1", "waveform2", "digits"}
 )
-_MODEL_KEYS = {"linear": ([], []), "mlp": (["hidden"], ["per_class"]), "module": (["factory"], [])}
+_MODEL_KEYS: dict[str, tuple[list[str], list[str]]] = {  # those that a kind needs, and those that it may have
+    "linear": ([], []),
+    "mlp": (["hidden"], ["per_class"]),
+    "module": (["factory"], ["images", "options"]),
+    **{name: ([], ["options"] if network.options else []) for name, network in CONVOLUTIONAL.items()},
+}
 
 
 def check_config(raw: Mapping[str, Any]) -> Config:
@@ -54,6 +61,7 @@ class _NameChecks:
 
     def __init__(self, config: Config, faults: Faults) -> None:
         self.config, self.faults = config, faults
+        self.of_models = {option for model in config.models.values() for option in model.all_options}
 
     def run(self) -> None:
         config = self.config
@@ -101,7 +109,9 @@ class _NameChecks:
             self.refers(f"{at}.dataset", "data set", setting.dataset, "datasets", also=BUILTIN)
             self.layer(f"{at}.", setting, options, has_own)
             for key, value in setting.options.items():
-                self.check(_require_option, f"{at}.options.{key}", key, sorted(options), has_own)
+                self.check(
+                    _require_option, f"{at}.options.{key}", key, sorted(options | self.of_models), has_own
+                )
                 for method in methods.values():
                     self.check(_check_option, f"{at}.options.{key}", method, key, value)
             self.check(self.trials, f"{at}.trials", setting.trials or 0)
@@ -109,7 +119,7 @@ class _NameChecks:
     def layer(self, prefix: str, layer: Overrides, options: Iterable[str], has_own: bool = False) -> None:
         self.refers(f"{prefix}model", "model", layer.model, "models")
         if layer.search:
-            valid = [*SearchConfig.model_fields, *sorted(options)]
+            valid = [*SearchConfig.model_fields, *LATER_KEYS, *sorted({*options, *self.of_models})]
             for key in layer.search.model_extra or ():
                 self.check(_require_option, f"{prefix}search.{key}", key, valid, has_own)
             for key in layer.search.first:
@@ -144,7 +154,20 @@ def _check_model(path: str, model: ModelConfig) -> None:
         if key not in given:
             raise ConfigError(f"{path}.{key}", f"{model.kind} needs this key")
     for key in given:
-        require(f"{path}.{key}", f"key for {model.kind}", key, sorted([*needed, *optional, "kind"]))
+        require(
+            f"{path}.{key}", f"key for {model.kind}", key, sorted([*needed, *optional, "kind", "resources"])
+        )
+    for key in model.options:
+        if model.kind in CONVOLUTIONAL:
+            require(
+                f"{path}.options.{key}", f"option of {model.kind}", key, CONVOLUTIONAL[model.kind].options
+            )
+        _require_free(f"{path}.options.{key}", key)
+
+
+def _require_free(path: str, option: str) -> None:
+    if option in SearchConfig.model_fields:
+        raise ConfigError(path, "a search would take this for the training key; rename it")
 
 
 def _check_method(path: str, method: MethodConfig) -> None:
@@ -168,10 +191,7 @@ def _check_method(path: str, method: MethodConfig) -> None:
     for key, value in method.options.items():
         if not is_own:
             require(f"{path}.options.{key}", f"option of {method.risk}", key, spec.options)
-        if key in SearchConfig.model_fields:
-            raise ConfigError(
-                f"{path}.options.{key}", "a search would take this for the training key; rename it"
-            )
+        _require_free(f"{path}.options.{key}", key)
         _check_option(f"{path}.options.{key}", method, key, value)
 
 

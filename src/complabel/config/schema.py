@@ -20,7 +20,15 @@ from pydantic import (
     model_validator,
 )
 
-from complabel.config.choices import Engine, Optimiser, Schedule, Validation
+from complabel.config.choices import (
+    CONVOLUTIONAL,
+    Augmentation,
+    Engine,
+    Optimiser,
+    Precision,
+    Schedule,
+    Validation,
+)
 from complabel.config.latex_style import FigureKey, LatexStyle
 from complabel.data.sources import SourceConfig
 from complabel.methods import registry
@@ -48,9 +56,15 @@ Function = Annotated[str, StringConstraints(pattern=FUNCTION_PATTERN)]
 Score = Annotated[
     Validation | Function, expecting(f"one of {', '.join(get_args(Validation))} or MODULE:FUNCTION")
 ]
+Change = Annotated[
+    Augmentation | Function, expecting(f"one of {', '.join(get_args(Augmentation))} or MODULE:FUNCTION")
+]
+Changes = Annotated[tuple[Change, ...], BeforeValidator(as_list)]
 Interval = Annotated[Count | Literal["epoch"], expecting("a number of steps from 1, or epoch")]
 Matrix = Annotated[str | list[list[float]], expecting("a file name, or a list of rows of numbers")]
-WHOLE_KEYS = frozenset({"steps", "batch_size", "epochs", "validate_every", "drop_every"})
+WHOLE_KEYS = frozenset({"steps", "batch_size", "epochs", "validate_every", "drop_every", "warmup"})
+# A released configuration may have an option of one of these names, so a search takes any value for them.
+LATER_KEYS = ("augment", "strong_augment", "warmup", "nesterov", "clip_norm", "precision", "average_last")
 
 
 def _option(value: Any) -> Any:
@@ -98,6 +112,13 @@ class Training(Section):
     thin_ordinary: bool | None = None
     sample: Literal["each-trial", "once", "first"] | None = None
     label_draw: Literal["each-trial", "once"] | None = None
+    augment: Changes | None = None
+    strong_augment: Changes | None = None
+    warmup: Whole | None = None
+    nesterov: bool | None = None
+    clip_norm: Number | None = None
+    precision: Precision | None = None
+    average_last: Count | None = None
 
 
 class Range(Section):
@@ -133,7 +154,7 @@ def _candidates(kind: Any) -> Any:
 
 
 class _SearchBase(Section):
-    """Beside the weight decay and the training keys, a search may name the options of methods."""
+    """Beside the weight decay and the training keys, a search may name the options of methods and models."""
 
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, _candidates(OptionValue)]  # type: ignore[valid-type]
@@ -162,7 +183,7 @@ _SEARCHABLE = {
     **{
         key: get_args(field.annotation)[0]
         for key, field in Training.model_fields.items()
-        if key not in ("validation", "sample", "label_draw")
+        if key not in ("validation", "sample", "label_draw", *LATER_KEYS)
     },
 }
 if TYPE_CHECKING:
@@ -202,11 +223,27 @@ class MethodConfig(Overrides):
         return {**(built_in.options if built_in else {}), **self.options}
 
 
+class Resources(Section):
+    """What each of a model's jobs asks a cluster for, in place of our estimates."""
+
+    mem_mb: Count | None = None
+    runtime: Count | None = None  # minutes
+
+
 class ModelConfig(Section):
-    kind: Literal["linear", "mlp", "module"]
+    kind: Literal["linear", "mlp", "module", "lenet", "resnet18", "resnet34"]
     hidden: Count | None = None
     per_class: bool = False
     factory: Function | None = None
+    images: bool = False
+    options: Options = {}
+    resources: Resources = Resources()
+
+    @property
+    def all_options(self) -> dict[str, Any]:
+        """What a search or a setting can vary, with the defaults of a built-in network."""
+        built_in = CONVOLUTIONAL[self.kind].options if self.kind in CONVOLUTIONAL else {}
+        return {"hidden": self.hidden} if self.kind == "mlp" else built_in | self.options
 
 
 class CountRange(Section):

@@ -18,6 +18,7 @@ from complabel.errors import ComplabelError
 from complabel.util.limits import Limits
 
 _DEMO = "`make demo` needs no download."
+_ARCHIVES = (".zip", ".tar.gz")
 Locate = Callable[[File], list[str]]  # where copies of a file may be, the likeliest first
 
 
@@ -64,18 +65,20 @@ def obtain(name: str, mirror: str | None, limits: Limits) -> Dataset:
 
 
 def _published(address: str, file: File) -> list[str]:
-    return [address if address.endswith(".zip") else address + file.name + file.suffix]
+    return [address if address.endswith(_ARCHIVES) else address + file.name + file.suffix]
 
 
 def _mirrored(folder: str, name: str, file: File) -> list[str]:
-    """List where a mirror may hold a file: in any packing, or in the publisher's zip."""
+    """List where a mirror may hold a file: in any packing, or in the publisher's archive."""
     copies = [file.name + suffix for suffix in (file.suffix, *formats.SUFFIXES, file.suffix + ".gz")]
-    copies += [address.rpartition("/")[2] for address in BUILTIN[name].addresses if address.endswith(".zip")]
+    copies += [
+        address.rpartition("/")[2] for address in BUILTIN[name].addresses if address.endswith(_ARCHIVES)
+    ]
     return [place + copy for place in (f"{folder}{name}/", folder) for copy in dict.fromkeys(copies)]
 
 
 def _assemble(entry: Builtin, locate: Locate, limits: Limits) -> Dataset:
-    read = cache(partial(_read, limits))  # one zip holds several files
+    read = cache(partial(_read, limits))  # one archive holds several files
     parts = [_part(entry, file, locate(file), read, limits) for file in entry.files]
     if isinstance(parts[0], Dataset):
         return parts[0]
@@ -96,7 +99,10 @@ def _part(
             content = read(location)
             if file.sha256 and hashlib.sha256(content).hexdigest() != file.sha256:
                 raise ComplabelError("it is not the pinned file, byte for byte as it was published")
-            return formats.parse(formats.unpack(content, file.name, limits), file, entry.facts.dim, limits)
+            content = formats.unpack(content, file.name, limits)
+            if file.sha1 and hashlib.sha1(content).hexdigest() != file.sha1:
+                raise ComplabelError(f"it does not hold the pinned {file.name}")
+            return formats.parse(content, file, entry.facts, limits)
         except _Absent as error:
             absent[name] = f"{name}: {error}"  # the mirror itself has the last word, after its sub-folder
         except ComplabelError as error:

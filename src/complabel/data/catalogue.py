@@ -9,6 +9,8 @@ from itertools import zip_longest
 from string import ascii_uppercase, digits
 from typing import Literal
 
+from complabel.util.image_shapes import Shape
+
 OPENML_SERVER = "https://www.openml.org/api/v1/xml"
 UCI_ZIPS = "https://archive.ics.uci.edu/static/public/"
 UCI_FILES = "https://archive.ics.uci.edu/ml/machine-learning-databases/"
@@ -27,6 +29,7 @@ class Facts:
     given: Literal["", "single", "several"] = ""  # the classes that the data itself rules out for a row
     unknown: int = 0  # training rows with no true class, which the counts leave out
     notes: tuple[str, ...] = field(default=(), compare=False)  # what the user must be told about the file
+    shape: Shape = field(default=(), compare=False)  # of a row, if it is an image
 
     @property
     def n_train(self) -> int | None:
@@ -43,9 +46,10 @@ class File:
 
     name: str  # without the suffix of any compression
     rows: int
-    layout: Literal["label-first", "label-last", "idx-images", "idx-labels", "mat"]
+    layout: Literal["label-first", "label-last", "idx-images", "idx-labels", "cifar", "mat"]
     suffix: str = ""  # as the publisher stores it: ".gz" or ".Z"
     sha256: str | None = None  # of the published bytes; only where the rows have no pin
+    sha1: str | None = None  # of the unpacked bytes, where no other digest is published
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,7 @@ class Builtin:
     sha256: str | None  # Dataset.sha256() of the parsed rows
     facts: Facts
     files: tuple[File, ...]  # in row order
-    addresses: tuple[str, ...] = ()  # best first; each a zip of the files, or a folder ending in "/"
+    addresses: tuple[str, ...] = ()  # best first; each an archive of the files, or a folder ending in "/"
     openml_id: int | None = None  # only where OpenML has the same rows in the same order
     package: str | None = None  # an installed package's folder that holds the files
 
@@ -81,7 +85,16 @@ def _partial_labels(title: str, file: str, sha256: str, dim: int, rows: str) -> 
     return Builtin(title, sha256, facts, (File(file, facts.n_rows, "mat"),), (copy,))
 
 
-_BALANCED_IMAGES = Facts(784, dict.fromkeys(digits, 6000), dict.fromkeys(digits, 1000))
+_BALANCED_IMAGES = Facts(784, dict.fromkeys(digits, 6000), dict.fromkeys(digits, 1000), shape=(1, 28, 28))
+_CIFAR_CLASSES = ("airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck")
+_CIFAR_FILES = {  # with their digests in MXNet's Gluon
+    "data_batch_1.bin": "aadd24acce27caa71bf4b10992e9e7b2d74c2540",
+    "data_batch_2.bin": "c0ba65cce70568cd57b4e03e9ac8d2a5367c1795",
+    "data_batch_3.bin": "1dd00a74ab1d17a6e7d73e185b69dbf31242f295",
+    "data_batch_4.bin": "aab85764eb3584312d3c7f65fd2fd016e36a258e",
+    "data_batch_5.bin": "26e2849e66a845b7f1e4614ae70f4889ae604628",
+    "test_batch.bin": "67eb016db431130d61cd03c7ad570b013799c88c",
+}
 
 BUILTIN: dict[str, Builtin] = {
     "mnist": Builtin(
@@ -91,6 +104,7 @@ BUILTIN: dict[str, Builtin] = {
             784,
             _counts(digits, "5923 6742 5958 6131 5842 5421 5918 6265 5851 5949"),
             _counts(digits, "980 1135 1032 1010 982 892 958 1028 974 1009"),
+            shape=(1, 28, 28),
         ),
         files=_idx_files(),
         addresses=(
@@ -107,6 +121,7 @@ BUILTIN: dict[str, Builtin] = {
             256,
             _counts(digits, "1194 1005 731 658 652 556 664 645 542 644"),
             _counts(digits, "359 264 198 166 200 160 170 147 166 177"),
+            shape=(1, 16, 16),
         ),
         files=(File("zip.train", 7291, "label-first", ".gz"), File("zip.test", 2007, "label-first", ".gz")),
         addresses=(
@@ -208,7 +223,7 @@ BUILTIN: dict[str, Builtin] = {
     "digits": Builtin(
         title="DIGITS",
         sha256="151f636378d5431d371e214e2caa107b94f2b7dc900d5fc8a174f2378bee1b63",
-        facts=Facts(64, _counts(digits, "178 182 177 183 181 182 181 179 174 180"), None),
+        facts=Facts(64, _counts(digits, "178 182 177 183 181 182 181 179 174 180"), None, shape=(1, 8, 8)),
         files=(File("digits.csv", 1797, "label-last", ".gz"),),
         package="sklearn/datasets/data",
     ),
@@ -238,6 +253,19 @@ BUILTIN: dict[str, Builtin] = {
             "http://codh.rois.ac.jp/kmnist/dataset/kmnist/",
             "https://storage.googleapis.com/s4tf-hosted-binaries/datasets/KMNIST/",
             GITHUB + "namanlab/CVCNN_Paper/0f30b9c852904dc63a7902c1d2a2f5c61d0547e4/data/KMNIST/raw/",
+        ),
+    ),
+    "cifar10": Builtin(
+        title="CIFAR-10",
+        sha256=None,  # we have never had the test rows, so each file has a pin of its own
+        facts=Facts(
+            3072, dict.fromkeys(_CIFAR_CLASSES, 5000), dict.fromkeys(_CIFAR_CLASSES, 1000), shape=(3, 32, 32)
+        ),
+        files=tuple(File(name, 10000, "cifar", sha1=pin) for name, pin in _CIFAR_FILES.items()),
+        addresses=(
+            "https://www.cs.toronto.edu/~kriz/cifar-10-binary.tar.gz",
+            "https://apache-mxnet.s3-accelerate.dualstack.amazonaws.com/gluon/dataset/cifar10/"
+            "cifar-10-binary.tar.gz",
         ),
     ),
     "lost": _partial_labels(

@@ -10,6 +10,7 @@ import numpy as np
 
 from complabel.data.catalogue import Facts
 from complabel.errors import ComplabelError
+from complabel.util.image_shapes import Shape
 from complabel.util.row_blocks import blocks
 
 
@@ -21,7 +22,8 @@ class Dataset:
     n_train: int | None  # the first n_train rows are the official training pool
     ruled_out: np.ndarray | None = None  # n x K booleans: the complementary labels that came with the data
     items: np.ndarray | None = None  # n codes, if some rows are one item and so must not be split
-    # On how the rows were read; neither is stored.
+    # These three are for planning, and are not stored.
+    shape: Shape = field(default=(), compare=False)  # of a row, if it is an image
     notes: tuple[str, ...] = field(default=(), compare=False)
     corrections: tuple[str, ...] = field(default=(), compare=False)  # where a release read them wrongly
 
@@ -35,9 +37,8 @@ class Dataset:
 
     def facts(self) -> Facts:
         test = None if self.n_train is None else self._counts(self.labels[self.n_train :])
-        facts = Facts(
-            self.features.shape[1], self._counts(self.labels[: self.n_train]), test, notes=self.notes
-        )
+        train = self._counts(self.labels[: self.n_train])
+        facts = Facts(self.features.shape[1], train, test, notes=self.notes, shape=self.shape)
         if self.ruled_out is None:
             return facts
         single = (self.ruled_out[: self.n_train].sum(axis=1) == 1).all()

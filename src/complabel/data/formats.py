@@ -5,18 +5,19 @@ import io
 import math
 import shutil
 import struct
+import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable
 from pathlib import PurePosixPath
-from typing import IO
+from typing import IO, cast
 
 import ncompress
 import numpy as np
 
 from complabel.data import own_arrays
 from complabel.data.capped import CappedBuffer
-from complabel.data.catalogue import File
+from complabel.data.catalogue import Facts, File
 from complabel.data.dataset import Dataset, compact, number_name
 from complabel.errors import ComplabelError
 from complabel.util.limits import Limits
@@ -27,21 +28,29 @@ _MAX_LAYERS = 3  # a .Z file in a zip that a mirror has gzipped
 
 
 def unpack(content: bytes, name: str, limits: Limits) -> bytes:
-    """Undo zip, gzip and compress. The first bytes decide: servers unpack files without renaming them."""
+    """Undo zip, tar, gzip and compress. The content decides: servers unpack files without renaming them."""
     try:
         for _ in range(_MAX_LAYERS):
-            if undo := _UNDO.get(content[:2]):
+            if undo := _untar if content[257:262] == b"ustar" else _UNDO.get(content[:2]):
                 with CappedBuffer(limits, "unpacked_mb") as unpacked:
                     undo(io.BytesIO(content), name, unpacked)
                     content = unpacked.content()
     except ComplabelError:
         raise
-    except (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile) as error:
+    except (
+        OSError,
+        EOFError,
+        ValueError,
+        RuntimeError,
+        zlib.error,
+        zipfile.BadZipFile,
+        tarfile.TarError,
+    ) as error:
         raise ComplabelError(f"the archive is truncated or damaged ({error})") from error
     return content
 
 
-def parse(content: bytes, file: File, dim: int, limits: Limits) -> Part:
+def parse(content: bytes, file: File, facts: Facts, limits: Limits) -> Part:
     """Return the features and the class names in an unpacked file. An IDX file has only one of the two."""
     start = content[:1024].lower()
     if b"<html" in start or b"<!doctype html" in start:
@@ -49,11 +58,14 @@ def parse(content: bytes, file: File, dim: int, limits: Limits) -> Part:
     if file.layout == "mat":
         return own_arrays.published_mat(io.BytesIO(content), limits)
     if file.layout == "idx-images":
-        side = math.isqrt(dim)
-        return _idx(content, (file.rows, side, side)).reshape(file.rows, dim), None
+        side = math.isqrt(facts.dim)
+        return _idx(content, (file.rows, side, side)).reshape(file.rows, facts.dim), None
+    if file.layout == "cifar":  # a record is a class's number and then the pixels; the pin has checked them
+        records, names = np.frombuffer(content, np.uint8).reshape(file.rows, -1), list(facts.train_counts)
+        return records[:, 1:], [names[label] for label in records[:, 0]]
     if file.layout == "idx-labels":
         return None, [str(label) for label in _idx(content, (file.rows,)).tolist()]
-    return _text(content, file, dim)
+    return _text(content, file, facts.dim)
 
 
 def _unzip(packed: io.BytesIO, name: str, out: IO[bytes]) -> None:
@@ -62,6 +74,14 @@ def _unzip(packed: io.BytesIO, name: str, out: IO[bytes]) -> None:
             if PurePosixPath(member).name in {name + suffix for suffix in SUFFIXES}:
                 return shutil.copyfileobj(archive.open(member), out)
     raise ComplabelError(f"the zip does not hold {name}")
+
+
+def _untar(packed: io.BytesIO, name: str, out: IO[bytes]) -> None:
+    with tarfile.open(fileobj=packed) as archive:
+        for member in archive:
+            if PurePosixPath(member.name).name == name and member.isfile():
+                return shutil.copyfileobj(cast(IO[bytes], archive.extractfile(member)), out)
+    raise ComplabelError(f"the archive does not hold {name}")
 
 
 _UNDO: dict[bytes, Callable[[io.BytesIO, str, IO[bytes]], object]] = {

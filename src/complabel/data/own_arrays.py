@@ -19,6 +19,7 @@ from complabel.data.tabular.labelling import NO_LABEL
 from complabel.data.tabular.reading import naming
 from complabel.data.tabular.table import listing, spelt
 from complabel.errors import ComplabelError
+from complabel.util.image_shapes import image_shape
 from complabel.util.limits import Limits
 
 _SPARSE_PARTS = {"format", "shape", "data"}  # with the indices, what scipy.sparse.save_npz writes
@@ -78,22 +79,30 @@ def _dataset(arrays: _Arrays, source: Source) -> Dataset:
     if is_mat and arrays.find("partial_target") and not {"complementary", "candidates"} & set(source):
         source = {**source, "candidates": ["partial_target"]}  # the partial-label literature's layout
     first, has_test = int(is_mat), bool(arrays.find("X_test", "y_test"))  # MATLAB counts from 1
-    rows = _training_rows(arrays, source, first, has_test)
+    x_names, y_names = (
+        [source[key]] if source.get(key) else usual for key, usual in _USUAL_NAMES[source["source"]].items()
+    )
+    x, x_name = arrays.take(*x_names)
+    rows, shapes = (
+        _training_rows(arrays, source, _features(x, x_name), y_names, first, has_test),
+        {x.shape[1:]},
+    )
     if has_test:
-        features = _features(*arrays.take("X_test"))
+        x, x_name = arrays.take("X_test")
+        features, shapes = _features(x, x_name), shapes | {x.shape[1:]}
         truth = _class_names(_labels(*arrays.take("y_test"), len(features), gaps=False), rows.numbered)
         rows = rows.with_test_rows(features, truth, lambda row: f"test row {first + row}")
     if arrays.unused:
         rows = replace(rows, notes=[f"These arrays are not used: {listing(arrays.unused)}. {_NAMES_NEEDED}"])
-    return to_dataset(_without(rows, set(source.get("ignore", ()))), source)
+    dataset = to_dataset(_without(rows, set(source.get("ignore", ()))), source)
+    shape, *others = {*map(image_shape, shapes)}
+    return dataset if others or source.get("ignore") else replace(dataset, shape=shape)
 
 
-def _training_rows(arrays: _Arrays, source: Source, first: int, has_test: bool) -> OwnRows:
-    x_names, y_names = (
-        [source[key]] if source.get(key) else usual for key, usual in _USUAL_NAMES[source["source"]].items()
-    )
+def _training_rows(
+    arrays: _Arrays, source: Source, features: np.ndarray, y_names: list[str], first: int, has_test: bool
+) -> OwnRows:
     given = source.get("complementary") or source.get("candidates") or []
-    features = _features(*arrays.take(*x_names))
     count = len(features)
     needs_truth = arrays.find(*y_names) or not (given and has_test)
     truth = _labels(*arrays.take(*y_names), count, gaps=bool(given)) if needs_truth else [""] * count

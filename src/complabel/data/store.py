@@ -106,7 +106,7 @@ def origin(source: Source) -> str:
     kind = source["source"]
     if kind == "builtin":
         entry = BUILTIN[source["name"]]
-        return entry.sha256 or _digest([file.sha256 for file in entry.files])
+        return entry.sha256 or _digest([file.sha256 or file.sha1 for file in entry.files])
     content = [source["id"], source.get("sha256")] if kind == "openml" else _file_digest(source["path"])
     options = [
         [key, _file_digest(value) if key.endswith("_path") else value]

@@ -3,12 +3,17 @@
 The times are generous, because a cluster's limits come from them: a recent processor is several times faster.
 """
 
+from math import prod
 from typing import NamedTuple
 
+from complabel.config.choices import CONVOLUTIONAL
 from complabel.data.catalogue import Facts
 from complabel.experiments.specs import JobSpec, SplitSpec
+from complabel.training.recipe import Recipe
+from complabel.util.image_shapes import channels_first
 
 _UNKNOWN_DIM, _UNKNOWN_CLASSES, _UNKNOWN_UNITS, _UNKNOWN_ROWS = 1000, 10, 500, 5000
+_LONG = 10**6  # rows that a run's batches add up to. This decides jobs' keys, so it must not change
 
 
 class Cost(NamedTuple):
@@ -16,14 +21,28 @@ class Cost(NamedTuple):
     memory_mb: int
 
 
+def is_long(spec: JobSpec, facts: Facts | None) -> bool:
+    """Whether each run of the plain loop is worth a job, which takes some seconds to start."""
+    recipe = _sizes(spec, facts)[0]
+    return bool(recipe.model.factory) or recipe.steps * recipe.batch_size >= _LONG
+
+
+def _sizes(spec: JobSpec, facts: Facts | None) -> tuple[Recipe, int, float]:
+    """Return the recipe in steps, the number of classes, and that of the held-out rows."""
+    n_classes = len(spec.split.classes or (facts.train_counts if facts else range(_UNKNOWN_CLASSES)))
+    alpha, train = spec.recipe.alpha, rows_a_class(spec.split, facts)[0]
+    rows = n_classes * ((alpha > 0) * spec.ordinary + (alpha < 1) * (train - spec.ordinary))
+    held_out = rows * spec.validation_fraction
+    return spec.recipe.in_steps(max(round(rows - held_out), 1)), n_classes, held_out
+
+
 def estimate(spec: JobSpec, facts: Facts | None) -> Cost:
     split, (train, test) = spec.split, rows_a_class(spec.split, facts)
     dim = facts.dim if facts else _UNKNOWN_DIM
-    n_classes = len(split.classes or (facts.train_counts if facts else range(_UNKNOWN_CLASSES)))
-    uses = spec.recipe.alpha > 0, spec.recipe.alpha < 1
-    rows = n_classes * (uses[0] * spec.ordinary + uses[1] * (train - spec.ordinary))
-    held_out = rows * spec.validation_fraction
-    recipe = spec.recipe.in_steps(max(round(rows - held_out), 1))
+    recipe, n_classes, held_out = _sizes(spec, facts)
+    if recipe.model.images:
+        return _of_images(spec, recipe, held_out, n_classes * (train + test) * dim / 2**20)
+    uses = recipe.alpha > 0, recipe.alpha < 1
     units = _UNKNOWN_UNITS if recipe.model.factory else recipe.model.first_units(n_classes)
     fused, interval = spec.engine in ("fused", "hybrid"), int(recipe.validate_every)
     share_scored = 1 / interval if not fused or interval > 1 else 0.15 if recipe.validation == "hits" else 0.4
@@ -41,6 +60,22 @@ def estimate(spec: JobSpec, facts: Facts | None) -> Cost:
     calls = runs if spec.engine == "plain" else calls
     memory_mb = 900 + 6 * data_mb + len(split.trials) * (2 * data_mb + batch_mb) + 4 * activations_mb
     return Cost(seconds + 0.5 + calls * recipe.steps * 2e-3, int(memory_mb))
+
+
+def _of_images(spec: JobSpec, recipe: Recipe, held_out: float, data_mb: float) -> Cost:
+    """Estimate one run. A user's network counts as a ResNet-18, and their method as taking three views."""
+    network = CONVOLUTIONAL.get(recipe.model.factory or "", CONVOLUTIONAL["resnet18"])
+    width = (
+        1.0
+        if recipe.model.factory not in CONVOLUTIONAL
+        else int(dict(recipe.model.options).get("width", 64)) / 64
+    )
+    pixels = prod(channels_first(spec.split.shape)[1:])
+    images = recipe.batch_size * (3 if recipe.strong_augment else 1) * (2 if 0 < recipe.alpha < 1 else 1)
+    passes = recipe.steps * (4 * images + held_out / int(recipe.validate_every))
+    seconds = passes * pixels * network.products * width**2 / (20e9 if spec.device == "cpu" else 1e12)
+    batch_mb = 4 * images * pixels * network.activations * width / 2**20 if spec.device == "cpu" else 2000
+    return Cost(seconds + 30 + recipe.steps * 0.01, int(1500 + 5 * data_mb + batch_mb))
 
 
 def rows_a_class(split: SplitSpec, facts: Facts | None) -> tuple[int, int]:

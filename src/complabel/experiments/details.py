@@ -23,7 +23,7 @@ class Details:
     """It only looks at the models that an engine hands out, so it cannot change a result."""
 
     def __init__(self) -> None:
-        self._arrays: dict[str, Any] = defaultdict(list)
+        self.arrays: dict[str, Any] = defaultdict(list)
 
     def watching(
         self, recipe: Recipe, problem: Problem, trial: int, x: np.ndarray, classes: np.ndarray
@@ -33,8 +33,8 @@ class Details:
 
         from complabel.methods.adapters import LoadedMethod
         from complabel.methods.context import converted
-        from complabel.training.modules import Decoded, context_of
-        from complabel.training.plain_loop import validation_score
+        from complabel.training.modules import Decoded, ModuleScorer, context_of
+        from complabel.training.scores import validation_score
         from complabel.util.user_code import seeded
 
         held_out = problem.validation
@@ -47,13 +47,15 @@ class Details:
             with np.errstate(over="ignore", invalid="ignore"):
                 loss = training_loss()(model) if loss is None else loss
                 accuracy = 100 * np.mean(model(x).argmax(1) == classes)
-                outputs, context = (
-                    (model.model, model.context) if isinstance(model, Decoded) else (model, given)
-                )
+                outputs, context = model, given
+                if isinstance(model, Decoded):
+                    outputs, context = model.model, model.context
+                elif isinstance(model, ModuleScorer):
+                    outputs, context = replace(model, decode=None), model.context
                 with seeded(0):  # a user's score may draw, which must not move the run's own draws
                     scores = torch.as_tensor(outputs(held_out.x))
                     score = constant + score_of(scores, converted(context, "cpu", torch.float32))
-            curve = self._arrays[f"{run_name(trial, decay)}/curves"]
+            curve = self.arrays[f"{run_name(trial, decay)}/curves"]
             # An engine may start a run again.
             curve[:] = [*(point for point in curve if point[0] < step), [step, loss, score, accuracy]]
 
@@ -61,12 +63,12 @@ class Details:
 
     def keep(self, trial: int, decay: float, model: Scorer, x: np.ndarray) -> None:
         run = run_name(trial, decay)
-        self._arrays[f"{run}/predictions"] = model(x).argmax(1).astype(np.int32)
-        self._arrays |= {f"{run}/weights/{name}": array for name, array in _weights(model).items()}
+        self.arrays[f"{run}/predictions"] = model(x).argmax(1).astype(np.int32)
+        self.arrays |= {f"{run}/weights/{name}": array for name, array in _weights(model).items()}
 
     def save(self, path: Path, record: Record) -> None:
         """Write them with the record of the same training, which so need not be trained again."""
-        write_arrays(path, {**self._arrays, _RECORD: record_text(record).encode()})
+        write_arrays(path, {**self.arrays, _RECORD: record_text(record).encode()})
 
 
 def runs_in(details: Path) -> list[Run]:
@@ -97,7 +99,9 @@ def _weights(model: Any) -> dict[str, np.ndarray]:
     if isinstance(model, Network):
         return dict(zip(names, model.parameters, strict=False))
     if isinstance(model.module, NetworkModule):
-        return {name: each.numpy() for name, each in zip(names, model.module.weights, strict=False)}
+        return {
+            name: each.detach().cpu().numpy() for name, each in zip(names, model.module.weights, strict=False)
+        }
     return {name: tensor.cpu().numpy() for name, tensor in model.module.state_dict().items()}
 
 

@@ -35,7 +35,9 @@ _LOSSES = ("methods.adapters", "_LOSSES")
 _CONTEXT = ("methods.context", "make_context")
 _LOOP = ("training.plain_loop", "train_plainly")
 # Checks and containers, and the code that only finds a method by its name.
-_PLUMBING = frozenset({"check_rows", "Problem", "Rows", "LoadedMethod", "context_of", "load", "seeded"})
+_PLUMBING = frozenset(
+    {"check_rows", "Problem", "Rows", "LoadedMethod", "context_of", "load", "seeded", "Checkpoint"}
+)
 
 # The engines that read each part of the code. The fused one has its own slopes, and only one is the loop.
 _READERS: dict[str, Sequence[ChosenEngine]] = {
@@ -102,7 +104,8 @@ def _of_training(recipe: Recipe) -> tuple[Edit, ...]:
     loss |= used_by([_located(method.scel)] if recipe.validation == "scel" else [])
     formula = _of_method(method, recipe.alpha)
     risk = used_by([(_LOOP[0], "papers_risk" if method.unbiased else "methods_risk")], [recipe.risk], unused)
-    loop = used_by([_LOOP], [form], {*unused, "papers_risk", "methods_risk"})
+    chosen = [form, recipe.model.factory or "", *recipe.augment, *recipe.strong_augment]
+    loop = used_by([_LOOP], chosen, {*unused, "papers_risk", "methods_risk"})
     # The plain loop calls Eqs. 8 and 16 itself, and so passes by what wraps them as methods.
     wrapper = formula.keys() - risk.keys() if method.unbiased else set()
     return (

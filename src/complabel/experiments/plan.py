@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 from complabel.config.faults import Faults, faults_under
-from complabel.config.schema import Config, Setting
+from complabel.config.schema import Config, Resources, Setting
 from complabel.data.catalogue import Facts
 from complabel.errors import ComplabelError
 from complabel.experiments import edits, numerics
 from complabel.experiments.records import Cell, decays_in, details_path
-from complabel.experiments.resolve import Data, describe_data, job_specs
+from complabel.experiments.resolve import Data, choices_of, describe_data, job_specs
 from complabel.experiments.specs import JobSpec
 from complabel.util.digests import key_of
 from complabel.util.prose import listed
@@ -27,6 +27,7 @@ class Job:
     spec: JobSpec
     data: Data
     keeps_details: bool = False
+    requests: Resources = field(default_factory=Resources)
 
     @property
     def key(self) -> str:
@@ -132,6 +133,11 @@ class Plan:
             for job in filter(lambda job: job.spec.edits, self.jobs_of(name)):
                 edited, engine = listed(job.spec.edited_names), job.spec.engine
                 notes.append(f"{job.method} uses your edit of {edited}, on the {engine} engine")
+            recipes = (job.spec.recipe for job in self.jobs_of(name))
+            if any(each.model.images and each.selects and each.validate_every == 1 for each in recipes):
+                notes.append(
+                    f"{name} validates after every step, which is slow for images; set validate_every"
+                )
             for index, setting in enumerate(self.config.experiments[name].settings):
                 if setting.dataset in self.config.datasets and (facts := self.data(setting.dataset).facts):
                     notes += [f"datasets.{setting.dataset}: {note}" for note in facts.notes]
@@ -155,14 +161,17 @@ class Plan:
     def _plan_cell(self, name: str, reading: str, row: int, column: int) -> Cell:
         experiment = self.config.experiments[name]
         data, jobs, searched = self.data(experiment.settings[row].dataset), {}, {}
-        for spec, values in job_specs(self.config, name, reading, row, experiment.methods[column], data):
+        cell = self.config, name, reading, row, experiment.methods[column]
+        model = self.config.models.get(choices_of(*cell).model or "")
+        requests = model.resources if model else Resources()
+        for spec, values in job_specs(*cell, data):
             versions = [
-                self._register(Job(each, data, experiment.keeps_details))
-                for each in numerics.versions(spec, data.facts)
+                [self._register(Job(each, data, experiment.keeps_details, requests)) for each in version]
+                for version in numerics.versions(spec, data.facts)
             ]
-            job = next(filter(self._is_finished, versions), versions[0])
-            if job.record not in jobs:  # a value that cannot act gives the job of another
-                jobs[job.record], searched[job.record] = job, values
+            for job in next((each for each in versions if all(map(self._is_finished, each))), versions[0]):
+                if job.record not in jobs:  # a value that cannot act gives the job of another
+                    jobs[job.record], searched[job.record] = job, values
         is_search = any(searched.values()) or len({job.spec.recipe for job in jobs.values()}) > 1
         records = {record: job.key for record, job in jobs.items()}
         return Cell(row, column, records, searched if is_search else {})

@@ -3,8 +3,9 @@
 import hashlib
 import time
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +16,9 @@ from complabel.experiments.records import Header, Record, Run, read_record, writ
 from complabel.experiments.specs import JobSpec
 from complabel.experiments.splits import Split, split_items
 from complabel.labels.model import LabelModel
-from complabel.training.engines import train
+from complabel.training.engines import is_own_class, train
 from complabel.training.make_problem import make_problem, problem_from_rows
-from complabel.training.problem import Outcome, Problem
+from complabel.training.problem import Outcome, Pixels, Problem, Scorer
 from complabel.util.environment import describe_environment
 from complabel.util.seeds import stream
 
@@ -30,15 +31,17 @@ def run_job(
     A run does not depend on the other decays, so those that an `earlier` file holds are taken from there.
     """
     details, decays = Details() if output.suffix == ".npz" else None, spec.recipe.weight_decays
+    checkpoint = output.with_name(f"{output.name}.checkpoint")
     found = (run for path in earlier for run in _runs_in(path) if run.weight_decay in decays)
     runs = list({(run.trial, run.weight_decay): run for run in found}.values())
     if missing := tuple(sorted({*decays} - {run.weight_decay for run in runs})):
-        runs += train_job(spec.with_decays(missing), split, labels, details)
+        runs += train_job(spec.with_decays(missing), split, labels, details, checkpoint)
     record = Record(_header(spec, split, labels), sorted(runs, key=lambda run: (run.trial, run.weight_decay)))
     if details:
         details.save(output, record)
     else:
         write_record(output, record)
+    checkpoint.unlink(missing_ok=True)
 
 
 def _runs_in(path: Path) -> list[Run]:
@@ -73,12 +76,16 @@ def trial_problem(spec: JobSpec, split: Split, labels: TrialLabels, position: in
     if spec.recipe.method.is_supervised:
         named, is_ordinary = all_but_true, np.zeros_like(is_ordinary)
     streams = partial(stream, *spec.split.stream_names(spec.split.trials[position]))
-    rows = split.features(spec.split, position, split.train_rows), named, is_ordinary, labels.n_classes
-    if split.items.size:
+    x, pixels = split.for_training(spec.split, position, split.train_rows), None
+    if spec.split.shape:
+        moments = np.stack([split.centre[position], split.scale[position]])
+        pixels = Pixels(spec.split.shape, moments, float(x.min()), float(x.max()))
+    posed = spec.recipe, x, named, is_ordinary, labels.n_classes, streams
+    if split.items.size and spec.recipe.selects:
         sides = split_items(split.items[position], spec.validation_fraction, streams("item holdout"))
-        problem = problem_from_rows(spec.recipe, *rows, streams, *sides, spec.initialiser)
+        problem = problem_from_rows(*posed, *sides, spec.initialiser, pixels=pixels)
     else:
-        problem = make_problem(spec.recipe, *rows, streams, spec.validation_fraction, spec.initialiser)
+        problem = make_problem(*posed, spec.validation_fraction, spec.initialiser, pixels=pixels)
     held_out, matrix = problem.validation, labels.transitions[position]
     if spec.recipe.needs_truth:
         held_out = replace(held_out, labels=all_but_true[held_out.positions])
@@ -89,31 +96,113 @@ def trial_problem(spec: JobSpec, split: Split, labels: TrialLabels, position: in
     return replace(problem, validation=held_out, transition=matrix, priors=spec.priors)
 
 
-def train_job(spec: JobSpec, split: Split, labels: TrialLabels, details: Details | None = None) -> list[Run]:
-    def test_rows(position: int) -> tuple[np.ndarray, np.ndarray]:
-        return split.features(spec.split, position, split.test_rows), split.test_classes[position]
-
-    trials, decays, runs = spec.split.trials, spec.recipe.weight_decays, []
+def train_job(
+    spec: JobSpec,
+    split: Split,
+    labels: TrialLabels,
+    details: Details | None = None,
+    checkpoint: Path | None = None,
+) -> list[Run]:
+    """Train and test every run. Only the plain loop uses the file `checkpoint`."""
+    trials = [_Trial(spec, split, labels, position) for position in range(len(spec.split.trials))]
+    if spec.engine == "plain" or is_own_class(spec.recipe):
+        return _one_by_one(spec, trials, details, checkpoint)
+    decays, runs = spec.recipe.weight_decays, []
     # The fused engine gains nothing from having all trials in memory at once.
-    groups = [[at] for at in range(len(trials))] if spec.engine == "fused" else [list(range(len(trials)))]
-    for group in groups:
-        problems = [trial_problem(spec, split, labels, at) for at in group]
-        if details:
-            problems = [
-                details.watching(spec.recipe, problem, trials[at], *test_rows(at))
-                for at, problem in zip(group, problems, strict=True)
-            ]
+    for group in [[trial] for trial in trials] if spec.engine == "fused" else [trials]:
+        problems = [trial.problem(details) for trial in group]
         started = time.process_time()
         outcomes = train(spec.recipe, problems, spec.engine, spec.device)
-        seconds = round((time.process_time() - started) / (len(group) * len(decays)), 4)
-        for at, problem, candidates in zip(group, problems, outcomes, strict=True):
-            (x, classes), digest = test_rows(at), _trial_digest(split, labels, at)
-            for decay, outcome in zip(decays, candidates, strict=True):
-                diverged = Run(trials[at], decay, digest, "diverged", None, None, None, None, len(x), seconds)
-                runs.append(_tested(diverged, outcome, problem, x, classes))
-                if details and outcome:
-                    details.keep(trials[at], decay, outcome.best, x)
+        seconds = (time.process_time() - started) / (len(group) * len(decays))
+        for trial, problem, candidates in zip(group, problems, outcomes, strict=True):
+            runs += trial.tested(dict(zip(decays, candidates, strict=True)), problem, seconds, details)
+    first = runs[: len(decays)]
+    if all(run.status == "diverged" for run in first):  # no table can come of it, so find out what happened
+        (again,) = _one_by_one(spec.with_decays(decays[:1]), trials[:1], None, None)
+        runs[0] = replace(runs[0], diverged_at=again.diverged_at)
     return runs
+
+
+def _one_by_one(
+    spec: JobSpec, trials: list["_Trial"], details: Details | None, path: Path | None
+) -> list[Run]:
+    """Train with the plain loop, from where a killed job left off."""
+    from complabel.training.checkpoints import Checkpoint
+    from complabel.training.plain_engine import train_one
+
+    checkpoint = Checkpoint(path, spec.recipe.user_code) if path else None
+    notes = checkpoint.notes if checkpoint else {}
+    runs, counts = notes.setdefault("runs", []), notes.setdefault("correct", [])
+    if details:
+        details.arrays = notes.setdefault("details", details.arrays)
+    for trial, decay in list(product(trials, spec.recipe.weight_decays))[len(runs) :]:
+        problem, started = trial.problem(details), time.process_time()
+        if spec.recipe.average_last > 1:
+            problem = trial.counting(problem, counts)
+        if checkpoint:
+            checkpoint.begin(f"{spec.recipe.risk} on {spec.split.dataset}, trial {trial.number}")
+        end = train_one(spec.recipe, problem, decay, spec.device, checkpoint)
+        seconds = checkpoint.seconds() if checkpoint else time.process_time() - started
+        (run,) = trial.tested({decay: end if isinstance(end, Outcome) else None}, problem, seconds, details)
+        if not isinstance(end, Outcome):
+            run = replace(run, diverged_at=end.step)
+        elif counts and run.status == "ok":  # each test row counts once for each of the averaged models
+            of_last, count = counts[-1] * len(counts), run.test_count * len(counts)
+            run = replace(run, test_correct=sum(counts), last_test_correct=of_last, test_count=count)
+        runs.append(run)
+        counts.clear()
+    return runs
+
+
+@dataclass(frozen=True)
+class _Trial:
+    spec: JobSpec
+    split: Split
+    labels: TrialLabels
+    position: int
+
+    @property
+    def number(self) -> int:
+        return self.spec.split.trials[self.position]
+
+    def test_rows(self) -> tuple[np.ndarray, np.ndarray]:
+        x = self.split.for_training(self.spec.split, self.position, self.split.test_rows)
+        return x, self.split.test_classes[self.position]
+
+    def problem(self, details: Details | None) -> Problem:
+        problem = trial_problem(self.spec, self.split, self.labels, self.position)
+        return (
+            details.watching(self.spec.recipe, problem, self.number, *self.test_rows())
+            if details
+            else problem
+        )
+
+    def counting(self, problem: Problem, counts: list[int]) -> Problem:
+        """Return the problem with a watcher that adds each averaged step's correct test rows to `counts`."""
+        train, (x, classes) = problem.train, self.test_rows()
+        steps = self.spec.recipe.in_steps(max(train.n_ordinary, train.n_complementary)).averaged_steps()
+
+        def watch(decay: float, step: int, model: Scorer, loss: float | None) -> None:
+            if problem.watch:
+                problem.watch(decay, step, model, loss)
+            if step in steps:
+                counts.append(int((model(x).argmax(1) == classes).sum()))
+
+        return replace(problem, watch=watch)
+
+    def tested(
+        self, outcomes: dict[float, Outcome | None], problem: Problem, seconds: float, details: Details | None
+    ) -> list[Run]:
+        (x, classes), digest = self.test_rows(), _trial_digest(self.split, self.labels, self.position)
+        runs = []
+        for decay, outcome in outcomes.items():
+            diverged = Run(
+                self.number, decay, digest, "diverged", None, None, None, None, len(x), round(seconds, 4)
+            )
+            runs.append(_tested(diverged, outcome, problem, x, classes))
+            if details and outcome:
+                details.keep(self.number, decay, outcome.best, x)
+        return runs
 
 
 def _tested(
@@ -121,7 +210,8 @@ def _tested(
 ) -> Run:
     with np.errstate(over="ignore", invalid="ignore"):
         # Finite weights can still overflow the scores, and NaN scores would look like ties.
-        if outcome is None or not np.isfinite(outcome.best(problem.validation.x)).all():
+        seen = problem.validation.x if len(problem.validation.x) else problem.train.x[:100]
+        if outcome is None or not np.isfinite(outcome.best(seen)).all():
             return diverged
         best, last = (model(x).argmax(axis=1) for model in (outcome.best, outcome.last))
     loss = outcome.final_loss

@@ -14,6 +14,7 @@ from complabel.labels.model import UNIFORM, LabelModel
 from complabel.training.choice import ChosenEngine
 from complabel.training.recipe import Architecture, Recipe
 from complabel.util.digests import key_of
+from complabel.util.image_shapes import Shape
 from complabel.util.prose import listed
 
 Edit = tuple[str, str, str]  # to complabel's own code: the part, the definition's name, and its digest
@@ -34,6 +35,7 @@ class SplitSpec:
     given: str = ""  # the data brings its labels: a "single" one or "several" a row
     sample: str = "each-trial"
     label_draw: str = "each-trial"
+    shape: Shape = ()  # of a row, where the job takes the rows as images
 
     @property
     def is_stratified(self) -> bool:
@@ -81,12 +83,18 @@ class JobSpec:
     def with_decays(self, decays: tuple[float, ...]) -> "JobSpec":
         return replace(self, recipe=replace(self.recipe, weight_decays=decays))
 
+    def single_runs(self) -> list["JobSpec"]:
+        """Split the job into one for each trial and weight decay."""
+        of_trials = (replace(self, split=replace(self.split, trials=(trial,))) for trial in self.split.trials)
+        return [each.with_decays((decay,)) for each in of_trials for decay in self.recipe.weight_decays]
+
     def to_json(self) -> dict[str, Any]:
         return _to_json(self)
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "JobSpec":
-        recipe = {**_with_tuples(stored["recipe"]), "model": Architecture(**stored["recipe"]["model"])}
+        model = Architecture(**_with_tuples(stored["recipe"]["model"]))
+        recipe = {**_with_tuples(stored["recipe"]), "model": model}
         parts = {
             "split": SplitSpec.from_json(stored["split"]),
             "recipe": Recipe(**recipe),

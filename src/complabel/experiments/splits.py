@@ -1,6 +1,7 @@
 """Each trial's rows: sampling them, standardising them, and giving them the labels that training sees."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from math import floor
 
 import numpy as np
@@ -9,6 +10,7 @@ from complabel.data.dataset import Dataset
 from complabel.errors import ComplabelError
 from complabel.experiments.specs import SplitSpec, check_rows
 from complabel.training.scaling import centre_and_scale
+from complabel.util.image_shapes import Shape, has_channels_last
 from complabel.util.seeds import stream
 
 
@@ -37,6 +39,10 @@ class Split:
         x /= scale
         return x
 
+    def for_training(self, spec: SplitSpec, position: int, rows: np.ndarray) -> np.ndarray:
+        """Return the standardised rows or, of images, the raw ones, which are standardised by the batch."""
+        return self.pool.take(rows[position], axis=0) if spec.shape else self.features(spec, position, rows)
+
 
 def split_rows(spec: SplitSpec, dataset: Dataset) -> tuple[Split, np.ndarray]:
     """The split and, apart from it, what its labels come from: the true classes, or the given masks."""
@@ -47,7 +53,7 @@ def split_rows(spec: SplitSpec, dataset: Dataset) -> tuple[Split, np.ndarray]:
     used = stream(spec.seed, "pool").permutation(np.flatnonzero(is_used))
     place = np.zeros(len(dataset.labels), np.int32)
     place[used] = np.arange(len(used))
-    scalings = np.array([_scaling(spec.standardise, dataset.features, rows) for rows in train], np.float32)
+    scalings = np.array([_scaling(spec, dataset.features, rows) for rows in train], np.float32)
     items = []
     if dataset.items is not None:
         from complabel.util.items import in_order  # it loads SciPy
@@ -140,17 +146,26 @@ def split_items(
     return np.flatnonzero(~is_aside), np.flatnonzero(is_aside)
 
 
-def _scaling(kind: str, features: np.ndarray, train: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _scaling(spec: SplitSpec, features: np.ndarray, train: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The centre and the scale of each feature. config/README.md describes the kinds."""
     zeros, ones = np.zeros(features.shape[1]), np.ones(features.shape[1])
-    match kind:
+    moments = partial(_of_channels, spec.shape) if spec.shape else centre_and_scale
+    match spec.standardise:
         case "features":
-            return centre_and_scale(features[train])
+            return moments(features[train])
         case "file":
-            return centre_and_scale(features)
+            return moments(features)
         case "range":
             spread = np.ptp(features, axis=0)
             return features.min(0), np.where(spread > 0, spread, ones)
         case "unit":
             return zeros, ones * (np.abs(features[train]).max() or 1)
     return zeros, ones
+
+
+def _of_channels(shape: Shape, images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Give all pixels of a channel one centre and scale, so that a shifted image stays the same image."""
+    channel_of = np.indices(shape)[2 if has_channels_last(shape) else 0].ravel()
+    found = [centre_and_scale(images[:, channel_of == each].reshape(-1, 1)) for each in np.unique(channel_of)]
+    centres, scales = np.concatenate(found, axis=1)
+    return centres[channel_of], scales[channel_of]

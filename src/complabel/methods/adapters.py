@@ -1,8 +1,9 @@
 """From a method's name, ours or a user's, to something that the training loop can call."""
 
 import inspect
+import sys
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
@@ -42,6 +43,7 @@ class LoadedMethod:
         self.is_objective = isinstance(self.definition, type)
         self.decode = _find(spec.decoder) if spec.decoder else None
         self.copies_rows = not (spec.several_labels or spec.sums_labels)  # where a row has several labels
+        self.predicts = self.is_objective and _has_own_prediction(spec.name, self.definition)
         if self.is_objective:
             self._check_class()
             return
@@ -136,6 +138,22 @@ class _PairsObjective(Objective):
 
     def after_step(self, model: Forward, batch: Batch) -> None:
         self.objective.after_step(model, batch_of_pairs(batch))
+
+    def predict(self, model: Forward, x: Tensor) -> Tensor:
+        return self.objective.predict(model, x)
+
+
+@cache  # so that it warns once
+def _has_own_prediction(name: str, kind: type) -> bool:
+    """Tell whether a class overrides `predict`. One from before that hook may use the name for a helper."""
+    if (predict := getattr(kind, "predict", Objective.predict)) is Objective.predict:
+        return False
+    try:
+        inspect.signature(predict).bind("self", "model", "x")
+    except TypeError:
+        print(f"{name}.predict is not called, as it is not predict(self, model, x)", file=sys.stderr)
+        return False
+    return True
 
 
 def checked_loss(name: str, value: object, n_rows: int, needs_gradient: bool) -> Tensor:

@@ -53,11 +53,5 @@ def stacked(contexts: Sequence[Context]) -> Context:
     return Context(*(torch.stack(parts)[:, None] for parts in zip(*map(_tensors, contexts), strict=True)))
 
 
-def chosen(condition: Tensor, first: Context, second: Context) -> Context:
-    """Return `first` if the condition holds, and else `second`, without reading it back from its device."""
-    pairs = zip(_tensors(first), _tensors(second), strict=True)
-    return Context(*(torch.where(condition, *pair) for pair in pairs))
-
-
 def _tensors(context: Context) -> tuple[Tensor, Tensor, Tensor]:
     return context.transition, context.label_shares, context.priors

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from torch import Tensor
+from torch import Tensor, nn
 
 from complabel.methods.context import Context
 from complabel.methods.interface import Batch, Forward, Objective, TrainingSet
@@ -15,15 +15,12 @@ class CpeT(Objective):
 
     def __init__(self, training: TrainingSet) -> None:
         self.given = training.context
-        self.logits = self.given.log_transition.clone().requires_grad_()
+        self.logits = nn.Parameter(self.given.log_transition.clone())
 
     def loss(self, model: Forward, batch: Batch) -> Tensor:
         return mean_over_pairs(
             scel(model(batch.x), batch.ruled_out, self._learnt_context(self.given)), batch.ruled_out
         )
-
-    def _learnt_parameters(self) -> list[Tensor]:
-        return [self.logits]
 
     def _learnt_context(self, given: Context) -> Context:
         return replace(given, transition=self.logits.softmax(1))

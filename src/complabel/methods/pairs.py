@@ -4,6 +4,7 @@ So rows with more labels weigh more, as in the PLENCH benchmark and in libcll.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import torch
 from torch import Tensor
@@ -17,7 +18,7 @@ def batch_of_pairs(batch: Batch) -> Batch:
     if batch.labels.ndim == 1:
         return batch
     rows, labels = batch.ruled_out.nonzero().T
-    return Batch(batch.x[rows], labels, masks(labels, batch.ruled_out.shape[1]), batch.rows[rows], batch.step)
+    return replace(batch.part(rows), labels=labels, ruled_out=masks(labels, batch.ruled_out.shape[1]))
 
 
 def risk_of_pairs(

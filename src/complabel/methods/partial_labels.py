@@ -35,7 +35,7 @@ class JitteredProden(Proden):
 
     def __init__(self, training: TrainingSet, jitter: float) -> None:
         super().__init__(training)
-        self.jitter, self.rng = 0 if training.x is None else jitter, training.rng
+        self.jitter, self.rng = jitter if training.has_inputs else 0, training.rng
 
     def loss(self, model: Forward, batch: Batch) -> Tensor:
         x = batch.x

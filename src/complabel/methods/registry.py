@@ -30,6 +30,7 @@ class MethodSpec:
     sums_labels: bool = False  # its formula adds up over a row's labels, so pairs need no copies of the rows
     scel: str = ".surrogates:scel"  # the log loss of its estimate of the labels' chances
     is_supervised: bool = False
+    uses_views: bool = False  # strongly augmented ones
     for_experiments: bool = False  # only: the classifier and `make_method` cannot give it what it needs
 
     @property
@@ -106,6 +107,10 @@ REGISTRY = {spec.name: spec for spec in (
     MethodSpec("cpe-t", ".learnt_matrix:CpeT", _LIN, "−log (pW)_b, with a matrix W that is learnt",
                uses_matrix=True, decoder=".surrogates:decode_cpe_f", is_objective=True, sums_labels=True,
                for_experiments=True),
+    MethodSpec("crdpll", ".consistency:Crdpll", "Wu, Wang and Zhang, ICML 2022",
+               "−Σ log(1 − pₖ) over B, plus λ Σ KL(w ‖ p) over three views",
+               options={"consistency": 1.0, "ramp_epochs": 100}, several_labels=True, is_objective=True,
+               uses_views=True, for_experiments=True),
     MethodSpec("supervised", ".surrogates:cross_entropy", "a ceiling", "−log p of the true class",
                several_labels=True, is_supervised=True, for_experiments=True),
 )}

@@ -64,6 +64,8 @@ def _check(scores: Tensor, labels: Tensor, form: str, loss: BinaryLoss) -> None:
             f"expected scores [n, K] and labels [n] with n > 0, "
             f"got {list(scores.shape)} and {list(labels.shape)}"
         )
-    if labels.dtype != torch.int64 or labels.min() < 0 or labels.max() >= scores.shape[-1]:
+    # Reading labels back from a GPU would stall it at every batch.
+    is_outside = labels.is_cpu and (labels.min() < 0 or labels.max() >= scores.shape[-1])
+    if labels.dtype != torch.int64 or is_outside:
         raise ComplabelError(f"labels must be int64 integers from 0 to {scores.shape[-1] - 1}")
     require_symmetric(loss)

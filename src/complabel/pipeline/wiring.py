@@ -157,11 +157,13 @@ class Wiring:
         return json.dumps({"spec": self._job(wildcards).spec.to_json()})
 
     def memory_mb(self, wildcards: Wildcards, attempt: int) -> int:
-        return (self._cost(wildcards).memory_mb + SNAKEMAKE_MB) * attempt
+        stated = self._job(wildcards).requests.mem_mb
+        return stated or (self._cost(wildcards).memory_mb + SNAKEMAKE_MB) * attempt
 
     def minutes(self, wildcards: Wildcards, attempt: int) -> int:
         """Ask for twice the estimate, and time to start on a busy file system."""
-        return math.ceil(2 * self._cost(wildcards).seconds / 60 + 3) * attempt
+        stated = self._job(wildcards).requests.runtime
+        return stated or math.ceil(2 * self._cost(wildcards).seconds / 60 + 3) * attempt
 
     def longest_first(self, wildcards: Wildcards) -> int:
         return min(round(10 * self._cost(wildcards).seconds), LONGEST)
@@ -172,8 +174,9 @@ class Wiring:
 
     def group(self, wildcards: Wildcards) -> str | None:
         """Name the group of short jobs. Users' code stays out: its time is unknown, and it may fail."""
-        is_short = self._cost(wildcards).seconds < SHORT_SECONDS
-        return "short" if is_short and not self._job(wildcards).spec.recipe.user_code else None
+        job = self._job(wildcards)
+        is_short = self._cost(wildcards).seconds < SHORT_SECONDS and not job.requests.runtime
+        return "short" if is_short and not job.spec.recipe.user_code else None
 
     # From records to tables and reports
 

@@ -19,7 +19,7 @@ from complabel.config.schema import (
 )
 from complabel.experiments.costs import rows_a_class
 from complabel.experiments.plan import Plan
-from complabel.experiments.resolve import Data, merge
+from complabel.experiments.resolve import Data, choices_of
 from complabel.experiments.specs import JobSpec
 from complabel.methods.registry import spec_of
 from complabel.results.captions import (
@@ -89,7 +89,8 @@ def _trained(jobs: list[JobSpec], data: Data) -> Trained:
 def _fields(spec: JobSpec) -> Trained:
     parts = spec, spec.split, spec.label_model, spec.recipe, spec.recipe.model
     found = {field.name: getattr(part, field.name) for part in parts for field in fields(part)}
-    options = dict([*found.pop("options"), *found.pop("draw_options")])
+    options = dict([*spec.recipe.model.options, *spec.recipe.options, *found.pop("draw_options")])
+    found["model_options"] = tuple(key for key, _ in found.pop("options"))
     del found["draw_code"]
     if isinstance(spec.split.train, tuple):
         found["train_counts"] = spec.split.train
@@ -98,12 +99,12 @@ def _fields(spec: JobSpec) -> Trained:
 
 def _with_protocol(config: Config, table: Table, trained: list[Trained]) -> Table:
     """Add the caption's facts and the sweep."""
-    reading, experiment = config.readings[table.reading], config.experiments[table.name]
+    experiment = config.experiments[table.name]
     remarks = []
     for cell, of_cell in zip(table.cells, trained, strict=True):
-        method = config.methods[experiment.methods[cell.column]]
-        layers = reading, experiment, experiment.settings[cell.row], method
-        search = merge(config, *layers, options=method.all_options).search
+        search = choices_of(
+            config, table.name, table.reading, cell.row, experiment.methods[cell.column]
+        ).search
         remarks.append(remarks_on(of_cell, search, stands_alone=not experiment.departures))
     width = len(table.columns)
     table = replace(

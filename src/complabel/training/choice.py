@@ -29,8 +29,9 @@ def able_engines(
     `masks` says that a row can have several labels, and `has_state` that a user's method is a class.
     """
     method, lacks = recipe.method, _beyond_kernels(recipe, device, masks)
-    able: list[ChosenEngine] = ["torch", "plain"] if device == "cpu" else ["torch"]
-    if not (lacks or has_state or method.is_objective or method.decoder):
+    is_stackable = not (recipe.needs_plain_loop or has_state or method.is_objective)
+    able: list[ChosenEngine] = ["torch", "plain"] if is_stackable else ["plain"]
+    if is_stackable and not (lacks or method.decoder):
         able.insert(0, "hybrid")  # it takes only the slopes of the loss from torch
     if not lacks and not method.fused_form:
         lacks = f"the risk {recipe.risk}"
@@ -38,7 +39,7 @@ def able_engines(
         lacks = f"the loss {recipe.loss}"
     if not lacks:
         able.insert(0, "fused")
-    if engine == "auto":
+    if engine == "auto" or (engine == "torch" and not is_stackable):  # `torch` has always taken any job
         return able
     if engine not in able:
         raise ComplabelError(f"the {engine} engine does not support {lacks}; use the engine auto or torch")
@@ -60,7 +61,7 @@ def _beyond_kernels(recipe: Recipe, device: str, masks: bool) -> str | None:
         return "models other than linear, d-3-1 and d-3-K"
     if masks:
         return "several labels a row"
-    if recipe.validation in ("loss", "oracle") or recipe.validates_by_function:
+    if recipe.validation in ("loss", "oracle", "none") or recipe.validates_by_function:
         return f"validation: {recipe.validation}"
     for field in fields(recipe):
         if field.name not in FUSED_FIELDS and getattr(recipe, field.name) != field.default:

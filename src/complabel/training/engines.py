@@ -24,8 +24,20 @@ def train(
     """
     rows = problems[0].train
     recipe = recipe.in_steps(max(rows.n_ordinary, rows.n_complementary))
+    if engine == "torch" and recipe.method.is_objective and not recipe.needs_plain_loop:
+        # The classifier asks for this: it needs sparse rows, and a model that predicts without torch.
+        return load_engine("torch", device, progress)(recipe, problems)
     fastest, *_ = able_engines(recipe, engine, device, masks=rows.labels.ndim == 2)
-    return load_engine(fastest, device, progress)(recipe, problems)
+    return load_engine("plain" if is_own_class(recipe) else fastest, device, progress)(recipe, problems)
+
+
+def is_own_class(recipe: Recipe) -> bool:
+    """Whether a user's method is a class. Planning cannot see that of a name that their file imports."""
+    if not recipe.is_own:
+        return False
+    from complabel.util.user_code import load
+
+    return isinstance(load(recipe.risk, "method"), type)
 
 
 def load_engine(
@@ -47,4 +59,4 @@ def load_engine(
         case "plain":
             from complabel.training.plain_engine import train_each_plainly
 
-            return train_each_plainly
+            return partial(train_each_plainly, device=device)

@@ -18,7 +18,7 @@ from complabel.training.fused_engine.engine import FusedTrial, chunk_length
 from complabel.training.fused_engine.packing import Packing, aligned_zeros
 from complabel.training.problem import Outcome, Problem
 from complabel.training.recipe import Recipe
-from complabel.training.torch_engine.engine import train_singly, train_stacked
+from complabel.training.torch_engine.engine import train_singly
 from complabel.training.torch_engine.stack_loss import StackLoss, Unbatchable, is_probed, require_no_draws
 from complabel.util.user_code import seeded
 
@@ -28,8 +28,6 @@ SMALLEST_SLOPE = 1e-24  # smaller ones would make subnormal products, on which p
 def train_hybrid(recipe: Recipe, problems: Sequence[Problem]) -> list[list[Outcome | None]]:
     """Train problems of one size, as a job's are."""
     method = LoadedMethod(recipe.method, recipe.loss, dict(recipe.options))
-    if method.is_objective:  # planning cannot see that an imported name is a class
-        return train_stacked(recipe, problems, "cpu")
     try:
         return _train_together(recipe, method, problems)
     except Unbatchable as cause:

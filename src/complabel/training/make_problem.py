@@ -7,7 +7,7 @@ import numpy as np
 
 from complabel.errors import ComplabelError
 from complabel.training.networks import Initialiser, Network, initial_network
-from complabel.training.problem import Problem, Rows, Streams
+from complabel.training.problem import Pixels, Problem, Rows, Streams
 from complabel.training.recipe import Recipe
 
 
@@ -21,6 +21,7 @@ def make_problem(
     validation_fraction: float = 0.25,
     initialiser: Initialiser = "normal",
     held_out_range: tuple[int, int | None] = (1, None),
+    pixels: Pixels | None = None,
 ) -> Problem:
     """Make one trial's problem, with a random share of each kind of label held out."""
     chosen = hold_out(recipe, is_ordinary, streams, validation_fraction, held_out_range)
@@ -28,7 +29,7 @@ def make_problem(
         ordinary = int(is_ordinary[chosen[0]].sum())
         chosen = np.delete(chosen[0], slice(max(ordinary // n_classes, 1), ordinary)), chosen[1]
     return problem_from_rows(
-        recipe, x, labels, is_ordinary, n_classes, streams, *chosen, initialiser=initialiser
+        recipe, x, labels, is_ordinary, n_classes, streams, *chosen, initialiser=initialiser, pixels=pixels
     )
 
 
@@ -51,7 +52,7 @@ def hold_out(
     ):
         rows = streams(f"{kind} holdout").permutation(rows if weight else rows[:0])
         held_out = min(int(len(rows) * validation_fraction), most or len(rows))
-        if weight and held_out < fewest:
+        if weight and held_out < fewest and recipe.selects:
             raise ComplabelError(f"{len(rows)} rows with {kind} labels are too few to hold any out")
         train.append(rows[held_out:])
         validation.append(rows[:held_out])
@@ -69,13 +70,15 @@ def problem_from_rows(
     validation: np.ndarray,
     initialiser: Initialiser = "normal",
     weights: np.ndarray | None = None,
+    pixels: Pixels | None = None,
 ) -> Problem:
     """Make a problem of the rows at the positions `train` and `validation`. `weights` bias its batches."""
 
     def take(chosen: np.ndarray) -> Rows:
         chosen = chosen[np.argsort(~is_ordinary[chosen], kind="stable")]
         kept = labels[chosen] if labels.dtype == bool else labels[chosen].astype(np.int64)
-        return Rows(x[chosen].astype(np.float32, copy=False), kept, int(is_ordinary[chosen].sum()), chosen)
+        features = x[chosen] if pixels else x[chosen].astype(np.float32, copy=False)
+        return Rows(features, kept, int(is_ordinary[chosen].sum()), chosen)
 
     def start(decay: float) -> Network | int:
         # A candidate is a training run of its own. Named by its decay, it does not depend on the others.
@@ -87,7 +90,7 @@ def problem_from_rows(
     rows, starts = take(train), {decay: start(decay) for decay in recipe.weight_decays}
     shares = np.ones(len(train)) if weights is None else weights[rows.positions]
     batches = partial(_batches, rows.n_ordinary, shares, recipe.batch_size, streams)
-    return Problem(n_classes, rows, take(validation), starts, batches, streams)
+    return Problem(n_classes, rows, take(validation), starts, batches, streams, pixels=pixels)
 
 
 def _batches(

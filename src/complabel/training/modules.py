@@ -1,5 +1,6 @@
 """Models as torch modules, the paper's or a user's, and their scores as arrays."""
 
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -9,14 +10,17 @@ from torch import Tensor, nn
 
 from complabel.errors import ComplabelError
 from complabel.methods.context import Context, converted, make_context
+from complabel.training.convolutional import NETWORKS
+from complabel.training.feed import Inputs
 from complabel.training.networks import Network, initial_network
 from complabel.training.problem import Dropout, Problem, Scorer
 from complabel.training.recipe import ARCHITECTURES, Recipe
-from complabel.util.user_code import load
+from complabel.util.image_shapes import Shape
+from complabel.util.user_code import load, seeded
 
 
 class NetworkModule(nn.Module):
-    """A trainable copy of a `Network`. It drops hidden units only where gradients are on."""
+    """A trainable copy of a `Network`. It drops hidden units only in training mode, with gradients on."""
 
     dropout: Dropout | None = None  # which a module pickled by a release lacks
 
@@ -31,8 +35,8 @@ class NetworkModule(nn.Module):
         if not self.architecture.hidden:
             return first
         hidden = first.relu()
-        if self.dropout and torch.is_grad_enabled():
-            hidden = hidden * torch.as_tensor(self.dropout(*hidden.shape))
+        if self.dropout and self.training and torch.is_grad_enabled():
+            hidden = hidden * torch.as_tensor(self.dropout(*hidden.shape), device=x.device)
         if self.architecture.per_class:
             return (hidden.unflatten(-1, weights[2].shape) * weights[2]).sum(-1) + weights[3]
         return nn.functional.linear(hidden, weights[2], weights[3])
@@ -47,14 +51,26 @@ def make_model(
     return NetworkModule(initial_network(ARCHITECTURES[name], dim, n_classes, np.random.default_rng(rng)))
 
 
-def starting_module(recipe: Recipe, problem: Problem, decay: float) -> nn.Module:
-    """Return a run's untrained model. A user's factory draws its weights from the global generators."""
-    if not (factory := recipe.model.factory):
+def starting_module(recipe: Recipe, problem: Problem, decay: float, shape: Shape | int) -> nn.Module:
+    """Return a run's untrained model. A factory draws its weights from the global generators."""
+    if not (name := recipe.model.factory):
         return NetworkModule(problem.start(decay), problem.dropout(recipe.dropout))
-    module = load(factory, "model")(problem.train.x.shape[1], problem.n_classes)
-    if not isinstance(module, nn.Module):
-        raise ComplabelError(f"{factory} must return a torch module, not {type(module).__name__}")
+    factory, options = load(name, "model") if ":" in name else NETWORKS[name], dict(recipe.model.options)
+    try:
+        inspect.signature(factory).bind(shape, problem.n_classes, **options)
+    except TypeError as error:
+        wanted = ", ".join(["shape" if recipe.model.images else "dim", "n_classes", *options])
+        raise ComplabelError(f"{name} must take ({wanted}), but it has {error}") from error
+    if not isinstance(module := factory(shape, problem.n_classes, **options), nn.Module):
+        raise ComplabelError(f"{name} must return a torch module, not {type(module).__name__}")
     return module
+
+
+def require_device(device: str) -> None:
+    try:
+        torch.empty(0, device=device)
+    except (RuntimeError, AssertionError) as error:
+        raise ComplabelError(f"torch cannot use the device {device}: {error}") from error
 
 
 def context_of(problem: Problem, device: str = "cpu") -> Context:
@@ -65,11 +81,34 @@ def context_of(problem: Problem, device: str = "cpu") -> Context:
 
 @dataclass(frozen=True)
 class ModuleScorer:
-    module: nn.Module
-    device: str
+    """A module in evaluation mode, with its method's way to predict."""
 
+    module: nn.Module
+    inputs: Inputs
+    n_classes: int
+    context: Context
+    name: str  # of what gives the scores, for messages
+    predict: Callable[[nn.Module, Tensor], Tensor] | None = None
+    decode: Callable[[Tensor, Context], Tensor] | None = None
+
+    @torch.no_grad()
+    def outputs(self, rows: Tensor) -> Tensor:
+        """Score stored rows a chunk at a time, so that memory does not grow with their number."""
+        outputs = torch.empty(len(rows), self.n_classes, device=self.inputs.device)
+        for start in range(0, len(rows), self.inputs.chunk):
+            x = self.inputs(rows[start : start + self.inputs.chunk])
+            scores = self.predict(self.module, x) if self.predict else self.module(x)
+            found = list(scores.shape) if isinstance(scores, Tensor) else f"in a {type(scores).__name__}"
+            if found != (expected := [len(x), self.n_classes]):
+                raise ComplabelError(f"{self.name} gave scores {found}, not {expected}")
+            outputs[start : start + len(x)] = scores
+        return outputs
+
+    @torch.no_grad()
     def __call__(self, x: np.ndarray) -> np.ndarray:
-        return self.module(torch.as_tensor(x, device=self.device)).cpu().numpy()
+        with seeded(0, self.inputs.device):  # a user's code may draw even here
+            scores = self.outputs(torch.as_tensor(x))
+        return (self.decode(scores, self.context) if self.decode else scores).cpu().numpy()
 
 
 @dataclass(frozen=True)

@@ -18,15 +18,18 @@ def make_optimiser(
     groups = [{"params": parameters, "weight_decay": decay} for decay, parameters in by_decay.items()]
     optimiser: optim.Optimizer
     if recipe.optimiser == "sgd":
-        optimiser = optim.SGD(groups, recipe.learning_rate, recipe.momentum)
+        optimiser = optim.SGD(groups, recipe.learning_rate, recipe.momentum, nesterov=recipe.nesterov)
     else:
         kind = optim.AdamW if recipe.optimiser == "adamw" else optim.Adam
         optimiser = kind(groups, recipe.learning_rate, recipe.betas, recipe.epsilon)
+    schedules: list[lr_scheduler.LRScheduler] = []
     if recipe.anneal_over:
-        return optimiser, lr_scheduler.LinearLR(optimiser, 1, 0, recipe.anneal_over)
-    if recipe.schedule == "cosine":
-        return optimiser, lr_scheduler.CosineAnnealingLR(optimiser, recipe.steps)
-    if recipe.schedule == "step":
+        schedules.append(lr_scheduler.LinearLR(optimiser, 1, 0, recipe.anneal_over))
+    elif recipe.schedule == "cosine":
+        schedules.append(lr_scheduler.CosineAnnealingLR(optimiser, recipe.steps))
+    elif recipe.schedule == "step":
         every = recipe.drop_every or -(-recipe.steps // 3)
-        return optimiser, lr_scheduler.StepLR(optimiser, every, recipe.drop_factor)
-    return optimiser, None
+        schedules.append(lr_scheduler.StepLR(optimiser, every, recipe.drop_factor))
+    if recipe.warmup:  # its factor, step / warmup, multiplies the schedule's
+        schedules.append(lr_scheduler.LinearLR(optimiser, 1 / recipe.warmup, 1, recipe.warmup - 1))
+    return optimiser, lr_scheduler.ChainedScheduler(schedules) if schedules else None

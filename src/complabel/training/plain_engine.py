@@ -1,47 +1,48 @@
-"""The plain loop as an engine: it trains a job's runs one after the other, and reports as the others do."""
+"""The plain loop as an engine: it trains one run on a device, and reports as the others do."""
 
-import copy
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from torch import nn
+import torch
 
-from complabel.methods.adapters import LoadedMethod
-from complabel.methods.context import Context
-from complabel.training.modules import Decoded, ModuleScorer
+from complabel.training.checkpoints import Checkpoint
+from complabel.training.modules import require_device
 from complabel.training.plain_loop import train_plainly
-from complabel.training.problem import Outcome, Problem, Scorer, Tally
+from complabel.training.problem import Outcome, Problem, Tally
 from complabel.training.recipe import Recipe
 from complabel.util.user_code import seeded
 
 
-def train_each_plainly(recipe: Recipe, problems: Sequence[Problem]) -> list[list[Outcome | None]]:
-    return [[_run(recipe, problem, decay) for decay in recipe.weight_decays] for problem in problems]
+class Diverged(NamedTuple):
+    step: int  # the first whose loss was not finite, or else the one at which the weights were found so
 
 
-def _run(recipe: Recipe, problem: Problem, decay: float) -> Outcome | None:
-    decode = LoadedMethod(recipe.method, recipe.loss, dict(recipe.options)).decode
-    losses: list[float] = []
-    watched, last_watched = recipe.curve_steps(), 0
+def train_each_plainly(
+    recipe: Recipe, problems: Sequence[Problem], device: str
+) -> list[list[Outcome | None]]:
+    ends = [[train_one(recipe, each, decay, device) for decay in recipe.weight_decays] for each in problems]
+    return [[end if isinstance(end, Outcome) else None for end in of_trial] for of_trial in ends]
 
-    def scorer(model: nn.Module, context: Context) -> Scorer:
-        scores = ModuleScorer(copy.deepcopy(model).eval().requires_grad_(False), "cpu")
-        return Decoded(scores, decode, context) if decode else scores
 
-    def note(step: int, model: nn.Module, context: Context, loss: float) -> None:
-        nonlocal last_watched
-        losses.append(loss)
-        if problem.watch and step in watched:
-            problem.watch(
-                decay, step, scorer(model, context), sum(losses[last_watched:]) / (step - last_watched)
-            )
-            last_watched = step
-
-    with seeded(problem.global_seed(decay)):
-        run = train_plainly(recipe, problem, decay, note)
-    if not run.best_step or not all(each.isfinite().all() for each in run.last.parameters()):
-        return None
-    constant = Tally.of(recipe, problem.validation, problem.n_classes).constant
-    validation, last_tenth = run.validations[run.best_step] + constant, losses[recipe.steps * 9 // 10 :]
-    final_loss = sum(last_tenth) / len(last_tenth)
-    best, last = map(scorer, (run.best, run.last), run.contexts)
-    return Outcome(run.best_step, validation, best, last, final_loss)
+@torch.inference_mode(False)  # which also enables gradients, whatever mode the caller is in
+def train_one(
+    recipe: Recipe, problem: Problem, decay: float, device: str, checkpoint: Checkpoint | None = None
+) -> Outcome | Diverged:
+    require_device(device)
+    torch.set_flush_denormal(True)  # weights that decay to subnormal numbers slow a CPU several times
+    try:
+        with seeded(problem.global_seed(decay), device):
+            run = train_plainly(recipe, problem, decay, device, checkpoint)
+    finally:
+        torch.set_flush_denormal(False)
+    losses = run.losses[: run.step]
+    if not run.best_step or run.has_diverged():
+        return Diverged(min([run.step, *(1 + (~losses.isfinite()).nonzero()[:1, 0]).tolist()]))
+    run.warn_of_late_parameters(recipe.risk)
+    validation = (
+        run.validations[run.best_step] + Tally.of(recipe, problem.validation, problem.n_classes).constant
+    )
+    with torch.no_grad():
+        return Outcome(
+            run.best_step, validation, run.best, run.scorer(), float(losses[run.step * 9 // 10 :].mean())
+        )

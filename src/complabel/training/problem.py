@@ -10,6 +10,7 @@ import numpy as np
 from complabel.paper.theorem2 import loss_constants
 from complabel.training.networks import Network
 from complabel.training.recipe import Recipe
+from complabel.util.image_shapes import Shape
 
 Scorer = Callable[[np.ndarray], np.ndarray]  # rows [n, d] -> scores [n, K]
 StepsDone = Callable[[int], None]
@@ -38,6 +39,16 @@ class Rows:
 
 
 @dataclass(frozen=True)
+class Pixels:
+    """How to read rows that are raw images."""
+
+    shape: Shape
+    moments: np.ndarray  # [2, d]: the centre and the scale of each value in a row
+    black: float  # the lowest and the highest value of the training rows
+    white: float
+
+
+@dataclass(frozen=True)
 class Problem:
     """One trial. Each decay candidate has its own start, and all see the same batches."""
 
@@ -51,6 +62,7 @@ class Problem:
     transition: np.ndarray | None = None  # P(label b | class y) at [y, b]; None is uniform
     priors: Sequence[float] | None = None  # of the classes; None is equal
     watch: Watcher | None = None
+    pixels: Pixels | None = None  # without these, the rows are standardised
 
     def start(self, decay: float) -> Network:
         return cast(Network, self.starts[decay])

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from complabel.config.choices import Optimiser, Schedule
+from complabel.config.choices import Optimiser, Precision, Schedule
 from complabel.methods.registry import MethodSpec, Option, spec_of
 
 CURVE_POINTS = 100
@@ -13,7 +13,9 @@ CURVE_POINTS = 100
 class Architecture:
     hidden: int = 0  # ReLU units; none gives the linear model
     per_class: bool = False  # each class has hidden units of its own
-    factory: str | None = None  # "module:function" that builds any torch module instead
+    factory: str | None = None  # builds a torch module instead: one of `CONVOLUTIONAL`, or "module:function"
+    images: bool = False  # that module takes images, and not flat rows
+    options: tuple[tuple[str, Option], ...] = ()  # the factory's, sorted by name
 
     def first_units(self, n_classes: int) -> int:
         if not self.hidden:
@@ -61,6 +63,13 @@ class Recipe:
     drop_factor: float = 0.1
     dropout: float = 0.0
     thin_ordinary: bool = False
+    augment: tuple[str, ...] = ()  # each is built in, or a user's "module:function"
+    strong_augment: tuple[str, ...] = ()
+    warmup: int = 0  # in the unit of the length
+    nesterov: bool = False
+    clip_norm: float = 0.0
+    precision: Precision = "float32"
+    average_last: int = 1
 
     @property
     def method(self) -> MethodSpec:
@@ -72,18 +81,33 @@ class Recipe:
         return self.optimiser == "adam" and self.schedule == "constant"
 
     @property
+    def needs_plain_loop(self) -> bool:
+        """Whether it asks for anything that the other engines lack, apart from a method with state."""
+        choices = self.augment, self.strong_augment, self.warmup, self.nesterov, self.clip_norm
+        return bool(self.model.factory or any(choices)) or self.precision != "float32" or not self.selects
+
+    @property
+    def needs_images(self) -> bool:
+        return self.model.images or any(":" not in name for name in (*self.augment, *self.strong_augment))
+
+    @property
+    def selects(self) -> bool:
+        """Whether rows are held out, to choose a step by."""
+        return self.validation != "none"
+
+    @property
     def is_own(self) -> bool:
         return ":" in self.risk
 
     @property
     def user_code(self) -> list[str]:
-        names = self.model.factory, self.risk, self.loss, self.validation
+        names = self.model.factory, self.risk, self.loss, self.validation, *self.augment, *self.strong_augment
         return [name for name in names if name and ":" in name]
 
     @property
     def needs_truth(self) -> bool:
-        """Whether it is given the true classes of its rows. `supervised` always validates in this way."""
-        return self.validation == "oracle"
+        """Whether it is given the true classes of its rows. `supervised` also validates by them."""
+        return self.validation == "oracle" or self.method.is_supervised
 
     @property
     def validates_by_function(self) -> bool:
@@ -103,6 +127,7 @@ class Recipe:
             steps=self.epochs * epoch if self.epochs else self.steps,
             validate_every=epoch if self.validate_every == "epoch" else self.validate_every,
             drop_every=self.drop_every * epoch if self.epochs and self.drop_every else self.drop_every,
+            warmup=self.warmup * epoch if self.epochs else self.warmup,
             epochs=None,
         )
 
@@ -114,7 +139,14 @@ class Recipe:
         """The steps that a learning curve shows: evenly spaced validated ones, and the last."""
         interval = int(self.validate_every)
         spacing = interval * -(-self.steps // (interval * CURVE_POINTS))
-        return frozenset([*range(spacing, self.steps, spacing), self.steps])
+        return frozenset([*range(spacing, self.steps, spacing), *self.averaged_steps()])
+
+    def averaged_steps(self) -> list[int]:
+        """The last validated steps, over which `validation: none` averages the test accuracy."""
+        interval = int(self.validate_every)
+        return [*range(interval, self.steps, interval)[-self.average_last :], self.steps][
+            -self.average_last :
+        ]
 
     def loss_weights(self, n_classes: int) -> tuple[float, float]:
         """The weights of the mean ordinary loss and the mean complementary loss (Eq. 16)."""
@@ -126,4 +158,4 @@ class Recipe:
         """`hits`, or the multi-class loss that the zero-one loss is put into."""
         if self.validation == "zero-one":
             return self.risk if self.method.unbiased else "pc"
-        return "hits" if self.counts_rows else self.validation.removeprefix("zero-one-")
+        return "hits" if self.counts_rows or not self.selects else self.validation.removeprefix("zero-one-")

@@ -52,14 +52,17 @@ def user_code_digest(names: list[str]) -> str | None:
 
 def defines_class(name: str) -> bool:
     """Whether a user's `module:Name` is a class statement of that file. A built-in's name never is."""
-    if ":" not in name:
-        return False
-    return name.partition(":")[2] in _classes(_origin(name).read_bytes())
+    return ":" in name and bool(class_text(name))
+
+
+def class_text(name: str) -> str:
+    """Return the statement of a user's class, without comments. It is empty if the file has none."""
+    return _classes(_origin(name).read_bytes()).get(name.partition(":")[2], "")
 
 
 @cache
-def _classes(source: bytes) -> set[str]:
-    return {node.name for node in ast.parse(source).body if isinstance(node, ast.ClassDef)}
+def _classes(source: bytes) -> dict[str, str]:
+    return {node.name: ast.unparse(node) for node in ast.parse(source).body if isinstance(node, ast.ClassDef)}
 
 
 def _origin(name: str) -> Path:

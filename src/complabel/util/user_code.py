@@ -33,32 +33,45 @@ def load(name: str, kind: str) -> Callable[..., Any]:
     return function
 
 
+def generator_states(device: str = "cpu") -> list[Any]:
+    """Return the states of Python's, NumPy's and torch's global generators, and of the device's."""
+    of_devices = [getattr(torch, each.type).get_rng_state(each) for each in _with_generator(device)]
+    return [random.getstate(), np.random.get_state(), torch.get_rng_state(), *of_devices]  # noqa: NPY002
+
+
+def set_generator_states(states: list[Any], device: str = "cpu") -> None:
+    of_python, of_numpy, of_torch, *of_devices = states
+    random.setstate(of_python)
+    np.random.set_state(of_numpy)  # noqa: NPY002
+    torch.set_rng_state(of_torch)
+    for each, state in zip(_with_generator(device), of_devices, strict=True):
+        getattr(torch, each.type).set_rng_state(state, each)
+
+
+def _with_generator(device: str) -> list[torch.device]:
+    return [torch.device(device)] if torch.device(device).type in ("cuda", "mps") else []
+
+
 @contextmanager
 def seeded(seed: int, device: str = "cpu") -> Iterator[Callable[[], bool]]:
     """Seed torch's, NumPy's and Python's global generators, and restore them afterwards.
 
     The function that it yields tells whether anything has drawn from them.
     """
-    kind = torch.device(device).type
-    others = [torch.device(device)] if kind in ("cuda", "mps") else []
 
     def states() -> list[object]:
-        of_torch = [torch.get_rng_state(), *(getattr(torch, kind).get_rng_state(each) for each in others)]
-        of_numpy = [np.asarray(part) for part in np.random.get_state()]  # noqa: NPY002
-        return [[state.tolist() for state in (*of_torch, *of_numpy)], random.getstate()]
+        of_python, of_numpy, *of_torch = generator_states(device)
+        return [of_python, *(np.asarray(part).tobytes() for part in (*of_numpy, *of_torch))]
 
-    callers = np.random.get_state(), random.getstate()  # noqa: NPY002
-    with torch.random.fork_rng(others, device_type=kind if others else "cuda"):
-        # torch.manual_seed would also reset the generators of devices that are not in use.
-        torch.default_generator.manual_seed(seed)
-        for each in others:
-            fresh = torch.Generator(each).manual_seed(seed).get_state()
-            getattr(torch, kind).set_rng_state(fresh, each)
-        np.random.seed(divmod(seed, 2**32))  # noqa: NPY002
-        random.seed(seed)
-        start = states()
-        try:
-            yield lambda: states() != start
-        finally:
-            np.random.set_state(callers[0])  # noqa: NPY002
-            random.setstate(callers[1])
+    callers = generator_states(device)
+    # torch.manual_seed would also reset the generators of devices that are not in use.
+    torch.default_generator.manual_seed(seed)
+    for each in _with_generator(device):
+        getattr(torch, each.type).set_rng_state(torch.Generator(each).manual_seed(seed).get_state(), each)
+    np.random.seed(divmod(seed, 2**32))  # noqa: NPY002
+    random.seed(seed)
+    start = states()
+    try:
+        yield lambda: states() != start
+    finally:
+        set_generator_states(callers, device)

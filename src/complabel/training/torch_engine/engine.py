@@ -8,16 +8,15 @@ from itertools import islice, product
 
 import torch
 
-from complabel.errors import ComplabelError
 from complabel.methods.adapters import LoadedMethod
 from complabel.training.choice import is_wide
-from complabel.training.modules import Decoded
+from complabel.training.modules import Decoded, require_device
 from complabel.training.problem import Outcome, Problem, Scorer, StepsDone
 from complabel.training.recipe import Recipe
 from complabel.training.scaling import common_values
 from complabel.training.torch_engine.feeding import batches_on_device
 from complabel.training.torch_engine.stack_loss import ObjectiveLoss, StackLoss, Unbatchable, require_no_draws
-from complabel.training.torch_engine.stacks import ModuleStack, NetworkStack, Stack
+from complabel.training.torch_engine.stacks import NetworkStack, Stack
 from complabel.training.torch_engine.validation import Selection
 from complabel.util.user_code import seeded
 
@@ -31,10 +30,7 @@ def train_stacked(
     recipe: Recipe, problems: Sequence[Problem], device: str, progress: StepsDone | None = None
 ) -> list[list[Outcome | None]]:
     """Train as many runs at once as the recipe allows. The problems are of one size, as a job's are."""
-    try:
-        torch.empty(0, device=device)
-    except (RuntimeError, AssertionError) as error:
-        raise ComplabelError(f"torch cannot use the device {device}: {error}") from error
+    require_device(device)
     try:
         return _train_stacks(recipe, problems, device, progress, singly=False)
     except Unbatchable as cause:
@@ -58,9 +54,9 @@ def _train_stacks(
     recipe: Recipe, problems: Sequence[Problem], device: str, progress: StepsDone | None, singly: bool
 ) -> list[list[Outcome | None]]:
     method = LoadedMethod(recipe.method, recipe.loss, dict(recipe.options))
-    by_kernels = is_wide(recipe, device) and all(_suits_kernels(recipe, method, each) for each in problems)
+    by_kernels = is_wide(recipe, device) and all(_suits_kernels(recipe, each) for each in problems)
     is_large = by_kernels and recipe.model.hidden * problems[0].train.x.shape[1] >= LARGE
-    alone = singly or is_large or method.is_objective or bool(recipe.model.factory)
+    alone = singly or is_large or method.is_objective
     trials = [[trial] for trial in range(len(problems))] if alone else [list(range(len(problems)))]
     together = recipe.has_plain_adam and not alone  # torch's optimisers have one decay for a tensor
     decays = [recipe.weight_decays] if together else [(decay,) for decay in recipe.weight_decays]
@@ -83,17 +79,13 @@ def _train_stacks(
     return outcomes
 
 
-def _suits_kernels(recipe: Recipe, method: LoadedMethod, problem: Problem) -> bool:
+def _suits_kernels(recipe: Recipe, problem: Problem) -> bool:
     model, x = recipe.model, problem.train.x
-    if method.is_own and method.is_objective:  # it may ask for the slopes of the inputs, which they lack
-        return False
     is_long = recipe.steps * model.hidden * (recipe.batch_size + x.shape[1]) >= LONG
     return is_long and (recipe.batch_size * x.shape[1] <= DENSE_BATCH or common_values(x) is not None)
 
 
 def _stack(recipe: Recipe, problems: Sequence[Problem], device: str, by_kernels: bool) -> Stack:
-    if recipe.model.factory:
-        return ModuleStack(recipe, problems[0], device)
     if by_kernels:
         from complabel.training.torch_engine.wide_stack import WideStack  # it loads numba
 
@@ -117,11 +109,8 @@ def _train(
     recent, last_watched = torch.zeros_like(total), 0
 
     def scorer(trial: int, candidate: int, best: bool = False) -> Scorer:
-        state, contexts = (
-            (selection.best_state, selection.best_contexts) if best else (stack.state, loss.contexts)
-        )
-        model = stack.scorer(state, trial, candidate)
-        return Decoded(model, method.decode, contexts[trial]) if method.decode else model
+        model = stack.scorer(selection.best_state if best else stack.state, trial, candidate)
+        return Decoded(model, method.decode, loss.contexts[trial]) if method.decode else model
 
     batches = batches_on_device(problems, recipe.steps_a_chunk(len(problems)), device)
     for step, batch in enumerate(islice(batches, recipe.steps), 1):

@@ -12,7 +12,6 @@ from complabel.methods.registry import REGISTRY
 from complabel.training.modules import context_of
 from complabel.training.problem import Problem
 from complabel.training.recipe import Recipe
-from complabel.training.torch_engine.adam import TorchOptimiser
 from complabel.training.torch_engine.stacks import Stack
 
 
@@ -33,8 +32,6 @@ def is_probed(step: int) -> bool:
 
 class StackLoss:
     """For a method that is a function of scores, which one forward pass gives for all runs."""
-
-    learnt: Sequence[Tensor] = ()  # the method's own parameters
 
     def __init__(
         self, recipe: Recipe, method: LoadedMethod, problems: Sequence[Problem], device: str
@@ -74,7 +71,7 @@ class StackLoss:
 
 
 class ObjectiveLoss(StackLoss):
-    """For an `Objective`, in a stack of one run. It has no loss on held-out rows, so SCL-NL's stands in."""
+    """For the classifier's methods with state, in a stack of one run. On held-out rows, SCL-NL stands in."""
 
     def __init__(
         self, recipe: Recipe, method: LoadedMethod, problems: Sequence[Problem], device: str
@@ -85,9 +82,6 @@ class ObjectiveLoss(StackLoss):
         self.ruled_out = masks(labels, problem.n_classes, problem.train.n_ordinary)
         training = TrainingSet(problem.train.x, self.ruled_out, self.contexts[0], problem.streams("method"))
         self.objective = method.objective(training)
-        self.learnt = learnt = self.objective._learnt_parameters()
-        if learnt:
-            self.optimiser = TorchOptimiser(recipe, learnt, [torch.zeros(())] * len(learnt))
 
     def of_batch(self, stack: Stack, x: Tensor, labels: Tensor, rows: Tensor, step: int) -> Tensor:
         self.batch = Batch(x[0], labels[0], self.ruled_out[rows[0]], rows[0], step)
@@ -101,16 +95,9 @@ class ObjectiveLoss(StackLoss):
                 terms.append(
                     _weighted(weight, checked_loss(self.name, loss(stack.forward, batch), size, True))
                 )
-        total = sum(terms[1:], terms[0])
-        if self.learnt:
-            self.slopes = torch.autograd.grad(total, self.learnt, retain_graph=True)
-        return total
+        return sum(terms[1:], terms[0])
 
     def after_step(self, stack: Stack) -> None:
-        if self.learnt:
-            self.optimiser.update(self.batch.step, self.slopes)
-            self.contexts = [self.objective._learnt_context(self.contexts[0])]
-            self.context = stacked(self.contexts)
         self.objective.after_step(stack.forward, self.batch)
 
 

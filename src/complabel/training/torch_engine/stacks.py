@@ -1,6 +1,5 @@
 """Many runs as one model. Scores are [trial, candidate, row, class]; runs never share a parameter."""
 
-import copy
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
@@ -8,8 +7,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from complabel.errors import ComplabelError
-from complabel.training.modules import ModuleScorer, starting_module
 from complabel.training.networks import Network
 from complabel.training.problem import Problem, Scorer
 from complabel.training.recipe import Recipe
@@ -87,37 +84,3 @@ class NetworkStack(Stack):
     def scorer(self, state: list[Tensor], trial: int, candidate: int) -> Scorer:
         arrays = (tensor[trial, candidate].detach().cpu().numpy().copy() for tensor in state)
         return Network(self.architecture, tuple(arrays))
-
-
-class ModuleStack(Stack):
-    """One run of a user's module, whose tensors have no axes for the trial and the candidate."""
-
-    def __init__(self, recipe: Recipe, problem: Problem, device: str) -> None:
-        self.device, self.n_classes = device, problem.n_classes
-        self.factory = str(recipe.model.factory)
-        (decay,) = recipe.weight_decays
-        self.module = starting_module(recipe, problem, decay).to(device)
-        parameters: list[Tensor] = [each for each in self.module.parameters() if each.requires_grad]
-        self.state = [*self.module.parameters(), *self.module.buffers()]
-        decays = [
-            torch.tensor(decay * (recipe.decay_biases or each.ndim > 1), device=device) for each in parameters
-        ]
-        self._optimise(recipe, parameters, decays)
-
-    def scores(self, x: Tensor, training: bool) -> Tensor:
-        scores = self.module.train(training)(x[0])
-        if scores.shape != (x.shape[1], self.n_classes):
-            expected = [x.shape[1], self.n_classes]
-            raise ComplabelError(
-                f"the module from {self.factory} gave scores {list(scores.shape)}, not {expected}"
-            )
-        return scores[None, None]
-
-    def per_run(self, tensor: Tensor) -> Tensor:
-        return tensor.reshape(1, 1, -1)
-
-    def scorer(self, state: list[Tensor], trial: int, candidate: int) -> Scorer:
-        module = copy.deepcopy(self.module).eval().requires_grad_(False)
-        for own, kept in zip([*module.parameters(), *module.buffers()], state, strict=True):
-            own.copy_(kept.detach())
-        return ModuleScorer(module, self.device)

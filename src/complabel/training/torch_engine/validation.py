@@ -6,12 +6,10 @@ import torch
 from torch import Tensor
 
 from complabel.methods.adapters import LoadedMethod
-from complabel.methods.context import chosen
 from complabel.paper import losses
-from complabel.training.plain_loop import VALIDATION_LOSSES
 from complabel.training.problem import Problem, Tally
 from complabel.training.recipe import Recipe
-from complabel.training.scores import score_function
+from complabel.training.scores import VALIDATION_LOSSES, score_function
 from complabel.training.torch_engine.feeding import made_dense, on_device
 from complabel.training.torch_engine.stack_loss import StackLoss
 from complabel.training.torch_engine.stacks import Stack
@@ -31,7 +29,7 @@ class Selection:
         loss: StackLoss,
         device: str,
     ):
-        self.decode, self.best_contexts = method.decode, loss.contexts
+        self.decode = method.decode
         self.recipe, self.stack, self.loss, self.device = recipe, stack, loss, device
         rows, self.by_loss = problems[0].validation, recipe.validation == "loss"
         self.tally, self.n_ordinary = Tally.of(recipe, rows, problems[0].n_classes), rows.n_ordinary
@@ -65,8 +63,6 @@ class Selection:
         self.best_step.masked_fill_(better, step)
         for kept, current in zip(map(stack.per_run, self.best_state), stack.state, strict=True):
             torch.where(better[..., None], stack.per_run(current), kept, out=kept)
-        if self.loss.learnt:  # such a stack has one run
-            self.best_contexts = [chosen(better[0, 0], self.loss.contexts[0], self.best_contexts[0])]
 
     def _scores(self) -> Tensor:
         if isinstance(self.x, Tensor):

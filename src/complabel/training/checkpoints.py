@@ -1,0 +1,72 @@
+"""A long job's checkpoint: its run, the global generators, and what the job has noted so far."""
+
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+import torch
+
+from complabel.errors import ComplabelError
+from complabel.training.run import Run
+from complabel.util.files import atomic_writer
+from complabel.util.user_code import generator_states, load, set_generator_states
+
+SECONDS = 30.0
+
+
+class Checkpoint:
+    """It is one pickle, so that a method's attributes come back whole and still share what they shared."""
+
+    def __init__(self, path: Path, user_code: list[str]) -> None:
+        self.path, self._due = path, time.monotonic() + SECONDS
+        self._saved: dict[str, Any] = {}
+        self._can_save = True
+        if path.exists():
+            for name in user_code:  # the pickle names their classes
+                load(name, "code")
+            try:
+                self._saved = torch.load(path, weights_only=False)
+            except Exception as error:  # damaged bytes and other versions of a library fail in many ways
+                print(f"cannot resume from {path} ({error!r:.200}), so the job starts again", file=sys.stderr)
+        self.notes: dict[str, Any] = self._saved.pop("notes", {})
+
+    def begin(self, title: str) -> None:
+        """Start the clock of the job's next run."""
+        self.title, self._started = title, time.process_time() - self._saved.get("seconds", 0)
+
+    def seconds(self) -> float:
+        """Return the run's processor time, with what it had before a kill."""
+        return time.process_time() - self._started
+
+    def resume(self, fresh: Run) -> Run:
+        """Return the saved run in place of a fresh one, if there is one."""
+        if not self._saved:
+            return fresh
+        saved, self._saved = self._saved, {}
+        run = saved["run"]
+        vars(run.feed).update(vars(fresh.feed))
+        set_generator_states(saved["generators"], run.feed.inputs.device)
+        print(f"{self.title}: resuming after step {run.step:,}", flush=True)
+        return run
+
+    def save_if_due(self, run: Run) -> None:
+        """Every `SECONDS`, show the step and the loss, and save."""
+        if time.monotonic() < self._due:
+            return
+        loss = run.losses[: run.step][-100:].mean()
+        print(f"{self.title}: step {run.step:,} of {len(run.losses):,}, loss {loss:.4g}", flush=True)
+        if self._can_save:
+            self._save(run)
+        self._due = time.monotonic() + SECONDS
+
+    def _save(self, run: Run) -> None:
+        generators = generator_states(run.feed.inputs.device)
+        state = {"run": run, "generators": generators, "notes": self.notes, "seconds": self.seconds()}
+        try:
+            with atomic_writer(self.path) as file:
+                torch.save(state, file, cloudpickle)
+        except Exception as error:  # a user's attribute can refuse in any way, and the run is worth more
+            self._can_save = isinstance(error, ComplabelError)  # a full disk may pass
+            print(f"cannot save a checkpoint, so a kill would lose this run: {error}", file=sys.stderr)

@@ -1,0 +1,69 @@
+"""The built-in convolutional networks. `shape` is an image's channels, height and width."""
+
+from collections.abc import Callable
+from functools import partial
+
+import torch
+from torch import Tensor, nn
+
+from complabel.util.image_shapes import Shape
+
+
+class Classifier(nn.Module):
+    """`features` maps images to vectors [n, head.in_features], and `head` maps those to scores."""
+
+    def __init__(self, features: nn.Module, n_features: int, n_classes: int) -> None:
+        super().__init__()
+        self.features, self.head = features, nn.Linear(n_features, n_classes)
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def forward(self, images: Tensor) -> Tensor:
+        return self.head(self.features(images))
+
+
+def lenet(shape: Shape, n_classes: int) -> Classifier:
+    """Build LeNet-5 as Wang et al. (ICML 2024) do. Pooling before a ReLU gives the same with less work."""
+    channels, height, width = shape
+    features = nn.Sequential(
+        *(nn.Conv2d(channels, 6, 5, padding=2), nn.MaxPool2d(2), nn.ReLU()),
+        *(nn.Conv2d(6, 16, 5), nn.MaxPool2d(2), nn.ReLU()),
+        nn.Flatten(),
+        *(nn.Linear(16 * (height // 4 - 2) * (width // 4 - 2), 120), nn.ReLU()),
+        *(nn.Linear(120, 84), nn.ReLU()),
+    )
+    return Classifier(features, 84, n_classes)
+
+
+def resnet(depths: tuple[int, ...], shape: Shape, n_classes: int, width: int, max_pool: bool) -> Classifier:
+    """Build the network of He et al. (2016) in its form for small images, which starts 3 × 3 at stride 1."""
+    layers, channels = [_convolution(shape[0], width, 3), nn.ReLU()], width
+    if max_pool:
+        layers.append(nn.MaxPool2d(3, stride=2, padding=1))
+    for stage, depth in enumerate(depths):
+        for block in range(depth):
+            layers.append(_Residual(channels, width * 2**stage, stride=2 if stage and not block else 1))
+            channels = width * 2**stage
+    return Classifier(nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten()), channels, n_classes)
+
+
+class _Residual(nn.Module):
+    def __init__(self, before: int, after: int, stride: int) -> None:
+        super().__init__()
+        self.change = nn.Sequential(
+            _convolution(before, after, 3, stride), nn.ReLU(inplace=True), _convolution(after, after, 3)
+        )
+        self.shortcut = nn.Identity() if stride == 1 else _convolution(before, after, 1, stride)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return (self.change(x) + self.shortcut(x)).relu_()
+
+
+def _convolution(before: int, after: int, size: int, stride: int = 1) -> nn.Module:
+    return nn.Sequential(nn.Conv2d(before, after, size, stride, size // 2, bias=False), nn.BatchNorm2d(after))
+
+
+NETWORKS: dict[str, Callable[..., Classifier]] = {
+    "lenet": lenet,
+    "resnet18": partial(resnet, (2, 2, 2, 2)),
+    "resnet34": partial(resnet, (3, 4, 6, 3)),
+}

@@ -1,0 +1,87 @@
+"""A trial's rows on the device, and the batches that a model gets of them."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+
+import torch
+from torch import Tensor
+
+from complabel.errors import ComplabelError
+from complabel.methods.interface import Batch, masks
+from complabel.training.augmentation import Change, find_change
+from complabel.training.problem import Problem
+from complabel.training.recipe import Recipe
+from complabel.util.image_shapes import channels_first, has_channels_last
+
+MOST_ROWS, MOST_VALUES = 2048, 2**18  # that are scored at once, unless a batch has more
+
+
+class Inputs:
+    """Makes a model's inputs of stored rows. Images are stored raw, and other rows standardised."""
+
+    def __init__(self, recipe: Recipe, problem: Problem, device: str) -> None:
+        self.pixels, self.as_images, self.device = problem.pixels, recipe.model.images, device
+        self.dim = problem.train.x.shape[1]
+        self.chunk = max(recipe.batch_size, min(MOST_VALUES // self.dim, MOST_ROWS))
+        if self.pixels:
+            self.centre, self.scale = torch.as_tensor(self.pixels.moments, device=device)
+
+    @property
+    def shape(self) -> tuple[int, ...] | int:
+        """What a model's factory is told of one input."""
+        return channels_first(self.pixels.shape) if self.pixels and self.as_images else self.dim
+
+    def __call__(self, rows: Tensor, changes: Sequence[Change] = ()) -> Tensor:
+        x = rows.to(self.device).float()
+        if not (pixels := self.pixels):
+            return _changed(x, changes)
+        if changes:
+            spread = pixels.white - pixels.black or 1
+            images = _changed(self._images((x - pixels.black) / spread), changes)
+            x = (images.movedim(1, 3) if has_channels_last(pixels.shape) else images).flatten(1)
+            x = x * spread + pixels.black
+        x = (x - self.centre) / self.scale
+        return self._images(x).contiguous() if self.as_images else x
+
+    def _images(self, x: Tensor) -> Tensor:
+        assert self.pixels
+        images = x.reshape(-1, *self.pixels.shape)
+        return images.movedim(3, 1) if has_channels_last(self.pixels.shape) else images
+
+
+def _changed(x: Tensor, changes: Sequence[Change]) -> Tensor:
+    for change in changes:
+        x = change(x)
+    return x
+
+
+class Feed:
+    def __init__(self, recipe: Recipe, problem: Problem, device: str) -> None:
+        self.recipe, self.problem, self.inputs = recipe, problem, Inputs(recipe, problem, device)
+        train = problem.train
+        self.x, self.labels, self.held_out = (
+            torch.as_tensor(each, device=device) for each in (train.x, train.labels, problem.validation.x)
+        )
+        self.ruled_out = masks(self.labels, problem.n_classes, train.n_ordinary)
+        weak, strong = (list(map(find_change, names)) for names in (recipe.augment, recipe.strong_augment))
+        self.changes = {"plain": [], "weak": weak} | ({"strong": weak + strong} if strong else {})
+
+    def __getstate__(self) -> dict[str, object]:
+        """Keep the rows out of checkpoints. Whoever resumes one has them."""
+        return {}
+
+    def view(self, rows: Tensor | slice, kind: str) -> Tensor:
+        """Return the model's inputs for these training rows, with a new draw of that kind of augmentation."""
+        if kind not in self.changes:
+            cure = "set training.strong_augment" if kind == "strong" else "valid: plain, weak, strong"
+            raise ComplabelError(f"{self.recipe.risk} asks for a view of the kind {kind!r}; {cure}")
+        return self.inputs(self.x[rows], self.changes[kind])
+
+    def batches(self, done: int) -> Iterator[Batch]:
+        """Yield the batches of the steps after `done`."""
+        chunks = self.problem.batches(self.recipe.steps_a_chunk())
+        drawn = chain.from_iterable(torch.as_tensor(chunk, device=self.x.device) for chunk in chunks)
+        for step, rows in enumerate(islice(drawn, done, self.recipe.steps), done + 1):
+            yield Batch(
+                self.view(rows, "weak"), self.labels[rows], self.ruled_out[rows], rows, step, self.view
+            )

@@ -1,0 +1,94 @@
+"""The state of one run of the plain loop, which is also what a checkpoint holds."""
+
+import copy
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+
+import torch
+from torch import nn
+
+from complabel.methods.adapters import LoadedMethod
+from complabel.methods.interface import Objective, TrainingSet
+from complabel.training.feed import Feed
+from complabel.training.modules import ModuleScorer, context_of, starting_module
+from complabel.training.optimisers import make_optimiser
+from complabel.training.problem import Problem
+from complabel.training.recipe import Recipe
+
+
+class Run:
+    def __init__(self, recipe: Recipe, method: LoadedMethod, problem: Problem, decay: float, device: str):
+        self.feed = feed = Feed(recipe, problem, device)
+        self.model = starting_module(recipe, problem, decay, feed.inputs.shape).to(device).eval()
+        context, name = context_of(problem, device), f"the module from {recipe.model.factory}"
+        self._scorer = ModuleScorer(
+            self.model, feed.inputs, problem.n_classes, context, name, None, method.decode
+        )
+        self._scorer.outputs(feed.x[:2])  # which checks the model, and gives lazy layers their sizes
+        self.training = TrainingSet(feed.view, feed.ruled_out, context, problem.streams("method"), self.model)
+        self.objective = method.objective(self.training)
+        if method.predicts:
+            self._scorer = replace(
+                self._scorer, name=f"{recipe.risk}.predict", predict=self.objective.predict
+            )
+
+        modules, tensors = _trainable_parts(self.objective)
+        self.trained = nn.ModuleList([self.model, *modules]).to(device)
+        decays = [
+            (each, decay * (recipe.decay_biases or each.ndim > 1)) for each in self.trained.parameters()
+        ]
+        known = {id(each) for each, _ in decays}
+        self.trained.append(nn.ParameterList(each for each in tensors if id(each) not in known).to(device))
+        decays += [(each, 0.0) for each in self.trained[-1].parameters()]
+        self.optimiser, self.schedule = make_optimiser(recipe, decays)
+
+        self.step, self.losses = 0, torch.zeros(recipe.steps, device=device)
+        self.validations: dict[int, float] = {}  # by step, without the constants of Eqs. 8 and 15
+        self.best_step, self.best = 0, self._scorer
+
+    def scorer(self) -> ModuleScorer:
+        """Return the model as it predicts now. It changes as the training goes on."""
+        return replace(self._scorer, context=self.objective._learnt_context(self._scorer.context))
+
+    def keep_as_best(self) -> None:
+        shared = {id(each): each for each in (self.feed, self.feed.inputs, self.training)}
+        self.best_step, self.best = self.step, copy.deepcopy(self.scorer(), shared)
+
+    def has_diverged(self) -> bool:
+        return not all(each.isfinite().all() for each in self.trained.parameters())
+
+    def warn_of_late_parameters(self, name: str) -> None:
+        modules, tensors = _trainable_parts(self.objective)
+        found = {*tensors, *nn.ModuleList(modules).parameters()} - {*self.trained.parameters()}
+        if any(each.grad is not None for each in found):
+            print(f"{name} has parameters that were not trained; make them in its __init__", file=sys.stderr)
+
+
+def _trainable_parts(objective: Objective) -> tuple[list[nn.Module], list[nn.Parameter]]:
+    """Find a method's modules and lone parameters, except frozen ones and those of its own optimisers."""
+    parts = list(_attributes(objective, {}))
+    optimisers = (each for each in parts if isinstance(each, torch.optim.Optimizer))
+    taken = {each for optimiser in optimisers for group in optimiser.param_groups for each in group["params"]}
+
+    def is_ours(parameter: nn.Parameter) -> bool:
+        return parameter.requires_grad and parameter not in taken
+
+    return (
+        [each for each in parts if isinstance(each, nn.Module) and any(map(is_ours, each.parameters()))],
+        [each for each in parts if isinstance(each, nn.Parameter) and is_ours(each)],
+    )
+
+
+def _attributes(value: object, seen: dict[int, object]) -> Iterator[object]:
+    """Go through a method's attributes, and through the lists and dictionaries among them."""
+    if id(value) in seen:
+        return
+    seen[id(value)] = value
+    if isinstance(value, Objective):
+        value = vars(value)
+    if isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _attributes(item, seen)
+    else:
+        yield value
