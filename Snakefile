@@ -92,7 +92,11 @@ rule draw_labels:
 
 
 rule train:
-    """Standardise the rows and train one method on them, with every trial and weight decay."""
+    """Standardise the rows and train one method on them, with every trial and weight decay.
+
+    A long run is a job of its own. It resumes from `{output}.checkpoint`, which is not declared, since
+    Snakemake deletes the outputs of a job that was killed.
+    """
     input:
         rows=wiring.needed("results/prepared/{dataset}/{rows_key}.rows.npz"),
         labels=wiring.needed("results/labels/{dataset}/{labels_key}.npz"),
@@ -127,6 +131,7 @@ rule aggregate:
     input:
         records=wiring.records,
         layout=wiring.table_layout,  # which records make which cell
+        curves=wiring.curves,  # none, unless the experiment keeps them
     output:
         "results/summaries/{experiment}.json",
     log:

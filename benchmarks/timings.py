@@ -11,8 +11,9 @@ from unittest import mock
 import numpy as np
 
 from benchmarks.paper_cells import load_rows, with_trials
-from complabel.experiments.runs import train_job, trial_problem
+from complabel.experiments.runs import train_job
 from complabel.experiments.specs import JobSpec
+from complabel.experiments.trials import trial_problem
 from complabel.training.choice import able_engines, is_wide
 from complabel.training.engines import train
 from complabel.training.problem import Problem

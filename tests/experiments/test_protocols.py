@@ -11,8 +11,9 @@ from scipy.stats import binom, chisquare
 from complabel import ComplabelError, draw_complementary_labels, transition_matrix
 from complabel.config.choices import Validation
 from complabel.experiments.labelling import draw_labels, rows_and_labels
-from complabel.experiments.runs import train_job, trial_problem
+from complabel.experiments.runs import train_job
 from complabel.experiments.splits import split_rows, true_classes
+from complabel.experiments.trials import trial_problem
 from complabel.labels.model import LabelModel
 from complabel.results.summary import choices
 from complabel.training.engines import train

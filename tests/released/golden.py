@@ -14,7 +14,8 @@ from threadpoolctl import threadpool_limits
 from complabel.config.schema import Training
 from complabel.data import store
 from complabel.experiments.labelling import rows_and_labels
-from complabel.experiments.runs import train_job, trial_problem
+from complabel.experiments.runs import train_job
+from complabel.experiments.trials import trial_problem
 from complabel.methods.registry import REGISTRY
 from complabel.results.describe import table_of
 from complabel.training.engines import train
@@ -51,6 +52,13 @@ VARIED = {
     "thin_ordinary": {"thin_ordinary": True},
     "sample": {"sample": "first"},
     "label_draw": {"sample": "once", "label_draw": "once"},
+    "augment": {"augment": ["crop", "flip"]},
+    "strong_augment": {"strong_augment": "cutout"},  # which acts on CRDPLL alone
+    "warmup": {"warmup": 10},
+    "nesterov": {"optimiser": "sgd", "nesterov": True},
+    "clip_norm": {"clip_norm": 0.1},
+    "precision": {"precision": "bfloat16"},
+    "average_last": {"validation": "none", "average_last": 3},
 }
 
 
@@ -63,6 +71,8 @@ def generated():
     }
     row = {"dataset": "digits", "classes": [2, 3, 8], "train": 60, "ordinary": 20, "test": 40}
     settings = [row | {"label": key, "training": VARIED[key]} for key in Training.model_fields]
+    settings[-1]["search"] = {"weight_decay": 1e-4}
+    methods["crdpll-0"]["training"] = VARIED["strong_augment"]
     experiments = {
         "every-method": {"methods": [*methods, "ol", "ol-cl", "own"]},
         "every-key": {"methods": ["ol"], "trials": 2, "settings": settings},
@@ -90,8 +100,9 @@ def results(name):
         store.fetch(source, Path(folder, "data.npz"), None)
         split, labels = rows_and_labels(spec, store.read(Path(folder, "data.npz")))
         runs, problem = train_job(spec, split, labels), trial_problem(spec, split, labels, 0)
+        held_x = problem.validation.x if spec.recipe.selects else problem.train.x
         # Counts of rows would miss a change of rounding, which the scores of a trained model show.
-        scores = train(spec.recipe, [problem], spec.engine)[0][0].last(problem.validation.x[:2])
+        scores = train(spec.recipe, [problem], spec.engine)[0][0].last(held_x[:2])
     return {
         "environment": describe_environment(),
         "digests": [run.digest for run in runs],

@@ -7,6 +7,7 @@ models:
   d-128-K: {kind: mlp, hidden: 128}
   module: {kind: module, factory: "own_code:network"}
   d-20-K: {kind: mlp, hidden: 20}
+  thin: {kind: resnet18, options: {width: 2}}
 methods:
   own: {risk: "own_code:loss"}
 training: {steps: 30, batch_size: 32, learning_rate: 1e-2}
@@ -26,6 +27,8 @@ experiments:
       - {dataset: digits, classes: [4, 5, 6], train: 60, ordinary: 12, test: 40, model: d-3-K}
       - {dataset: digits, classes: [4, 5, 6], train: 60, ordinary: 12, test: 40, model: d-20-K}
       - {dataset: digits, classes: [4, 5, 6], train: 60, ordinary: 12, test: 40, model: module}
+      - {dataset: digits, classes: [4, 5, 6], train: 60, ordinary: 12, test: 40, model: thin, trials: 1,
+         training: {steps: 3, optimiser: sgd}, search: {weight_decay: 1e-4}}
   every-label-model:
     model: linear
     methods: [pc-sigmoid, fwd]

@@ -45,7 +45,7 @@ def assert_follows_the_plain_loop(recipe, engine_name, **data):
     assert outcome.validation - constant == pytest.approx(plain.validations[plain.best_step], abs=1e-5)
     method = make_method(recipe.risk, problem.train.labels, K, transition=problem.transition)
     with torch.no_grad():
-        best, last = (model(torch.tensor(held_x)) for model in (plain.best, plain.last))
+        best, last = (model(torch.tensor(held_x)) for model in (plain.best.module, plain.model))
     assert np.array_equal(outcome.best(held_x).argmax(1), method.predict(best))
     if not recipe.method.decoder:
         np.testing.assert_allclose(outcome.last(held_x), last, atol=1e-3)

@@ -29,7 +29,7 @@ def assert_parity(recipe, **shape):
     constant = Tally.of(recipe, problem.validation, problem.n_classes).constant
     for candidate, decay in enumerate(recipe.weight_decays):
         plain = train_plainly(recipe, problem, decay)
-        history, last, best = list(plain.validations.values()), plain.last, plain.best.state_dict()
+        history, last, best = list(plain.validations.values()), plain.model, plain.best.module.state_dict()
         expected_step = 1 + np.flatnonzero(np.array(history) < min(history) + 1e-5)[0]
         for engine, outcome in ((engine, each[candidate]) for engine, each in outcomes.items()):
             assert outcome.best_step == expected_step, engine

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
@@ -241,7 +242,7 @@ class ModelConfig(Section):
 
     @property
     def all_options(self) -> dict[str, Any]:
-        """What a search or a setting can vary, with the defaults of a built-in network."""
+        """With the defaults of a built-in network."""
         built_in = CONVOLUTIONAL[self.kind].options if self.kind in CONVOLUTIONAL else {}
         return {"hidden": self.hidden} if self.kind == "mlp" else built_in | self.options
 
@@ -356,6 +357,15 @@ class Config(Section):
     report: ReportConfig = ReportConfig()
     latex: LatexStyle = LatexStyle()
     limits: Limits = Limits()
+
+    @cached_property
+    def own_options(self) -> frozenset[str]:
+        """The names that methods declare. They are never taken for a later key, or for a model's option."""
+        return frozenset(key for method in self.methods.values() for key in method.options)
+
+    def variable_options(self, model: ModelConfig) -> dict[str, Any]:
+        """Return the options of a model that a search or a setting can vary."""
+        return {key: value for key, value in model.all_options.items() if key not in self.own_options}
 
     @model_validator(mode="before")
     @classmethod

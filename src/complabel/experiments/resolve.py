@@ -5,19 +5,15 @@ method, and last the values of a search's candidate.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from pydantic import ValidationError
-
-from complabel.config.choices import CONVOLUTIONAL
 from complabel.config.faults import ConfigError, faults_under, require_distinct
 from complabel.config.schema import (
     LATER_KEYS,
     WHOLE_KEYS,
     Config,
-    MethodConfig,
     ModelConfig,
     Overrides,
     Range,
@@ -26,17 +22,14 @@ from complabel.config.schema import (
 )
 from complabel.data import store
 from complabel.data.catalogue import BUILTIN, Facts
-from complabel.errors import ComplabelError
 from complabel.experiments import edits, numerics
 from complabel.experiments.costs import rows_a_class
-from complabel.experiments.search import DECAY, Candidates, Search
+from complabel.experiments.recipes import check_recipe, idle_keys, make_recipe, shape_in_use, training_values
+from complabel.experiments.search import DECAY, Search
 from complabel.experiments.specs import JobSpec, SplitSpec, check_rows
 from complabel.experiments.stated_labels import assumed_matrix, label_model_of, priors_of
-from complabel.methods.registry import spec_of
 from complabel.training.choice import able_engines
-from complabel.training.recipe import Architecture, Recipe
 from complabel.util.digests import defines_class, key_of, user_code_digest
-from complabel.util.image_shapes import Shape, channels_first
 
 _REQUIRED = {"validation_fraction", "initialiser", "standardise"}  # a recipe has defaults for the other keys
 _IDLE_BUT_KEYED = {"sgd": {"betas", "epsilon"}}  # released keys hold these, though they do nothing
@@ -115,11 +108,8 @@ def merge(config: Config, *layers: Overrides, options: dict[str, Any] | None = N
         if search:
             first, draws = first | search.first, search.draws or draws
             ever |= searched.keys()
-    # A name that a method has as an option is never taken for one of the later keys, or for a model's option.
-    taken = {*values} & {key for method in config.methods.values() for key in method.options}
-    of_model = config.models[model].all_options if model else {}
-    options = {key: value for key, value in of_model.items() if key not in taken} | (options or {})
-    known = {DECAY, *Training.model_fields} - (taken & {*LATER_KEYS}) | options.keys()
+    options = (config.variable_options(config.models[model]) if model else {}) | (options or {})
+    known = {DECAY, *Training.model_fields} - config.own_options.intersection(LATER_KEYS) | options.keys()
     applying = {key: value for key, value in values.items() if key in known}
     whole = WHOLE_KEYS - options.keys() | {key for key in options if _counts(values.get(key), options[key])}
     return Choices(model, training, Search(applying, draws, first, frozenset(whole)), frozenset(ever))
@@ -171,7 +161,7 @@ def job_specs(
     with faults_under(f"experiments.{name}"):
         jobs = len(searched) * (len(blocks) if searched[0].trial is None else 1)
         config.limits.check("jobs", jobs, f"a cell has {jobs:,} jobs")
-    recipe = _recipe(config, model, method, setting, choices.training, searched[0])
+    recipe = make_recipe(config, model, method, setting, choices.training, searched[0])
     keys = {
         **dict.fromkeys(recipe.augment, f"experiments.{name}.training.augment"),
         **dict.fromkeys(recipe.strong_augment, f"experiments.{name}.training.strong_augment"),
@@ -189,12 +179,12 @@ def job_specs(
 
     for candidates in searched:
         with faults_under(f"experiments.{name}, method {method_name}"):
-            training = choices.training | _training_values(candidates, method, model)
-            recipe = _recipe(config, model, method, setting, training, candidates)
-            _check_recipe(config, recipe)
+            training = choices.training | training_values(candidates, method, model)
+            recipe = make_recipe(config, model, method, setting, training, candidates)
+            check_recipe(config, recipe)
             able = able_engines(recipe, config.engine, config.device, several, defines_class(recipe.risk))
         with faults_under(path):
-            shape = _image_shape(recipe, training["standardise"], data)
+            shape = shape_in_use(recipe, training["standardise"], data.name, data.facts)
         split = replace(_split_spec(path, seed, setting, data, training), shape=shape)
         held_out = training["validation_fraction"] if recipe.selects else 0.0
         how = held_out, training["initialiser"], able[0], config.device, user_code_digest(recipe.user_code)
@@ -202,7 +192,7 @@ def job_specs(
             spec = JobSpec(split, setting.ordinary, recipe, *how, labels, priors, assumed=assumed)
             spec = edits.with_edits(spec, able)
         _check_setting(path, spec, method_name, data.facts)
-        idle = _idle_keys(model, method, training) | _IDLE_BUT_KEYED.get(recipe.optimiser, set())
+        idle = idle_keys(model, method, training) | _IDLE_BUT_KEYED.get(recipe.optimiser, set())
         idle -= method.all_options.keys()
         acting = {key: value for key, value in candidates.values.items() if key not in idle}
         for trials in blocks if candidates.trial is None else [[candidates.trial]]:
@@ -230,110 +220,6 @@ def _model(config: Config, name: str, choices: Choices) -> ModelConfig:
     return config.models[choices.model]
 
 
-def _architecture(
-    config: Config, model: ModelConfig, setting: Setting, candidates: Candidates
-) -> Architecture:
-    """Make the model with the options that the setting or the search gives it, unless they are a method's."""
-    stated = {
-        key: value for key, value in (setting.options | candidates.values).items() if key in model.all_options
-    }
-    for method in config.methods.values() if stated else ():
-        stated = {key: value for key, value in stated.items() if key not in method.options}
-    options = {key: _like(default, stated.get(key, default)) for key, default in model.all_options.items()}
-    if model.kind == "module":
-        return Architecture(0, False, model.factory, model.images, tuple(sorted(options.items())))
-    for key, value in options.items():
-        kind = bool if key == "max_pool" else int
-        if type(value) is not kind or (kind is int and value < 1):
-            expected = "true or false" if kind is bool else "a whole number from 1"
-            raise ComplabelError(f"{key} of the model must be {expected}, not {value!r}")
-    if model.kind in CONVOLUTIONAL:
-        return Architecture(0, False, model.kind, True, tuple(sorted(options.items())))
-    return Architecture(options.get("hidden", 0), model.per_class)
-
-
-def _training_values(candidates: Candidates, method: MethodConfig, model: ModelConfig) -> dict[str, Any]:
-    """Return a candidate's values without the options. The later keys have not been checked before."""
-    options = method.all_options | model.all_options
-    values = {key: value for key, value in candidates.values.items() if key not in options}
-    if later := {key: values[key] for key in LATER_KEYS if key in values}:
-        try:
-            return values | Training.model_validate(later).model_dump(exclude_none=True)
-        except ValidationError as error:
-            fault = error.errors()[0]
-            raise ComplabelError(
-                f"search.{fault['loc'][0]}: {fault['msg']}, got {fault['input']!r}"
-            ) from None
-    return values
-
-
-def _image_shape(recipe: Recipe, standardise: str, data: Data) -> Shape:
-    """Return the shape of a row, if the job takes the rows as images."""
-    shape = data.facts.shape if data.facts else ()
-    if not shape and recipe.needs_images:
-        user = f"the model {recipe.model.factory}" if recipe.model.images else "the augmentation"
-        raise ComplabelError(
-            f"{user} needs images, and {data.name} has none. In a file of your own, ignore no column, and "
-            "save X and any X_test alike: [n, height, width], [n, 3, height, width] or [n, height, width, 3]"
-        )
-    if not (shape and (recipe.model.images or recipe.augment or recipe.strong_augment)):
-        return ()
-    if standardise == "rows":
-        raise ComplabelError("standardise: rows is not for images; use features, which scales each channel")
-    network, (_, height, width) = CONVOLUTIONAL.get(recipe.model.factory or ""), channels_first(shape)
-    if network and min(height, width) < network.smallest_side:
-        needed = f"{network.title} needs images of at least {network.smallest_side} pixels a side"
-        raise ComplabelError(f"{needed}, and those of {data.name} have {height} × {width}")
-    return shape
-
-
-def _idle_keys(model: ModelConfig, method: MethodConfig, training: dict[str, Any]) -> set[str]:
-    """Name the training keys that cannot act, given the others."""
-    is_idle = {
-        "thin_ordinary": method.alpha != 1,
-        "momentum": training.get("optimiser") != "sgd",
-        "drop_every": training.get("schedule") != "step",
-        "drop_factor": training.get("schedule") != "step",
-        "dropout": not model.hidden,
-        "nesterov": training.get("optimiser") != "sgd" or training.get("momentum") == 0,
-        "strong_augment": not (spec_of(method.risk).uses_views or ":" in method.risk),
-        "average_last": training.get("validation") != "none",
-    }
-    return {key for key, idle in is_idle.items() if idle}
-
-
-def _recipe(
-    config: Config,
-    model: ModelConfig,
-    method: MethodConfig,
-    setting: Setting,
-    training: dict[str, Any],
-    candidates: Candidates,
-) -> Recipe:
-    """Make a job's recipe. A choice that cannot act keeps its default, so that it changes no key."""
-    acting = training.keys() - _idle_keys(model, method, training)
-    chosen = {field.name: training[field.name] for field in fields(Recipe) if field.name in acting}
-    if spec_of(method.risk).is_supervised and chosen.get("validation") != "none":
-        chosen["validation"] = "oracle"
-    stated = method.all_options | setting.options | candidates.values
-    options = {key: stated[key] for key in method.all_options}
-    return Recipe(
-        _architecture(config, model, setting, candidates),
-        candidates.weight_decays,
-        method.risk,
-        method.loss or spec_of(method.risk).default_loss,
-        method.alpha,
-        takes_masks=method.takes_masks,
-        options=tuple(sorted((key, _like(method.all_options[key], value)) for key, value in options.items())),
-        **chosen,
-    )
-
-
-def _like(default: Any, value: Any) -> Any:
-    """So that 2 and 2.0 give one key."""
-    return float(value) if isinstance(default, float) and type(value) is int else value
-
-
 def _split_spec(path: str, seed: int, setting: Setting, data: Data, training: dict[str, Any]) -> SplitSpec:
     """With no trials yet."""
     train = tuple(setting.train) if isinstance(setting.train, list) else setting.train
@@ -358,15 +244,6 @@ def _split_spec(path: str, seed: int, setting: Setting, data: Data, training: di
     if split.label_draw == "once" and split.sample == "each-trial":
         raise ConfigError("training.label_draw", "one draw of labels needs one sample; set sample: once too")
     return split
-
-
-def _check_recipe(config: Config, recipe: Recipe) -> None:
-    if recipe.method.uses_views and not recipe.strong_augment:
-        raise ComplabelError(f"{recipe.risk} compares strong views of a row; set training.strong_augment")
-    length, unit = (recipe.epochs, "epochs") if recipe.epochs else (recipe.steps, "steps")
-    config.limits.check("steps", length, f"a run has {length:,} {unit}")
-    config.limits.check("batch_size", recipe.batch_size, f"a batch has {recipe.batch_size:,} rows")
-    config.limits.check("hidden", recipe.model.hidden, f"the model has {recipe.model.hidden:,} hidden units")
 
 
 def _check_setting(path: str, spec: JobSpec, method: str, facts: Facts | None) -> None:

@@ -195,6 +195,11 @@ class Wiring:
     def records(self, wildcards: Wildcards) -> list[str]:
         return _records(self._table(wildcards.experiment))
 
+    def curves(self, wildcards: Wildcards) -> list[str]:
+        """List the export of any curves, so that they are there even if divergence stops the table."""
+        keeps_curves = "curves" in self.config.experiments[wildcards.experiment].keep
+        return [ancient(f"results/details/{wildcards.experiment}/index.json")] if keeps_curves else []
+
     def table_layout(self, wildcards: Wildcards) -> str:
         name = wildcards.experiment
         return self.layout(f"tables/{name}", {"table": asdict(self._table(name))}, TABLE_CODE)

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 
+from complabel.config.choices import CONVOLUTIONAL
 from complabel.config.schema import Range
 from complabel.experiments.search import DECAY, Search
 from complabel.methods.registry import spec_of
@@ -23,6 +24,7 @@ Statements = dict[str, str | None]
 Position = tuple[int, int]  # a cell's row and column
 
 _OPTIMISERS = {"adam": "Adam", "adamw": "AdamW", "sgd": "SGD"}
+_CHANGES = {"crop": "a random crop", "flip": "a horizontal flip", "autoaugment": "AutoAugment"}
 _FEATURES = {
     "features": "standardised on the training rows",
     "file": "standardised on all rows, test rows included",
@@ -58,6 +60,9 @@ def protocol_of(cell: Trained) -> dict[str, Statements]:
         """A key that is searched is not in `cell`, and is left to the sentence on the search."""
         return clause.format(*(_plainly(cell[key]) for key in keys)) if {*keys} <= cell.keys() else ""
 
+    def length(key: str) -> str:
+        return stated("{} " + (unit[:-1] if cell.get(key) == 1 else unit), key)
+
     is_ceiling = spec_of(cell["risk"]).is_supervised
     decays, is_drawn = cell.get("weight_decays", ()), not (cell["given"] or is_ceiling)
     optimiser, every = _OPTIMISERS.get(cell.get("optimiser", ""), ""), cell.get("validate_every")
@@ -66,22 +71,31 @@ def protocol_of(cell: Trained) -> dict[str, Statements]:
     by_matrix = is_drawn and rate is None and not cell["draw"]
     held_out = 100 * cell.get("validation_fraction", 0)
     score = _SELECTED_BY.get(cell["validation"], f"the best score by {cell['validation']}")
+    selects, features = cell["validation"] != "none", _FEATURES.get(cell.get("standardise", ""), "")
+    if cell.get("shape") and cell.get("standardise") in ("features", "file"):
+        features = features.replace("standardised", "standardised by channel")
+    momentum = " with Nesterov momentum {}" if cell.get("nesterov") else " with momentum {}"
     sentences: dict[str, dict[str, str | bool | None]] = {
         "A training row has": {"labels": _labels_a_row(cell) if is_drawn else None},
         "Complementary labels are drawn": {"draw": _draw(cell) if by_matrix else None},
         "Each wrong class is a candidate with a chance of": {
             "rate": _plainly(rate) if is_drawn and rate is not None else None
         },
-        "The features are": {"features": _FEATURES.get(cell.get("standardise", ""), "")},
+        "The features are": {"features": features},
+        "Training rows are augmented by": {"augment": _in_turn(cell.get("augment", ()))},
+        "Strong views add": {"strong": _in_turn(cell.get("strong_augment", ())) or None},
         "The model is": {"model": _model(cell)},
         "Training uses": {
-            "optimiser": optimiser + (stated(" with momentum {}", "momentum") if optimiser == "SGD" else ""),
+            "optimiser": optimiser + (stated(momentum, "momentum") if optimiser == "SGD" else ""),
             "rate": stated("a learning rate of {}", "learning_rate"),
             "schedule": cell.get("schedule") != "constant" and stated("a {} schedule", "schedule"),
+            "warmup": cell.get("warmup") and f"a warm-up of {length('warmup')}",
+            "clip": cell.get("clip_norm") and stated("gradients clipped to a norm of {}", "clip_norm"),
+            "precision": cell.get("precision") == "bfloat16" and "mixed precision (bfloat16)",
             "decay": len(decays) == 1 and f"a weight decay of {_plainly(decays[0])}",
             "dropout": cell.get("dropout") != 0 and stated("a dropout of {}", "dropout"),
             "batch": stated("batches of {} rows", "batch_size"),
-            "length": stated("{} " + unit, unit),
+            "length": length(unit),
             "thinned": FEWER_ROWS.is_made(cell) and "one K-th of the rows with a true label, for K classes",
         },
         "The loss is": {
@@ -96,7 +110,10 @@ def protocol_of(cell: Trained) -> dict[str, Statements]:
             or stated("runs every {} steps", "validate_every"),
             "score": None if is_ceiling else f"keeps the model with {score}",
         },
+        "No rows are held out, and the accuracy is": {"last": not selects and _last_models(cell)},
     }
+    if not selects:
+        sentences["Validation"] = dict.fromkeys(sentences["Validation"])
     return {
         opening: {topic: None if text is None else str(text or "") for topic, text in clauses.items()}
         for opening, clauses in sentences.items()
@@ -120,10 +137,28 @@ def _draw(cell: Trained) -> str:
     return ("uniformly" if cell["bias"] == "uniform" else f"with a {cell['bias']} bias") + noise
 
 
+def _in_turn(changes: Sequence[str]) -> str:
+    return listed([_CHANGES.get(name, name) for name in changes])
+
+
+def _last_models(cell: Trained) -> str:
+    count, every = cell["average_last"], cell["validate_every"]
+    if count == 1:
+        return "that of the last model"
+    models = {1: "steps", "epoch": "epochs"}.get(every, f"models, {every} steps apart")
+    return f"the mean over the last {count} {models}"
+
+
 def _model(cell: Trained) -> str:
-    if cell["factory"] or not cell["hidden"]:
-        return str(cell["factory"] or "linear")
-    network = f"a network with one hidden layer of {cell['hidden']} ReLU units"
+    if factory := cell["factory"]:
+        name, defaults = CONVOLUTIONAL[factory][:2] if factory in CONVOLUTIONAL else (factory, {})
+        stated = [key for key in cell["model_options"] if cell.get(key) not in (None, defaults.get(key))]
+        options = listed([f"{key} {_plainly(cell[key])}" for key in stated])
+        return f"{name} with {options}" if options else name
+    if cell.get("hidden") == 0:
+        return "linear"
+    units = f"{cell['hidden']} ReLU units" if "hidden" in cell else "ReLU units"
+    network = f"a network with one hidden layer of {units}"
     return f"{network} for each class" if cell["per_class"] else network
 
 

@@ -92,8 +92,13 @@ def clauses_of(stated: Trained) -> dict[str, str]:
         "length": length != "5000 steps" and f"training takes {length}",
         "batch": of["batch_size"] != 100 and f"a batch has {of['batch_size']} rows",
         "interval": of["validate_every"] != 1 and f"validation comes every {interval}",
-        "holdout": of["validation_fraction"] != 0.25
+        "holdout": of["validation_fraction"] not in (0, 0.25)
         and f"{100 * of['validation_fraction']:g}% of the training rows are held out",
+        "selection": of["validation"] == "none" and "no rows are held out, and the last model is tested",
+        "augmentation": (of["augment"] or of["strong_augment"]) and "the training rows are augmented",
+        "warm-up": of["warmup"] and "the learning rate warms up",
+        "clipping": of["clip_norm"] and "gradients are clipped",
+        "precision": of["precision"] != "float32" and "the precision is mixed",
         "dropout": of["dropout"] and f"dropout is {of['dropout']:g}",
         "features": of["standardise"] in ("unit", "range", "none") and "the features are not standardised",
         "labels": (of["bias"] != "uniform" or of["noise"] or of["matrix"] or of["draw"])

@@ -94,6 +94,7 @@ def _fields(spec: JobSpec) -> Trained:
     del found["draw_code"]
     if isinstance(spec.split.train, tuple):
         found["train_counts"] = spec.split.train
+    options = {f"option {name}" if name in found else name: value for name, value in options.items()}
     return options | {name: value for name, value in found.items() if not is_dataclass(value)}
 
 

@@ -12,12 +12,12 @@ import numpy as np
 from complabel.data.dataset import Dataset
 from complabel.experiments.details import CURVE_COLUMNS, run_name
 from complabel.experiments.labelling import rows_and_labels
-from complabel.experiments.records import details_path, read_record
-from complabel.experiments.runs import trial_problem
+from complabel.experiments.records import Cell, details_path, read_record
 from complabel.experiments.specs import JobSpec
 from complabel.experiments.splits import sample_rows
+from complabel.experiments.trials import trial_problem
 from complabel.results.layout import Place, Table
-from complabel.results.summary import CellSummary, summarise
+from complabel.results.summary import choose, runs_by_trial
 from complabel.util.arrays import read_arrays, write_arrays
 from complabel.util.csv_output import csv_text
 from complabel.util.files import write_text
@@ -35,12 +35,12 @@ def export(
 ) -> Curves:
     """Write the files that docs/experiments.md describes, their index last, and return the curves to draw."""
     table = Table.from_json(table_json)
-    summary, index = summarise(table, results), []
+    index = []
     curves: Curves = {}
     for row in range(len(table.rows)):
         dataset = datasets[table.rows[row].dataset]() if "splits" in keep else None
-        for cell in (cell for cell in summary.cells if cell.row == row):
-            for trial, arrays in enumerate(_selected(cell, results, keep, dataset)):
+        for cell in (cell for cell in table.cells if cell.row == row):
+            for trial, arrays in enumerate(_selected(table, cell, results, keep, dataset)):
                 if "curves" in arrays:
                     curves.setdefault((row, cell.column), []).append(arrays.pop("curves"))
                 if arrays:
@@ -54,18 +54,22 @@ def export(
 
 
 def _selected(
-    cell: CellSummary, results: Path, keep: list[str], dataset: Dataset | None
+    table: Table, cell: Cell, results: Path, keep: list[str], dataset: Dataset | None
 ) -> Iterator[dict[str, Any]]:
-    """For each trial, the arrays of its selected run."""
-    for trial, (record, decay) in enumerate(zip(cell.records, cell.weight_decays, strict=True)):
-        arrays = {}
+    """For each trial, the arrays of its selected run or, if all diverged, the first one's curves."""
+    records = {name: read_record(results / name, key) for name, key in cell.records.items()}
+    for trial, runs in enumerate(runs_by_trial(cell, records, table.trials_of(cell.row), results)):
+        (record, decay), arrays = next(iter(runs)), {}
+        if any(run.status == "ok" for run in runs.values()):
+            choice = choose(runs, table.name)
+            record, decay = choice.record, choice.weight_decay
         if {*keep} - {"splits"}:
             prefix = run_name(trial, decay) + "/"
             stored = read_arrays(results / details_path(record), prefix)
             of_run = {name.removeprefix(prefix): array for name, array in stored.items()}
             arrays = {name: array for name, array in of_run.items() if name.partition("/")[0] in keep}
         if dataset:
-            arrays |= _split(JobSpec.from_json(read_record(results / record).header.spec), trial, dataset)
+            arrays |= _split(JobSpec.from_json(records[record].header.spec), trial, dataset)
         yield arrays
 
 
@@ -75,18 +79,20 @@ def _split(spec: JobSpec, trial: int, dataset: Dataset) -> dict[str, Any]:
     (rows,), (test_rows,), _ = sample_rows(spec.split, dataset)
     split, labels = rows_and_labels(spec, dataset)
     problem = trial_problem(spec, split, labels, 0)
+    shape = (-1, *(spec.split.shape or split.pool.shape[1:]))
     arrays = {
         "classes": np.array(spec.split.classes or dataset.class_names),
         "centre": split.centre[0],
         "scale": split.scale[0],
         "transition": labels.transitions[0],
         "test_rows": test_rows,
-        "test_x": split.features(spec.split, 0, split.test_rows),
+        "test_x": split.for_training(spec.split, 0, split.test_rows).reshape(shape),
         "test_classes": split.test_classes[0],
     }
     for name, part in (("train", problem.train), ("validation", problem.validation)):
         is_true = np.arange(len(part.labels)) < part.n_ordinary
-        of_part = {"rows": rows[part.positions], "x": part.x, "labels": part.labels, "is_true": is_true}
+        x = part.x.reshape(shape)
+        of_part = {"rows": rows[part.positions], "x": x, "labels": part.labels, "is_true": is_true}
         arrays |= {f"{name}_{kind}": array for kind, array in of_part.items()}
     return arrays
 

@@ -24,10 +24,10 @@ class Choice:
     record: str = ""
 
 
-def select(candidates: Iterable[Candidate], source: str) -> Choice:
+def select(candidates: Iterable[Candidate], source: str, diverged_at: int | None = None) -> Choice:
     """Choose the lowest validation score; of equals, the earliest step, the smallest decay, the first.
 
-    `source` names the trial and its record, for the error when every candidate diverged.
+    `source` and `diverged_at` are for the error when every candidate diverged.
     """
     usable: list[tuple[float, int, float, int, str]] = []
     diverged = 0
@@ -38,8 +38,9 @@ def select(candidates: Iterable[Candidate], source: str) -> Choice:
             rank = candidate.validation, candidate.best_step, candidate.weight_decay, len(usable)
             usable.append((*rank, candidate.record))
     if not usable:
+        when = f", the first at step {diverged_at}" if diverged_at else ""
         raise ComplabelError(
-            f"every run of {source} diverged. Lower the learning rate, or try other weight decays."
+            f"every run of {source} diverged{when}. Lower the learning rate, or try other weight decays."
         )
     _, best_step, weight_decay, _, record = min(usable)
     return Choice(weight_decay, best_step, diverged, record)

@@ -18,6 +18,7 @@ from complabel.results.significance import MethodTrials, Verdict, compare
 from complabel.util.files import read_errors, write_text
 
 FORMAT = 1
+Runs = dict[tuple[str, float], Run]  # a trial's, by record and weight decay
 
 
 @dataclass(frozen=True)
@@ -80,10 +81,7 @@ def summarise(table: Table, results: Path) -> Summary:
             {name: read_record(results / name, key) for name, key in cell.records.items()} for cell in cells
         ]
         rows.append(_row_facts({results / name: each.header for of in records for name, each in of.items()}))
-        selected = [
-            _selected_trials(*pair, table.trials_of(index), results)
-            for pair in zip(cells, records, strict=True)
-        ]
+        selected = [_selected_trials(table, *pair, results) for pair in zip(cells, records, strict=True)]
         summaries += _summarise_row(table, cells, selected, results)
         for cell, of_cell, trials in zip(cells, records, selected, strict=True):
             selected_runs.append((cell, of_cell, [(trial.choice.record, trial.run) for trial in trials]))
@@ -172,14 +170,13 @@ def _summarise_row(
     ]
 
 
-def _selected_trials(cell: Cell, records: dict[str, Record], count: int, results: Path) -> list[_Trial]:
+def runs_by_trial(cell: Cell, records: dict[str, Record], count: int, results: Path) -> list[Runs]:
     """Trials 0 to count - 1 of one cell, whose records hold blocks of trials, or different candidates."""
-    runs: dict[int, dict[tuple[str, float], Run]] = defaultdict(dict)
+    runs: dict[int, Runs] = defaultdict(dict)
     # In the order of their searched values, which so settle ties. A record's name depends on much else.
     for name in sorted(records, key=lambda name: _order_of(cell.searched.get(name, {}))):
         for run in records[name].runs:
             runs[run.trial][name, run.weight_decay] = run
-    selected = []
     for trial in range(count):
         holders = {name for name, _ in runs[trial]}
         if not holders or (len(holders) > 1 and not cell.searched):
@@ -187,13 +184,26 @@ def _selected_trials(cell: Cell, records: dict[str, Record], count: int, results
             raise ComplabelError(
                 f"trial {trial} {problem} {_names(records, results)}. Delete and train again."
             )
-        # Test results stay behind.
-        candidates = (
-            Candidate(decay, run.best_step, run.validation if run.status == "ok" else None, name)
-            for (name, decay), run in runs[trial].items()
-        )
-        choice = select(candidates, f"trial {trial} in {_names(holders, results)}")
-        selected.append(_Trial(choice, runs[trial][choice.record, choice.weight_decay]))
+    return [runs[trial] for trial in range(count)]
+
+
+def choose(runs: Runs, source: str, diverged_at: int | None = None) -> Choice:
+    """Select among a trial's runs. Test results stay behind."""
+    candidates = (
+        Candidate(decay, run.best_step, run.validation if run.status == "ok" else None, name)
+        for (name, decay), run in runs.items()
+    )
+    return select(candidates, source, diverged_at)
+
+
+def _selected_trials(table: Table, cell: Cell, records: dict[str, Record], results: Path) -> list[_Trial]:
+    selected, place = [], table.place(cell.row, cell.column)
+    for trial, runs in enumerate(runs_by_trial(cell, records, table.trials_of(cell.row), results)):
+        steps = [run.diverged_at for run in runs.values() if run.diverged_at]
+        files = _names({name for name, _ in runs}, results)
+        source = f"{place.method} on {place.dataset} {place.classes}, trial {trial} in {files},"
+        choice = choose(runs, source, min(steps, default=None))
+        selected.append(_Trial(choice, runs[choice.record, choice.weight_decay]))
     return selected
 
 

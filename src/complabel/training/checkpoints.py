@@ -20,7 +20,7 @@ class Checkpoint:
     """It is one pickle, so that a method's attributes come back whole and still share what they shared."""
 
     def __init__(self, path: Path, user_code: list[str]) -> None:
-        self.path, self._due = path, time.monotonic() + SECONDS
+        self.path, self._last = path, time.monotonic()
         self._saved: dict[str, Any] = {}
         self._can_save = True
         if path.exists():
@@ -53,13 +53,13 @@ class Checkpoint:
 
     def save_if_due(self, run: Run) -> None:
         """Every `SECONDS`, show the step and the loss, and save."""
-        if time.monotonic() < self._due:
+        if time.monotonic() < self._last + SECONDS:
             return
         loss = run.losses[: run.step][-100:].mean()
         print(f"{self.title}: step {run.step:,} of {len(run.losses):,}, loss {loss:.4g}", flush=True)
         if self._can_save:
             self._save(run)
-        self._due = time.monotonic() + SECONDS
+        self._last = time.monotonic()
 
     def _save(self, run: Run) -> None:
         generators = generator_states(run.feed.inputs.device)

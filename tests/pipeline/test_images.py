@@ -1,0 +1,69 @@
+"""The example of docs/images.md through the real workflow, with a kill in the middle of a run."""
+
+import runpy
+import sys
+from dataclasses import asdict
+
+import pytest
+import yaml
+
+from complabel.experiments.records import read_record
+from examples import example
+from planning import plan_of, trained
+from running import snakemake
+
+# Added to the example's method: dropout, a draw from each other generator, and one kill -9.
+KILLED = """
+
+import os, pathlib, random, signal
+import numpy as np
+from complabel.training import checkpoints
+
+
+class Killed(Taught):
+    def __init__(self, training, pull):
+        super().__init__(training, pull)
+        training.model.features.append(nn.Dropout(0.2))
+        self.rng, self.noise = training.rng, lambda: random.random() + np.random.rand()
+
+    def loss(self, model, batch):
+        if pathlib.Path("kill").exists():
+            checkpoints.SECONDS = 0 if batch.step <= 4 else 1000
+        if pathlib.Path("kill").exists() and batch.step == 6:
+            os.remove("kill")
+            os.kill(os.getpid(), signal.SIGKILL)
+        return super().loss(model, batch) * (self.noise() + self.rng.random())
+"""
+
+
+@pytest.fixture
+def config(tmp_path, monkeypatch):
+    for number, name in enumerate(["save.py", "taught.py"]):
+        (tmp_path / name).write_text(example("docs/images.md", "python", number), encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delitem(sys.modules, "taught", raising=False)
+    runpy.run_path("save.py")
+    return yaml.safe_load(example("docs/images.md", "yaml"))
+
+
+def test_the_example_learns(config, tmp_path):
+    config["experiments"]["pictures"] |= {"methods": ["taught"], "trials": 1}
+    assert trained(plan_of(config), "pictures", tmp_path).cells[0].mean > 60
+
+
+def test_a_killed_run_resumes_to_the_record_of_an_unbroken_one(config, tmp_path):
+    with (tmp_path / "taught.py").open("a") as file:
+        file.write(KILLED)
+    config["methods"]["taught"]["risk"] = "taught:Killed"
+    config["experiments"]["pictures"] |= {"methods": ["taught"], "trials": 1}
+    config["experiments"]["pictures"]["training"] |= {"epochs": 1, "validate_every": 4}
+    config["models"]["narrow"]["resources"] = {"runtime": 77}
+    trained(plan_of(config), "pictures", tmp_path / "unbroken")
+    (tmp_path / "kill").touch()
+    # A retry is the same command again, without a second start of Snakemake.
+    output = snakemake(tmp_path, "--retries", 1, config=config).stdout
+    assert "step 4 of 17, loss" in output and "resuming after step 4" in output and "runtime=77" in output
+    records = [read_record(*tmp_path.glob(f"{name}/runs/*/*")) for name in ("unbroken", "results")]
+    unbroken, resumed = (asdict(record.runs[0]) | {"seconds": 0} for record in records)
+    assert resumed == unbroken and unbroken["status"] == "ok"
+    assert "Taught" in (tmp_path / "results/tables/pictures.tex").read_text(encoding="utf-8")

@@ -1,0 +1,152 @@
+"""What a user's method with state gets from the plain loop: the module, its modes, and trained parameters."""
+
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from complabel.errors import ComplabelError
+from complabel.training.engines import train
+from complabel.training.plain_loop import train_plainly
+from complabel.training.recipe import Architecture, Recipe
+from problems import blob_problem
+
+CLASSES = """
+import copy
+import torch
+from torch import nn
+import complabel
+
+class Network(nn.Module):
+    def __init__(self, dim, n_classes, units=6):
+        super().__init__()
+        self.features, self.head, self.sizes = nn.Linear(dim, units), nn.Linear(units, n_classes), []
+
+    def forward(self, x):
+        self.sizes.append(len(x))
+        return self.head(self.features(x))
+
+class Plain(complabel.Objective):
+    def loss(self, model, batch):
+        return (model(batch.x).softmax(1) * batch.ruled_out).sum(1)
+
+class Learning(Plain):
+    def __init__(self, training):
+        self.matrix, self.heads = nn.Parameter(torch.eye(4)), {"a": [nn.Linear(6, 2)]}
+        self.model, self.teacher = training.model, copy.deepcopy(training.model).requires_grad_(False)
+        self.own = nn.Parameter(torch.ones(1))
+        self.optimiser = torch.optim.SGD([self.own], 0.1)
+        self.start, self.modes = copy.deepcopy([self.matrix, self.heads, self.teacher]), set()
+
+    def loss(self, model, batch):
+        self.modes.add(("loss", model.training, self.heads["a"][0].training, self.teacher.training))
+        spread = self.heads["a"][0](model.features(batch.x)).square().mean()
+        return ((model(batch.x) @ self.matrix).softmax(1) * batch.ruled_out).sum(1) + spread * self.own
+
+    def after_step(self, model, batch):
+        self.modes.add(("after_step", model.training, self.heads["a"][0].training, self.teacher.training))
+
+class Counting(Plain):
+    def after_step(self, model, batch):
+        self.step = batch.step
+
+    def predict(self, model, x):
+        return torch.eye(4)[self.step % 4].expand(len(x), 4)
+
+class Helped(Plain):
+    def predict(self, scores):
+        return scores.argmax(1)
+
+class Classes(Plain):
+    def predict(self, model, x):
+        return model(x).argmax(1)
+
+class Late(Plain):
+    def loss(self, model, batch):
+        self.scale = getattr(self, "scale", nn.Parameter(torch.ones(1)))
+        return self.scale * super().loss(model, batch)
+
+def shrink(x):
+    return x[:, :2]
+"""
+
+
+@pytest.fixture(autouse=True)
+def own_classes(tmp_path, monkeypatch):
+    (tmp_path / "own_classes.py").write_text(CLASSES)
+    monkeypatch.chdir(tmp_path)
+    yield
+    sys.modules.pop("own_classes", None)
+
+
+def recipe_of(name, **choices):
+    model = Architecture(factory="own_classes:Network")
+    return replace(Recipe(model, (0.0,), f"own_classes:{name}", "", steps=8, validation="hits"), **choices)
+
+
+def test_its_parameters_and_modules_are_trained_unless_frozen_or_its_own_optimisers():
+    recipe = recipe_of("Learning")
+    run = train_plainly(recipe, blob_problem(recipe), 0.0)
+    method = run.objective.objective
+    matrix, heads, teacher = method.start
+    assert not torch.equal(method.matrix, matrix)
+    assert not torch.equal(method.heads["a"][0].weight, heads["a"][0].weight)
+    assert torch.equal(method.teacher.head.weight, teacher.head.weight) and method.own == 1
+    assert method.model is run.model and not torch.equal(run.model.head.weight, teacher.head.weight)
+    assert method.modes == {("loss", True, True, False), ("after_step", False, False, False)}
+
+
+@pytest.mark.parametrize("engine", ["auto", "torch"])
+def test_its_prediction_serves_validation_and_is_kept_with_the_best_step(engine):
+    recipe = recipe_of("Counting", model=Architecture())
+    problem = blob_problem(recipe)
+    problem.validation.labels[:] = np.resize([0, 1, 3], len(problem.validation.labels))
+    ((outcome,),) = train(recipe, [problem], engine)
+    assert (outcome.best_step, outcome.validation) == (2, 0)
+    assert [model(problem.train.x[:1]).argmax() for model in (outcome.best, outcome.last)] == [2, 0]
+
+
+def test_a_helper_that_is_named_predict_is_left_alone_with_a_warning(capsys):
+    problem = blob_problem(recipe_of("Plain"))
+    plain, helped = (
+        train(recipe_of(name), [problem])[0][0].best(problem.train.x) for name in ("Plain", "Helped")
+    )
+    assert np.array_equal(plain, helped)
+    assert capsys.readouterr().err.count("Helped.predict is not called") == 1
+
+
+def test_a_parameter_made_too_late_is_reported(capsys):
+    train(recipe_of("Late"), [blob_problem(recipe_of("Late"))])
+    assert "Late has parameters that were not trained; make them in its __init__" in capsys.readouterr().err
+
+
+def test_rows_are_scored_in_chunks():
+    recipe = recipe_of("Plain", steps=1)
+    ((outcome,),) = train(recipe, [blob_problem(recipe, dim=784, n=80)])
+    x = np.random.default_rng(0).random((10_000, 784), np.float32)
+    scores, module = outcome.best(x), outcome.best.module
+    assert max(module.sizes) == 334
+    np.testing.assert_allclose(scores, module(torch.tensor(x)).detach(), atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("choices", "message"),
+    [
+        ({"risk": "own_classes:Classes"}, r"Classes\.predict gave scores \[112\], not \[112, 4\]"),
+        (
+            {"augment": ("own_classes:shrink",)},
+            r"shrink must return a tensor like its batch, \[100, 11\]; got \[100, 2\]",
+        ),
+        (
+            {"model": Architecture(factory="own_classes:Network", options=(("depth", 2),))},
+            r"must take \(dim, n_classes, depth\)",
+        ),
+    ],
+    ids=["predict", "augment", "options"],
+)
+def test_faulty_code_is_named(choices, message):
+    recipe = recipe_of("Plain", **choices)
+    with pytest.raises(ComplabelError, match=message):
+        train(recipe, [blob_problem(recipe)])
