@@ -17,7 +17,7 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 
-from benchmarks import timings, whole_run
+from benchmarks import images, timings, whole_run
 from benchmarks.paper_cells import Name, load_dataset, paper_specs, with_trials
 from complabel.data.catalogue import BUILTIN
 from complabel.errors import ComplabelError
@@ -44,7 +44,6 @@ LATER_STEPS = {
     Name("later_methods", "mnist", "linear", "fwd"): 6000,
     Name("later_methods", "mnist", "linear", "op-w"): 6000,
     Name("later_methods", "mnist", "mlp", "fwd"): 1055,  # five epochs
-    Name("real_labels", "lost", "all", "proden"): 3000,
     Name("real_labels", "lost", "all", "cc"): 3000,
 }
 
@@ -112,6 +111,7 @@ def measure_engines(mirror: str | None) -> dict:
             f"{name} ({later[name].engine})": ask("plain", timings.later_method, later[name], steps, mirror)
             for name, steps in LATER_STEPS.items()
         }
+        figures["lenet"] = {"LeNet": ask("plain", images.lenet_step, mirror)}
     return {
         **figures,
         "cells": _with_ratios(cells, figures),
@@ -186,6 +186,7 @@ def describe(figures: dict) -> str:
             *growth,
             f"\n{OWN_LOSS}, seconds for the cell:\n{named(figures['own_loss'])}\n",
             f"Milliseconds a step:\n{named(figures['later'])}\n",
+            f"Milliseconds a step, beside a bare torch loop:\n{named(figures['lenet'])}\n",
             f"The whole run:\n{named(figures['runs'])}" if "runs" in figures else "",
         ]
     )

@@ -145,7 +145,7 @@ def _fused_adam_seconds(recipe: Recipe, problem: Problem) -> float:
     """Time what would replace the wide kernels: torch's products and its fused Adam, in the faster loop."""
     import torch
 
-    from complabel.training import optimisers, plain_loop
+    from complabel.training import optimisers, run
     from complabel.training.torch_engine import adam, engine, stacks
 
     def make_fused(*arguments: object) -> tuple:
@@ -155,7 +155,7 @@ def _fused_adam_seconds(recipe: Recipe, problem: Problem) -> float:
         return optimiser, schedule
 
     with (
-        mock.patch.object(plain_loop, "make_optimiser", make_fused),
+        mock.patch.object(run, "make_optimiser", make_fused),
         mock.patch.object(adam, "make_optimiser", make_fused),
         mock.patch.object(stacks, "Adam", adam.TorchOptimiser),
         mock.patch.object(engine, "is_wide", return_value=False),

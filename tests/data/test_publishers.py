@@ -6,8 +6,10 @@ import hashlib
 import io
 import struct
 import sys
+import tarfile
 import time
 import zipfile
+from dataclasses import replace
 
 import ncompress
 import numpy as np
@@ -82,6 +84,27 @@ def test_a_zip_of_two_files_is_downloaded_once(server, tiny, fetched):
     files = (File("a.tra", 2, "label-last"), File("a.tes", 1, "label-last"))
     assert fetched(tiny(files=files, addresses=(f"{server.url}/both.zip",))).features.tolist() == ROWS
     assert server.requests == ["/both.zip"]
+
+
+def test_cifars_files_come_from_one_tar_and_each_has_a_pin(server, tiny, fetched, refusal):
+    batches, packed = {"a.bin": bytes([1, 9, 8, 7, 0, 6, 5, 4]), "b.bin": bytes([1, 3, 2, 1])}, io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+        for name, content in {"._a.bin": b"a Mac's notes", **batches}.items():
+            member = tarfile.TarInfo(f"batches/{name}")
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+    server.on("/all.tar.gz", send(packed.getvalue()))
+    files = [
+        File(name, len(each) // 4, "cifar", sha1=hashlib.sha1(each).hexdigest())
+        for name, each in batches.items()
+    ]
+    facts = catalogue.Facts(3, {"cat": 1, "dog": 1}, {"cat": 0, "dog": 1})
+    entry = {"facts": facts, "sha256": None, "addresses": (f"{server.url}/all.tar.gz",)}
+    dataset = fetched(tiny(files=files, **entry))
+    assert dataset.features.tolist() == [[9, 8, 7], [6, 5, 4], [3, 2, 1]] and dataset.facts() == facts
+    assert dataset.labels.tolist() == [1, 0, 1] and server.requests == ["/all.tar.gz"]
+    assert "does not hold the pinned a.bin" in refusal(tiny(files=[replace(files[0], sha1="0")], **entry))
+    assert "does not hold c.bin" in refusal(tiny(files=[replace(files[0], name="c.bin")], **entry))
 
 
 def test_idx_files(server, tiny, fetched, refusal, kept):

@@ -1,16 +1,22 @@
-"""The example of docs/images.md through the real workflow, with a kill in the middle of a run."""
+"""The example of docs/images.md through the real workflow, with a kill in mid-run, and then real images."""
 
 import runpy
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from unittest import mock
 
+import numpy as np
 import pytest
 import yaml
+from scipy.stats import binomtest
 
+from complabel.data import builtin
+from complabel.data.catalogue import BUILTIN
 from complabel.experiments.records import read_record
+from complabel.util.limits import Limits
 from examples import example
 from planning import plan_of, trained
-from running import snakemake
+from running import MIRROR, snakemake
 
 # Added to the example's method: dropout, a draw from each other generator, and one kill -9.
 KILLED = """
@@ -67,3 +73,31 @@ def test_a_killed_run_resumes_to_the_record_of_an_unbroken_one(config, tmp_path)
     unbroken, resumed = (asdict(record.runs[0]) | {"seconds": 0} for record in records)
     assert resumed == unbroken and unbroken["status"] == "ok"
     assert "Taught" in (tmp_path / "results/tables/pictures.tex").read_text(encoding="utf-8")
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(
+    not (MIRROR / "cifar10/data_batch_5.bin").exists(), reason="needs CIFAR-10's training files"
+)
+def test_resnet18_learns_from_cifar10_within_its_memory(tmp_path):
+    entry = BUILTIN["cifar10"]
+    entry = replace(entry, files=entry.files[:5], facts=replace(entry.facts, test_counts=None))
+    with mock.patch.dict(BUILTIN, cifar10=entry):
+        dataset = builtin.obtain("cifar10", str(MIRROR), Limits())
+    np.savez(tmp_path / "cifar.npz", X=dataset.features.reshape(-1, 3, 32, 32), y=dataset.labels)
+    experiment = {
+        "model": "resnet18",
+        "methods": ["scl-nl"],
+        "search": {"weight_decay": 0},
+        "training": {"steps": 200, "batch_size": 32, "augment": ["crop", "flip"], "validation": "none"},
+        "trials": 1,
+        "settings": [{"dataset": "cifar", "test_share": 0.06}],
+    }
+    datasets = {"cifar": {"source": "npz", "path": "cifar.npz"}}
+    snakemake(tmp_path, config={"run": ["deep"], "datasets": datasets, "experiments": {"deep": experiment}})
+    (run,), logs = (
+        read_record(*tmp_path.glob("results/runs/*/*")).runs,
+        tmp_path.glob("results/logs/**/*.log"),
+    )
+    assert binomtest(run.test_correct, run.test_count, 0.1, "greater").pvalue < 0.001
+    assert max(int(log.read_text().split()[-2]) for log in logs) < 2500
