@@ -290,4 +290,4 @@ def test_rows_without_a_pin_are_pinned_by_their_files(server, tiny, fetched, ref
 
 def test_every_built_in_data_set_has_one_kind_of_pin():
     for entry in catalogue.BUILTIN.values():
-        assert all((entry.sha256 is None) != (file.sha256 is None) for file in entry.files)
+        assert all((entry.sha256 is None) != ((file.sha256 or file.sha1) is None) for file in entry.files)

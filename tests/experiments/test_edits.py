@@ -28,7 +28,7 @@ CONFIG = {
     },
 }
 OWN = "from complabel import ramp_loss\n\ndef loss(scores, labels):\n    return ramp_loss(scores).sum(1)\n"
-USUAL = dict.fromkeys(METHODS, "fused") | {"mixup": "torch", "own": "hybrid"}
+USUAL = dict.fromkeys(METHODS, "fused") | {"mixup": "plain", "own": "hybrid"}
 
 
 def forget():
@@ -78,12 +78,14 @@ def test_this_checkout_has_the_code_that_is_listed_as_released():
             "methods/surrogates.py",
             "def scl_nl(",
             "@twice\ndef scl_nl(",
-            {"scl-nl": "hybrid", "mixup": "torch"},
+            {"scl-nl": "hybrid", "mixup": "plain"},
         ),
         ("labels/draws.py", "integers(1, n_classes", "integers(1, 2", USUAL),
         ("labels/draws.py", "rng.exponential", "rng.gamma", {}),  # no label here is biased
         ("experiments/splits.py", "(features[train])", "(features)", USUAL),
         ("training/make_problem.py", "rng.permutation(count)", "np.arange(count)", USUAL),
+        ("training/convolutional.py", "(120, 84)", "(120, 85)", {}),  # no job here has that network
+        ("training/augmentation.py", "< 0.5", "< 0.4", {}),
         ("training/plain_loop.py", "score < lowest", "score > lowest", dict.fromkeys(METHODS, "plain")),
     ],
 )
@@ -102,6 +104,13 @@ def test_an_edited_validation_score_is_computed_by_the_plain_loop(package):
     assert (job.spec.engine, job.spec.edited_names) == ("plain", ["zero_one_loss"])
 
 
+def test_an_edited_network_or_augmentation_reaches_the_jobs_that_have_it(package):
+    edit(package / "training/convolutional.py", ".relu_()", ".tanh()")
+    edit(package / "training/augmentation.py", "< 0.5", "< 0.4")
+    job = jobs({"experiments": {"mine": {"model": "resnet18", "training": {"augment": "flip"}}}})["pl"]
+    assert job.spec.edited_names == ["_Residual", "flip"]
+
+
 def test_an_edited_draw_gives_new_label_files_for_the_same_rows(package):
     before = jobs()["pl"].names
     edit(package / "labels/draws.py", "integers(1, n_classes", "integers(1, 2")
@@ -114,7 +123,7 @@ def test_remarks_and_moved_code_are_no_edits(package):
     reword("def ramp_loss(z: Tensor) -> Tensor", "def ramp_loss(z)")
     edit(package / "labels/draws.py", "needs at least 2 classes", "takes two classes or more")
     (package / "util/seeds.py").rename(package / "util/streams.py")
-    for file in ("splits", "labelling", "runs"):
+    for file in ("splits", "labelling", "trials"):
         edit(package / f"experiments/{file}.py", "util.seeds", "util.streams")
     assert not any(job.spec.edits for job in jobs().values())
     edit(package / "util/streams.py", "def stream(", "@twice\ndef stream(")

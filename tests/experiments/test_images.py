@@ -211,7 +211,7 @@ def test_without_validation_all_rows_train_and_the_last_models_are_averaged(meth
 def test_divergence_names_the_method_and_the_step_and_leaves_the_curves(tmp_path):
     plan = planned("model: linear, methods: [own], keep: curves")
     with pytest.raises(
-        ComplabelError, match=r"every run of own on digits 0 1 2, trial 0 .* the first at step 5\."
+        ComplabelError, match=r"every run of own on digits 0 1 2 in trial 0 .* the first at step 5\."
     ):
         trained(plan, "mine", tmp_path)
     curves = export(asdict(table_of(plan, "mine")), tmp_path, ["curves"], {}, tmp_path)

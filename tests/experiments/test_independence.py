@@ -124,7 +124,7 @@ def test_first_values_for_a_key_that_is_not_searched_are_refused():
 def test_the_memory_that_a_job_asks_for_grows_with_its_batch(engine):
     def asked(size):
         plan = plan_of(EXPERIMENT % "plain", {"engine": engine}, changed(training={"batch_size": size}))
-        (job,) = plan.jobs_of("mine")
+        job = plan.jobs_of("mine")[0]
         return costs.estimate(job.spec, job.data.facts).memory_mb
 
     assert asked(1_000_000) - asked(100) > 2 * 4 * 1_000_000 * 64 / 2**20

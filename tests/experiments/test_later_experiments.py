@@ -138,7 +138,7 @@ def test_a_singular_matrix_stops_only_a_method_that_inverts_it():
         (
             "op",
             {"training": {"validation": "accuracy"}},
-            "expected one of hits, .* oracle or MODULE:FUNCTION",
+            "expected one of hits, .* oracle, none or MODULE:FUNCTION",
         ),
         ("lws", {"options": {"bet": 1}}, r"\[0\].options.bet: unknown key 'bet' \(did you mean beta\?\)"),
         ("lws", {"options": {"beta": "high"}}, "expected a value like 2.0"),

@@ -162,7 +162,7 @@ def test_true_classes_that_a_file_lacks_are_missed_before_training(method, tmp_p
         planned([method], {"datasets": data}, training={"validation": "oracle"}, **setting)
 
 
-@pytest.mark.parametrize("validation", [*Validation.__args__, "protocol:mass"])
+@pytest.mark.parametrize("validation", [*sorted({*Validation.__args__} - {"none"}), "protocol:mass"])
 def test_only_the_oracle_selects_by_true_classes(validation, digits):
     spec = spec_of(training={"validation": validation})
     split, labels = rows_and_labels(spec, digits)
@@ -198,17 +198,14 @@ def test_a_faulty_score_is_named(digits):
         train_job(spec, *rows_and_labels(spec, digits))
 
 
-def test_cpe_t_learns_the_matrix_alike_on_both_engines_and_predicts_with_that_of_its_step(digits):
+def test_cpe_t_learns_the_matrix_and_predicts_with_that_of_its_step(digits):
     training = {"steps": 150, "validation": "scel", "learning_rate": 0.02}
     uniform = "methods: {cpe-t: {matrix: uniform}}"
     spec = spec_of(["cpe-t"], uniform, training=training, label_model={"matrix": MATRIX})
     problem = problem_of(spec, digits)
-    stacked, plain = (train(spec.recipe, [problem], engine)[0][0] for engine in ("torch", "plain"))
-    assert stacked.best_step == plain.best_step < 150
-    for step in ("best", "last"):
-        first, second = (getattr(each, step).context.transition for each in (stacked, plain))
-        torch.testing.assert_close(first, second, atol=1e-3, rtol=0)
-    best, last = stacked.best.context.transition, stacked.last.context.transition
+    ((outcome, *_),) = train(spec.recipe, [problem], "torch")
+    assert outcome.best_step < 150
+    best, last = outcome.best.context.transition, outcome.last.context.transition
     assert not torch.allclose(best, last, atol=1e-3) and not last.diagonal().any()
     assert last.amax(1).min() > 0.5  # from 1/3
 

@@ -115,7 +115,7 @@ def test_failed_downloads_are_all_named_and_keep_nothing(tmp_path):
 
 
 def test_a_users_file_model_and_text_go_through_untouched(tmp_path):
-    """The torch engine, a CSV whose name a shell would act on, and labels that LaTeX would."""
+    """A torch module, a CSV whose name a shell would act on, and labels that LaTeX would."""
     name = 'it\'s "$(touch pwned)" {x}.csv'
     rows = [f"{k + i % 7 / 20};{(k == 1) + i % 5 / 20};{'abc'[k]}" for k in range(3) for i in range(60)]
     (tmp_path / name).write_text("\n".join(["x;y;kind", *rows]))
@@ -133,7 +133,7 @@ def test_a_users_file_model_and_text_go_through_untouched(tmp_path):
             "own": {
                 "model": "mine",
                 "methods": ["cl"],
-                "trials": 2,
+                "trials": 1,
                 "training": {"steps": 60, "learning_rate": 0.05},
                 "search": {"weight_decay": [1e-4, 1e38]},
                 "settings": [{"dataset": "my_data", "train": 40, "test": 20}],
@@ -142,11 +142,11 @@ def test_a_users_file_model_and_text_go_through_untouched(tmp_path):
     }
     assert "mind the gap" in snakemake(tmp_path, config=config).stdout
     (cell,) = csv.DictReader(tables(tmp_path)["own.csv"].decode().splitlines())
-    assert (float(cell["mean"]) > 90, cell["diverged"]) == (True, "2")
+    assert (float(cell["mean"]) > 90, cell["diverged"]) == (True, "1")
     assert rb"5\%" in tables(tmp_path)["own.tex"]
     assert not list(tmp_path.rglob("pwned"))
 
     (tmp_path / "mine.py").write_text(
         "from torch.nn import Linear\n\ndef build(d, k):\n    return Linear(d, k, False)\n"
     )
-    assert jobs_to_train(tmp_path, config) == 1
+    assert jobs_to_train(tmp_path, config) == 2

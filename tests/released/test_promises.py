@@ -30,8 +30,10 @@ def test_released_records_are_found_under_their_names(case, tmp_path):
     name = case["config"]["run"]
     with chdir(HERE / "own"):
         plan = plan_of(CONFIG if name.startswith("every-") else demo, case["config"])
-        for job, key in zip(plan.jobs_of(name), keys := case["keys"].split(), strict=True):
-            record = tmp_path / job.record.replace(job.key, key)
+        keys, places = case["keys"].split(), [job.record.rpartition("-")[0] for job in plan.jobs_of(name)]
+        # A module's runs are now jobs of their own, where a release had one job for the cell.
+        for place, key in zip(places, keys, strict=False):
+            record = tmp_path / f"{place}-{key}.jsonl"
             record.parent.mkdir(parents=True, exist_ok=True)
             record.touch()
         assert [job.key for job in Plan(plan.config, tmp_path).jobs_of(name)] == keys

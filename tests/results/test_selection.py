@@ -28,7 +28,7 @@ def test_the_choice_is_the_same_in_any_order(candidates, expected):
 
 def test_a_trial_whose_runs_all_diverged_names_its_record(tmp_path):
     runs = [run(0, 0.1, 5), run(0, 1.0, 5), diverged(1, 0.1), diverged(1, 1.0)]
-    with pytest.raises(ComplabelError, match=r"trial 1 in .*job\.jsonl diverged"):
+    with pytest.raises(ComplabelError, match=r"OL on wave 1-5 in trial 1 \(.*job\.jsonl\) diverged"):
         summarise(one_cell(tmp_path, record("job", runs), trials=2), tmp_path)
 
 

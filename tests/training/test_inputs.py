@@ -111,7 +111,7 @@ def test_any_module_learns_repeatably_and_leaves_the_global_generator_alone(user
 
 
 @pytest.mark.parametrize(
-    ("name", "message"), [("too_wide", r"\[200, 5\], not \[200, 4\]"), ("absent", "cannot load")]
+    ("name", "message"), [("too_wide", r"\[2, 5\], not \[2, 4\]"), ("absent", "cannot load")]
 )
 def test_a_bad_module_is_named(user_models, name, message):
     recipe = replace(RECIPE, model=Architecture(factory=f"user_models:{name}"), steps=1)

@@ -69,7 +69,7 @@ def test_the_hybrid_engine(risk, model, monkeypatch):
 @pytest.mark.parametrize("risk", METHODS)
 def test_several_labels_a_row(risk):
     # OP-W's weights are so steep that, at a higher rate, the last bit of the rows moves its scores by 0.004.
-    assert_follows_the_plain_loop(recipe_of(risk, learning_rate=0.003), "auto", per_row=3)
+    assert_follows_the_plain_loop(recipe_of(risk, learning_rate=0.003), "torch", per_row=3)
 
 
 @pytest.mark.parametrize("risk", ["scl-nl", "fwd", "pc"])
@@ -91,7 +91,7 @@ def test_the_fused_engine(risk, model, interval, monkeypatch):
     ids=str,
 )
 def test_optimisers_schedules_and_dropout(risk, choices):
-    assert_follows_the_plain_loop(recipe_of(risk, Architecture(8), **choices), "auto")
+    assert_follows_the_plain_loop(recipe_of(risk, Architecture(8), **choices), "torch")
 
 
 @pytest.mark.parametrize("validation", ["covering", "zero-one", "zero-one-ova", "zero-one-ml"])

@@ -68,6 +68,12 @@ class Late(Plain):
         self.scale = getattr(self, "scale", nn.Parameter(torch.ones(1)))
         return self.scale * super().loss(model, batch)
 
+class Flattening(Plain):
+    def loss(self, model, batch):
+        x = batch.x.clone().requires_grad_()
+        (slopes,) = torch.autograd.grad(model(x).sum(), x, create_graph=True)
+        return slopes.square().mean()
+
 def shrink(x):
     return x[:, :2]
 """
@@ -120,6 +126,12 @@ def test_a_helper_that_is_named_predict_is_left_alone_with_a_warning(capsys):
 def test_a_parameter_made_too_late_is_reported(capsys):
     train(recipe_of("Late"), [blob_problem(recipe_of("Late"))])
     assert "Late has parameters that were not trained; make them in its __init__" in capsys.readouterr().err
+
+
+def test_it_may_ask_for_the_slopes_of_the_inputs():
+    recipe = recipe_of("Flattening", model=Architecture(128), learning_rate=0.01)
+    losses = train_plainly(recipe, blob_problem(recipe), 0.0).losses
+    assert losses[-1] < losses[0] / 2
 
 
 def test_rows_are_scored_in_chunks():

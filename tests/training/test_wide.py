@@ -5,17 +5,14 @@ from functools import partial
 
 import numpy as np
 import pytest
-import torch
 from scipy.sparse import csr_array
 
-from complabel import Objective
 from complabel.labels.draws import uniform_complementary_labels
-from complabel.methods.adapters import LoadedMethod
 from complabel.training.engines import train
 from complabel.training.make_problem import make_problem
 from complabel.training.plain_loop import train_plainly
 from complabel.training.recipe import Architecture, Recipe
-from complabel.training.torch_engine import engine, stacks, wide_stack
+from complabel.training.torch_engine import engine, wide_stack
 from complabel.util.seeds import stream
 from problems import blobs
 
@@ -45,7 +42,7 @@ def problem_of(recipe, rows="dense", n_classes=5, dim=139):
 def assert_follows_the_plain_loop(recipe, problem):
     other = replace(problem, train=replace(problem.train, x=problem.train.x[::-1] + 1))
     outcome, plain = (
-        train(recipe, [other, problem])[1][1],
+        train(recipe, [other, problem], "torch")[1][1],
         train_plainly(recipe, problem, recipe.weight_decays[1]),
     )
     assert outcome.best_step == plain.best_step
@@ -122,19 +119,5 @@ def test_a_run_is_the_same_alone_and_among_others(monkeypatch):
 def test_the_kernels_train_only_what_they_can_and_what_repays_them(choices, rows, suits, monkeypatch):
     monkeypatch.undo()
     recipe = replace(RECIPE, **{"steps": 5000} | choices)
-    method, problem = LoadedMethod(recipe.method), problem_of(recipe, rows)
-    assert (engine.is_wide(recipe, "cpu") and engine._suits_kernels(recipe, method, problem)) == suits
-
-
-class FlatScores(Objective):
-    def loss(self, model, batch):
-        x = batch.x.clone().requires_grad_()
-        scores = model(x)
-        (slopes,) = torch.autograd.grad(scores.sum(), x, create_graph=True)
-        return (scores.softmax(1) * batch.ruled_out).sum(1).mean() + slopes.square().mean()
-
-
-def test_a_users_objective_may_ask_for_the_slopes_of_the_inputs(monkeypatch):
-    monkeypatch.setattr(engine, "NetworkStack", stacks.NetworkStack)
-    recipe = replace(RECIPE, risk=f"{__name__}:FlatScores")
-    assert_follows_the_plain_loop(recipe, problem_of(recipe))
+    problem = problem_of(recipe, rows)
+    assert (engine.is_wide(recipe, "cpu") and engine._suits_kernels(recipe, problem)) == suits

@@ -16,7 +16,12 @@ from complabel.util.files import write_text
 
 README, REPRODUCTION = "README.md", "docs/reproduction.md"
 BENCHMARKS, METHODS, FIGURES = "docs/benchmarks.md", "docs/methods.md", "docs/figures"
-PUBLISHED = {"later_methods": "liu2023", "later_methods_fashion": "liu2023", "real_labels": "plench"}
+PUBLISHED = {
+    "later_methods": "liu2023",
+    "later_methods_fashion": "liu2023",
+    "real_labels": "plench",
+    "convolutional": "scarce",
+}
 
 
 @dataclass(frozen=True)
@@ -43,7 +48,10 @@ def paper_pages(evidence: Evidence, root: Path) -> Pages:
 
 
 def benchmark_pages(results: dict[str, Result], root: Path) -> Pages:
-    blocks = {name: fill("published", result=results[name]) for name in PUBLISHED}
+    blocks = {
+        name: fill("published" if results[name].table.has_spread else "one_trial", result=results[name])
+        for name in PUBLISHED
+    }
     blocks["label_models"] = fill("label_models", result=results["label_models"])
     texts = {
         BENCHMARKS: _with_blocks(root / BENCHMARKS, blocks),

@@ -201,7 +201,7 @@ def _selected_trials(table: Table, cell: Cell, records: dict[str, Record], resul
     for trial, runs in enumerate(runs_by_trial(cell, records, table.trials_of(cell.row), results)):
         steps = [run.diverged_at for run in runs.values() if run.diverged_at]
         files = _names({name for name, _ in runs}, results)
-        source = f"{place.method} on {place.dataset} {place.classes}, trial {trial} in {files},"
+        source = f"{place.method} on {place.dataset} {place.classes} in trial {trial} ({files})"
         choice = choose(runs, source, min(steps, default=None))
         selected.append(_Trial(choice, runs[choice.record, choice.weight_decay]))
     return selected

@@ -24,7 +24,8 @@ def train(
     """
     rows = problems[0].train
     recipe = recipe.in_steps(max(rows.n_ordinary, rows.n_complementary))
-    if engine == "torch" and recipe.method.is_objective and not recipe.needs_plain_loop:
+    is_offered = recipe.method.is_objective and not recipe.method.for_experiments
+    if engine == "torch" and is_offered and not recipe.needs_plain_loop:
         # The classifier asks for this: it needs sparse rows, and a model that predicts without torch.
         return load_engine("torch", device, progress)(recipe, problems)
     fastest, *_ = able_engines(recipe, engine, device, masks=rows.labels.ndim == 2)

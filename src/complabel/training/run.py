@@ -4,6 +4,7 @@ import copy
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 import torch
 from torch import nn
@@ -56,7 +57,11 @@ class Run:
         self.best_step, self.best = self.step, copy.deepcopy(self.scorer(), shared)
 
     def has_diverged(self) -> bool:
-        return not all(each.isfinite().all() for each in self.trained.parameters())
+        """Whether a weight, or a running mean of the optimiser's, is no longer finite."""
+        means = (
+            each for state in self.optimiser.state.values() for each in state.values() if each is not None
+        )
+        return not all(each.isfinite().all() for each in chain(self.trained.parameters(), means))
 
     def warn_of_late_parameters(self, name: str) -> None:
         modules, tensors = _trainable_parts(self.objective)
