@@ -12,7 +12,7 @@ from complabel.experiments.details import runs_in
 from complabel.experiments.labelling import rows_and_labels
 from complabel.experiments.plan import Job, Plan
 from complabel.experiments.records import details_path, read_record
-from complabel.experiments.runs import run_job
+from complabel.experiments.runs import run_job, train_job
 from complabel.experiments.trials import trial_problem
 from complabel.results.describe import table_of
 from complabel.results.export import export
@@ -252,6 +252,15 @@ def test_a_job_of_several_runs_resumes_after_each_of_its_checkpoints(tmp_path, m
     assert kills == 6 and not list(tmp_path.glob("*.checkpoint"))
     assert timeless(runs_in(tmp_path / "whole.npz")) == timeless(runs_in(tmp_path / "broken.npz"))
     np.testing.assert_equal(broken | {"record": 0}, whole | {"record": 0})
+
+
+def test_a_checkpoint_of_other_runs_is_not_resumed(tmp_path, monkeypatch):
+    monkeypatch.setattr(checkpoints, "SECONDS", 0)
+    (job,) = planned("model: linear, methods: [proden], search: {weight_decay: [0, 1]}").jobs_of("mine")
+    rows, path = rows_and_labels(job.spec, dataset_of(job.data)), tmp_path / "left.checkpoint"
+    both = train_job(job.spec, *rows, checkpoint=path)
+    assert path.exists()
+    assert timeless(train_job(job.spec.with_decays((0.0,)), *rows, checkpoint=path)) == timeless(both[::2])
 
 
 def timeless(runs):

@@ -91,7 +91,7 @@ def test_resnet18_learns_from_cifar10_within_its_memory(tmp_path):
         "search": {"weight_decay": 0},
         "training": {"steps": 200, "batch_size": 32, "augment": ["crop", "flip"], "validation": "none"},
         "trials": 1,
-        "settings": [{"dataset": "cifar", "test_share": 0.06}],
+        "settings": [{"dataset": "cifar", "test_share": 0.04, "label_model": {"per_row": 5}}],
     }
     datasets = {"cifar": {"source": "npz", "path": "cifar.npz"}}
     snakemake(tmp_path, config={"run": ["deep"], "datasets": datasets, "experiments": {"deep": experiment}})

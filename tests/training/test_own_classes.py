@@ -49,6 +49,10 @@ class Learning(Plain):
         self.modes.add(("after_step", model.training, self.heads["a"][0].training, self.teacher.training))
 
 class Counting(Plain):
+    def loss(self, model, batch):
+        self.with_graph = super().loss(model, batch)
+        return self.with_graph
+
     def after_step(self, model, batch):
         self.step = batch.step
 

@@ -93,7 +93,7 @@ def _one_by_one(spec: JobSpec, trials: list[Trial], details: Details | None, pat
     from complabel.training.checkpoints import Checkpoint
     from complabel.training.plain_engine import train_one
 
-    checkpoint = Checkpoint(path, spec.recipe.user_code) if path else None
+    checkpoint = Checkpoint(path, spec.key, spec.recipe.user_code) if path else None
     notes = checkpoint.notes if checkpoint else {}
     runs, counts = notes.setdefault("runs", []), notes.setdefault("correct", [])
     if details:

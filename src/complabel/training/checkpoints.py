@@ -19,8 +19,9 @@ SECONDS = 30.0
 class Checkpoint:
     """It is one pickle, so that a method's attributes come back whole and still share what they shared."""
 
-    def __init__(self, path: Path, user_code: list[str]) -> None:
-        self.path, self._last = path, time.monotonic()
+    def __init__(self, path: Path, key: str, user_code: list[str]) -> None:
+        """`key` names the runs to train, which are fewer once another record holds some of the job's."""
+        self.path, self._key, self._last = path, key, time.monotonic()
         self._saved: dict[str, Any] = {}
         self._can_save = True
         if path.exists():
@@ -30,6 +31,8 @@ class Checkpoint:
                 self._saved = torch.load(path, weights_only=False)
             except Exception as error:  # damaged bytes and other versions of a library fail in many ways
                 print(f"cannot resume from {path} ({error!r:.200}), so the job starts again", file=sys.stderr)
+        if self._saved.get("key") != key:
+            self._saved = {}
         self.notes: dict[str, Any] = self._saved.pop("notes", {})
 
     def begin(self, title: str) -> None:
@@ -62,8 +65,8 @@ class Checkpoint:
         self._last = time.monotonic()
 
     def _save(self, run: Run) -> None:
-        generators = generator_states(run.feed.inputs.device)
-        state = {"run": run, "generators": generators, "notes": self.notes, "seconds": self.seconds()}
+        state = {"key": self._key, "run": run, "notes": self.notes, "seconds": self.seconds()}
+        state["generators"] = generator_states(run.feed.inputs.device)
         try:
             with atomic_writer(self.path) as file:
                 torch.save(state, file, cloudpickle)

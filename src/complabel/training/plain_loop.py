@@ -5,14 +5,17 @@ with `engine: plain` anything else. The other engines compute the same thing fas
 to it. run.py makes the model and the optimiser, feed.py the batches, and scores.py the validation score.
 """
 
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import cast
 
 import torch
 from torch import Tensor, nn
 
 from complabel.methods.adapters import LoadedMethod, checked_loss
+from complabel.methods.context import Context
 from complabel.methods.interface import Batch, Forward, Objective
 from complabel.paper.losses import BinaryLoss
 from complabel.paper.risks import COMPLEMENTARY, Form, combined_risk, unbiased_risk
@@ -21,7 +24,6 @@ from complabel.training.problem import Problem
 from complabel.training.recipe import Recipe
 from complabel.training.run import Run
 from complabel.training.scores import validation_score
-from complabel.util.user_code import seeded
 
 
 def train_plainly(
@@ -49,35 +51,32 @@ def train_plainly(
         run.trained.eval()
         with torch.no_grad():
             run.objective.after_step(run.model, batch)
-            run.step = step = batch.step
-            run.losses[step - 1] = loss
-            if step % int(recipe.validate_every) == 0 or step == recipe.steps:
+            run.step, run.losses[batch.step - 1] = batch.step, loss
+            if run.step % int(recipe.validate_every) == 0 or run.step == recipe.steps:
                 if not loss.isfinite() and run.has_diverged():
                     break
-                scorer, lowest = run.scorer(), run.validations.get(run.best_step, torch.inf)
-                if recipe.selects or step == recipe.steps:
-                    score = run.validations[step] = score_of(
-                        scorer.outputs(run.feed.held_out), scorer.context
-                    )
-                    if score < lowest or (score == lowest and recipe.ties == "latest"):
-                        run.keep_as_best()
-                if problem.watch and step in watched:
-                    since = max((each for each in watched if each < step), default=0)
-                    with seeded(0, device):  # looking must not move the run's own draws
-                        problem.watch(decay, step, scorer, float(run.losses[since:step].mean()))
+                keep_if_best(recipe, run, score_of)
+            if problem.watch and run.step in watched:
+                run.show(partial(problem.watch, decay))
         if checkpoint:
             checkpoint.save_if_due(run)
     return run
 
 
+def keep_if_best(recipe: Recipe, run: Run, score_of: Callable[[Tensor, Context], float]) -> None:
+    """Score the held-out rows, and keep a copy of the model if none has done better."""
+    if not recipe.selects and run.step < recipe.steps:
+        return
+    scorer, lowest = run.scorer(), run.validations.get(run.best_step, torch.inf)
+    score = run.validations[run.step] = score_of(scorer.outputs(run.feed.held_out), scorer.context)
+    if score < lowest or (score == lowest and recipe.ties == "latest"):
+        run.keep_as_best()
+
+
 def batch_loss(recipe: Recipe, method: LoadedMethod, run: Run, batch: Batch, n_true: int) -> Tensor:
     """Return the value to minimise. Under mixed precision, a function of scores still gets float32."""
-    is_mixed = recipe.precision == "bfloat16"
-    with (
-        torch.autocast(batch.x.device.type, torch.bfloat16, cache_enabled=False)
-        if is_mixed
-        else nullcontext()
-    ):
+    mixed = partial(torch.autocast, batch.x.device.type, torch.bfloat16, cache_enabled=False)
+    with mixed() if recipe.precision == "bfloat16" else nullcontext():
         if method.is_objective:
             return methods_risk(recipe, run.objective, run.model, batch, n_true)
         scores = run.model(batch.x).float()

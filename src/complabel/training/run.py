@@ -2,7 +2,7 @@
 
 import copy
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import chain
 
@@ -14,8 +14,9 @@ from complabel.methods.interface import Objective, TrainingSet
 from complabel.training.feed import Feed
 from complabel.training.modules import ModuleScorer, context_of, starting_module
 from complabel.training.optimisers import make_optimiser
-from complabel.training.problem import Problem
+from complabel.training.problem import Problem, Scorer
 from complabel.training.recipe import Recipe
+from complabel.util.user_code import seeded
 
 
 class Run:
@@ -47,14 +48,24 @@ class Run:
         self.step, self.losses = 0, torch.zeros(recipe.steps, device=device)
         self.validations: dict[int, float] = {}  # by step, without the constants of Eqs. 8 and 15
         self.best_step, self.best = 0, self._scorer
+        self._shown = 0
 
     def scorer(self) -> ModuleScorer:
         """Return the model as it predicts now. It changes as the training goes on."""
         return replace(self._scorer, context=self.objective._learnt_context(self._scorer.context))
 
     def keep_as_best(self) -> None:
-        shared = {id(each): each for each in (self.feed, self.feed.inputs, self.training)}
-        self.best_step, self.best = self.step, copy.deepcopy(self.scorer(), shared)
+        ready: dict[int, object] = {id(each): each for each in (self.feed, self.feed.inputs, self.training)}
+        for each in _attributes(self.objective, {}) if self._scorer.predict else ():
+            if isinstance(each, torch.Tensor) and not each.is_leaf:  # which deepcopy refuses
+                ready[id(each)] = each.detach().clone()
+        self.best_step, self.best = self.step, copy.deepcopy(self.scorer(), ready)
+
+    def show(self, watch: Callable[[int, Scorer, float], None]) -> None:
+        """Call `watch` with the step, the model, and the mean loss since the last call."""
+        with seeded(0, self.feed.inputs.device):  # looking must not move the run's own draws
+            watch(self.step, self.scorer(), float(self.losses[self._shown : self.step].mean()))
+        self._shown = self.step
 
     def has_diverged(self) -> bool:
         """Whether a weight, or a running mean of the optimiser's, is no longer finite."""
