@@ -27,3 +27,18 @@ def unbroken(tmp_path_factory):
     folder = tmp_path_factory.mktemp("runs") / "première exécution (1)"
     snakemake(folder)
     return folder
+
+
+@pytest.fixture
+def users_module(tmp_path, monkeypatch):
+    """A function that writes a user's module into a new working folder. It is forgotten after the test."""
+    names = []
+
+    def write(name, text):
+        (tmp_path / f"{name}.py").write_text(text, encoding="utf-8")
+        names.append(name)
+
+    monkeypatch.chdir(tmp_path)
+    yield write
+    for name in names:
+        sys.modules.pop(name, None)

@@ -107,7 +107,8 @@ def test_an_edited_validation_score_is_computed_by_the_plain_loop(package):
 def test_an_edited_network_or_augmentation_reaches_the_jobs_that_have_it(package):
     edit(package / "training/convolutional.py", ".relu_()", ".tanh()")
     edit(package / "training/augmentation.py", "< 0.5", "< 0.4")
-    job = jobs({"experiments": {"mine": {"model": "resnet18", "training": {"augment": "flip"}}}})["pl"]
+    deep = "experiments: {mine: {methods: [pl], model: resnet18, training: {augment: flip}}}"
+    job = plan_of(CONFIG, deep).jobs_of("mine")[0]
     assert job.spec.edited_names == ["_Residual", "flip"]
 
 

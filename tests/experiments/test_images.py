@@ -1,6 +1,5 @@
 """Experiments on images and with modules: their jobs, their options, their captions and their records."""
 
-import sys
 from dataclasses import asdict, replace
 
 import numpy as np
@@ -60,11 +59,8 @@ class Headed(complabel.Objective):
 
 
 @pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    (tmp_path / "deep.py").write_text(CODE)
-    monkeypatch.chdir(tmp_path)
-    yield
-    sys.modules.pop("deep", None)
+def folder(users_module):
+    users_module("deep", CODE)
 
 
 def planned(experiment="", *others):

@@ -1,7 +1,5 @@
 """A run depends on its own spec alone: not on its neighbours, the number of trials or the batching."""
 
-import sys
-
 import pytest
 
 from complabel.errors import ComplabelError
@@ -49,11 +47,8 @@ def ascending(scores, labels):
 
 
 @pytest.fixture(autouse=True)
-def own_code(tmp_path, monkeypatch):
-    (tmp_path / "independent.py").write_text(CODE)
-    monkeypatch.chdir(tmp_path)
-    yield
-    sys.modules.pop("independent", None)
+def own_code(users_module):
+    users_module("independent", CODE)
 
 
 def changed(**keys):

@@ -1,6 +1,5 @@
 """What a user's method with state gets from the plain loop: the module, its modes, and trained parameters."""
 
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -84,11 +83,8 @@ def shrink(x):
 
 
 @pytest.fixture(autouse=True)
-def own_classes(tmp_path, monkeypatch):
-    (tmp_path / "own_classes.py").write_text(CLASSES)
-    monkeypatch.chdir(tmp_path)
-    yield
-    sys.modules.pop("own_classes", None)
+def own_classes(users_module):
+    users_module("own_classes", CLASSES)
 
 
 def recipe_of(name, **choices):

@@ -1,6 +1,5 @@
 """A user's method or loss, named as module:function."""
 
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -59,11 +58,8 @@ constant = 3
 
 
 @pytest.fixture(autouse=True)
-def own_functions(tmp_path, monkeypatch):
-    (tmp_path / "own_functions.py").write_text(FUNCTIONS)
-    monkeypatch.chdir(tmp_path)
-    yield
-    sys.modules.pop("own_functions", None)
+def own_functions(users_module):
+    users_module("own_functions", FUNCTIONS)
 
 
 def weights(risk, loss="", **choices):
