@@ -113,6 +113,7 @@ def test_rows_that_are_not_clearly_images_are_refused_only_where_images_are_need
         ("training: {standardise: rows}", "rows is not for images"),
         ("methods: [crdpll]", r"set training\.strong_augment"),
         ("search: {width: [0]}", "width of the model must be a whole number from 1, not 0"),
+        ("model: flat, search: {width: [2]}", "unknown key 'width'"),
         ("search: {clip_norm: [-1]}", r"search\.clip_norm: .*greater than or equal to 0"),
         ("training: {validation: none}, search: {weight_decay: [0, 1]}", "nothing to choose by"),
         ("training: {validation: none}, search: {width: [2, 4]}", "nothing to choose by"),

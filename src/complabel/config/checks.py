@@ -61,7 +61,6 @@ class _NameChecks:
 
     def __init__(self, config: Config, faults: Faults) -> None:
         self.config, self.faults = config, faults
-        self.of_models = {option for model in config.models.values() for option in model.all_options}
 
     def run(self) -> None:
         config = self.config
@@ -72,6 +71,8 @@ class _NameChecks:
                 self.refers(path, "experiment", name, "experiments")
         everyones_options = {option for method in config.methods.values() for option in method.all_options}
         everyones_options |= {option for spec in REGISTRY.values() for option in spec.options}
+        of_models = self.options_of(config.models)
+        everyones_options |= of_models
         self.layer("", Overrides(search=config.search), everyones_options)
         for name, reading in config.readings.items():
             self.layer(f"readings.{name}.", reading, everyones_options)
@@ -80,7 +81,9 @@ class _NameChecks:
         for name, model in config.models.items():
             self.check(_check_model, f"models.{name}", model)
         for name, method in config.methods.items():
-            self.layer(f"methods.{name}.", method, method.all_options, _is_function(method.risk))
+            self.layer(
+                f"methods.{name}.", method, {*method.all_options, *of_models}, _is_function(method.risk)
+            )
             self.refers(f"methods.{name}.varies", "method", method.varies, "methods", but=name)
             self.check(_check_method, f"methods.{name}", method)
         for name, experiment in config.experiments.items():
@@ -95,6 +98,9 @@ class _NameChecks:
             name: self.config.methods[name] for name in experiment.methods if name in self.config.methods
         }
         options = {option for each in methods.values() for option in each.all_options}
+        layers = experiment, *experiment.settings, *methods.values()
+        defaults = () if experiment.model else self.config.readings.values()
+        options |= self.options_of(layer.model or "" for layer in (*layers, *defaults))
         has_own = any(_is_function(each.risk) for each in methods.values())
         self.layer(f"{path}.", experiment, options, has_own)
         self.refers(f"{path}.reading", "reading", experiment.reading, "readings")
@@ -109,17 +115,19 @@ class _NameChecks:
             self.refers(f"{at}.dataset", "data set", setting.dataset, "datasets", also=BUILTIN)
             self.layer(f"{at}.", setting, options, has_own)
             for key, value in setting.options.items():
-                self.check(
-                    _require_option, f"{at}.options.{key}", key, sorted(options | self.of_models), has_own
-                )
+                self.check(_require_option, f"{at}.options.{key}", key, sorted(options), has_own)
                 for method in methods.values():
                     self.check(_check_option, f"{at}.options.{key}", method, key, value)
             self.check(self.trials, f"{at}.trials", setting.trials or 0)
 
+    def options_of(self, models: Iterable[str]) -> set[str]:
+        known = self.config.models
+        return {option for name in models if name in known for option in known[name].all_options}
+
     def layer(self, prefix: str, layer: Overrides, options: Iterable[str], has_own: bool = False) -> None:
         self.refers(f"{prefix}model", "model", layer.model, "models")
         if layer.search:
-            valid = [*SearchConfig.model_fields, *LATER_KEYS, *sorted({*options, *self.of_models})]
+            valid = [*SearchConfig.model_fields, *LATER_KEYS, *sorted(options)]
             for key in layer.search.model_extra or ():
                 self.check(_require_option, f"{prefix}search.{key}", key, valid, has_own)
             for key in layer.search.first:

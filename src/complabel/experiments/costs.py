@@ -63,13 +63,10 @@ def estimate(spec: JobSpec, facts: Facts | None) -> Cost:
 
 
 def _of_images(spec: JobSpec, recipe: Recipe, held_out: float, data_mb: float) -> Cost:
-    """Estimate one run. A user's network counts as a ResNet-18, and their method as taking three views."""
+    """Estimate one run. A user's network counts as a ResNet-18, and strong views as two more."""
     network = CONVOLUTIONAL.get(recipe.model.factory or "", CONVOLUTIONAL["resnet18"])
-    width = (
-        1.0
-        if recipe.model.factory not in CONVOLUTIONAL
-        else int(dict(recipe.model.options).get("width", 64)) / 64
-    )
+    options = dict(recipe.model.options if recipe.model.factory in CONVOLUTIONAL else ())
+    width = int(options.get("width", 64)) / 64
     pixels = prod(channels_first(spec.split.shape)[1:])
     images = recipe.batch_size * (3 if recipe.strong_augment else 1) * (2 if 0 < recipe.alpha < 1 else 1)
     passes = recipe.steps * (4 * images + held_out / int(recipe.validate_every))
