@@ -4,7 +4,7 @@ A new method is one function (or one `Objective`) and one entry. Planning import
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from complabel.errors import ComplabelError
 
@@ -111,12 +111,16 @@ REGISTRY = {spec.name: spec for spec in (
 )}
 # fmt: on
 METHODS = tuple(name for name, spec in REGISTRY.items() if not spec.for_experiments)
+# The classifier's own loss needs the classes' shares that it estimates, so nobody can name it.
+BALANCED = replace(REGISTRY["fwd"], name="balanced", build=".balanced:balanced", fused_form="")
 
 
 def spec_of(risk: str, takes_masks: bool = False) -> MethodSpec:
     """Of a built-in method, or of a user's `module:function`."""
     if ":" in risk:
         return MethodSpec(risk, risk, "", several_labels=takes_masks)
+    if risk == BALANCED.name:
+        return BALANCED
     if risk not in REGISTRY:
         raise ComplabelError(f"unknown method {risk!r}; valid: {', '.join(REGISTRY)}")
     return REGISTRY[risk]
