@@ -1,116 +1,93 @@
-"""The measurements behind ComplementaryClassifier's defaults: python -m benchmarks.defaults
+"""The accuracy and the time of the default classifier and of its learners: python -m benchmarks.defaults
 
-BirdSong, Italian and PENDIGITS are left out of every comparison, so that they can test the choice.
-docs/classifier.md has the results.
+The defaults were chosen on other draws of the data sets in CHOSEN_ON. docs/classifier.md has the results.
 """
 
 import argparse
 import time
 import warnings
-from collections.abc import Iterator
-from typing import NamedTuple
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from benchmarks.paper_cells import load_dataset
 from complabel import ComplementaryClassifier, uniform_complementary_labels
-from complabel.data.dataset import Dataset
-from complabel.estimator.accuracy import Estimate
 from complabel.util.seeds import stream
 
-MOST_TRAINING_ROWS = 16_000
-PAPER_DATA = ("waveform1", "satimage", "drive", "letter")
-TRUE_SHARES = {"complementary": lambda k: 0, "yes/no": lambda k: 1 / k, "1% true": lambda k: 0.01}
-RULED_OUT_SHARES = {"30% ruled out": 0.3, "70% ruled out": 0.7}
+MOST_TRAINING_ROWS, MOST_TEST_ROWS = 6000, 4000
+TABLES = ("hpc", "storms", "diamonds")
+CHOSEN_ON = ("pendigits", "letter", "drive", *TABLES)
+UNSEEN = ("satimage", "usps", "waveform2")
+REAL = ("lost", "msrcv2", "birdsong", "italian")
 
-
-class Study(NamedTuple):
-    labels: str
-    datasets: tuple[str, ...]
-    seeds: int
-    compared: list[dict]
-
-
-_THREE_METHODS = [{"method": "scl-nl"}, {"method": "proden"}, {"method": "proden-jitter"}]
+LEARNERS = [{}, {"model": "mlp"}, {"model": "trees"}, {"model": "neighbours"}, {"method": "scl-nl"}]
+# The labels, the data sets, the draws and the parameters. Times are compared with those of the last.
 STUDIES = {
-    "methods": Study(
-        "complementary",
-        PAPER_DATA,
-        3,
-        [{}, {"model": "linear"}, {"method": "pc-sigmoid"}],
-    ),
-    "alpha": Study("yes/no", PAPER_DATA, 3, [{}, {"alpha": 0.5}, {"alpha": 1}]),
-    "rare": Study("1% true", PAPER_DATA, 3, [{}, {"alpha": 0.5}]),
-    "some": Study("30% ruled out", ("satimage", "letter"), 3, _THREE_METHODS[::2]),
-    "most": Study("70% ruled out", ("satimage", "letter"), 3, _THREE_METHODS),
-    "candidates": Study("given", ("lost", "msrcv2"), 5, _THREE_METHODS),
-    "real": Study("given", ("lost", "msrcv2", "birdsong", "italian"), 5, [{}, {"method": "proden"}]),
+    "one": ("one label", CHOSEN_ON, 3, LEARNERS),
+    "answers": ("yes/no", CHOSEN_ON, 3, LEARNERS),
+    "unseen-one": ("one label", UNSEEN, 3, LEARNERS),
+    "unseen-answers": ("yes/no", UNSEEN, 3, LEARNERS),
+    "real": ("given", REAL, 5, [{}, {"method": "proden-jitter"}]),
 }
 
-
-def split(data: Dataset, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """90/10 as in PLENCH for given labels. Otherwise the official split, or 80/20 where there is none."""
-    rows = np.arange(len(data.labels)) if data.n_train else rng.permutation(len(data.labels))
-    if data.ruled_out is not None:
-        return rows[: len(rows) * 9 // 10], rows[len(rows) * 9 // 10 :]
-    train, test = np.split(rows, [data.n_train or len(rows) * 4 // 5])
-    return rng.permutation(train)[:MOST_TRAINING_ROWS], test
+Rows = tuple[np.ndarray, np.ndarray, np.ndarray | None]  # the features, the classes and any given labels
 
 
-def ruled_out(kind: str, data: Dataset, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    if data.ruled_out is not None:
-        return data.ruled_out[rows]
-    truth, k = data.labels[rows], len(data.class_names)
-    one_hot = np.eye(k, dtype=bool)
-    if kind in RULED_OUT_SHARES:
-        order = (rng.random((len(rows), k)) + one_hot[truth]).argsort(1).argsort(1)
-        return order < round(RULED_OUT_SHARES[kind] * k)
-    mask = one_hot[uniform_complementary_labels(truth, k, rng)]
-    return np.where(rng.random((len(truth), 1)) < TRUE_SHARES[kind](k), ~one_hot[truth], mask)
+def load(name: str, mirror: str | None, tables: Path | None) -> Rows:
+    if name not in TABLES:
+        data = load_dataset(name, mirror)
+        return data.features, data.labels, data.ruled_out
+    frame = pd.read_csv(tables / f"{name}.csv.gz")
+    classes, numbers = pd.factorize(frame.pop("class"), sort=True)[0], pd.get_dummies(frame).astype(float)
+    return numbers.fillna(numbers.median()).to_numpy(), classes, None
 
 
-def trials(
-    name: str, data: Dataset, kind: str, parameters: dict, seeds: int
-) -> Iterator[tuple[float, Estimate]]:
-    """The true test accuracy, and its estimate from weak labels. All parameters meet the same rows."""
-    for seed in range(seeds):
-        rng = stream("defaults", name, seed)
-        train, test = split(data, rng)
-        model = ComplementaryClassifier(**parameters, random_state=seed)
-        model.fit(data.features[train], ruled_out(kind, data, train, rng))
-        accuracy = float((model.predict(data.features[test]) == data.labels[test]).mean())
-        yield accuracy, model.estimate(data.features[test], ruled_out(kind, data, test, rng))
+def draw(rows: Rows, labels: str, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The training rows, their labels and the test rows. Given labels get PLENCH's 90% for training."""
+    _, truth, given = rows
+    order, one_hot = rng.permutation(len(truth)), np.eye(truth.max() + 1, dtype=bool)
+    if given is not None:
+        train, test = np.split(order, [len(order) * 9 // 10])
+        return train, given[train], test
+    train, test = np.split(order, [min(len(order) * 7 // 10, MOST_TRAINING_ROWS)])
+    mask = one_hot[uniform_complementary_labels(truth[train], len(one_hot), rng)]
+    is_yes = rng.random((len(train), 1)) < (labels == "yes/no") / len(one_hot)
+    return train, np.where(is_yes, ~one_hot[truth[train]], mask), test[:MOST_TEST_ROWS]
+
+
+def measure(name: str, rows: Rows, labels: str, seed: int, parameters: dict) -> tuple[float, float]:
+    """The true test accuracy in per cent, and the processor's seconds. All parameters meet the same rows."""
+    (x, truth, _), (train, mask, test) = rows, draw(rows, labels, stream("defaults", name, seed))
+    started = time.process_time()
+    model = ComplementaryClassifier(**parameters, random_state=seed).fit(x[train], mask)
+    seconds = time.process_time() - started
+    return 100 * float(np.mean(model.predict(x[test]) == truth[test])), seconds
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mirror", help="a folder or URL with the publishers' files")
-    parser.add_argument("--seeds", type=int, help="in place of each study's own number")
+    parser.add_argument(
+        "--tables", type=Path, help="a folder with hpc.csv.gz and so on; else they are left out"
+    )
     parser.add_argument("--studies", nargs="+", choices=STUDIES, default=list(STUDIES))
-    parser.add_argument("--datasets", nargs="+", help="in place of each study's own")
     options = parser.parse_args()
     warnings.filterwarnings("ignore", "the model predicts only")
-    for study in (STUDIES[name] for name in options.studies):
-        datasets = {name: load_dataset(name, options.mirror) for name in options.datasets or study.datasets}
-        print(
-            "\n| Labels | Parameters |", " | ".join(datasets), "| Mean | Seconds a fit | Untrusted | Missed |"
-        )
-        print("| --- " * (len(datasets) + 6) + "|")
-        for parameters in study.compared:
-            started, seeds = time.process_time(), options.seeds or study.seeds
-            found = [
-                each for item in datasets.items() for each in trials(*item, study.labels, parameters, seeds)
-            ]
-            seconds = (time.process_time() - started) / len(found)
-            means = 100 * np.reshape([accuracy for accuracy, _ in found], (len(datasets), seeds)).mean(1)
-            figures = " | ".join(f"{each:.1f}" for each in (*means, means.mean(), seconds))
-            untrusted = sum(not estimate.trusted for _, estimate in found)
-            missed = sum(each.trusted and not each.low <= accuracy <= each.high for accuracy, each in found)
-            named = ", ".join(f"{key} {value}" for key, value in parameters.items()) or "the defaults"
-            print(
-                f"| {study.labels} | {named} | {figures} | {untrusted} | {missed} of {len(found)} |",
-                flush=True,
-            )
+    x = np.random.default_rng(0).normal(size=(600, 16))
+    ComplementaryClassifier().fit(x, np.arange(600) % 3)  # loads the libraries and the kernels
+    for labels, names, seeds, compared in map(STUDIES.get, options.studies):
+        titles = [", ".join(each.values()) or "default" for each in compared]
+        print(f"\n| {labels} |", " | ".join(titles), "| Seconds | Ratio |")
+        print("| --- " * (len(compared) + 3) + "|")
+        means = []
+        for name in (name for name in names if options.tables or name not in TABLES):
+            rows = load(name, options.mirror, options.tables)
+            found = [[measure(name, rows, labels, seed, each) for each in compared] for seed in range(seeds)]
+            accuracies, seconds = np.mean(found, 0).T
+            means.append([*accuracies, seconds[0], seconds[0] / seconds[-1]])
+            print(f"| {name} |", " | ".join(f"{each:.1f}" for each in means[-1]), "|", flush=True)
+        print("| Mean |", " | ".join(f"{each:.1f}" for each in np.mean(means, 0)), "|")
 
 
 if __name__ == "__main__":

@@ -40,7 +40,7 @@ ANSWERS = "x,asked,answer\n1,a,yes\n2,b,no\n"
         (ANSWERS + "3,,no\n", "--asked asked --answer answer", "no class was asked about"),
         *[
             (GOOD + f"1,{field},a\n", "--not not", "row 62, column 2 (y): expected a finite number")
-            for field in ("inf", "-Infinity", "1e39", "#DIV/0!", "about 3")
+            for field in ("inf", "-Infinity", "1e39", "$1e39", "about 3")
         ],
         ("x,not\ninf,a\ninf,b\n", "--not not", "row 2, column 1 (x): expected a finite number"),
         (GOOD.replace(".5", ".5 kg"), "--not not", "row 2, column 1 (x): '0.5 kg' is a number with a unit"),

@@ -96,7 +96,7 @@ def test_items_are_found_although_no_one_column_tells_them(shell):
     frame = grades.join(frame).assign(seconds=rng.random(1200)).sample(frac=1, random_state=0)
     frame.to_csv("crowd.csv", index=False)
     assert shell.json(EVALUATE)["items"] == 400
-    summary = shell(f"fit crowd.csv {ANSWERS} --ignore guess --steps 1 --out my.model")
+    summary = shell(f"fit crowd.csv {ANSWERS} --ignore guess --model linear --steps 1 --out my.model")
     assert "1,200 labelled rows belong to 400 items" in summary
 
 
@@ -166,7 +166,7 @@ def test_what_fit_prints_fills_at_most_one_screen(shell, trouble):
         frame = frame[(frame["asked"] == frame["guess"]) | (frame["y"] > 1)]
     frame.to_csv("crowd.csv", index=False)
     flags = f"{ANSWERS} --labeller worker --features x,y" + " --is gold" * (trouble == "gold")
-    lines = shell(f"fit crowd.csv {flags} --steps 50 --out my.model").splitlines()
+    lines = shell(f"fit crowd.csv {flags} --model mlp --steps 50 --out my.model").splitlines()
     assert lines[0].startswith("Warning" if trouble == "chosen questions" else "Estimated accuracy")
     assert sum(len(textwrap.wrap(line, 80)) or 1 for line in lines) <= 24
 

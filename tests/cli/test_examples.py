@@ -38,7 +38,7 @@ def test_the_first_example(shell, shortcut):
         else:
             assert program == "complabel"
             printed = shell(shlex.join(arguments + shortcut * (arguments[0] == "fit")))
-    assert float(re.search(r"accuracy: ([\d.]+)%", printed)[1]) > 40  # chance is 10
+    assert float(re.search(r"accuracy: ([\d.]+)%", printed)[1]) > 85  # chance is 10
     assert len(shell.read("predictions.csv")) == 1797
 
 
@@ -47,7 +47,7 @@ def test_the_python_example(shell, monkeypatch):
     load_digits(as_frame=True).frame.to_csv("digits.csv", index=False)
     shell("simulate digits.csv --is target --out weak.csv")
     exec(example("docs/own-labels.md", "python"), names := {})
-    assert names["checked"].basis == "gold" and names["checked"].accuracy > 0.4  # chance is 0.1
+    assert names["checked"].basis == "gold" and names["checked"].accuracy > 0.85  # chance is 0.1
 
 
 def test_the_page_has_every_key(shell):

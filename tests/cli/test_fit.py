@@ -21,7 +21,7 @@ def estimate_in(text):
 def test_it_learns_and_predicts_in_order_in_the_users_names(shell, blobs):
     classes = ("NA", "01", "-1", "=cmd")
     shell.write("train.csv", blobs(600, classes))
-    shell("fit train.csv --not not --ignore class --out my.model --steps 150")
+    shell("fit train.csv --not not --ignore class --out my.model --model mlp --steps 150")
     new = blobs(200, classes, seed=1)
     shell.write("new.csv", [{"Y": row["y"], "id": at, "x": row["x"]} for at, row in enumerate(new)])
     shell("predict my.model new.csv --out out.csv")
@@ -35,7 +35,7 @@ def test_it_learns_and_predicts_in_order_in_the_users_names(shell, blobs):
 @pytest.mark.parametrize("model", MODELS)
 def test_the_saved_model_is_the_one_estimated(shell, blobs, model):
     shell.write("train.csv", blobs(300))
-    fitted = shell(f"{FIT} --not not --ignore class --model {model} --method scl-nl")
+    fitted = shell(f"{FIT} --not not --ignore class --model {model}")
     again = shell("evaluate my.model train.csv --not not")
     assert "From 60 held-out rows" in fitted and "trained on, left out: 240" in again
     assert estimate_in(again) == estimate_in(fitted)
@@ -81,7 +81,7 @@ def test_the_summary_tells_what_was_done_to_the_file(shell, blobs):
     for part in (
         "Rows without a label, left out: 3.",
         "running numbers: id.",
-        "(ids, dates or remarks): code.",
+        "seldom repeats: code.",
         "empty: void.",
         "categories: class (3), hue (3).",
         "category of its own: hue.",
@@ -103,7 +103,7 @@ def test_true_labels_alone_and_beside_the_others(shell, blobs):
 def test_biased_labels_get_a_warning_unless_the_matrix_is_given(shell, blobs):
     following = {"ant": "bee", "bee": "cow", "cow": "ant"}
     shell.write("train.csv", [row | {"not": following[row["class"]]} for row in blobs(1000)])
-    fit = "fit train.csv --not not --ignore class --out my.model --steps 100"
+    fit = "fit train.csv --not not --ignore class --out my.model --model mlp --steps 100"
     assert "cannot be trusted" in shell(fit)
     Path("t.csv").write_text("0,1,0\n0,0,1\n1,0,0\n")
     assert "cannot be trusted" not in shell(f"{fit} --transition t.csv")

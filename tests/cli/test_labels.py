@@ -1,11 +1,15 @@
 """Label columns, and the estimate that evaluate makes from them."""
 
+import json
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from complabel.data.tabular.classes import Classes
+from complabel import ComplabelError
+from complabel.data.tabular.answers import AnswerWords
+from complabel.data.tabular.classes import Classes, twin_notes
 from complabel.data.tabular.labelling import LabelColumns, read_labels
 from complabel.data.tabular.reading import open_table
 from estimator.labelling import estimate_accuracy
@@ -99,3 +103,85 @@ def test_a_transition_matrix_in_any_layout(shell, text, flags):
     Path("t.csv").write_text(text, encoding="utf-8")
     found = shell.json(f"{EVALUATE} --transition t.csv {flags}")
     assert found["unclipped_accuracy"] == pytest.approx(expected.accuracy)
+
+
+def test_own_words_and_lists_of_one_are_answers(labels, shell):
+    text, names = (
+        "asked\treply\na\tJa\nb\tnein\nc\tunsure\nc\t['no']\n",
+        {"asked": "asked", "answer": "reply"},
+    )
+    words = AnswerWords(["ja"], ["NEIN"], ["unsure"])
+    assert labels(text, **names, words=words)[1] == ["011", "010", "000", "001"]
+    Path("in.tsv").write_text(text.replace("\n", "\tx\n"))
+    fit = "fit in.tsv --asked asked --answer reply --out out"
+    assert "found 'Ja'; name other words with --yes, --no and --skip" in shell.refusal(fit)
+    assert "too few rows: 3 have a label" in shell.refusal(f"{fit} --yes ja,oui --no nein --skip unsure")
+    assert "two meanings" in shell.refusal(f"{fit} --yes ja --no JA")
+
+
+@pytest.mark.parametrize("classes", [None, ["cat", "cow", "dog"]])
+@pytest.mark.parametrize(
+    ("header", "on", "off"), [("{}", "1", "0"), ("not_{}", "TRUE", "FALSE"), ("{} (no)", "x", "")]
+)
+def test_a_column_of_marks_for_each_class(labels, header, on, off, classes):
+    names = tuple(map(header.format, ("dog", "cat", "cow")))
+    text = "\n".join(map("\t".join, [names, (on, off, off), (off, on, on), (off, on, off)]))
+    assert labels(text, classes, ruled_out=names) == (["cat", "cow", "dog"], ["001", "110", "100"])
+
+
+def test_several_peoples_labels_of_the_classes_0_and_1_are_no_marks(labels):
+    assert labels("a\tb\tc\n0\t0\t0\n1\t\t1\n", ruled_out=("a", "b", "c")) == (["0", "1"], ["10", "01"])
+
+
+@pytest.mark.parametrize("joiner", ["#", "-", "::", "_", " and ", " • "])
+@pytest.mark.parametrize("singles", [["ant", "bee"], []])
+def test_joined_classes_are_refused_or_else_split(labels, joiner, singles):
+    names = ["ant", "bee", "cow", "doe"]
+    text = column(*map(joiner.join, combinations(names, 2)), *singles)
+    with pytest.raises(ComplabelError, match="could be one class or several"):
+        labels(text)
+    assert labels(text, names)[1][:3] == ["1100", "1010", "1001"]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["0-10", "10-20", "20-30"],
+        ["1", "1.5", "5"],
+        [f"{a}-{b}" for a in "BIO" for b in ("LOC", "ORG", "PER")],
+    ],
+)
+def test_names_with_marks_in_them_are_still_classes(labels, names):
+    assert labels(column(*names))[0] == names
+
+
+@pytest.mark.parametrize(("twin", "count"), [("KÃ¤se", 1), ("Kase", 1), ("Kä-se", 1), ("Kise", 0)])
+def test_near_twins_are_pointed_out(twin, count):
+    notes = twin_notes(Classes(["Käse", "C", "C++", "-1", "1", twin]))
+    assert (
+        notes
+        == [f"Warning: 'Käse' and {twin!r} are read as two classes. If they are one, spell it one way."]
+        * count
+    )
+
+
+def test_a_path_reaches_into_label_studios_lists(shell, blobs):
+    def task(row):
+        result = [{"from_name": "not", "value": {"choices": [row["not"]]}}]
+        return {
+            "annotations": [{"completed_by": 7, "result": result}],
+            "data": {"x": row["x"], "y": row["y"]},
+        }
+
+    tasks = list(map(task, rows := blobs(60)))
+    tasks[0]["annotations"] = []
+    Path("tasks.json").write_text(json.dumps(tasks))
+    path, fit = "annotations[].result[].value.choices", "fit tasks.json --model neighbours --out out --not"
+    assert f"such as {path} or" in shell.refusal(f"{fit} annotations")
+    assert "no row has a value at" in shell.refusal(f"{fit} annotations[].result[].choices")
+    summary = shell(f"{fit} {path} --labeller annotations[].completed_by")
+    assert "feature columns: data.x, data.y." in summary and "without a label, left out: 1." in summary
+    found = read_labels(open_table("tasks.json", path), LabelColumns((path,)), None)
+    assert [found.classes.names[at] for at in found.ruled_out[1:].argmax(1)] == [
+        row["not"] for row in rows[1:]
+    ]

@@ -1,4 +1,4 @@
-"""fixtures/pets.model must stay readable for good: never write it again."""
+"""The models in fixtures/ must stay readable for good: never write them again."""
 
 import json
 import os
@@ -7,8 +7,10 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
+from complabel import load_model
 from running import ROOT
 
 PREDICT = "predict pets.model pets.csv --out out"
@@ -27,9 +29,25 @@ def test_format_1_predicts_as_when_it_was_saved(shell):
     assert Path("out").read_bytes() == Path("pets-predicted.csv").read_bytes()
 
 
+@pytest.mark.parametrize("version", [2, 3])
+def test_later_formats_give_the_probabilities_that_they_gave_when_saved(shell, version):
+    found = load_model(f"format-{version}.model").predict_proba("format.csv")
+    np.testing.assert_allclose(found, pd.read_csv(f"format-{version}.csv"), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"trees": np.zeros(9, np.uint8)}, {"row_scores": np.ones((5, 3))}, {"row_indices": np.array([-1])}],
+)
+def test_learners_that_do_not_fit(shell, change):
+    Path("format-3.model").replace("pets.model")
+    rewrite(**change)
+    assert "damaged" in shell.refusal(PREDICT)
+
+
 def test_a_newer_format_is_named(shell):
-    rewrite({"format": 3, "features": "anything"})
-    assert "newer format 3" in shell.refusal(PREDICT)
+    rewrite({"format": 4, "features": "anything"})
+    assert "newer format 4" in shell.refusal(PREDICT)
 
 
 @pytest.mark.parametrize(
@@ -71,6 +89,8 @@ def test_predict_and_evaluate_need_neither_torch_nor_numba(shell):
 import sys
 from complabel.cli import main
 assert main({PREDICT.split()}) == main("evaluate pets.model pets.csv --not not".split()) == 0
+assert "lightgbm" not in sys.modules
+assert main("predict format-3.model format.csv --out out".split()) == 0
 assert not {{"torch", "numba"}} & set(sys.modules)
 """
     # A locale without ± or é must not stop them either.

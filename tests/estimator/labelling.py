@@ -13,7 +13,8 @@ MASK = np.eye(4, dtype=bool)[NOT_THIS]
 
 
 def quick(**parameters):
-    return ComplementaryClassifier(**{"steps": 40, "batch_size": 64, "random_state": 0, **parameters})
+    usual = {"model": "mlp", "steps": 40, "batch_size": 64, "random_state": 0}
+    return ComplementaryClassifier(**usual | parameters)
 
 
 def accuracy(model, x=X, truth=TRUTH):

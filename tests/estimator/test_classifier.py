@@ -15,7 +15,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from complabel import ComplabelError, ComplementaryClassifier
 from complabel.estimator.choices import DEFAULTS, MODELS
-from complabel.estimator.fitting import fit_rows
+from complabel.estimator.learners import fit_rows
 from estimator.labelling import (
     MASK,
     NOT_THIS,
@@ -42,7 +42,7 @@ EXPECTED_FAILURES = {
 pytestmark = pytest.mark.filterwarnings("ignore:the model predicts only", "ignore:the labels are evidently")
 
 
-@parametrize_with_checks([quick(steps=2)], expected_failed_checks=lambda _: EXPECTED_FAILURES)
+@parametrize_with_checks([quick(model="auto", steps=2)], expected_failed_checks=lambda _: EXPECTED_FAILURES)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
@@ -135,14 +135,13 @@ def test_a_grid_search_over_a_pipeline_prefers_the_model_that_learns(y):
     assert accuracy(search, X, NAMES[TRUTH]) > 0.85
 
 
-def test_progress_rises_to_its_total_and_the_input_is_untouched():
-    x, seen = X.astype(np.float32), []
-    fit_rows(
-        quick().get_params(), x, MASK, np.arange(len(x)), np.ones(len(x)), lambda *each: seen.append(each)
-    )
+@pytest.mark.parametrize("model", ["auto", "mlp"])
+def test_progress_rises_to_its_total_and_the_input_is_untouched(model):
+    x, seen, parameters = X[:100].astype(np.float32), [], quick(model=model, steps=4).get_params()
+    fit_rows(parameters, x, MASK[:100], np.arange(100), np.ones(100), lambda *each: seen.append(each))
     done, totals = zip(*seen, strict=True)
     assert list(done) == sorted(set(done)) and set(totals) == {done[-1]}
-    assert np.array_equal(x, X.astype(np.float32))
+    assert np.array_equal(x, X[:100].astype(np.float32))
 
 
 def test_fitting_copies_the_rows_only_once():
@@ -166,6 +165,7 @@ def changed(array, place, value, dtype=None):
     [
         ({"method": "pc-hinge"}, X, MASK, "method must be one of auto, ova"),
         ({"model": "tree"}, X, MASK, "model must be"),
+        ({"model": "trees", "alpha": 1}, X, MASK, "alpha is for networks"),
         ({"alpha": 2}, X, MASK, "alpha must be"),
         *(({"weight_decay": each}, X, MASK, "weight_decay must be") for each in ([], -1, "a", [np.nan])),
         ({"weight_decay": 1e38}, X, MASK, "diverged"),
@@ -214,7 +214,7 @@ def test_the_documented_example_and_parameters():
     page, names = (ROOT / "docs/classifier.md").read_text(encoding="utf-8"), {}
     exec(re.search("```python\n(.*?)```", page, re.DOTALL)[1], names)
     true_accuracy = accuracy(names["model"], names["X"][1400:], names["y"][1400:])
-    assert true_accuracy > 0.5  # chance is 0.1
+    assert true_accuracy > 0.85  # chance is 0.1
     assert names["estimate"].low < true_accuracy < names["estimate"].high
     assert ComplementaryClassifier().get_params() == DEFAULTS
     assert [name for name in (*DEFAULTS, *MODELS, *EXPECTED_FAILURES) if f"`{name}`" not in page] == []

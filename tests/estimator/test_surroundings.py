@@ -40,6 +40,13 @@ def test_torchs_modes_neither_change_a_fit_nor_are_changed(mode, method):
 def test_recoded_labels_are_named_as_the_cause_and_a_mask_cures_it():
     names = np.array(["a", "b", "c", "d"])
     model, options = quick(classes=list(names), steps=2), {"cv": 2, "method": "predict_proba"}
-    with pytest.raises(ComplabelError, match="if cross_val_predict has recoded y"):
+    with pytest.raises(ComplabelError, match="if cross_val_predict or a vote has recoded y"):
         cross_val_predict(model, X, names[NOT_THIS], **options)
     assert cross_val_predict(model, X, NOT_THIS[:, None] == np.arange(4), **options).shape == (len(X), 4)
+
+
+def test_unsorted_numbers_as_classes_get_a_warning_on_their_order():
+    with pytest.warns(
+        UserWarning, match="follow the classes 2, 0, 1, 3, but scikit-learn's cross_val_predict"
+    ):
+        cross_val_predict(quick(classes=[2, 0, 1, 3], steps=1), X, NOT_THIS, cv=2, method="predict_proba")

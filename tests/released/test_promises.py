@@ -1,4 +1,4 @@
-"""What users wrote against release 1eeaf34, or stored with it. All files here were made by that release."""
+"""What users wrote against a release, or stored with it. Unless a file names another, that is 1eeaf34."""
 
 import json
 import pickle
@@ -47,6 +47,12 @@ def test_a_pickled_classifier_predicts_and_clones():
     model = pickle.loads((HERE / "classifier.pickle").read_bytes())
     assert model.predict(X).tolist() == STORED["predictions"]
     assert clone(model).get_params().items() >= STORED["parameters"].items()
+
+
+def test_a_classifier_pickled_by_299fb0a_stays_the_network_that_it_was():
+    model, scores = pickle.loads((HERE / "classifier-299fb0a.pickle").read_bytes())
+    np.testing.assert_allclose(model.decision_function(X), scores, atol=1e-4)
+    assert clone(model).model == "mlp"
 
 
 def test_a_saved_torch_module_gives_its_scores():

@@ -81,6 +81,8 @@ def _fit(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("training").add_argument
     only = "the only features, separated by commas; a name may end in *"
     add("--features", metavar="COLUMNS", action="append", default=[], help=only)
+    for name, summary in (("categories", "hold codes, even if in digits"), ("text", "are read word by word")):
+        add(f"--{name}", metavar="COLUMNS", action="append", default=[], help=f"features that {summary}")
 
     def setting(name: str, summary: str, **how: Any) -> None:
         default = DEFAULTS[name.replace("-", "_")]
@@ -98,7 +100,7 @@ def _fit(parser: argparse.ArgumentParser) -> None:
         choices=methods(),
         metavar="NAME",
     )
-    setting("model", "the network", choices=MODELS)
+    setting("model", "auto mixes a network, trees and neighbours", choices=MODELS)
     setting("hidden", "the units of mlp (default: by the method)", metavar="N", type=_whole(1))
     setting("steps", "training steps", metavar="N", type=_whole(1))
     setting("learning-rate", "Adam's, at the start", metavar="RATE", type=float)
@@ -149,6 +151,8 @@ def _labels(parser: argparse.ArgumentParser) -> None:
     add("--is", dest="true", metavar="COLUMN", help="the true class, in a random sample of the rows")
     add("--asked", metavar="COLUMN", help='the class in the question "is this class k?"')
     add("--answer", metavar="COLUMN", help="the answer to that question: yes or no")
+    for word, example in (("yes", "ja,oui"), ("no", "nein"), ("skip", "unsure")):
+        add(f"--{word}", metavar="WORDS", help=f"more answers that mean {word}, such as {example}", **many)
     add("--candidates", metavar="COLUMN", help="the classes that the row may be, as in cat;dog")
     add("--item", metavar="COLUMN", help="an id that the rows of one item share")
     add("--labeller", metavar="COLUMN", help="who gave the label; reports each person's agreement")

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from complabel.data.tabular.classes import Classes
-from complabel.data.tabular.reading import TableSource, naming, open_table
+from complabel.data.tabular.reading import TableSource, naming
 from complabel.data.tabular.table import Fields, listing
 from complabel.errors import ComplabelError
 from complabel.estimator.accuracy import Estimate
@@ -23,9 +23,9 @@ def evaluate_predictions(table: TableSource, predictions: str, **options: Any) -
     The label options are those of `fit_table`. The rows must have played no part in making the classifier.
     """
     labelling = LabelOptions(**options)
-    names, classes = labelling.columns().names, labelling.stated_classes()
+    classes = labelling.stated_classes()
     with naming(table):
-        opened = open_table(table, names[0])
+        opened = labelling.open(table)
         index = opened.index(predictions)
         if index in labelling.not_features(opened):
             raise ComplabelError(

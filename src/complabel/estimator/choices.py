@@ -4,11 +4,12 @@ from typing import Any
 
 from complabel.methods import registry
 
-MODELS = ("mlp", "linear", "d-3-1", "d-3-K")
+OTHER_LEARNERS = ("trees", "neighbours")
+MODELS = ("auto", "mlp", "linear", "d-3-1", "d-3-K", *OTHER_LEARNERS)
 # Chosen with benchmarks/defaults.py. None follows from the method and the rows, as settings.py says.
 DEFAULTS: dict[str, Any] = {
     "method": "auto",
-    "model": "mlp",
+    "model": "auto",
     "classes": None,
     "alpha": None,
     "weight_decay": None,

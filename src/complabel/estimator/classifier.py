@@ -14,14 +14,20 @@ from complabel.errors import ComplabelError
 from complabel.estimator.accuracy import Estimate
 from complabel.estimator.bias import few_classes
 from complabel.estimator.choices import DEFAULTS, MIN_ROWS
-from complabel.estimator.features import read_features, read_groups, read_true_classes, read_weights
-from complabel.estimator.fitting import fit_rows
+from complabel.estimator.features import (
+    columns_in_use,
+    read_features,
+    read_groups,
+    read_true_classes,
+    read_weights,
+)
 from complabel.estimator.labelled_rows import LabelledRows, StatedModel
-from complabel.estimator.predictor import Predictor, probabilities
+from complabel.estimator.learners import fit_rows
+from complabel.estimator.predictor import Mix, Predictor, probabilities
 from complabel.estimator.repeated_items import voting_items
 from complabel.estimator.robust_scaling import Scaling
 from complabel.estimator.settings import check_parameters
-from complabel.estimator.targets import read_targets
+from complabel.estimator.targets import read_targets, warn_of_recoding
 from complabel.estimator.verdict import judge
 from complabel.training.networks import Decoder
 from complabel.util.items import find_items, in_order, row_hashes
@@ -41,20 +47,21 @@ class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
     Parameters
     ----------
     method : "auto" chooses by the labels; or any of `complabel.METHODS`, perhaps with a loss, as "pc-ramp"
-    model : "mlp", "linear", "d-3-1" or "d-3-K"
+    model : "mlp", "trees", "neighbours", or the paper's "linear", "d-3-1" or "d-3-K". "auto" mixes the first
+        three by cross-validation, but is "mlp" if method, alpha, weight_decay, hidden or dropout is given
     classes : all classes, in the order of a mask's columns and of `transition`; by default those in `y`
     alpha : the weight of the rows with true labels, from 0 to 1; by default it follows their number
     weight_decay : one value or candidates; by default those that suit the method
     steps : the most updates that a network gets
     batch_size : rows of each kind of label in an update
-    validation_fraction : the share of rows on which the weight decay and the step are chosen
+    validation_fraction : the share of rows on which a lone network's weight decay and step are chosen
     random_state : a seed or a NumPy generator
     noise_rate : the known chance that a ruled-out class is in fact the true one
     transition : the known matrix of P(label b | class y) at [y, b], in place of uniform labels
     hidden : the units of "mlp"; by default 128, and 256 for PRODEN
     dropout : the share of hidden units dropped in training; by default none, and 0.2 for PRODEN
     learning_rate : Adam's rate at the start, from which it falls to 0
-    device : where torch trains, such as "cuda"; predicting needs only NumPy
+    device : where torch trains, such as "cuda"; predicting needs no torch
     """
 
     # With scikit-learn's metadata routing on, groups reach `fit` unasked, as they do a splitter by groups.
@@ -63,6 +70,8 @@ class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
     # For pickles from before these were learnt.
     limit_: np.ndarray | None = None
     decoder_: Decoder | None = None
+    columns_: np.ndarray | None = None
+    _mix: Mix | None = None
 
     def __init__(
         self,
@@ -114,11 +123,14 @@ class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
         if x.shape[0] < MIN_ROWS:
             raise ComplabelError(f"too few rows: training needs {MIN_ROWS}, and X has {x.shape[0]} sample(s)")
         classes, ruled_out = read_targets(y, self.classes, x.shape[0])
+        warn_of_recoding(y, classes)
+        self.columns_ = columns_in_use(x)
+        x = self._narrowed(x)
         labels = self._labels(x, classes, ruled_out, np.full(x.shape[0], -1), codes, weights)
-        predictor, self.method_, self.weight_decay_ = fit_rows(
-            parameters, x, labels.ruled_out, labels.groups, weights
-        )
-        scaling = predictor.scaling
+        fitted = fit_rows(parameters, x, labels.ruled_out, labels.groups, weights)
+        self.method_, self.weight_decay_ = fitted.method, fitted.weight_decay
+        self.learners_, self.left_out_ = fitted.shares, fitted.left_out
+        predictor, scaling, self._mix = fitted.predictor, fitted.predictor.scaling, fitted.predictor.mix
         self.centre_, self.scale_, self.limit_ = scaling.centre, scaling.scale, scaling.limit
         self.classes_, self.decoder_, self.network_ = classes, predictor.decoder, predictor.network
         if warning := few_classes(self._scores(x[:: 1 + x.shape[0] // BLOCK]).argmax(1), len(self.classes_)):
@@ -193,11 +205,16 @@ class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
 
     def _read(self, X: Any) -> Any:
         check_is_fitted(self)
-        return read_features(self, X, reset=False)
+        return self._narrowed(read_features(self, X, reset=False))
+
+    def _narrowed(self, x: Any) -> Any:
+        return x if self.columns_ is None else x[:, self.columns_]
 
     def _scores(self, x: Any) -> np.ndarray:
         limit = np.full_like(self.scale_, np.inf) if self.limit_ is None else self.limit_
-        predictor = Predictor(Scaling(self.centre_, self.scale_, limit), self.network_, self.decoder_)
+        predictor = Predictor(
+            Scaling(self.centre_, self.scale_, limit), self.network_, self.decoder_, self._mix
+        )
         return np.concatenate(list(map(predictor, blocks(x))))
 
 

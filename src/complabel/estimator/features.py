@@ -11,6 +11,8 @@ from sklearn.utils.validation import validate_data
 from complabel.errors import ComplabelError
 from complabel.util.row_blocks import BLOCK, blocks
 
+_MOST_UNUSED = 10_000
+
 
 def read_features(estimator: BaseEstimator, features: Any, reset: bool) -> Any:
     """Finite float32 rows, dense or CSR. `reset` records the columns on the estimator, or they must match."""
@@ -37,6 +39,14 @@ def read_features(estimator: BaseEstimator, features: Any, reset: bool) -> Any:
             fault = "missing (NaN)" if np.isnan(entries.data[at]) else "infinite, or too large for float32"
             raise ComplabelError(f"row {number * BLOCK + entries.row[at]}, column {name!r} of X is {fault}")
     return x
+
+
+def columns_in_use(x: Any) -> np.ndarray | None:
+    """The columns with an entry, if very many have none, as after feature hashing."""
+    if not issparse(x):
+        return None
+    used = np.unique(x.indices)
+    return used if len(used) and x.shape[1] - len(used) > _MOST_UNUSED else None
 
 
 def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray:

@@ -9,9 +9,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
+from complabel.data.tabular import paths
+from complabel.data.tabular.answers import AnswerWords
 from complabel.data.tabular.classes import Classes
 from complabel.data.tabular.columns import FeatureColumn
 from complabel.data.tabular.labelling import FileLabels, LabelColumns, read_labels
+from complabel.data.tabular.reading import TableSource, open_table
 from complabel.data.tabular.table import Fields, TabularFile, spelt
 from complabel.data.tabular.transition import read_transition
 from complabel.errors import ComplabelError
@@ -46,6 +49,12 @@ class LabelOptions:
     ignore: Names = ()
     noise_rate: float | None = None
     transition: str | PathLike[str] | ArrayLike | None = None
+    yes: Names = ()
+    no: Names = ()
+    skip: Names = ()
+
+    def __post_init__(self) -> None:
+        self.columns().words.meanings()  # a fault in the options is none of a file's
 
     def columns(self) -> LabelColumns:
         asked, answer = option("asked"), option("answer")
@@ -53,11 +62,26 @@ class LabelOptions:
             raise ComplabelError(
                 f"{asked} and {answer} go together: the class asked about, and the yes or no"
             )
-        columns = LabelColumns(_several(self.ruled_out), self.true, self.asked, self.answer, self.candidates)
+        words = AnswerWords(
+            *(
+                [word for text in _several(each) for word in _split(text)]
+                for each in (self.yes, self.no, self.skip)
+            )
+        )
+        columns = LabelColumns(
+            _several(self.ruled_out), self.true, self.asked, self.answer, self.candidates, words
+        )
         if not columns.names:
             others = ", ".join(map(option, ("ruled_out", "true", "candidates")))
             raise ComplabelError(f"name the labels: give a column to {others}, or {asked} and {answer}")
         return columns
+
+    def open(self, source: TableSource) -> TabularFile:
+        """Read a table, with a column for each of these options that names a path into lists."""
+        table = open_table(source, self.columns().names[0])
+        for name in self._names():
+            paths.add_column(table, name)
+        return table
 
     def stated_classes(self) -> Classes | None:
         if self.classes is None:
@@ -87,7 +111,11 @@ class LabelOptions:
                     f"the column {column!r} holds {use}, so it cannot also be the {option(name)}"
                 )
             uses[table.index(column)] = f"{name}s"
-        return {*uses, *map(table.index, column_names(self.ignore, table))}
+        roots = [root for root in map(paths.root, self._names()) if root in table]
+        return {*uses, *map(table.index, [*roots, *column_names(self.ignore, table)])}
+
+    def _names(self) -> list[str]:
+        return [*self.columns().names, *filter(None, (self.item, self.labeller))]
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,19 @@
 """Recognising the rows that a model was trained on, so that they stay out of later estimates."""
 
 import hashlib
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 
 _TELLING = 0.05  # if more new rows than this equal a training row by chance, a match says little
 
 
-def fingerprints(x: np.ndarray) -> np.ndarray:
+def fingerprints(x: Any) -> np.ndarray:
+    if issparse(x):
+        entries = np.column_stack([x.indices, x.data]).astype(np.float32)
+        x = (entries[start:end] for start, end in pairwise(x.indptr))
     digests = (hashlib.blake2b((row + 0).tobytes(), digest_size=8).digest() for row in x)  # + 0: no -0.0
     return np.frombuffer(b"".join(digests), "<u8")
 

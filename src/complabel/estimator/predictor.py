@@ -1,4 +1,4 @@
-"""From rows of numbers to class scores, on NumPy alone. The classifier and saved models both use this."""
+"""From rows of numbers to class scores, without torch. The classifier and saved models both use this."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,18 +6,33 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
+from complabel.estimator.neighbours import Neighbours
 from complabel.estimator.robust_scaling import Scaling
+from complabel.estimator.trees import Trees
 from complabel.training.networks import Decoder, Network
+
+
+@dataclass(frozen=True)
+class Mix:
+    """The scores are a sum of the learners' scores, each times its factor."""
+
+    network_factor: float
+    others: tuple[tuple[float, Trees | Neighbours], ...]
 
 
 @dataclass(frozen=True)
 class Predictor:
     scaling: Scaling
-    network: Network
+    network: Network | None
     decoder: Decoder | None = None
+    mix: Mix | None = None
 
     def __call__(self, x: Any) -> np.ndarray:
-        scores = self.network(self.scaling(x))
+        scaled = self.scaling(x)
+        scores = self.network(scaled) if self.network else np.zeros(())
+        if self.mix:
+            others = (factor * learner(scaled) for factor, learner in self.mix.others)
+            return sum(others, self.mix.network_factor * scores)
         return self.decoder(scores) if self.decoder else scores
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
+from scipy.sparse import csr_array, issparse
 
 from complabel.training.scaling import centre_and_scale
 from complabel.util.row_blocks import blocks
@@ -23,10 +23,13 @@ class Scaling:
     limit: np.ndarray
 
     @classmethod
-    def of(cls, x: Any, tight: bool) -> "Scaling":
-        """Wild values have no say, and are clipped. With `tight`, so are all others beyond `CLIP`."""
+    def of(cls, x: Any, tight: bool, has_words: bool = False) -> "Scaling":
+        """Wild values have no say, and are clipped. With `tight`, so are all others beyond `CLIP`.
+
+        With `has_words`, sparse columns within ±1 stay as they are, which keeps the weights of TF-IDF.
+        """
         if issparse(x):
-            return cls._of_sparse(x)
+            return cls._of_sparse(x, tight, has_words)
         centre, scale = centre_and_scale(x)
         low, high = x.min(0), x.max(0)
         sample = np.vstack([x[:: 1 + len(x) // _SAMPLE], low, high])
@@ -42,27 +45,42 @@ class Scaling:
         return cls(centre, scale, limit.astype(np.float32))
 
     @classmethod
-    def _of_sparse(cls, x: Any) -> "Scaling":
-        """Centring would fill the zeros. A column is divided by the typical size of its other values."""
+    def _of_sparse(cls, x: Any, tight: bool, has_words: bool) -> "Scaling":
+        """Centring would fill a column's zeros, so one that is mostly zeros is only divided by a size."""
         x, scale = x.tocsc(), np.ones(x.shape[1], np.float32)
-        for column, values in enumerate(np.split(x.data, x.indptr[1:-1])):
-            if values.any():
-                start, end = _usual_range(values)
-                usual = values[(start <= values) & (values <= end)].astype(float)
-                scale[column] = np.sqrt(np.mean(usual**2)) or 1
-        return cls(np.zeros_like(scale), scale, np.full_like(scale, CLIP))
+        is_filled = np.diff(x.indptr) > x.shape[0] / 2
+        if has_words:
+            largest = abs(x).max(0).toarray().ravel()
+            scale[:], is_filled = np.maximum(largest, 1), is_filled & (largest > 1)
+        else:
+            scale[:] = [_size(values) or 1 for values in np.split(x.data, x.indptr[1:-1])]
+        scaling = cls(np.zeros_like(scale), scale, np.full_like(scale, CLIP))
+        for name, values in vars(cls.of(x[:, is_filled].toarray(), tight)).items():
+            getattr(scaling, name)[is_filled] = values
+        return scaling
 
     def __call__(self, x: Any, in_place: bool = False) -> Any:
-        if issparse(x) and self.centre.any():
-            x = x.toarray()
+        """Use the result: with `in_place`, sparse rows may still be copied."""
+        centre = self.centre
+        if issparse(x) and centre.any():
+            x = x - csr_array(np.ones((x.shape[0], 1), np.float32)) @ csr_array(centre[None])
+            centre = np.zeros_like(centre)
         x = x if in_place else x.copy()
         parts = [(x.data, x.indices)] if issparse(x) else ((block, slice(None)) for block in blocks(x))
         for values, columns in parts:
             with np.errstate(over="ignore"):
-                values -= self.centre[columns]
+                values -= centre[columns]
                 values /= self.scale[columns]
             np.clip(values, -self.limit[columns], self.limit[columns], out=values)
         return x
+
+
+def _size(values: np.ndarray) -> float:
+    """The root mean square of the usual values."""
+    if not len(values):
+        return 0.0
+    start, end = _usual_range(values)
+    return float(np.sqrt(np.mean(values[(start <= values) & (values <= end)].astype(float) ** 2)))
 
 
 def _usual_range(values: np.ndarray) -> tuple[float, float]:

@@ -58,7 +58,7 @@ class SavedModel:
     def evaluate(self, table: TableSource, **options: Any) -> Estimate:
         """Estimate the accuracy as `complabel evaluate` does. The label options are those of `fit_table`."""
         labelling = LabelOptions(**options)
-        names, classes = labelling.columns().names, labelling.stated_classes() or self.classes
+        classes = labelling.stated_classes() or self.classes
         # Stated classes may have another order, which a transition matrix without names then follows.
         positions = [classes.find(name) for name in self.classes.names]
         if len(positions) != len(classes) or set(positions) != set(range(len(classes))):
@@ -66,7 +66,7 @@ class SavedModel:
                 f"{option('classes')} must be those of the model: {listing(self.classes.names)}"
             )
         with naming(table):
-            opened = open_table(table, names[0])
+            opened = labelling.open(table)
             for index in labelling.not_features(opened) & set(self.indices(opened)):
                 raise ComplabelError(
                     f"the model reads the column {opened.header[index]!r}, "
@@ -129,7 +129,10 @@ class SavedModel:
         return known.searchsorted(found, "right") > known.searchsorted(found)  # np.isin is far slower
 
     def _columns(self, table: TabularFile) -> list[FeatureColumn]:
-        return read_columns(table, self.indices(table), [feature.content for feature in self.features])
+        indices = self.indices(table)
+        return read_columns(
+            table, indices, {at: each.content for at, each in zip(indices, self.features, strict=True)}
+        )
 
     def _label_model_notes(self) -> list[str]:
         """Recall the label model of the fit. It is a fact about a table, so another does not inherit it."""
@@ -143,8 +146,11 @@ class SavedModel:
 
     def _encoded(
         self, columns: Sequence[FeatureColumn], rows: np.ndarray
-    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        size = max(1, _BLOCK_VALUES // max(len(self.classes), *self.predictor.network.parameters[0].shape))
+    ) -> Iterator[tuple[np.ndarray, Any]]:
+        network, width = self.predictor.network, encoding.dense_width(self.features)
+        size = max(
+            1, _BLOCK_VALUES // max(len(self.classes), width, len(network.parameters[0]) if network else 0)
+        )
         for start in range(0, len(rows), size):
             part = rows[start : start + size]
             yield part, encoding.encode(self.features, columns, part)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from complabel.errors import ComplabelError
-from complabel.estimator.choices import MODELS, methods, takes_matrix
+from complabel.estimator.choices import MODELS, OTHER_LEARNERS, methods, takes_matrix
 from complabel.methods import registry
 from complabel.training.recipe import ARCHITECTURES, Architecture, Recipe
 from complabel.util.limits import MAX_HIDDEN
@@ -18,6 +18,9 @@ PRODEN_METHODS = ("proden", "proden-jitter")
 PAPER_DECAYS = (1e-7, 1e-4, 1e-1)
 # The later methods get a prior on the weights, as a likelihood would. Its precision over n is the decay.
 PRECISIONS = (1.0, 3.0, 10.0)
+MIXED_PRECISION = 3.0  # in a mix, which spends the time of that choice on its other learners
+# With more classes than this a label says so little that those precisions would leave no weight standing.
+MANY_CLASSES = 10
 HIDDEN = 128
 # PRODEN trains on its own beliefs, and dropout keeps it from fixing on the first ones.
 PRODEN_PRECISIONS, PRODEN_HIDDEN, PRODEN_DROPOUT = (1.0,), 256, 0.2
@@ -48,7 +51,7 @@ def check_parameters(given: Mapping[str, Any]) -> None:
             hidden is None or (_is_count(hidden, 1) and hidden <= MAX_HIDDEN),
             f"from 1 to {MAX_HIDDEN:,}",
         ),
-        ("hidden", hidden is None or given["model"] == "mlp", "left out, unless the model is mlp"),
+        ("hidden", hidden is None or given["model"] in ("auto", "mlp"), "left out, unless the model is mlp"),
         (
             "dropout",
             dropout is None or (isinstance(dropout, Real) and 0 <= float(dropout) < 1),
@@ -59,12 +62,22 @@ def check_parameters(given: Mapping[str, Any]) -> None:
     ):
         if not is_valid:
             raise ComplabelError(f"{name} must be {valid}; got {given[name]!r}")
+    if given["model"] in OTHER_LEARNERS and (asked := network_choices(given)):
+        raise ComplabelError(f"{asked[0]} is for networks, so leave it out for the model {given['model']}")
     if given["transition"] is not None and not takes_matrix(given["method"]):
         able = ", ".join(name for name in registry.METHODS if registry.REGISTRY[name].uses_matrix)
         raise ComplabelError(
             f"the method {given['method']} assumes uniform labels; "
             f"a transition matrix needs scl-nl or one of {able}"
         )
+
+
+def network_choices(given: Mapping[str, Any]) -> list[str]:
+    """The parameters that are given although only a network has them. In a mix they would hardly count."""
+    named = [] if given["method"] == "auto" else ["method"]
+    return named + [
+        name for name in ("alpha", "weight_decay", "hidden", "dropout") if given[name] is not None
+    ]
 
 
 def is_stated(given: Mapping[str, Any]) -> bool:
@@ -91,23 +104,29 @@ def make_recipe(
     weights: np.ndarray,
     n_classes: int,
     is_sparse: bool,
+    is_mixed: bool = False,
 ) -> Recipe:
     spec, loss = registry.find(method)
     steps, is_proden = int(given["steps"]), method in PRODEN_METHODS
-    decays = tuple(each / len(is_true) for each in (PRODEN_PRECISIONS if is_proden else PRECISIONS))
+    model = "mlp" if given["model"] == "auto" else given["model"]
+    is_balanced = given["method"] == "auto" and not is_proden
+    precisions = PRODEN_PRECISIONS if is_proden else (MIXED_PRECISION,) if is_mixed else PRECISIONS
+    easing = min(1.0, (MANY_CLASSES - 1) / (n_classes - 1)) if is_balanced else 1.0
+    decays = tuple(easing * each / len(is_true) for each in precisions)
     if given["weight_decay"] is not None:
         decays = tuple(sorted(set(map(float, np.atleast_1d(given["weight_decay"])))))
     elif spec.name in PAPER_METHODS:
         decays = PAPER_DECAYS
     mlp = Architecture(int(given["hidden"] or (PRODEN_HIDDEN if is_proden else HIDDEN)))
-    usual_dropout = PRODEN_DROPOUT if is_proden and given["model"] == "mlp" else 0.0
+    usual_dropout = PRODEN_DROPOUT if is_proden and model == "mlp" else 0.0
     # The paper's risks and the unbiased ones overfit. Elsewhere the decay does better than early stopping.
     stops_early = spec.name in PAPER_METHODS or spec.inverts_matrix
     jitter = 0.0 if is_sparse else min(MOST_JITTER, (JITTER_VARIANCE / len(is_true)) ** 0.5)
+    risk = "fwd" if method == "scl-nl" and is_stated(given) else spec.name
     return Recipe(
-        {**ARCHITECTURES, "mlp": mlp}[given["model"]],
+        {**ARCHITECTURES, "mlp": mlp}[model],
         decays,
-        "fwd" if method == "scl-nl" and is_stated(given) else spec.name,
+        registry.BALANCED.name if is_balanced else risk,
         loss,
         # A likelihood gives each row its due. In the paper a true label counts as the K-1 that it rules out.
         _alpha(given["alpha"], is_true, weights, n_classes - 1 if spec.name in PAPER_METHODS else 1),

@@ -9,19 +9,18 @@ import numpy as np
 import pyarrow as pa
 
 from complabel.data.tabular.classes import Classes
-from complabel.data.tabular.columns import read_columns
+from complabel.data.tabular.columns import CATEGORIES, Content, Prose, read_columns
 from complabel.data.tabular.ids import is_id_name
-from complabel.data.tabular.reading import TableSource, naming, open_table
+from complabel.data.tabular.reading import TableSource, naming
 from complabel.data.tabular.table import TabularFile, fold, listing
 from complabel.errors import ComplabelError
 from complabel.estimator import encoding, overlap
 from complabel.estimator.accuracy import Estimate
 from complabel.estimator.choices import DEFAULTS, MIN_ROWS, takes_matrix
 from complabel.estimator.encoding import Feature
-from complabel.estimator.fitting import fit_rows
 from complabel.estimator.labelled_rows import LabelledRows
 from complabel.estimator.labelled_table import LabelledTable, LabelOptions, Names, column_names
-from complabel.estimator.predictor import Predictor
+from complabel.estimator.learners import Fitted, fit_rows
 from complabel.estimator.saved_model import SavedModel
 from complabel.estimator.settings import check_parameters
 from complabel.estimator.verdict import judge
@@ -36,7 +35,13 @@ _SETTINGS = ("method", "model", "hidden", "steps", "learning_rate", "device")
 
 
 def fit_table(
-    table: TableSource, *, features: Names = (), seed: int = 0, **options: Any
+    table: TableSource,
+    *,
+    features: Names = (),
+    categories: Names = (),
+    text: Names = (),
+    seed: int = 0,
+    **options: Any,
 ) -> tuple[SavedModel, Estimate]:
     """Train on a data frame or a file as `complabel fit` does, and estimate the model's accuracy.
 
@@ -48,7 +53,7 @@ def fit_table(
     settings = {name: options.pop(name, DEFAULTS[name]) for name in _SETTINGS}
     check_parameters(DEFAULTS | settings | {"random_state": seed})
     labelling = LabelOptions(**options)
-    file, wanted = _read(table, labelling, features)
+    file, wanted = _read(table, labelling, features, categories, text)
     pa.default_memory_pool().release_unused()  # or the table's text would keep its memory from training
     classes, rows = file.labels.classes, file.labels.labelled
     each_row = np.arange(len(rows))
@@ -65,7 +70,8 @@ def fit_table(
         inputs, columns, unused = encoding.learn(file.columns, training, labels.groups[training], wanted)
     more = "" if labelling.classes is not None else f" (if there are others, {option('classes')} adds them)"
     notes = [
-        f"Read {len(file.numbers):,} rows with {len(inputs):,} feature columns.",
+        f"Read {len(file.numbers):,} rows with {len(inputs):,} feature columns: "
+        f"{listing([feature.name for feature in inputs])}.",
         f"{len(classes)} classes: {listing(classes.names)}{more}",
         *file.notes,
         *on_items,
@@ -79,9 +85,9 @@ def fit_table(
     # Training needs the memory that the table's columns take, so only their held-out rows are kept.
     columns = [replace(column, values=column.values[held]) for column in columns]
     file.columns.clear()
-    predictor, about = _train(x, labels, training, settings, seed)
-    model = SavedModel(classes, inputs, predictor, distinct(overlap.fingerprints(x)), 0.0, about)
-    notes.append(f"Trained {about['method']} ({about['model']}) on {len(training):,} rows.")
+    fitted, about = _train(x, labels, training, settings, seed)
+    model = SavedModel(classes, inputs, fitted.predictor, distinct(overlap.fingerprints(x)), 0.0, about)
+    notes += _training_notes(fitted, len(training))
 
     with naming(table):
         predictions = model.scores(columns, each_row[: len(held)], file.numbers[held]).argmax(1)
@@ -104,11 +110,20 @@ def split(items: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
     return np.flatnonzero(~is_held), np.flatnonzero(is_held)
 
 
-def _read(source: TableSource, options: LabelOptions, features: Names) -> tuple[LabelledTable, set[str]]:
+def _read(
+    source: TableSource, options: LabelOptions, features: Names, categories: Names, text: Names
+) -> tuple[LabelledTable, set[str]]:
     """The table, and the columns that `features` names in full."""
-    names, classes = options.columns().names, options.stated_classes()
+    classes = options.stated_classes()
     with naming(source):
-        table = open_table(source, names[0])
+        table = options.open(source)
+        known: dict[int, Content] = {}
+        for given, content in ((categories, CATEGORIES), (text, Prose())):
+            for at in (at for pattern in column_names(given, table) for at in _matching(table, pattern)):
+                if known.setdefault(at, content) != content:
+                    raise ComplabelError(
+                        f"the column {table.header[at]!r} cannot be both categories and text"
+                    )
         patterns = column_names(features, table)
         chosen = {index for pattern in patterns or ["*"] for index in _matching(table, pattern)}
         wanted = {table.header[table.index(pattern)] for pattern in patterns if not pattern.endswith("*")}
@@ -116,7 +131,7 @@ def _read(source: TableSource, options: LabelOptions, features: Names) -> tuple[
         index = [at for at in table.ids if at in chosen and table.header[at] not in wanted]
         # By way of the name, which refuses two columns that a prediction could not tell apart.
         indices = [table.index(table.header[at]) for at in sorted(chosen.difference(index))]
-        file = LabelledTable.read(table, read_columns(table, indices), options, classes)
+        file = LabelledTable.read(table, read_columns(table, indices, known), options, classes)
     if index:
         file.notes.append(f"Left out as the file's index: {listing([table.header[at] for at in index])}.")
     return file, wanted
@@ -132,9 +147,9 @@ def _matching(table: TabularFile, pattern: str) -> list[int]:
 
 
 def _train(
-    x: np.ndarray, labels: LabelledRows, rows: np.ndarray, settings: dict[str, Any], seed: int
-) -> tuple[Predictor, dict[str, Any]]:
-    """Train on `rows`, which `x` encodes. Returns the predictor, and the settings that it got."""
+    x: Any, labels: LabelledRows, rows: np.ndarray, settings: dict[str, Any], seed: int
+) -> tuple[Fitted, dict[str, Any]]:
+    """Train on `rows`, which `x` encodes. Returns the result, and the settings that it got."""
     noise_rate, transition = labels.stated.noise_rate or 0.0, labels.stated.transition
     if measured := labels[rows].measured():
         if not measured.is_biased:
@@ -147,8 +162,20 @@ def _train(
     check_parameters(parameters)
     items = find_items(x, labels.groups[rows])[0]  # encoding can make further rows equal
     with progress("Training", "steps") as report:
-        predictor, method, _ = fit_rows(parameters, x, labels.ruled_out[rows], items, np.ones(len(x)), report)
-    return predictor, settings | {"method": method, "seed": seed}
+        fitted = fit_rows(parameters, x, labels.ruled_out[rows], items, np.ones(len(rows)), report)
+    return fitted, settings | {"method": fitted.method, "learners": fitted.shares, "seed": seed}
+
+
+def _training_notes(fitted: Fitted, n_rows: int) -> Iterator[str]:
+    first, *others = fitted.shares
+    if others:
+        shares = ", ".join(f"{name} {share:.0%}" for name, share in fitted.shares.items())
+        yield f"Trained on {n_rows:,} rows, as a mix of {shares}."
+    else:
+        yield f"Trained {fitted.method} ({first}) on {n_rows:,} rows."
+    for reason in dict.fromkeys(fitted.left_out.values()):
+        names = [name for name, why in fitted.left_out.items() if why == reason]
+        yield f"Did not try {' or '.join(names)}: {reason}."
 
 
 def _repeated_ids(file: LabelledTable, items: np.ndarray) -> Iterator[str]:
@@ -169,6 +196,10 @@ def _repeated_ids(file: LabelledTable, items: np.ndarray) -> Iterator[str]:
 
 
 def _text_notes(features: list[Feature], classes: Classes) -> Iterator[str]:
+    if words := [f"{each.name} ({each.width:,})" for each in features if each.words]:
+        yield f"Text columns encoded as words: {listing(words)}."
+    if timed := [each.name for each in features if each.layout]:
+        yield f"Dates and times encoded as numbers: {listing(timed)}."
     texts = {feature.name: feature.categories for feature in features if feature.categories is not None}
     if texts:
         sizes = [f"{name} ({len(categories)})" for name, categories in texts.items()]

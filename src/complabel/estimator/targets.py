@@ -1,5 +1,6 @@
 """From the `y` that a user passes to the classes and a ruled-out mask [n, K]."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,10 @@ from sklearn.utils.validation import column_or_1d
 from complabel.errors import ComplabelError
 from complabel.labels.draws import check_ruled_out
 from complabel.util.limits import MAX_CLASSES
+
+_RECODED = (
+    "if cross_val_predict or a vote has recoded y as 0, 1, 2 and so on, omit classes or give y as a mask"
+)
 
 
 def read_targets(y: Any, classes: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
@@ -26,6 +31,17 @@ def read_targets(y: Any, classes: Any, n_rows: int) -> tuple[np.ndarray, np.ndar
         is_named = isinstance(y, pd.DataFrame) and not isinstance(y.columns, pd.RangeIndex)
         return _from_mask(values, y.columns if is_named else None, stated)
     return _from_labels(column_or_1d(values, warn=True) if values.ndim == 2 else values, stated)
+
+
+def warn_of_recoding(y: Any, classes: np.ndarray) -> None:
+    """Classes such as [2, 0, 1] survive scikit-learn's recoding, which then takes them to be sorted."""
+    positions = list(range(len(classes)))
+    if _as_array(y).ndim == 1 and classes.tolist() != positions and set(classes.tolist()) == set(positions):
+        warnings.warn(
+            f"the probabilities follow the classes {_listed(classes)}, but scikit-learn's cross_val_predict "
+            "and its votes take them to be sorted; sort or omit classes there",
+            stacklevel=3,
+        )
 
 
 def _as_array(y: Any) -> np.ndarray:
@@ -54,9 +70,7 @@ def _from_labels(labels: np.ndarray, classes: np.ndarray | None) -> tuple[np.nda
             f"which is not among the classes {_listed(classes)}"
         )
         if labels.dtype.kind == "i" and labels.min() >= 0 and labels.max() < len(classes):
-            problem += (
-                "; if cross_val_predict has recoded y as 0, 1, 2 and so on, give y as a mask or omit classes"
-            )
+            problem += f"; {_RECODED}"
         raise ComplabelError(problem)
     return classes, columns[:, None] == np.arange(len(classes))
 

@@ -2,8 +2,10 @@
 
 import re
 import statistics
+import unicodedata
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 
 from complabel.data.tabular import decimals, lists
 from complabel.data.tabular.table import fold, listing, tidy
@@ -14,6 +16,7 @@ from complabel.util.option_names import option
 
 _SEPARATOR = re.compile(r"[;|,]")
 _ANY_JOINER = re.compile(r"[;|,/+&\s]+")
+_JOINER = re.compile(r"\s(?:and|or)\s|[^\w\s]+|_+")
 _WHOLE = re.compile(r"(-?\d+)\.0")  # how pandas writes whole numbers in a column with gaps
 
 
@@ -68,7 +71,21 @@ class Classes:
         listed = lists.entries(field)
         if listed is not None and (several or len(listed) < 2):
             return list(filter(None, listed))
-        return (_parts(field, _SEPARATOR) if several else []) or [field]
+        if not several:
+            return [field]
+        parts = _parts(field, _SEPARATOR)
+        splits = (each for each in (parts, *_splits(field)) if each and None not in map(self.find, each))
+        return next(splits, parts or [field])
+
+
+def twin_notes(classes: Classes) -> list[str]:
+    """Warnings on names that differ only in their accents, their encoding or a dash between words."""
+    first: dict[str, str] = {}
+    return [
+        f"Warning: {twin!r} and {name!r} are read as two classes. If they are one, spell it one way."
+        for name in classes.names
+        if (twin := first.setdefault(_bare(name), name)) != name
+    ]
 
 
 def infer(counts: Counter[str], where: Callable[[str], str], evenly_drawn: bool) -> Classes:
@@ -78,11 +95,14 @@ def infer(counts: Counter[str], where: Callable[[str], str], evenly_drawn: bool)
         totals[name] += counts[spelling]
     keys = set(map(key, totals))
     shared = Counter(part for name in totals for part in set(map(key, _parts(name, _SEPARATOR))))
+    combined = _combinations(totals)
     usual = statistics.median_high(totals.values()) if totals else 0
     for name, total in totals.most_common():
         listed, joined = _parts(name, _SEPARATOR), _parts(name, _ANY_JOINER)
-        if (len(listed) > 1 and any(shared[key(part)] > 1 for part in listed)) or (
-            len(joined) > 1 and all(key(part) in keys for part in joined)
+        if (
+            name in combined
+            or (len(listed) > 1 and any(shared[key(part)] > 1 for part in listed))
+            or any(len(parts) > 1 and keys.issuperset(map(key, parts)) for parts in (joined, *_splits(name)))
         ):
             raise ComplabelError(
                 f"{where(name)}: {name[:40]!r} could be one class or several; "
@@ -100,6 +120,28 @@ def infer(counts: Counter[str], where: Callable[[str], str], evenly_drawn: bool)
 
 def _parts(field: str, separator: re.Pattern[str]) -> list[str]:
     return [part.strip() for part in separator.split(field) if part.strip()]
+
+
+def _splits(name: str) -> list[list[str]]:
+    """The parts of a name, for each mark in it that might join classes. A number is never split."""
+    marks = [] if decimals.parse(name, ".") is not None else dict.fromkeys(_JOINER.findall(name))
+    splits = (_parts(name, re.compile(re.escape(mark))) for mark in marks)
+    return [parts for parts in splits if len(parts) > 1]
+
+
+def _combinations(names: Collection[str]) -> Collection[str]:
+    """The names that are made of fewer parts than they are names, some of which stand first and last."""
+    splits = {name: found[0] for name in names if (found := _splits(name))}
+    firsts, lasts = ({parts[end] for parts in splits.values()} for end in (0, -1))
+    is_few = len({part for parts in splits.values() for part in parts}) < len(splits)
+    return splits if is_few and 2 * len(firsts & lasts) >= len(firsts) else ()
+
+
+def _bare(name: str) -> str:
+    with suppress(UnicodeError):  # UTF-8 that was read as Windows-1252
+        name = name.encode("cp1252").decode()
+    letters = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", key(name)))
+    return re.sub(r"(?<=[^\W\d])[_-](?=[^\W\d])", "", letters)
 
 
 def _order(name: str) -> tuple[bool, float, str]:

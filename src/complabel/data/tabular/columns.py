@@ -1,4 +1,4 @@
-"""Turning columns into features: numbers as float32, and text as codes."""
+"""Turning columns into features: numbers as float32, times as seconds, and text as codes."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -10,8 +10,9 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import compute
 
-from complabel.data.tabular import decimals, lists
+from complabel.data.tabular import decimals, lists, times
 from complabel.data.tabular.table import (
+    BATCH_ROWS,
     MISSING,
     Fields,
     TabularFile,
@@ -21,6 +22,7 @@ from complabel.data.tabular.table import (
     holds_lists,
     is_gap,
     is_number,
+    is_text,
     slices,
     spelt,
     tidy,
@@ -36,11 +38,27 @@ SAMPLE_FIELDS = 500_000  # of a table, which decide what each column holds
 _MAX_VOCABULARY = 20_000  # bounds the work that a column of ids or remarks can take
 _FEW_VALUES = 20
 _INFINITE = re.compile(r"'?[+-]?(inf|infinity|∞)", re.IGNORECASE)
-_WITH_UNIT = re.compile(r"-?[$€£¥] ?-?\d[\d.,]*|-?\d[\d.,]*\s?[%$€£¥]|-?\d+([.,]\d+\s?|\s)[^\W\d]{1,3}")
+_WITH_UNIT = re.compile(r"-?\d+([.,]\d+\s?|\s)[^\W\d]{1,3}")
 _CODE = re.compile(r"[^\W\d_]+[^\d]*\d[\w\s./-]*|\d+[/-]?[^\W\d_][\w./-]*")  # such as KL 1234 or 85123A
 _TOTAL = re.compile(r"\b(totals?|sum|summe|gesamt)\b", re.IGNORECASE)
+UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese, where each sign counts as a word
+_WORD = re.compile(rf"[{UNSPACED}]|(?<!\S)\S*?[^\W\d]")  # matches once in each word that has a letter
+_PROSE_WORDS = 3  # on average
 
-Content = Sequence[str] | int | None  # known categories, the length of lists of numbers, or None for numbers
+
+@dataclass(frozen=True)
+class Prose:
+    """Text that may be read word by word, so that no value of it can be let go."""
+
+
+@dataclass(frozen=True)
+class Times:
+    layout: str
+
+
+# Known categories, the length of lists of numbers, one of the above, or None for numbers.
+Content = Sequence[str] | int | Prose | Times | None
+CATEGORIES: Content = ("",)
 
 
 @dataclass(frozen=True)
@@ -49,17 +67,18 @@ class FeatureColumn:
     # Numbers with NaN for a gap, [n, length] for lists of them, or positions in the vocabulary.
     values: np.ndarray
     vocabulary: tuple[str, ...] | None  # None in a column of numbers
+    kind: Prose | Times | None = None
 
 
 def read_columns(
-    table: TabularFile, indices: Sequence[int], known: Sequence[Content] | None = None
+    table: TabularFile, indices: Sequence[int], known: Mapping[int, Content] | None = None
 ) -> list[FeatureColumn]:
-    """Read the columns at `indices`. Their top rows decide what they hold, unless a model has `known` it."""
-    cure = "correct or empty the field"
-    if known is None:
-        known = [_content(table, index) for index in indices]
+    """Read the columns at `indices`. Their top rows decide what they hold, unless that is `known`."""
+    known, cure = known or {}, "correct or empty the field"
+    contents = {index: known[index] if index in known else _content(table, index) for index in indices}
+    if not known.keys() >= set(indices):
         cure += f", or leave the column out with {option('ignore')}"
-    return _read(table, dict(zip(indices, known, strict=True)), cure, allow_gaps=True)
+    return _read(table, contents, cure, allow_gaps=True)
 
 
 def read_numbers(table: TabularFile, indices: Sequence[int], cure: str) -> list[FeatureColumn]:
@@ -85,19 +104,31 @@ def _read(
             raise ComplabelError(f"{where(at)}: {complaint}; {cure}")
         return values
 
+    def seconds(index: int, layout: str) -> np.ndarray:
+        fields, values, faults = _as_times(table, index, layout)
+        if faults:
+            found = f"expected {times.example(layout)}, found {faults[0][:40]!r}"
+            raise ComplabelError(f"{fields.place(faults[0])}: {found}; {cure}")
+        return values[fields.codes]
+
     def read(index: int, content: Content) -> FeatureColumn:
         name, column, where = table.header[index], table.columns[index], partial(table.where, index=index)
         if content is None:
+            _refuse_two_units(column, where, cure)
             return FeatureColumn(name, numbers(column, mark, where), None)
+        if isinstance(content, Times):
+            return FeatureColumn(name, seconds(index, content.layout), None, content)
+        if isinstance(content, Prose):
+            return FeatureColumn(name, *_categories(table.fields(index), [""], len(table) + 2), content)
         if not isinstance(content, int):
-            return FeatureColumn(name, *_categories(table.fields(index), content))
+            return FeatureColumn(name, *_categories(table.fields(index), content, _MAX_VOCABULARY))
         limits.check_fields(len(table), content, "numbers in a list")
         values = numbers(_entries(column, content, where), ".", lambda at: where(at // content))
         return FeatureColumn(name, values.reshape(-1, content), None)
 
     columns = list(starmap(read, counted("Reading", "columns", contents.items())))
     _refuse_totals(
-        table, [each.values for each in columns if each.vocabulary is None and each.values.ndim == 1]
+        table, [each.values for each in columns if each.values.dtype == "f" and each.values.ndim == 1]
     )
     return columns
 
@@ -105,6 +136,8 @@ def _read(
 def _content(table: TabularFile, index: int) -> Content:
     """Decide what a column holds. A few words among many numbers are faults, and do not make it text."""
     column, size = table.columns[index], max(100, SAMPLE_FIELDS // len(table.header))
+    if index in table.categorical:
+        return CATEGORIES
     if is_number(column.type) and not np.isnan(decimals.parse_column(column[:size], ".")).any():
         return None
     if holds_lists(column.type):
@@ -113,31 +146,83 @@ def _content(table: TabularFile, index: int) -> Content:
         (start, as_text(column[start : start + size]).to_pylist()) for start in range(0, len(column), size)
     )
     start, fields = next((sample for sample in samples if any(sample[1])), (0, []))
-    filled = [field for field in fields if field not in MISSING]
+    filled = list(compress(fields, ~is_gap(pa.chunked_array([fields], "string")).to_numpy()))
     if length := _length_of_lists(filled):
         return length
+    if _is_prose(filled[:BATCH_ROWS]):
+        return Prose()
     distinct = list(set(filled))
     are_plain = ~np.isnan(decimals.parse_column(pa.chunked_array([distinct], "string"), "."))
     others = {
         field
         for field in compress(distinct, ~are_plain)
-        if decimals.parse(field, ",") is None and not _INFINITE.fullmatch(field)
+        if decimals.amount(field, ",") is None and not _INFINITE.fullmatch(field)
     }
     numbers = set(distinct) - others
     with_units = set(filter(_WITH_UNIT.fullmatch, others))
     codes = set(filter(_CODE.fullmatch, others)) - with_units
     if len(codes) >= max(3, len(others) / 2) and all(map(str.isdecimal, numbers)):
-        return [""]  # some codes just happen to have no letter
+        return CATEGORIES  # some codes just happen to have no letter
     least_share = 0.2 if len(numbers) > _FEW_VALUES else 0.9
     if sum(field in numbers for field in filled) >= least_share * len(filled):
         return None
+    if layout := _layout(table, index, filled[0]):
+        return Times(layout)
     if len(with_units) > max(_FEW_VALUES, len(distinct) / 2):
         at = next(at for at, field in enumerate(fields) if field in with_units)
         raise ComplabelError(
             f"{table.where(start + at, index)}: {fields[at]!r} is a number with a unit; "
             f"write plain numbers, or leave the column out with {option('ignore')}"
         )
-    return [""]
+    return CATEGORIES
+
+
+def _is_prose(filled: list[str]) -> bool:
+    texts = (field[:200] for field in filled if not field.startswith(("[{", '{"', '["')))  # JSON is none
+    return sum(len(_WORD.findall(text)) for text in texts) >= _PROSE_WORDS * len(filled) > 0
+
+
+def _layout(table: TabularFile, index: int, first: str) -> str | None:
+    """The one layout in which all of a column's fields are times. If it is in doubt, the table notes that."""
+    readings = {layout: _as_times(table, index, layout) for layout in times.layouts_of(first)}
+    if not readings:
+        return None
+    best = min(readings, key=lambda layout: len(readings[layout][2]))
+    fields, values, faults = readings[best]
+    rivals = [other for _, other, wrong in readings.values() if not wrong]
+    if faults:
+        doubt = f"{fields.place(faults[0])}: {faults[0][:40]!r} is not {times.example(best)}"
+    elif not all(np.array_equal(values, other, equal_nan=True) for other in rivals):
+        doubt = f"{fields.place(first)}: in {first!r} the day or the month could come first; write 2024-12-31"
+    else:
+        return best
+    table.doubts.append(
+        f"Warning: a column is read as text, and not as times. {doubt[0].upper()}{doubt[1:]}."
+    )
+    return None
+
+
+def _as_times(table: TabularFile, index: int, layout: str) -> tuple[Fields, np.ndarray, list[str]]:
+    """A column's fields, the seconds of each spelling, and the spellings that are neither times nor gaps."""
+    fields = table.fields(index)
+    values = times.seconds(fields.spellings, layout)
+    faulty = np.isnan(values) & ~is_gap(pa.chunked_array([fields.spellings], "string")).to_numpy()
+    return fields, values, list(compress(fields.spellings, faulty))
+
+
+def _refuse_two_units(column: pa.ChunkedArray, where: Where, cure: str) -> None:
+    """Dollars and euros are not one scale. Nor are 5% and 5, since that could mean 5% too."""
+    if not is_text(column) or not any(map(decimals.unit, as_text(column[:BATCH_ROWS]).to_pylist())):
+        return
+    fields = Fields.of(compute.if_else(is_gap(column), "", as_text(column)), where)
+    units = {
+        decimals.unit(field): field for field in fields.spellings[:0:-1] if decimals.parse(field, ".") != 0
+    }
+    if "%" not in units:
+        units.pop("", None)
+    if len(units) > 1:
+        first, second, *_ = sorted(units.values(), key=fields.spellings.index)
+        raise ComplabelError(f"{fields.place(second)}: {second!r} has another unit than {first!r}; {cure}")
 
 
 def _length_of_lists(filled: list[str]) -> int:
@@ -174,12 +259,12 @@ def _entries(column: pa.ChunkedArray, length: int, where: Where) -> pa.ChunkedAr
     return entries.take(pa.array(is_there.cumsum(dtype=np.int32) - 1, mask=~is_there))
 
 
-def _categories(fields: Fields, known: Sequence[str]) -> tuple[np.ndarray, tuple[str, ...]]:
+def _categories(fields: Fields, known: Sequence[str], most: int) -> tuple[np.ndarray, tuple[str, ...]]:
     """Each row's code, and the vocabulary, which starts with the `known` categories."""
     vocabulary = {text: code for code, text in enumerate(known)}
     codes = [
         vocabulary.setdefault(text, len(vocabulary))
-        if len(vocabulary) < _MAX_VOCABULARY
+        if len(vocabulary) < most
         else vocabulary.get(text, vocabulary.get(fold(text), OTHER))
         for text in map(tidy, fields.spellings)
     ]

@@ -14,6 +14,8 @@ _NUMBER = {
     mark: re.compile(rf"[+-]?([1-9]\d{{0,2}}([{other}'’\s]\d{{3}})+|\d*)([{mark}]\d*)?([eE][+-]?\d+)?")
     for mark, other in (".,", ",.")
 }
+_UNIT = r"(?:US|[AC])?[$€£¥₹]|%"
+_AMOUNT = re.compile(rf"([+−-]?)(?:({_UNIT})\s?(.+)|(.+?)\s?({_UNIT}))")
 _LARGEST = 3.4e38  # features are stored as float32
 
 
@@ -29,15 +31,29 @@ def parse(field: str, mark: str) -> float | None:
     return value if abs(value) <= _LARGEST else None
 
 
+def amount(field: str, mark: str) -> float | None:
+    """As `parse`, but also a per cent, which is a hundredth, or money, which brackets make negative."""
+    value = parse(field, mark)
+    if value is not None or not (found := _AMOUNT.fullmatch(field.strip("()"))):
+        return value
+    value = parse(found[1] + (found[3] or found[4]), mark)
+    return None if value is None else value * (-1 if field[0] == "(" else 1) / (100 if "%" in field else 1)
+
+
+def unit(field: str) -> str:
+    found = _AMOUNT.fullmatch(field.strip("()"))
+    return (found[2] or found[5]) if found else ""
+
+
 def parse_column(column: pa.ChunkedArray, mark: str) -> np.ndarray:
     """A column of text or of numbers as float32, with NaN for all but finite numbers."""
     values = _plain_numbers(column, mark)
     if values is None:
         column = compute.if_else(is_gap(column), None, as_text(column))
         values = _plain_numbers(column, mark)
-    if values is None:  # thousands separators, or words
+    if values is None:  # thousands separators, units or words
         fields = Fields.of(as_text(column), str)
-        values = np.array([parse(field, mark) for field in fields.spellings], float)[fields.codes]
+        values = np.array([amount(field, mark) for field in fields.spellings], float)[fields.codes]
     return np.where(np.abs(values) <= _LARGEST, values, np.nan).astype(np.float32)
 
 
@@ -52,9 +68,9 @@ def _plain_numbers(column: pa.ChunkedArray, mark: str) -> np.ndarray | None:
 
 
 def complaint(field: str, mark: str) -> str:
-    """What to say of a field that `parse` has refused."""
+    """What to say of a field that `amount` has refused."""
     found = repr(field[:40]) if field else "an empty field"
-    if parse(field, "," if mark == "." else ".") is not None:
+    if amount(field, "," if mark == "." else ".") is not None:
         found += f" (this file is read with the decimal mark {mark!r})"
     return f"expected a finite number, found {found}"
 
@@ -67,7 +83,7 @@ def mark_of(table: TabularFile, indices: Sequence[int]) -> str:
         marked = compute.or_(compute.match_substring(column, "."), compute.match_substring(column, ","))
         for row in np.flatnonzero(marked.to_numpy()).tolist():
             field = column[row].as_py().strip()
-            point, comma = parse(field, "."), parse(field, ",")
+            point, comma = amount(field, "."), amount(field, ",")
             # Only in a file with semicolons is 1.234 likely to mean a thousand.
             if point != comma and (None in (point, comma) or ("," not in field and table.separator != ";")):
                 end, mark = row, "," if point is None else "."

@@ -6,20 +6,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from complabel.data.tabular import lists
-from complabel.data.tabular.classes import Classes, infer, key, merging_notes
-from complabel.data.tabular.table import MISSING, Fields, TabularFile, Where, fold, listing
+from complabel.data.tabular import lists, paths
+from complabel.data.tabular.answers import (
+    MOST_CONFLICTS,
+    USUAL_WORDS,
+    AnswerWords,
+    as_class_names,
+    read_answers,
+)
+from complabel.data.tabular.classes import Classes, infer, key, merging_notes, twin_notes
+from complabel.data.tabular.table import MISSING, Fields, TabularFile, Where, listing
 from complabel.errors import ComplabelError
 from complabel.util import limits
 from complabel.util.option_names import option
 
 NO_LABEL = MISSING | {"-1"}  # unless it is one of the classes
-_ANSWERS = {
-    **dict.fromkeys(["yes", "y", "true", "t", "1", "1.0", "accept"], 1),
-    **dict.fromkeys(["no", "n", "false", "f", "0", "0.0", "reject"], -1),
-    **dict.fromkeys(["ignore", "skip", "skipped"], 0),
-}
-_MOST_CONFLICTS = 0.1  # of the labelled rows; beyond that, a class is missing or the column is the wrong one
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class LabelColumns:
     asked: str | None = None
     answer: str | None = None
     candidates: str | None = None  # lists the classes that are not ruled out
+    words: AnswerWords = USUAL_WORDS
 
     @property
     def names(self) -> list[str]:
@@ -90,8 +92,10 @@ def label_fields(table: TabularFile, names: Sequence[str]) -> dict[str, Fields]:
         if count > 1:
             raise ComplabelError(f"the column {table.header[index]!r} is given for two label options")
     columns = dict(zip(names, map(table.fields, indices), strict=True))
-    for fields in columns.values():
+    for name, fields in columns.items():
         for field in fields.spellings:
+            if hint := paths.hint(name, field):
+                raise ComplabelError(f"{fields.place(field)} is a list of JSON objects{hint}")
             if ("\n" in field or "\r" in field) and lists.entries(field) is None:
                 raise ComplabelError(
                     f"{fields.place(field)}: the class spans lines; is a quotation mark left open?"
@@ -108,7 +112,7 @@ def usable_rows(ruled_out: np.ndarray, where: Where, fate: str = "left out") -> 
     """Which rows rule out some classes but not all, and notes on the `fate` of the others."""
     sizes = ruled_out.sum(axis=1)
     conflicts, unlabelled = sizes == ruled_out.shape[1], sizes == 0
-    if conflicts.sum() > _MOST_CONFLICTS * (~unlabelled).sum():
+    if conflicts.sum() > MOST_CONFLICTS * (~unlabelled).sum():
         refuse(
             conflicts, where, f"rules out every class; if there are more, list all with {option('classes')}"
         )
@@ -131,7 +135,11 @@ def read_labels(
 ) -> FileLabels:
     """Combine the label columns. Unless the classes are `stated`, every name in those columns is a class."""
     columns = label_fields(table, names.names)
-    classes = stated or _infer(columns, names)
+    flags = as_class_names({name: columns[name] for name in names.ruled_out}, stated, names.words)
+    columns |= flags
+    classes = stated or _infer(
+        columns, names, evenly_drawn=bool(names.ruled_out or names.asked) and not flags
+    )
     parser = LabelParser(classes, [gap for gap in NO_LABEL if classes.find(gap) is None])
     absent = Fields([""], np.zeros(len(table), np.int8), str)
 
@@ -145,7 +153,8 @@ def read_labels(
     denied = all_but(parser.marks(column(names.candidates), several=True))
     for name in names.ruled_out:
         denied |= parser.marks(columns[name], several=True)
-    asked, answers = parser.marks(column(names.asked), several=False), _answers(column(names.answer))
+    asked = parser.marks(column(names.asked), several=False)
+    answers, skipped = read_answers(column(names.answer), names.words)
     refuse((answers != 0) & ~asked.any(axis=1), where, "has an answer, but no class was asked about")
     denied |= asked & (answers < 0)[:, None]
     affirmed, true = asked & (answers > 0)[:, None], parser.true_classes(column(names.true))
@@ -153,8 +162,6 @@ def read_labels(
 
     ruled_out = np.where(affirmed.any(axis=1, keepdims=True), ~affirmed, denied)
     said = ruled_out & ~ruled_out.all(axis=1, keepdims=True)
-    replies = column(names.answer)
-    skipped = (answers == 0) & np.array([field not in MISSING for field in replies.spellings])[replies.codes]
     given = true[:, None] == np.arange(len(classes))
     overruled = (ruled_out & given).any(axis=1)
     ruled_out[true >= 0] = ~given[true >= 0]
@@ -164,7 +171,8 @@ def read_labels(
     notes += _counted(
         "Rows whose other labels contradict their true class, which is the one used", overruled, where
     )
-    notes += parser.notes() + ([] if stated else _gaps_as_classes(classes))
+    notes += parser.notes() + ([] if stated else _gaps_as_classes(classes) + twin_notes(classes))
+    notes += [f"Read as marks of the class in their name: {listing(list(flags))}."] if flags else []
     return FileLabels(classes, ruled_out, said, true, answers, skipped, conflicts, notes)
 
 
@@ -172,19 +180,14 @@ def _counted(what: str, rows: np.ndarray, where: Where) -> list[str]:
     return [f"{what}: {rows.sum():,}; the first is {where(int(rows.argmax()))}."] if rows.any() else []
 
 
-def _answers(fields: Fields) -> np.ndarray:
-    for field in fields.spellings:
-        if field not in MISSING and fold(field) not in _ANSWERS:
-            raise ComplabelError(f"{fields.place(field)}: expected yes or no, found {field[:40]!r}")
-    return np.array([_ANSWERS.get(fold(field), 0) for field in fields.spellings], np.int8)[fields.codes]
-
-
-def _infer(columns: dict[str, Fields], names: LabelColumns) -> Classes:
+def _infer(columns: dict[str, Fields], names: LabelColumns, evenly_drawn: bool) -> Classes:
     """The classes that the label columns name."""
     counts: Counter[str] = Counter()
     places: dict[str, tuple[Fields, str]] = {}
     for name, fields in ((name, fields) for name, fields in columns.items() if name != names.answer):
-        for field, count in zip(fields.spellings, np.bincount(fields.codes).tolist(), strict=True):
+        for field, count in zip(
+            fields.spellings, np.bincount(fields.codes, minlength=len(fields.spellings)).tolist(), strict=True
+        ):
             for spelling in filter(None, _listed(field, name, names)):
                 counts[spelling] += count
                 places.setdefault(key(spelling), (fields, field))
@@ -195,7 +198,6 @@ def _infer(columns: dict[str, Fields], names: LabelColumns) -> Classes:
                 )
     if not counts:
         raise ComplabelError(f"no row has a label in the column {names.names[0]!r}")
-    evenly_drawn = bool(names.ruled_out or names.asked)
     return infer(counts, lambda name: Fields.place(*places[key(name)]), evenly_drawn)
 
 

@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from complabel.data.tabular import typed_files
+from complabel.data.tabular import paths, typed_files
 from complabel.data.tabular.delimited import delimited_table
 from complabel.data.tabular.header import RowSource, find_header, text_sources
 from complabel.data.tabular.table import TabularFile
@@ -38,6 +38,7 @@ def naming(source: TableSource) -> Iterator[None]:
 
 def open_table(source: TableSource, column: str, alone: bool = False) -> TabularFile:
     """Read the table whose header names `column`. With `alone`, that may be its only column."""
+    path_to_column, column = column, paths.root(column)
     if not isinstance(source, str | PathLike):
         table = typed_files.frame_table(source)
     elif (signature := _signature(path := Path(source))) == _PARQUET:
@@ -49,6 +50,7 @@ def open_table(source: TableSource, column: str, alone: bool = False) -> Tabular
     table.index(column)
     if not len(table):
         raise ComplabelError("there are no rows under the header")
+    paths.add_column(table, path_to_column)
     return table
 
 

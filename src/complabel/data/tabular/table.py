@@ -1,6 +1,7 @@
 """A table in memory, whatever its format was: a header over Arrow columns."""
 
 import json
+import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from complabel.util.csv_output import unguarded
 
 _GAPS = ("", "-", "'-", "?", ".", "NA", "N/A", "#N/A", "NaN", "None", "null", "<NA>")
 MISSING = frozenset(form for gap in _GAPS for form in (gap, gap.lower(), gap.upper(), gap.title()))
+_FAILED_FORMULA = re.compile(r"#([¡¿]?[^\W\da-z]+(/0)?[!?]|NV)")  # such as #DIV/0! or #WERT!
 BATCH_ROWS = 1000  # become Python values at a time, since those take many times the memory
 
 Where = Callable[[int], str]  # what a message calls the row or field at a position
@@ -48,7 +50,9 @@ class TabularFile:
     separator: str = ""  # none in a format that stores its numbers as numbers
     ids: tuple[int, ...] = ()  # the columns that the file itself marks as its index
     numeric: tuple[int, ...] = ()  # the columns of text that it declares to hold numbers, as ARFF does
+    categorical: tuple[int, ...] = ()  # and those that its types make categories, even if spelt in digits
     short: Sequence[int] = ()  # the numbers of the rows that were completed with empty fields
+    doubts: list[str] = field(default_factory=list)  # notes on how its columns were read
     empty: Sequence[int] = field(init=False)  # and of the two kinds of row that are left out
     headers: Sequence[int] = field(init=False)
 
@@ -81,6 +85,10 @@ class TabularFile:
             raise ComplabelError(f"columns {matches[0] + 1} and {matches[1] + 1} are both named {column!r}")
         return matches[0]
 
+    def append(self, name: str, column: pa.ChunkedArray) -> None:
+        self._positions.setdefault(fold(name), []).append(len(self.header))
+        self.header, self.columns = [*self.header, name], [*self.columns, column]
+
     def where(self, row: int, index: int) -> str:
         return f"row {self.numbers[row]}, column {index + 1} ({self.header[index]})"
 
@@ -101,7 +109,10 @@ class TabularFile:
             "Repeats of the header, left out": self.headers,
             "Short rows, read as ending in empty fields": self.short,
         }
-        return [f"{what}: {len(rows):,}; the first is row {rows[0]}." for what, rows in found.items() if rows]
+        notes = [
+            f"{what}: {len(rows):,}; the first is row {rows[0]}." for what, rows in found.items() if rows
+        ]
+        return notes + self.doubts
 
     @cached_property
     def _positions(self) -> dict[str, list[int]]:
@@ -136,7 +147,9 @@ def holds_lists(kind: pa.DataType) -> bool:
 def is_gap(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if is_number(column.type):
         return column.is_null(nan_is_null=True)
-    return compute.is_in(as_text(column), pa.array(MISSING))
+    text = as_text(column)
+    hashed = text.filter(compute.starts_with(text, "#")).unique().to_pylist()
+    return compute.is_in(text, pa.array([*MISSING, *filter(_FAILED_FORMULA.fullmatch, hashed)]))
 
 
 def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -12,9 +12,18 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from pyarrow import compute
 
 from complabel.data.tabular.header import TOP_ROWS, HeaderRow, Row, RowSource, find_header
-from complabel.data.tabular.table import BATCH_ROWS, TabularFile, as_text, holds_lists, is_number, spelt
+from complabel.data.tabular.table import (
+    BATCH_ROWS,
+    TabularFile,
+    as_text,
+    holds_lists,
+    is_number,
+    is_text,
+    spelt,
+)
 from complabel.data.tabular.text import lines_of
 from complabel.errors import ComplabelError
 from complabel.util import limits
@@ -43,7 +52,8 @@ def frame_table(frame: Any) -> TabularFile:
         for _, each in frame.items()
     ]
     header = [str(name).strip() for name in frame.columns]
-    return TabularFile(header, [_joined([each]) for each in columns], np.arange(len(frame)))
+    table = TabularFile(header, [_joined([each]) for each in columns], np.arange(len(frame)))
+    return _with_categories(table, [kind == "category" for kind in map(str, frame.dtypes)])
 
 
 def parquet_table(path: Path) -> TabularFile:
@@ -54,7 +64,12 @@ def parquet_table(path: Path) -> TabularFile:
         limits.check_fields(file.metadata.num_rows, len(file.schema_arrow))
         stored = file.read(use_threads=False)
         named = list(zip(stored.column_names, map(_plain, stored.columns), strict=True))
-        levels = (stored.schema.pandas_metadata or {}).get("index_columns", [])
+        of_pandas = stored.schema.pandas_metadata or {}
+    levels = of_pandas.get("index_columns", [])
+    declared = {each.name for each in stored.schema if pa.types.is_dictionary(each.type)}
+    declared |= {
+        each["name"] for each in of_pandas.get("columns", []) if each["pandas_type"] == "categorical"
+    }
     # Of an index that counts in even steps, pandas stores only a description.
     index = [
         (str(each["name"] or ""), pa.chunked_array([each["start"] + each["step"] * np.arange(len(stored))]))
@@ -67,7 +82,8 @@ def parquet_table(path: Path) -> TabularFile:
     header, columns = [name.strip() for name, _ in index + others], [column for _, column in index + others]
     if header[:1] and header[0].startswith("__index_level_"):
         header[0] = ""
-    return TabularFile(header, columns, np.arange(len(stored)) + 1, ids=tuple(range(len(index))))
+    table = TabularFile(header, columns, np.arange(len(stored)) + 1, ids=tuple(range(len(index))))
+    return _with_categories(table, [name in declared for name, _ in index + others])
 
 
 def sheets(path: Path) -> dict[str, RowSource]:
@@ -144,6 +160,26 @@ def arff_table(content: bytes) -> TabularFile:
         reason = (getattr(error, "message", "") or str(error)).replace("%d", str(number))[:200]
         raise ComplabelError(f"row {number} of the ARFF file is damaged: {reason}") from error
     table.numeric = tuple(np.flatnonzero(numeric).tolist())
+    table.categorical = tuple(
+        at for at, (_, kind) in enumerate(loaded["attributes"]) if isinstance(kind, list)
+    )
+    return table
+
+
+def _with_categories(table: TabularFile, declared: Sequence[bool]) -> TabularFile:
+    """Mark the columns that are `declared` as categories, and text that is all digits, as postal codes are.
+
+    Digits that seldom repeat, or stand among marks such as "?", are likelier numbers that were read as text.
+    """
+
+    def holds_codes(column: pa.ChunkedArray) -> bool:
+        if not is_text(column) or not compute.all(compute.match_substring_regex(column, r"^\d*$")).as_py():
+            return False
+        return 2 * compute.count_distinct(column).as_py() <= len(column)
+
+    table.categorical = tuple(
+        at for at, each in enumerate(table.columns) if declared[at] or holds_codes(each)
+    )
     return table
 
 
