@@ -42,7 +42,7 @@ def test_no_class_vanishes_from_the_network():
     x, truth = load_digits(return_X_y=True)
     labels = uniform_complementary_labels(truth[:600], 10, 0)
     ours, plain = (
-        quick(method=method, weight_decay=0.005, steps=200, hidden=32).fit(x[:600], labels).predict(x[600:])
+        quick(method=method, weight_decay=1 / 600, steps=200, hidden=32).fit(x[:600], labels).predict(x[600:])
         for method in ("auto", "scl-nl")
     )
     assert len(set(ours)) == 10 > len(set(plain))

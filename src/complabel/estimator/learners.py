@@ -1,5 +1,6 @@
 """Fitting rows by the classifier's parameters: one learner, or the mix of those that suit the rows."""
 
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from itertools import count
@@ -61,49 +62,60 @@ def fit_rows(
     progress: Progress = lambda done, total: None,
 ) -> Fitted:
     """Train by the classifier's checked `parameters`."""
+    model, asked = parameters["model"], network_choices(parameters)
+    is_free = model == "auto" and not asked
+    has_recipe = model not in OTHER_LEARNERS and not (is_free and _has_words(x))
+    task, method = _task(parameters, x, ruled_out, items, weights, has_recipe)
+    if model in OTHER_LEARNERS:
+        alone = Mix(0.0, ((1.0, _TRAINERS[model](task.scaling(task.x), task.evidence, task.seed)),))
+        return Fitted(Predictor(task.scaling, None, mix=alone), method, None, {model: 1.0}, {})
+
+    held_out, left_out = _plan(task) if is_free else ([], {})
+    if model == "auto" and asked:
+        left_out = dict.fromkeys(OTHER_LEARNERS, f"{option(asked[0])} asks for the network")
+    others = [name for name in OTHER_LEARNERS if is_free and name not in left_out]
+    recipe = make_recipe(
+        parameters, method, task.is_true, task.weights, task.ruled_out, issparse(x), bool(others)
+    )
+    shares = [1.0]
+    if others:
+        predictor, decay, shares = _mixed(recipe if has_recipe else None, task, others, held_out, progress)
+    elif has_recipe:
+        predictor, decay = choose_and_train(recipe, task, parameters["validation_fraction"], progress)
+    else:
+        predictor, decay = _linear(task)
+    first = model if model != "auto" else "mlp" if has_recipe else "linear"
+    return Fitted(predictor, method, decay, dict(zip([first, *others], shares, strict=True)), left_out)
+
+
+def _task(
+    parameters: Mapping[str, Any],
+    x: Any,
+    ruled_out: np.ndarray,
+    items: np.ndarray,
+    weights: np.ndarray,
+    has_recipe: bool,
+) -> tuple[Task, str]:
+    """The rows that count, and the method. Only a network with a recipe has any but the likelihood."""
     if not (used := (weights > 0) & ruled_out.any(1)).all():
         if not used.any():
             raise ComplabelError("no label is left to learn from, since every item's answers are a tie")
         x, ruled_out, items, weights = (each[used] for each in (x, ruled_out, items, weights))
     matrix = check_label_model(ruled_out.shape[1], parameters["noise_rate"], parameters["transition"])
     is_true, stated = has_true_label(ruled_out, matrix), is_stated(parameters)
-    asked = network_choices(parameters)
-    model, is_free = parameters["model"], parameters["model"] == "auto" and not asked
-    has_words = issparse(x) and x.shape[1] >= MANY_COLUMNS
-    has_recipe = model not in OTHER_LEARNERS and not (is_free and has_words)
     method = choose_method(parameters["method"], ruled_out[~is_true], stated) if has_recipe else "scl-nl"
     spec = registry.find(method)[0]
     registry.check_labels(spec, several=ruled_out.sum(1).max() > 1, matrix=matrix)
     # To PRODEN a true label is a set of one candidate. With two classes, it is also one ruled-out class.
     if not spec.several_labels or (method in PRODEN_METHODS and parameters["alpha"] is None):
         is_true[:] = False
-    scaling = Scaling.of(x, tight=method in PRODEN_METHODS, has_words=has_words and not has_recipe)
+    scaling = Scaling.of(x, tight=method in PRODEN_METHODS, has_words=_has_words(x) and not has_recipe)
     seed, device = _seed(parameters["random_state"]), str(parameters["device"])
-    task = Task(x, scaling, ruled_out, is_true, items, weights, matrix, stated, seed, device)
-    if model in OTHER_LEARNERS:
-        learner = _TRAINERS[model](scaling(x), task.evidence, seed)
-        return Fitted(
-            Predictor(scaling, None, mix=Mix(0.0, ((1.0, learner),))), method, None, {model: 1.0}, {}
-        )
+    return Task(x, scaling, ruled_out, is_true, items, weights, matrix, stated, seed, device), method
 
-    held_out, left_out = [], {}
-    if is_free:
-        held_out, left_out = _plan(task)
-    elif model == "auto":
-        left_out = dict.fromkeys(OTHER_LEARNERS, f"{option(asked[0])} asks for the network")
-    others = [name for name in OTHER_LEARNERS if is_free and name not in left_out]
-    recipe = make_recipe(parameters, method, is_true, weights, len(matrix), issparse(x), bool(others))
-    if others:
-        predictor, decay, shares = _mixed(recipe if has_recipe else None, task, others, held_out, progress)
-    elif has_recipe:
-        (predictor, decay), shares = (
-            choose_and_train(recipe, task, parameters["validation_fraction"], progress),
-            [1.0],
-        )
-    else:
-        (predictor, decay), shares = _linear(task), [1.0]
-    first = model if model != "auto" else "mlp" if has_recipe else "linear"
-    return Fitted(predictor, method, decay, dict(zip([first, *others], shares, strict=True)), left_out)
+
+def _has_words(x: Any) -> bool:
+    return issparse(x) and x.shape[1] >= MANY_COLUMNS
 
 
 def _seed(random_state: Any) -> int:
@@ -124,8 +136,8 @@ def _plan(task: Task) -> tuple[list[np.ndarray], dict[str, str]]:
         name: _TOO_SLOW for name, work in _WORK.items() if fits * work(task.x, len(task.matrix)) > MOST_WORK
     }
     if "trees" not in left_out:
-        import torch  # noqa: F401  (first, or on a Mac it could take up LightGBM's OpenMP library)
-
+        if sys.platform == "darwin":
+            import torch  # noqa: F401  (first, or it could take up LightGBM's OpenMP library)
         try:
             trees.library()
         except trees.MissingLibrary as error:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, diags_array, issparse
 
+from complabel.errors import ComplabelError
 from complabel.estimator.likelihood import Evidence
 from complabel.estimator.robust_scaling import CLIP
 
@@ -26,6 +27,8 @@ class Neighbours:
 
 def train_neighbours(x: Any, evidence: Evidence, seed: int) -> Neighbours:
     """Descend the labels' loss, with each slope averaged over the rows that a few hops reach."""
+    if x.shape[0] < 2:
+        raise ComplabelError("only one row is left to learn from, so it has no neighbour")
     rows, scores = _tamed(x), np.zeros_like(evidence.chances)
     nearest = _nearest(rows, None, LINKS)
     ends = np.indices(nearest.shape)[0].ravel(), nearest.ravel()

@@ -19,8 +19,8 @@ PAPER_DECAYS = (1e-7, 1e-4, 1e-1)
 # The later methods get a prior on the weights, as a likelihood would. Its precision over n is the decay.
 PRECISIONS = (1.0, 3.0, 10.0)
 MIXED_PRECISION = 3.0  # in a mix, which spends the time of that choice on its other learners
-# With more classes than this a label says so little that those precisions would leave no weight standing.
-MANY_CLASSES = 10
+# With labels worth fewer true ones a class than this, those precisions would leave few weights standing.
+ENOUGH_LABELS = 15
 HIDDEN = 128
 # PRODEN trains on its own beliefs, and dropout keeps it from fixing on the first ones.
 PRODEN_PRECISIONS, PRODEN_HIDDEN, PRODEN_DROPOUT = (1.0,), 256, 0.2
@@ -102,7 +102,7 @@ def make_recipe(
     method: str,
     is_true: np.ndarray,
     weights: np.ndarray,
-    n_classes: int,
+    ruled_out: np.ndarray,
     is_sparse: bool,
     is_mixed: bool = False,
 ) -> Recipe:
@@ -111,7 +111,9 @@ def make_recipe(
     model = "mlp" if given["model"] == "auto" else given["model"]
     is_balanced = given["method"] == "auto" and not is_proden
     precisions = PRODEN_PRECISIONS if is_proden else (MIXED_PRECISION,) if is_mixed else PRECISIONS
-    easing = min(1.0, (MANY_CLASSES - 1) / (n_classes - 1)) if is_balanced else 1.0
+    n_classes = ruled_out.shape[1]
+    worth = float(ruled_out.sum()) / (n_classes - 1) / n_classes
+    easing = min(1.0, worth / ENOUGH_LABELS) ** 2 if is_balanced else 1.0
     decays = tuple(easing * each / len(is_true) for each in precisions)
     if given["weight_decay"] is not None:
         decays = tuple(sorted(set(map(float, np.atleast_1d(given["weight_decay"])))))
