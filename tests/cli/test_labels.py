@@ -165,6 +165,10 @@ def test_near_twins_are_pointed_out(twin, count):
     )
 
 
+def test_a_column_may_itself_be_named_like_a_path(labels):
+    assert labels("x\ta[].b\n0\tc\n0\td\n", ruled_out=("a[].b",)) == (["c", "d"], ["10", "01"])
+
+
 def test_a_path_reaches_into_label_studios_lists(shell, blobs):
     def task(row):
         result = [{"from_name": "not", "value": {"choices": [row["not"]]}}]

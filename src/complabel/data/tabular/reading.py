@@ -37,8 +37,18 @@ def naming(source: TableSource) -> Iterator[None]:
 
 
 def open_table(source: TableSource, column: str, alone: bool = False) -> TabularFile:
-    """Read the table whose header names `column`. With `alone`, that may be its only column."""
-    path_to_column, column = column, paths.root(column)
+    """Read the table that has `column`, which may be a path. With `alone`, that may be its only column."""
+    try:
+        return _open(source, column, alone)
+    except ComplabelError:
+        if paths.root(column) == column:
+            raise
+    table = _open(source, paths.root(column), alone)
+    paths.add_column(table, column)
+    return table
+
+
+def _open(source: TableSource, column: str, alone: bool) -> TabularFile:
     if not isinstance(source, str | PathLike):
         table = typed_files.frame_table(source)
     elif (signature := _signature(path := Path(source))) == _PARQUET:
@@ -50,7 +60,6 @@ def open_table(source: TableSource, column: str, alone: bool = False) -> Tabular
     table.index(column)
     if not len(table):
         raise ComplabelError("there are no rows under the header")
-    paths.add_column(table, path_to_column)
     return table
 
 
