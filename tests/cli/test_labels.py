@@ -155,7 +155,9 @@ def test_names_with_marks_in_them_are_still_classes(labels, names):
     assert labels(column(*names))[0] == names
 
 
-@pytest.mark.parametrize(("twin", "count"), [("KÃ¤se", 1), ("Kase", 1), ("Kä-se", 1), ("Kise", 0)])
+@pytest.mark.parametrize(
+    ("twin", "count"), [("KÃ¤se", 1), ("Kase", 1), ("Kä-se", 1), ("Käse.", 1), ("Kise", 0)]
+)
 def test_near_twins_are_pointed_out(twin, count):
     notes = twin_notes(Classes(["Käse", "C", "C++", "-1", "1", twin]))
     assert (

@@ -1,4 +1,4 @@
-"""The default classifier on a data set that played no part in choosing the defaults."""
+"""The default classifier on PENDIGITS, whose test rows come from other writers."""
 
 import numpy as np
 import pytest

@@ -79,7 +79,7 @@ class Classes:
 
 
 def twin_notes(classes: Classes) -> list[str]:
-    """Warnings on names that differ only in their accents, their encoding or a dash between words."""
+    """Warnings on names that differ only in their accents, their encoding, a dash or a full stop."""
     first: dict[str, str] = {}
     return [
         f"Warning: {twin!r} and {name!r} are read as two classes. If they are one, spell it one way."
@@ -141,7 +141,7 @@ def _bare(name: str) -> str:
     with suppress(UnicodeError):  # UTF-8 that was read as Windows-1252
         name = name.encode("cp1252").decode()
     letters = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", key(name)))
-    return re.sub(r"(?<=[^\W\d])[_-](?=[^\W\d])", "", letters)
+    return re.sub(r"(?<=[^\W\d])[_-](?=[^\W\d])", "", letters).removesuffix(".")
 
 
 def _order(name: str) -> tuple[bool, float, str]:
