@@ -210,9 +210,11 @@ def test_bad_input(parameters, x, y, message):
         model.predict(X)
 
 
-def test_the_documented_example_and_parameters():
+@pytest.mark.parametrize("shortcut", ["steps=100, ", pytest.param("", marks=pytest.mark.slow)])
+def test_the_documented_example_and_parameters(shortcut):
     page, names = (ROOT / "docs/classifier.md").read_text(encoding="utf-8"), {}
-    exec(re.search("```python\n(.*?)```", page, re.DOTALL)[1], names)
+    code = re.search("```python\n(.*?)```", page, re.DOTALL)[1]
+    exec(code.replace("Classifier(", f"Classifier({shortcut}"), names)
     true_accuracy = accuracy(names["model"], names["X"][1400:], names["y"][1400:])
     assert true_accuracy > 0.85  # chance is 0.1
     assert names["estimate"].low < true_accuracy < names["estimate"].high

@@ -114,7 +114,7 @@ def train_on(
     """A network for each weight decay with which training did not diverge."""
     takes_masks = recipe.method.several_labels or task.ruled_out.sum(1).max() > 1
     labels = task.ruled_out if takes_masks else task.ruled_out.argmax(1)
-    streams = partial(stream, task.seed)
+    streams, priors = partial(stream, task.seed), task.shares.tolist() if recipe.method is BALANCED else None
     problem = problem_from_rows(
         recipe,
         task.x,
@@ -132,7 +132,7 @@ def train_on(
         train=replace(problem.train, x=task.scaling(problem.train.x, in_place=True)),
         validation=replace(problem.validation, x=task.scaling(problem.validation.x, in_place=True)),
         transition=task.matrix if task.is_stated else None,
-        priors=task.shares.tolist() if recipe.method is BALANCED else None,
+        priors=priors,
     )
     (outcomes,) = train(recipe, [problem], "torch", task.device, report)
     finite = {decay: each for decay, each in zip(recipe.weight_decays, outcomes, strict=True) if each}
