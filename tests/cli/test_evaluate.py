@@ -111,7 +111,7 @@ def test_stated_items_do_not_vote_on_each_other():
     """Some pictures have a twin with equal features, but of another class."""
     frame = crowd()[::3].drop(columns="guess")
     twins = frame.assign(picture="twin of " + frame["picture"], answer="no")[frame["answer"] == "yes"]
-    options = {"asked": "asked", "answer": "answer", "features": "x,y", "steps": 1}
+    options = {"asked": "asked", "answer": "answer", "features": "x,y", "steps": 1, "model": "linear"}
     assert fit_table(pd.concat([frame, twins]), **options)[1].contested_items == len(twins)
     assert fit_table(pd.concat([frame, twins]), item="picture", **options)[1].contested_items == 0
 
@@ -119,6 +119,7 @@ def test_stated_items_do_not_vote_on_each_other():
 def test_an_outvoted_answer_has_no_say_in_training_and_the_model_names_nobody():
     frame = crowd(careless=0.15)
     options = {"asked": "asked", "answer": "answer", "features": "x,y", "labeller": "worker", "steps": 20}
+    options["model"] = "linear"
     is_wrong = (frame["class"] == frame["asked"]) != (frame["answer"] == "yes")
     model, estimate = fit_table(frame, **options)
     # Some rows become wrong in another way: a missed yes turns into a yes for another class.

@@ -28,7 +28,7 @@ def test_help_has_valid_examples_and_the_page_has_every_option(command, capsys):
     assert [flag for flag in re.findall(r"--[a-z][a-z-]+", text) if f"`{flag}" not in PAGE] == []
 
 
-@pytest.mark.parametrize("shortcut", [["--steps", "100"], pytest.param([], marks=pytest.mark.slow)])
+@pytest.mark.parametrize("shortcut", [["--model", "neighbours"], pytest.param([], marks=pytest.mark.slow)])
 def test_the_first_example(shell, shortcut):
     for line in re.search("```sh\n(.*?)```", PAGE, re.DOTALL)[1].splitlines():
         program, *arguments = shlex.split(line)
@@ -43,7 +43,7 @@ def test_the_first_example(shell, shortcut):
 
 
 def test_the_python_example(shell, monkeypatch):
-    monkeypatch.setitem(DEFAULTS, "steps", 100)
+    monkeypatch.setitem(DEFAULTS, "model", "neighbours")
     load_digits(as_frame=True).frame.to_csv("digits.csv", index=False)
     shell("simulate digits.csv --is target --out weak.csv")
     exec(example("docs/own-labels.md", "python"), names := {})

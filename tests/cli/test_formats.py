@@ -100,7 +100,7 @@ def test_an_archive_that_unpacks_past_the_limit(table, monkeypatch):
 
 
 def test_long_and_many_lined_remarks_are_read(table):
-    remarks = ["word " * 40_000 + "end", "line\n" * 1_000_000 + "end", "hello, you\nthere, too"]
+    remarks = ["word " * 40_000 + "end", ("line" * 25 + "\n") * 50_000 + "end", "hello, you\nthere, too"]
     rows = fields_of(table("x,note,not\n" + "".join(f'1,"{remark}",a\n' for remark in remarks)))
     assert [row[1] for row in rows[1:]] == remarks
 

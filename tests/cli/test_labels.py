@@ -129,8 +129,10 @@ def test_a_column_of_marks_for_each_class(labels, header, on, off, classes):
     assert labels(text, classes, ruled_out=names) == (["cat", "cow", "dog"], ["001", "110", "100"])
 
 
-def test_several_peoples_labels_of_the_classes_0_and_1_are_no_marks(labels):
-    assert labels("a\tb\tc\n0\t0\t0\n1\t\t1\n", ruled_out=("a", "b", "c")) == (["0", "1"], ["10", "01"])
+@pytest.mark.parametrize("classes", [["0", "1"], ["x", "y"]])
+def test_several_peoples_labels_of_classes_named_like_marks_are_no_marks(labels, classes):
+    text = "a\tb\tc\n{0}\t{0}\t{0}\n{1}\t\t{1}\n".format(*classes)
+    assert labels(text, ruled_out=("a", "b", "c")) == (classes, ["10", "01"])
 
 
 @pytest.mark.parametrize("joiner", ["#", "-", "::", "_", " and ", " • "])

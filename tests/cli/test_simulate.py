@@ -27,7 +27,9 @@ def test_answers_are_truthful_and_the_suggested_command_runs(shell, known):
     rows = shell.read("a crowd.csv")
     truth = ["yes" if row["asked"] == true["class"] else "no" for true, row in zip(known, rows, strict=True)]
     assert [row["answer"] for row in rows] == truth and 520 < truth.count("yes") < 680
-    assert "with 2 feature columns" in shell(printed.split("Next: complabel")[1] + " --steps 2")
+    assert "with 2 feature columns" in shell(
+        printed.split("Next: complabel")[1] + " --model linear --steps 2"
+    )
 
 
 def test_nothing_that_spells_the_class_is_kept(shell, known):

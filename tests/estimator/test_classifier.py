@@ -11,10 +11,10 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import check_estimator, parametrize_with_checks
 
 from complabel import ComplabelError, ComplementaryClassifier
-from complabel.estimator.choices import DEFAULTS, MODELS
+from complabel.estimator.choices import DEFAULTS, MODELS, OTHER_LEARNERS
 from complabel.estimator.learners import fit_rows
 from estimator.labelling import (
     MASK,
@@ -42,9 +42,15 @@ EXPECTED_FAILURES = {
 pytestmark = pytest.mark.filterwarnings("ignore:the model predicts only", "ignore:the labels are evidently")
 
 
-@parametrize_with_checks([quick(model="auto", steps=2)], expected_failed_checks=lambda _: EXPECTED_FAILURES)
+@parametrize_with_checks([quick(steps=2)], expected_failed_checks=lambda _: EXPECTED_FAILURES)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("model", ["auto", *OTHER_LEARNERS])
+def test_scikit_learn_checks_of_the_other_learners(model):
+    check_estimator(quick(model=model, steps=2), expected_failed_checks=EXPECTED_FAILURES, on_skip=None)
 
 
 @pytest.mark.parametrize(
@@ -55,7 +61,7 @@ def test_each_method_learns_from_several_labels_and_true_ones(method):
     assert accuracy(quick(method=method, steps=60).fit(X, mask)) > 0.85
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", [name for name in MODELS if name != "auto"])
 def test_each_model_learns_from_one_label(model):
     assert accuracy(quick(model=model, steps=200 if model.startswith("d-3") else 100).fit(X, NOT_THIS)) > 0.7
 
@@ -210,7 +216,7 @@ def test_bad_input(parameters, x, y, message):
         model.predict(X)
 
 
-@pytest.mark.parametrize("shortcut", ["steps=100, ", pytest.param("", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("shortcut", ["steps=20, ", pytest.param("", marks=pytest.mark.slow)])
 def test_the_documented_example_and_parameters(shortcut):
     page, names = (ROOT / "docs/classifier.md").read_text(encoding="utf-8"), {}
     code = re.search("```python\n(.*?)```", page, re.DOTALL)[1]

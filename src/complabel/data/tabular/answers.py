@@ -59,9 +59,8 @@ def as_class_names(
     """If each column marks the rows that rule out the class in its name: columns with that name instead."""
     meanings = {"x": 1} | words.meanings()
     said = {name: list(map(_word, each.spellings)) for name, each in columns.items()}
-    if len(columns) < 2 or not all(
-        word in MISSING or word in meanings for each in said.values() for word in each
-    ):
+    found = [meanings.get(word) for word in set().union(*said.values()) - MISSING]
+    if len(columns) < 2 or None in found or found.count(1) != 1:
         return {}
     signs = {name: np.array([meanings.get(word, 0) for word in each]) for name, each in said.items()}
     marks = np.column_stack([signs[name][each.codes] for name, each in columns.items()])

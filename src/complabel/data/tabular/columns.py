@@ -149,8 +149,6 @@ def _content(table: TabularFile, index: int) -> Content:
     filled = list(compress(fields, ~is_gap(pa.chunked_array([fields], "string")).to_numpy()))
     if length := _length_of_lists(filled):
         return length
-    if _is_prose(filled[:BATCH_ROWS]):
-        return Prose()
     distinct = list(set(filled))
     are_plain = ~np.isnan(decimals.parse_column(pa.chunked_array([distinct], "string"), "."))
     others = {
@@ -158,6 +156,8 @@ def _content(table: TabularFile, index: int) -> Content:
         for field in compress(distinct, ~are_plain)
         if decimals.amount(field, ",") is None and not _INFINITE.fullmatch(field)
     }
+    if others and _is_prose(filled[:BATCH_ROWS]):
+        return Prose()
     numbers = set(distinct) - others
     with_units = set(filter(_WITH_UNIT.fullmatch, others))
     codes = set(filter(_CODE.fullmatch, others)) - with_units
@@ -179,7 +179,7 @@ def _content(table: TabularFile, index: int) -> Content:
 
 def _is_prose(filled: list[str]) -> bool:
     texts = (field[:200] for field in filled if not field.startswith(("[{", '{"', '["')))  # JSON is none
-    return sum(len(_WORD.findall(text)) for text in texts) >= _PROSE_WORDS * len(filled) > 0
+    return sum(len(_WORD.findall(text)) for text in texts) >= _PROSE_WORDS * len(filled)
 
 
 def _layout(table: TabularFile, index: int, first: str) -> str | None:
@@ -212,7 +212,7 @@ def _as_times(table: TabularFile, index: int, layout: str) -> tuple[Fields, np.n
 
 def _refuse_two_units(column: pa.ChunkedArray, where: Where, cure: str) -> None:
     """Dollars and euros are not one scale. Nor are 5% and 5, since that could mean 5% too."""
-    if not is_text(column) or not any(map(decimals.unit, as_text(column[:BATCH_ROWS]).to_pylist())):
+    if not is_text(column) or not decimals.UNIT.search("".join(column[:BATCH_ROWS].drop_null().to_pylist())):
         return
     fields = Fields.of(compute.if_else(is_gap(column), "", as_text(column)), where)
     units = {

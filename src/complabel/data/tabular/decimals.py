@@ -14,8 +14,8 @@ _NUMBER = {
     mark: re.compile(rf"[+-]?([1-9]\d{{0,2}}([{other}'’\s]\d{{3}})+|\d*)([{mark}]\d*)?([eE][+-]?\d+)?")
     for mark, other in (".,", ",.")
 }
-_UNIT = r"(?:US|[AC])?[$€£¥₹]|%"
-_AMOUNT = re.compile(rf"([+−-]?)(?:({_UNIT})\s?(.+)|(.+?)\s?({_UNIT}))")
+UNIT = re.compile(r"(?:US|[AC])?[$€£¥₹]|%")
+_AMOUNT = re.compile(rf"([+−-]?)(?:({UNIT.pattern})\s?(.+)|(.+?)\s?({UNIT.pattern}))")
 _LARGEST = 3.4e38  # features are stored as float32
 
 
