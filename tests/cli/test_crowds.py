@@ -12,7 +12,7 @@ import pytest
 from complabel import load_model
 from examples import text_of
 
-FIT = "fit train.csv --out my.model --steps 60 --hidden 16"
+FIT = "fit train.csv --out my.model --steps 60 --hidden 16 --method scl-nl"
 CLASSES = ("ant", "bee", "cow")
 
 
@@ -121,7 +121,9 @@ def test_candidate_sets(shell, blobs):
     classes = tuple("abcdef")
     rows = [row | {"maybe": f"{row['class']};{row['not']}"} for row in blobs(600, classes)]
     shell.write("train.csv", rows)
-    assert "Trained proden" in shell(f"{FIT} --candidates maybe --features x,y --steps 150 --hidden 32")
+    assert "Trained proden" in shell(
+        f"{FIT} --candidates maybe --features x,y --steps 150 --hidden 32 --method auto"
+    )
     assert true_accuracy(shell, blobs(300, classes, seed=1)) > 0.9
 
 

@@ -53,7 +53,7 @@ def assert_honest(found, accuracy):
     assert abs(points.mean() - accuracy) < 4 * points.std() / len(points) ** 0.5
 
 
-@pytest.mark.parametrize("k", [3, 10])
+@pytest.mark.parametrize("k", [pytest.param(3, marks=pytest.mark.slow), 10])
 @pytest.mark.parametrize("n", [100, pytest.param(5000, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("accuracy", [pytest.param(0.6, marks=pytest.mark.slow), 0.95])
 def test_coverage_with_uniform_labels(k, n, accuracy):

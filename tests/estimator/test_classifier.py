@@ -79,7 +79,8 @@ def test_labels_and_masks_give_one_model_and_the_seed_decides_it():
 @pytest.mark.parametrize("alpha", [None, 0.1])
 def test_a_kind_of_label_may_be_rare_or_absent(n_true, alpha):
     mask = np.where(np.arange(1200)[:, None] < n_true, ~np.eye(4, dtype=bool)[TRUTH], MASK)
-    assert accuracy(quick(alpha=alpha and (alpha if n_true < 600 else 1 - alpha)).fit(X, mask)) > 0.85
+    model = quick(alpha=alpha and (alpha if n_true < 600 else 1 - alpha), steps=20, learning_rate=0.02)
+    assert accuracy(model.fit(X, mask)) > 0.85
 
 
 def test_alpha_one_ignores_complementary_labels():
