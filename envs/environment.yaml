@@ -4,6 +4,7 @@ channels:
 dependencies:
   - python=3.11
   - charset-normalizer=3
+  - cloudpickle=3
   - jinja2=3.1
   - liac-arff=2.5.0
   - markdown-it-py=4
@@ -25,5 +26,6 @@ dependencies:
   - urllib3=2
   - pip
   - pip:
+      - kornia==0.10.0 # as in requirements.txt
       - ncompress==1.0.2 # conda-forge does not have it
       - openml==0.15.1 # conda-forge's build demands NumPy 1

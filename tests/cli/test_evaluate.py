@@ -96,7 +96,7 @@ def test_items_are_found_although_no_one_column_tells_them(shell):
     frame = grades.join(frame).assign(seconds=rng.random(1200)).sample(frac=1, random_state=0)
     frame.to_csv("crowd.csv", index=False)
     assert shell.json(EVALUATE)["items"] == 400
-    summary = shell(f"fit crowd.csv {ANSWERS} --ignore guess --steps 1 --out my.model")
+    summary = shell(f"fit crowd.csv {ANSWERS} --ignore guess --model linear --steps 1 --out my.model")
     assert "1,200 labelled rows belong to 400 items" in summary
 
 
@@ -111,7 +111,7 @@ def test_stated_items_do_not_vote_on_each_other():
     """Some pictures have a twin with equal features, but of another class."""
     frame = crowd()[::3].drop(columns="guess")
     twins = frame.assign(picture="twin of " + frame["picture"], answer="no")[frame["answer"] == "yes"]
-    options = {"asked": "asked", "answer": "answer", "features": "x,y", "steps": 1}
+    options = {"asked": "asked", "answer": "answer", "features": "x,y", "steps": 1, "model": "linear"}
     assert fit_table(pd.concat([frame, twins]), **options)[1].contested_items == len(twins)
     assert fit_table(pd.concat([frame, twins]), item="picture", **options)[1].contested_items == 0
 
@@ -119,6 +119,7 @@ def test_stated_items_do_not_vote_on_each_other():
 def test_an_outvoted_answer_has_no_say_in_training_and_the_model_names_nobody():
     frame = crowd(careless=0.15)
     options = {"asked": "asked", "answer": "answer", "features": "x,y", "labeller": "worker", "steps": 20}
+    options["model"] = "linear"
     is_wrong = (frame["class"] == frame["asked"]) != (frame["answer"] == "yes")
     model, estimate = fit_table(frame, **options)
     # Some rows become wrong in another way: a missed yes turns into a yes for another class.
@@ -166,7 +167,7 @@ def test_what_fit_prints_fills_at_most_one_screen(shell, trouble):
         frame = frame[(frame["asked"] == frame["guess"]) | (frame["y"] > 1)]
     frame.to_csv("crowd.csv", index=False)
     flags = f"{ANSWERS} --labeller worker --features x,y" + " --is gold" * (trouble == "gold")
-    lines = shell(f"fit crowd.csv {flags} --steps 50 --out my.model").splitlines()
+    lines = shell(f"fit crowd.csv {flags} --model mlp --steps 50 --out my.model").splitlines()
     assert lines[0].startswith("Warning" if trouble == "chosen questions" else "Estimated accuracy")
     assert sum(len(textwrap.wrap(line, 80)) or 1 for line in lines) <= 24
 

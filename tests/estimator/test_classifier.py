@@ -11,11 +11,11 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import check_estimator, parametrize_with_checks
 
 from complabel import ComplabelError, ComplementaryClassifier
-from complabel.estimator.choices import DEFAULTS, MODELS
-from complabel.estimator.fitting import fit_rows
+from complabel.estimator.choices import DEFAULTS, MODELS, OTHER_LEARNERS
+from complabel.estimator.learners import fit_rows
 from estimator.labelling import (
     MASK,
     NOT_THIS,
@@ -47,6 +47,12 @@ def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("model", ["auto", *OTHER_LEARNERS])
+def test_scikit_learn_checks_of_the_other_learners(model):
+    check_estimator(quick(model=model, steps=2), expected_failed_checks=EXPECTED_FAILURES, on_skip=None)
+
+
 @pytest.mark.parametrize(
     "method", ["auto", "scl-nl", "pc-sigmoid", "pc-ramp", "ova-sigmoid", "ova-ramp", "pl", "ml"]
 )
@@ -55,7 +61,7 @@ def test_each_method_learns_from_several_labels_and_true_ones(method):
     assert accuracy(quick(method=method, steps=60).fit(X, mask)) > 0.85
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", [name for name in MODELS if name != "auto"])
 def test_each_model_learns_from_one_label(model):
     assert accuracy(quick(model=model, steps=200 if model.startswith("d-3") else 100).fit(X, NOT_THIS)) > 0.7
 
@@ -73,7 +79,8 @@ def test_labels_and_masks_give_one_model_and_the_seed_decides_it():
 @pytest.mark.parametrize("alpha", [None, 0.1])
 def test_a_kind_of_label_may_be_rare_or_absent(n_true, alpha):
     mask = np.where(np.arange(1200)[:, None] < n_true, ~np.eye(4, dtype=bool)[TRUTH], MASK)
-    assert accuracy(quick(alpha=alpha and (alpha if n_true < 600 else 1 - alpha)).fit(X, mask)) > 0.85
+    model = quick(alpha=alpha and (alpha if n_true < 600 else 1 - alpha), steps=20, learning_rate=0.02)
+    assert accuracy(model.fit(X, mask)) > 0.85
 
 
 def test_alpha_one_ignores_complementary_labels():
@@ -135,14 +142,13 @@ def test_a_grid_search_over_a_pipeline_prefers_the_model_that_learns(y):
     assert accuracy(search, X, NAMES[TRUTH]) > 0.85
 
 
-def test_progress_rises_to_its_total_and_the_input_is_untouched():
-    x, seen = X.astype(np.float32), []
-    fit_rows(
-        quick().get_params(), x, MASK, np.arange(len(x)), np.ones(len(x)), lambda *each: seen.append(each)
-    )
+@pytest.mark.parametrize("model", ["auto", "mlp"])
+def test_progress_rises_to_its_total_and_the_input_is_untouched(model):
+    x, seen, parameters = X[:100].astype(np.float32), [], quick(model=model, steps=4).get_params()
+    fit_rows(parameters, x, MASK[:100], np.arange(100), np.ones(100), lambda *each: seen.append(each))
     done, totals = zip(*seen, strict=True)
     assert list(done) == sorted(set(done)) and set(totals) == {done[-1]}
-    assert np.array_equal(x, X.astype(np.float32))
+    assert np.array_equal(x, X[:100].astype(np.float32))
 
 
 def test_fitting_copies_the_rows_only_once():
@@ -166,6 +172,7 @@ def changed(array, place, value, dtype=None):
     [
         ({"method": "pc-hinge"}, X, MASK, "method must be one of auto, ova"),
         ({"model": "tree"}, X, MASK, "model must be"),
+        ({"model": "trees", "alpha": 1}, X, MASK, "alpha is for networks"),
         ({"alpha": 2}, X, MASK, "alpha must be"),
         *(({"weight_decay": each}, X, MASK, "weight_decay must be") for each in ([], -1, "a", [np.nan])),
         ({"weight_decay": 1e38}, X, MASK, "diverged"),
@@ -210,11 +217,13 @@ def test_bad_input(parameters, x, y, message):
         model.predict(X)
 
 
-def test_the_documented_example_and_parameters():
+@pytest.mark.parametrize("shortcut", ["steps=20, ", pytest.param("", marks=pytest.mark.slow)])
+def test_the_documented_example_and_parameters(shortcut):
     page, names = (ROOT / "docs/classifier.md").read_text(encoding="utf-8"), {}
-    exec(re.search("```python\n(.*?)```", page, re.DOTALL)[1], names)
+    code = re.search("```python\n(.*?)```", page, re.DOTALL)[1]
+    exec(code.replace("Classifier(", f"Classifier({shortcut}"), names)
     true_accuracy = accuracy(names["model"], names["X"][1400:], names["y"][1400:])
-    assert true_accuracy > 0.5  # chance is 0.1
+    assert true_accuracy > 0.85  # chance is 0.1
     assert names["estimate"].low < true_accuracy < names["estimate"].high
     assert ComplementaryClassifier().get_params() == DEFAULTS
     assert [name for name in (*DEFAULTS, *MODELS, *EXPECTED_FAILURES) if f"`{name}`" not in page] == []

@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from complabel.data.tabular import typed_files
+from complabel.data.tabular import paths, typed_files
 from complabel.data.tabular.delimited import delimited_table
 from complabel.data.tabular.header import RowSource, find_header, text_sources
 from complabel.data.tabular.table import TabularFile
@@ -37,7 +37,18 @@ def naming(source: TableSource) -> Iterator[None]:
 
 
 def open_table(source: TableSource, column: str, alone: bool = False) -> TabularFile:
-    """Read the table whose header names `column`. With `alone`, that may be its only column."""
+    """Read the table that has `column`, which may be a path. With `alone`, that may be its only column."""
+    try:
+        return _open(source, column, alone)
+    except ComplabelError:
+        if paths.root(column) == column:
+            raise
+    table = _open(source, paths.root(column), alone)
+    paths.add_column(table, column)
+    return table
+
+
+def _open(source: TableSource, column: str, alone: bool) -> TabularFile:
     if not isinstance(source, str | PathLike):
         table = typed_files.frame_table(source)
     elif (signature := _signature(path := Path(source))) == _PARQUET:
