@@ -1,7 +1,11 @@
 """A step of LeNet in the plain loop beside a bare torch loop. `make bench` includes it."""
 
 import argparse
+import os
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from multiprocessing import get_context
+from unittest import mock
 
 import numpy as np
 
@@ -10,16 +14,26 @@ from benchmarks.timings import seconds_of
 from complabel.experiments.trials import trial_problem
 from complabel.training.engines import train
 
-CELL, STEPS, ROUNDS = Name("convolutional", "mnist", "lenet", "op"), 100, 7
+CELL = Name("convolutional", "mnist", "lenet", "op")
+STEPS, ROUNDS = 40, 41
 
 
 def lenet_step(mirror: str | None) -> dict[str, float]:
-    """Time a step in milliseconds. The two take turns, with the same network, loss, optimiser and rows."""
+    """Time a step in milliseconds, in a process that keeps its freed memory as the workflow's jobs do."""
+    from complabel.pipeline.launch import speed_up_short_jobs
+
+    with mock.patch.dict(os.environ, OMP_NUM_THREADS="1"):
+        speed_up_short_jobs()
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            return process.submit(_in_turns, mirror).result()
+
+
+def _in_turns(mirror: str | None) -> dict[str, float]:
+    """Both loops have the same network, loss, optimiser and rows."""
     import torch
 
     from complabel.training.convolutional import lenet
 
-    torch.set_num_threads(1)
     spec = paper_specs("matched", CELL.table)[CELL]
     problem = trial_problem(spec, *load_rows(spec, mirror), 0)
     recipe = replace(spec.recipe, epochs=None, steps=STEPS)

@@ -111,9 +111,9 @@ def measure_engines(mirror: str | None) -> dict:
             f"{name} ({later[name].engine})": ask("plain", timings.later_method, later[name], steps, mirror)
             for name, steps in LATER_STEPS.items()
         }
-        figures["lenet"] = {"LeNet": ask("plain", images.lenet_step, mirror)}
     return {
         **figures,
+        "lenet": {"LeNet": images.lenet_step(mirror)},
         "cells": _with_ratios(cells, figures),
         "paper": _with_ratios(_extrapolate(cells), figures),
     }
