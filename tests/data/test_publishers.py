@@ -86,7 +86,7 @@ def test_a_zip_of_two_files_is_downloaded_once(server, tiny, fetched):
     assert server.requests == ["/both.zip"]
 
 
-def test_cifars_files_come_from_one_tar_and_each_has_a_pin(server, tiny, fetched, refusal):
+def test_cifars_files_come_from_one_tar_and_each_has_a_pin(server, tiny, fetched, refusal, kept):
     batches, packed = {"a.bin": bytes([1, 9, 8, 7, 0, 6, 5, 4]), "b.bin": bytes([1, 3, 2, 1])}, io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w:gz") as archive:
         for name, content in {"._a.bin": b"a Mac's notes", **batches}.items():
@@ -103,6 +103,7 @@ def test_cifars_files_come_from_one_tar_and_each_has_a_pin(server, tiny, fetched
     dataset = fetched(tiny(files=files, **entry))
     assert dataset.features.tolist() == [[9, 8, 7], [6, 5, 4], [3, 2, 1]] and dataset.facts() == facts
     assert dataset.labels.tolist() == [1, 0, 1] and server.requests == ["/all.tar.gz"]
+    kept.unlink()
     assert "does not hold the pinned a.bin" in refusal(tiny(files=[replace(files[0], sha1="0")], **entry))
     assert "does not hold c.bin" in refusal(tiny(files=[replace(files[0], name="c.bin")], **entry))
 
