@@ -122,6 +122,12 @@ def test_the_networks_have_their_usual_sizes(name, shape, parameters):
     assert sum(each.numel() for each in network.parameters()) == parameters
 
 
+@pytest.mark.parametrize("width", [7, 15, 16])
+def test_a_narrow_resnet_keeps_the_memory_layout_that_does_not_crash_torch(width):
+    weights = NETWORKS["resnet18"]((3, 8, 8), 4, width=width, max_pool=False).features[0][0].weight
+    assert weights.is_contiguous() == (width < 16)
+
+
 @pytest.mark.parametrize(("risk", "loss"), [("pc", "sigmoid"), ("fwd", ""), ("proden", ""), ("crdpll", "")])
 def test_the_loop_reads_nothing_back_before_it_validates(risk, loss, monkeypatch):
     """The meta device has no values: the first attempt to read one fails, and shows how far training got."""

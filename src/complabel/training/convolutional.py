@@ -12,10 +12,11 @@ from complabel.util.image_shapes import Shape
 class Classifier(nn.Module):
     """`features` maps images to vectors [n, head.in_features], and `head` maps those to scores."""
 
-    def __init__(self, features: nn.Module, n_features: int, n_classes: int) -> None:
+    def __init__(self, features: nn.Module, n_features: int, n_classes: int, channels_last: bool = True):
         super().__init__()
         self.features, self.head = features, nn.Linear(n_features, n_classes)
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        if channels_last:  # which is faster
+            self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, images: Tensor) -> Tensor:
         return self.head(self.features(images))
@@ -43,7 +44,9 @@ def resnet(depths: tuple[int, ...], shape: Shape, n_classes: int, width: int, ma
         for block in range(depth):
             layers.append(_Residual(channels, width * 2**stage, stride=2 if stage and not block else 1))
             channels = width * 2**stage
-    return Classifier(nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten()), channels, n_classes)
+    features = nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten())
+    # With the channels last, torch 2.13 crashes on a CPU if a shortcut has fewer of them than a vector holds.
+    return Classifier(features, channels, n_classes, channels_last=width >= 16)
 
 
 class _Residual(nn.Module):
