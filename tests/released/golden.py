@@ -9,6 +9,7 @@ from contextlib import chdir
 from functools import cache
 from pathlib import Path
 
+import torch  # noqa: F401  (now, or the limit on threads would miss the first run)
 from threadpoolctl import threadpool_limits
 
 from complabel.config.schema import Training
