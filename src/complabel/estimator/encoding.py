@@ -1,7 +1,7 @@
 """From columns to the matrix that a learner reads. Everything here is learnt from training rows alone."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from complabel.data.tabular import times
+from complabel.data.tabular.classes import Classes
 from complabel.data.tabular.columns import OTHER, Content, FeatureColumn, Prose, Times
 from complabel.data.tabular.ids import is_id_name, looks_like_id
 from complabel.data.tabular.table import fold, listing
@@ -193,3 +194,25 @@ def _counts(column: FeatureColumn, codes: np.ndarray) -> Counter[str]:
         common = {text: count for text, count in spellings.items() if count >= least}
         counts.update(common if len(common) > 1 else {folded: total})
     return counts
+
+
+def notes(features: list[Feature], classes: Classes) -> Iterator[str]:
+    """Say how the columns that are not plain numbers were encoded."""
+    if words := [f"{each.name} ({each.width:,})" for each in features if each.words]:
+        yield f"Text columns encoded as words: {listing(words)}."
+    if timed := [each.name for each in features if each.layout]:
+        yield f"Dates and times encoded as numbers: {listing(timed)}."
+    texts = {feature.name: feature.categories for feature in features if feature.categories is not None}
+    if texts:
+        sizes = [f"{name} ({len(categories)})" for name, categories in texts.items()]
+        yield f"Text columns encoded as categories: {listing(sizes)}."
+    if gaps := [name for name, categories in texts.items() if "" in categories]:
+        yield f"Missing text filled with a category of its own: {listing(gaps)}."
+    if cased := [name for name, each in texts.items() if len(set(map(fold, each))) < len(each)]:
+        yield f"Values that differ only in letter case are kept apart, as each is common: {listing(cased)}."
+    for name, categories in texts.items():
+        if all(classes.find(text) is not None for text in categories if text):
+            yield (
+                f"The feature {name!r} holds class names. "
+                f"If they are labels, give it to {option('true')} or {option('ignore')}."
+            )

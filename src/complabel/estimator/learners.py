@@ -1,7 +1,7 @@
 """Fitting rows by the classifier's parameters: one learner, or the mix of those that suit the rows."""
 
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
@@ -51,6 +51,17 @@ class Fitted:
     weight_decay: float | None
     shares: dict[str, float]  # of each learner that was tried, in the scores
     left_out: dict[str, str]  # why each other one was not
+
+    def notes(self, n_rows: int) -> Iterator[str]:
+        first, *others = self.shares
+        if others:
+            shares = ", ".join(f"{name} {share:.0%}" for name, share in self.shares.items())
+            yield f"Trained on {n_rows:,} rows, as a mix of {shares}."
+        else:
+            yield f"Trained {self.method} ({first}) on {n_rows:,} rows."
+        for reason in dict.fromkeys(self.left_out.values()):
+            names = [name for name, why in self.left_out.items() if why == reason]
+            yield f"Did not try {' or '.join(names)}: {reason}."
 
 
 def fit_rows(

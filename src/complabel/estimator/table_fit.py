@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from complabel.data.tabular.classes import Classes
 from complabel.data.tabular.columns import CATEGORIES, Content, Prose, read_columns
 from complabel.data.tabular.ids import is_id_name
 from complabel.data.tabular.reading import TableSource, naming
@@ -17,7 +16,6 @@ from complabel.errors import ComplabelError
 from complabel.estimator import encoding, overlap
 from complabel.estimator.accuracy import Estimate
 from complabel.estimator.choices import DEFAULTS, MIN_ROWS, takes_matrix
-from complabel.estimator.encoding import Feature
 from complabel.estimator.labelled_rows import LabelledRows
 from complabel.estimator.labelled_table import LabelledTable, LabelOptions, Names, column_names
 from complabel.estimator.learners import Fitted, fit_rows
@@ -77,7 +75,7 @@ def fit_table(
         *on_items,
         *(_repeated_ids(file, labels.groups[rows]) if labelling.item is None else ()),
         *unused,
-        *_text_notes(inputs, classes),
+        *encoding.notes(inputs, classes),
         *encoding.repairs(inputs, columns, rows),
     ]
 
@@ -87,7 +85,7 @@ def fit_table(
     file.columns.clear()
     fitted, about = _train(x, labels, training, settings, seed)
     model = SavedModel(classes, inputs, fitted.predictor, distinct(overlap.fingerprints(x)), 0.0, about)
-    notes += _training_notes(fitted, len(training))
+    notes += fitted.notes(len(training))
 
     with naming(table):
         predictions = model.scores(columns, each_row[: len(held)], file.numbers[held]).argmax(1)
@@ -166,18 +164,6 @@ def _train(
     return fitted, settings | {"method": fitted.method, "learners": fitted.shares, "seed": seed}
 
 
-def _training_notes(fitted: Fitted, n_rows: int) -> Iterator[str]:
-    first, *others = fitted.shares
-    if others:
-        shares = ", ".join(f"{name} {share:.0%}" for name, share in fitted.shares.items())
-        yield f"Trained on {n_rows:,} rows, as a mix of {shares}."
-    else:
-        yield f"Trained {fitted.method} ({first}) on {n_rows:,} rows."
-    for reason in dict.fromkeys(fitted.left_out.values()):
-        names = [name for name, why in fitted.left_out.items() if why == reason]
-        yield f"Did not try {' or '.join(names)}: {reason}."
-
-
 def _repeated_ids(file: LabelledTable, items: np.ndarray) -> Iterator[str]:
     """Warn of columns that may name items: ids, or text with many values, each in a few of the `items`."""
     rows = file.labels.labelled[first_rows(items)]
@@ -193,24 +179,3 @@ def _repeated_ids(file: LabelledTable, items: np.ndarray) -> Iterator[str]:
             f"Warning: ids repeat in {listing(repeated)}. If rows with one id are one item, name the column "
             f"with {option('item')}, or the estimate can be far too high."
         )
-
-
-def _text_notes(features: list[Feature], classes: Classes) -> Iterator[str]:
-    if words := [f"{each.name} ({each.width:,})" for each in features if each.words]:
-        yield f"Text columns encoded as words: {listing(words)}."
-    if timed := [each.name for each in features if each.layout]:
-        yield f"Dates and times encoded as numbers: {listing(timed)}."
-    texts = {feature.name: feature.categories for feature in features if feature.categories is not None}
-    if texts:
-        sizes = [f"{name} ({len(categories)})" for name, categories in texts.items()]
-        yield f"Text columns encoded as categories: {listing(sizes)}."
-    if gaps := [name for name, categories in texts.items() if "" in categories]:
-        yield f"Missing text filled with a category of its own: {listing(gaps)}."
-    if cased := [name for name, each in texts.items() if len(set(map(fold, each))) < len(each)]:
-        yield f"Values that differ only in letter case are kept apart, as each is common: {listing(cased)}."
-    for name, categories in texts.items():
-        if all(classes.find(text) is not None for text in categories if text):
-            yield (
-                f"The feature {name!r} holds class names. "
-                f"If they are labels, give it to {option('true')} or {option('ignore')}."
-            )
