@@ -46,8 +46,8 @@ def test_learners_that_do_not_fit(shell, change):
 
 
 def test_a_newer_format_is_named(shell):
-    rewrite({"format": 4, "features": "anything"})
-    assert "newer format 4" in shell.refusal(PREDICT)
+    rewrite({"format": 99, "features": "anything"})
+    assert "newer format 99" in shell.refusal(PREDICT)
 
 
 @pytest.mark.parametrize(

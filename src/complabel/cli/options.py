@@ -158,6 +158,7 @@ def _labels(parser: argparse.ArgumentParser) -> None:
     add("--labeller", metavar="COLUMN", help="who gave the label; reports each person's agreement")
     add("--classes", metavar="A,B,C", help="all the classes; any other label is refused")
     add("--ignore", metavar="COLUMNS", help="columns that are not features, separated by commas", **many)
+    add("--random", action="store_true", help="a program drew the labels or questions, and no label is wrong")
     add = group.add_mutually_exclusive_group().add_argument
     wrong = 'the known share of "not" labels that name the true class, such as 0.04'
     add("--noise-rate", metavar="RATE", type=float, help=wrong)

@@ -17,6 +17,7 @@ DEFAULTS: dict[str, Any] = {
     "batch_size": 512,
     "validation_fraction": 0.2,
     "random_state": None,
+    "random": False,
     "noise_rate": 0.0,
     "transition": None,
     "hidden": None,

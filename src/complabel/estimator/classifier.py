@@ -56,6 +56,7 @@ class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
     batch_size : rows of each kind of label in an update
     validation_fraction : the share of rows on which a lone network's weight decay and step are chosen
     random_state : a seed or a NumPy generator
+    random : states that the labels were drawn at random and that none is wrong, which `estimate` needs
     noise_rate : the known chance that a ruled-out class is in fact the true one
     transition : the known matrix of P(label b | class y) at [y, b], in place of uniform labels
     hidden : the units of "mlp"; by default 128, and 256 for PRODEN
@@ -85,6 +86,7 @@ class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
         batch_size: int = DEFAULTS["batch_size"],
         validation_fraction: float = DEFAULTS["validation_fraction"],
         random_state: int | np.random.RandomState | np.random.Generator | None = DEFAULTS["random_state"],
+        random: bool = DEFAULTS["random"],
         noise_rate: float = DEFAULTS["noise_rate"],
         transition: ArrayLike | None = DEFAULTS["transition"],
         hidden: int | None = DEFAULTS["hidden"],
@@ -101,6 +103,7 @@ class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
         self.batch_size = batch_size
         self.validation_fraction = validation_fraction
         self.random_state = random_state
+        self.random = random
         self.noise_rate = noise_rate
         self.transition = transition
         self.hidden = hidden
@@ -199,7 +202,7 @@ class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
         items = (
             voting_items(x, groups) if codes is None else in_order(row_hashes(x) + codes.astype(np.uint64))
         )
-        stated = StatedModel(self.noise_rate or None, self.transition)
+        stated = StatedModel(self.noise_rate or None, self.transition, self.random)
         skipped = np.zeros(len(true), bool)
         return LabelledRows(classes.tolist(), ruled_out, true, items, groups, weights, skipped, stated)
 

@@ -19,6 +19,7 @@ class StatedModel:
 
     noise_rate: float | None = None
     transition: ArrayLike | None = None
+    random: bool = False  # that they are uniform and right
 
     def __bool__(self) -> bool:
         return self.noise_rate is not None or self.transition is not None

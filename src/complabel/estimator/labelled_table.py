@@ -52,6 +52,7 @@ class LabelOptions:
     yes: Names = ()
     no: Names = ()
     skip: Names = ()
+    random: bool = False
 
     def __post_init__(self) -> None:
         self.columns().words.meanings()  # a fault in the options is none of a file's
@@ -174,7 +175,7 @@ class LabelledTable:
             groups=groups,
             weights=np.ones(count),
             skipped=labels.skipped,
-            stated=StatedModel(options.noise_rate, options.matrix(labels.classes)),
+            stated=StatedModel(options.noise_rate, options.matrix(labels.classes), options.random),
             answers=labels.answers,
             labellers=self.labellers.codes if self.labellers else None,
             labeller_names=self.labellers.spellings if self.labellers else (),

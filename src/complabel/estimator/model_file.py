@@ -16,8 +16,9 @@ from complabel.estimator.stored_checks import require
 from complabel.estimator.trees import MissingLibrary
 from complabel.util.files import atomic_writer
 
-# Format 2 added the limits, the decoder and lists of numbers; 3 adds the other learners, words and times.
-FORMAT = 3
+# Format 2 added the limits, the decoder and lists of numbers; 3 the other learners, words and times.
+# Format 4 keeps hashes in place of the training rows' text.
+FORMAT = 4
 
 
 def save_model(model: SavedModel, path: str | PathLike[str]) -> None:
@@ -53,7 +54,7 @@ def load_model(path: str | PathLike[str]) -> SavedModel:
             header = json.loads(archive["header"].tobytes())
             version = header["format"]
             if not version > FORMAT:
-                require(version in (1, 2, 3) and archive.zip.testzip() is None)
+                require(version in range(1, FORMAT + 1) and archive.zip.testzip() is None)
                 return _model(header, archive)
     except MissingLibrary:
         raise
