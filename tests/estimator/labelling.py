@@ -12,6 +12,11 @@ NOT_THIS = uniform_complementary_labels(TRUTH, 4, 0)
 MASK = np.eye(4, dtype=bool)[NOT_THIS]
 
 
+def rings(rng):
+    truth, angles = rng.integers(4, size=1200), rng.random(1200) * 2 * np.pi
+    return (1 + truth + rng.normal(0, 0.03, 1200))[:, None] * np.c_[np.cos(angles), np.sin(angles)], truth
+
+
 def quick(**parameters):
     usual = {"model": "mlp", "steps": 40, "batch_size": 64, "random_state": 0}
     return ComplementaryClassifier(**usual | parameters)

@@ -13,9 +13,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator, parametrize_with_checks
 
-from complabel import ComplabelError, ComplementaryClassifier
+from complabel import ComplabelError, ComplementaryClassifier, fit_table
 from complabel.estimator.choices import DEFAULTS, MODELS, OTHER_LEARNERS
 from complabel.estimator.learners import fit_rows
+from complabel.training import make_problem
 from estimator.labelling import (
     MASK,
     NOT_THIS,
@@ -159,6 +160,22 @@ def test_fitting_copies_the_rows_only_once():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 1.6 * x.nbytes
+
+
+def test_by_default_every_row_is_trained_on(monkeypatch):
+    """A batch of one row makes 1,200 rows too many for the usual 1,000 steps."""
+    drawn, passes = [], make_problem._passes
+    monkeypatch.setattr(make_problem, "_passes", lambda *a: (drawn.extend(e) or e for e in passes(*a)))
+    seen, parameters = [], quick(model="linear", steps=None, batch_size=1).get_params()
+    fitted = fit_rows(parameters, X, MASK, np.arange(1200), np.ones(1200), lambda done, _: seen.append(done))
+    assert set(drawn[: len(seen)]) == set(range(1200))
+    assert "on 1,200 rows." in next(fitted.notes(1200))
+
+
+def test_fit_says_how_many_rows_too_few_steps_reach():
+    frame = pd.DataFrame(X, columns=list("abcdef")).assign(label=NOT_THIS)
+    _, estimate = fit_table(frame, ruled_out="label", model="linear", steps=1)
+    assert "Trained scl-nl (linear) on 512 of 960 rows." in estimate.notes
 
 
 def changed(array, place, value, dtype=None):

@@ -16,7 +16,7 @@ from complabel.estimator.likelihood import Evidence, class_shares
 from complabel.estimator.mixing import folds, mix
 from complabel.methods.context import make_context
 from complabel.methods.surrogates import fwd
-from estimator.labelling import NOT_THIS, TRUTH, X, accuracy, draw_mask, noisy, quick, strongly_biased
+from estimator.labelling import NOT_THIS, TRUTH, X, accuracy, draw_mask, noisy, quick, rings, strongly_biased
 
 pytestmark = pytest.mark.filterwarnings("ignore:the model predicts only")
 
@@ -63,11 +63,6 @@ def test_unequal_shares_are_estimated_and_kept():
 def steps_among_noise(rng):
     x = rng.normal(size=(1200, 20))
     return x, np.digitize(np.abs(x[:, 0]), [0.3, 0.7, 1.2])
-
-
-def rings(rng):
-    truth, angles = rng.integers(4, size=1200), rng.random(1200) * 2 * np.pi
-    return (1 + truth + rng.normal(0, 0.03, 1200))[:, None] * np.c_[np.cos(angles), np.sin(angles)], truth
 
 
 @pytest.mark.parametrize(("rows", "best"), [(steps_among_noise, "trees"), (rings, "neighbours")])

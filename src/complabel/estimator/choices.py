@@ -13,7 +13,7 @@ DEFAULTS: dict[str, Any] = {
     "classes": None,
     "alpha": None,
     "weight_decay": None,
-    "steps": 1000,
+    "steps": None,
     "batch_size": 512,
     "validation_fraction": 0.2,
     "random_state": None,

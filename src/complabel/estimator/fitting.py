@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from complabel.estimator.from_labels import point_estimate
 from complabel.estimator.likelihood import Evidence, class_shares
 from complabel.estimator.predictor import Predictor
 from complabel.estimator.robust_scaling import Scaling
+from complabel.estimator.threads import thread_limit, torch_limit
 from complabel.methods.registry import BALANCED
 from complabel.training.engines import train
 from complabel.training.make_problem import hold_out, problem_from_rows
@@ -47,10 +48,13 @@ class Task:
         return class_shares(self.ruled_out, self.is_true, self.matrix, self.weights)
 
 
-def choose_and_train(
-    recipe: Recipe, task: Task, validation_fraction: float, progress: Progress
-) -> tuple[Predictor, float]:
-    """The trained model, and the weight decay that was chosen."""
+class Trained(NamedTuple):
+    predictor: Predictor
+    decay: float  # the one that was chosen
+    n_used: int  # the rows that it was trained on
+
+
+def choose_and_train(recipe: Recipe, task: Task, validation_fraction: float, progress: Progress) -> Trained:
     has_choice = len(recipe.weight_decays) > 1 or recipe.validate_every != recipe.steps
     total, decay, steps = recipe.steps * (1 + has_choice), recipe.weight_decays[0], recipe.steps
 
@@ -70,9 +74,10 @@ def choose_and_train(
     # The learning rate keeps its schedule, so this run stops at the same point of it.
     final = replace(recipe, weight_decays=(decay,), steps=steps, validate_every=steps)
     rows = hold_out(recipe, task.is_true, partial(stream, task.seed), 0, (0, None))
-    return _predictor(
-        recipe, task, train_on(final, task, *rows, partial(report, total - steps))[decay].last
-    ), decay
+    network = train_on(final, task, *rows, partial(report, total - steps))[decay].last
+    # Each kind of label has its own batches, which repeat no row before they have been through all.
+    n_used = np.minimum(np.bincount(task.is_true[rows[0]]), steps * recipe.batch_size).sum()
+    return Trained(_predictor(recipe, task, network), decay, int(n_used))
 
 
 def _split(recipe: Recipe, task: Task, fraction: float) -> tuple[np.ndarray, np.ndarray]:
@@ -134,7 +139,9 @@ def train_on(
         transition=task.matrix if task.is_stated else None,
         priors=priors,
     )
-    (outcomes,) = train(recipe, [problem], "torch", task.device, report)
+    step = recipe.batch_size * task.x.shape[1] * recipe.model.first_units(len(task.matrix))
+    with torch_limit(thread_limit(step)):
+        (outcomes,) = train(recipe, [problem], "torch", task.device, report)
     finite = {decay: each for decay, each in zip(recipe.weight_decays, outcomes, strict=True) if each}
     if not finite:
         raise ComplabelError("training diverged; lower learning_rate or weight_decay")

@@ -1,6 +1,5 @@
 """Fitting rows by the classifier's parameters: one learner, or the mix of those that suit the rows."""
 
-import sys
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import count
@@ -8,11 +7,12 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
+from threadpoolctl import threadpool_limits
 
 from complabel.errors import ComplabelError
 from complabel.estimator import neighbours, trees
 from complabel.estimator.choices import OTHER_LEARNERS
-from complabel.estimator.fitting import Progress, Task, choose_and_train, train_on
+from complabel.estimator.fitting import Progress, Task, Trained, choose_and_train, train_on
 from complabel.estimator.mixing import folds, mix
 from complabel.estimator.predictor import Mix, Predictor
 from complabel.estimator.robust_scaling import Scaling
@@ -24,6 +24,7 @@ from complabel.estimator.settings import (
     network_choices,
 )
 from complabel.estimator.sparse_linear import PRECISION, train_sparse_linear
+from complabel.estimator.student import train_student
 from complabel.labels.model import check_label_model, has_true_label
 from complabel.methods import registry
 from complabel.training.recipe import Recipe
@@ -51,19 +52,24 @@ class Fitted:
     weight_decay: float | None
     shares: dict[str, float]  # of each learner that was tried, in the scores
     left_out: dict[str, str]  # why each other one was not
+    n_used: int  # the rows that a learner was trained on
 
     def notes(self, n_rows: int) -> Iterator[str]:
         first, *others = self.shares
+        rows = f"{n_rows:,} rows" if self.n_used == n_rows else f"{self.n_used:,} of {n_rows:,} rows"
         if others:
             shares = ", ".join(f"{name} {share:.0%}" for name, share in self.shares.items())
-            yield f"Trained on {n_rows:,} rows, as a mix of {shares}."
+            yield f"Trained on {rows}, as a mix of {shares}."
         else:
-            yield f"Trained {self.method} ({first}) on {n_rows:,} rows."
+            yield f"Trained {self.method} ({first}) on {rows}."
+        if first == "neighbours":
+            yield "Warning: this model holds its training rows, as neighbours must. The default holds none."
         for reason in dict.fromkeys(self.left_out.values()):
             names = [name for name, why in self.left_out.items() if why == reason]
             yield f"Did not try {' or '.join(names)}: {reason}."
 
 
+@threadpool_limits.wrap(1, "blas")  # NumPy's products are all short here; see threads.py
 def fit_rows(
     parameters: Mapping[str, Any],
     x: Any,
@@ -79,7 +85,9 @@ def fit_rows(
     task, method = _task(parameters, x, ruled_out, items, weights, has_recipe)
     if model in OTHER_LEARNERS:
         alone = Mix(0.0, ((1.0, _TRAINERS[model](task.scaling(task.x), task.evidence, task.seed)),))
-        return Fitted(Predictor(task.scaling, None, mix=alone), method, None, {model: 1.0}, {})
+        return Fitted(
+            Predictor(task.scaling, None, mix=alone), method, None, {model: 1.0}, {}, len(task.items)
+        )
 
     held_out, left_out = _plan(task) if is_free else ([], {})
     if model == "auto" and asked:
@@ -90,13 +98,14 @@ def fit_rows(
     )
     shares = [1.0]
     if others:
-        predictor, decay, shares = _mixed(recipe if has_recipe else None, task, others, held_out, progress)
+        trained, shares = _mixed(recipe if has_recipe else None, task, others, held_out, progress)
     elif has_recipe:
-        predictor, decay = choose_and_train(recipe, task, parameters["validation_fraction"], progress)
+        trained = choose_and_train(recipe, task, parameters["validation_fraction"], progress)
     else:
-        predictor, decay = _linear(task)
+        trained = _linear(task)
     first = model if model != "auto" else "mlp" if has_recipe else "linear"
-    return Fitted(predictor, method, decay, dict(zip([first, *others], shares, strict=True)), left_out)
+    by_name = dict(zip([first, *others], shares, strict=True))
+    return Fitted(trained.predictor, method, trained.decay, by_name, left_out, trained.n_used)
 
 
 def _task(
@@ -147,8 +156,6 @@ def _plan(task: Task) -> tuple[list[np.ndarray], dict[str, str]]:
         name: _TOO_SLOW for name, work in _WORK.items() if fits * work(task.x, len(task.matrix)) > MOST_WORK
     }
     if "trees" not in left_out:
-        if sys.platform == "darwin":
-            import torch  # noqa: F401  (first, or it could take up LightGBM's OpenMP library)
         try:
             trees.library()
         except trees.MissingLibrary as error:
@@ -156,15 +163,15 @@ def _plan(task: Task) -> tuple[list[np.ndarray], dict[str, str]]:
     return held_out, left_out
 
 
-def _linear(task: Task) -> tuple[Predictor, float]:
-    """The model for words, and its weight decay."""
+def _linear(task: Task) -> Trained:
+    """The model for words."""
     network = train_sparse_linear(task.scaling(task.x), task.evidence, task.shares)
-    return Predictor(task.scaling, network), PRECISION / len(task.items)
+    return Trained(Predictor(task.scaling, network), PRECISION / len(task.items), len(task.items))
 
 
 def _mixed(
     recipe: Recipe | None, task: Task, others: list[str], held_out: list[np.ndarray], progress: Progress
-) -> tuple[Predictor, float, list[float]]:
+) -> tuple[Trained, list[float]]:
     """Mix the `others` with the recipe's network, or else the linear model. The shares come last."""
     x, evidence, done = task.scaling(task.x), task.evidence, count(1)
     total = (len(others) + 1) * len(held_out) + 2
@@ -181,13 +188,19 @@ def _mixed(
         progress(next(done), total)
         return learner(x[held])
 
+    def final(name: str) -> Any:
+        learner = _TRAINERS[name](x, evidence, task.seed)
+        return train_student(x, learner.scores, task.seed) if name == "neighbours" else learner
+
     sides = [(np.flatnonzero(~is_held), np.flatnonzero(is_held)) for is_held in held_out]
     scores = [np.vstack([trial(name, *side) for side in sides]) for name in (None, *others)]
     (own, *factors), shares = mix(scores, evidence[np.concatenate([held for _, held in sides])])
     # The network is trained even if it has no share, since it is one of the classifier's attributes.
-    predictor, decay = choose_and_train(recipe, task, 0.0, lambda *_: None) if recipe else _linear(task)
+    predictor, decay, n_used = (
+        choose_and_train(recipe, task, 0.0, lambda *_: None) if recipe else _linear(task)
+    )
     progress(next(done), total)
-    kept = [(factor, name) for factor, name in zip(factors, others, strict=True) if factor]
-    learners = tuple((factor, _TRAINERS[name](x, evidence, task.seed)) for factor, name in kept)
+    learners = tuple((factor, final(name)) for factor, name in zip(factors, others, strict=True) if factor)
     progress(next(done), total)
-    return replace(predictor, mix=Mix(own, learners)), decay, shares
+    mixed = replace(predictor, mix=Mix(own, learners))
+    return Trained(mixed, decay, len(task.items) if learners else n_used), shares

@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array, issparse
+from threadpoolctl import threadpool_limits
 
 from complabel.errors import ComplabelError
 from complabel.estimator.likelihood import Evidence
 from complabel.estimator.robust_scaling import CLIP
+from complabel.estimator.threads import thread_limit
 
 LINKS, VOTERS = 8, 5  # the neighbours of a training row, and of a new one
 _ROUNDS, _HOPS, _RATE = 20, 8, 2.0
@@ -58,7 +60,8 @@ def _nearest(rows: Any, queries: Any, count: int) -> np.ndarray:
 
     # By distance, an empty text would be everyone's neighbour.
     index = NearestNeighbors(algorithm="brute", metric="cosine" if issparse(rows) else "euclidean").fit(rows)
-    with config_context(working_memory=_MEGABYTES):
+    limit = thread_limit(rows.size * (rows if queries is None else queries).shape[0])
+    with config_context(working_memory=_MEGABYTES), threadpool_limits(limit, "openmp"):
         return index.kneighbors(queries, min(count, rows.shape[0] - 1), return_distance=False)
 
 

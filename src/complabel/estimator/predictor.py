@@ -10,6 +10,7 @@ from complabel.estimator.neighbours import Neighbours
 from complabel.estimator.robust_scaling import Scaling
 from complabel.estimator.trees import Trees
 from complabel.training.networks import Decoder, Network
+from complabel.util.row_blocks import blocks
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,7 @@ class Mix:
     """The scores are a sum of the learners' scores, each times its factor."""
 
     network_factor: float
-    others: tuple[tuple[float, Trees | Neighbours], ...]
+    others: tuple[tuple[float, Trees | Neighbours | Network], ...]  # a network here copies neighbours
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,9 @@ class Predictor:
     mix: Mix | None = None
 
     def __call__(self, x: Any) -> np.ndarray:
-        scaled = self.scaling(x)
+        return np.concatenate([self._scores(self.scaling(block)) for block in blocks(x)])
+
+    def _scores(self, scaled: Any) -> np.ndarray:
         scores = self.network(scaled) if self.network else np.zeros(())
         if self.mix:
             others = (factor * learner(scaled) for factor, learner in self.mix.others)

@@ -1,4 +1,7 @@
-"""Standardising that gap codes such as 999999 and other wild values cannot wreck."""
+"""Standardising that gap codes such as 999999 and other wild values cannot wreck.
+
+Limits and sizes are rounded, since a saved model would otherwise show the values of single rows.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -41,7 +44,7 @@ class Scaling:
                 (centre[column],), (scale[column],) = centre_and_scale(values[:, None])
                 low[column], high[column], room[column] = values.min(), values.max(), CLIP
         furthest = np.maximum(high - centre.astype(float), centre.astype(float) - low) / scale
-        limit = np.full_like(room, CLIP) if tight else np.maximum(room, furthest * 1.001)
+        limit = np.full_like(room, CLIP) if tight else np.maximum(room, np.ceil(furthest * 1.001))
         return cls(centre, scale, limit.astype(np.float32))
 
     @classmethod
@@ -54,6 +57,7 @@ class Scaling:
             scale[:], is_filled = np.maximum(largest, 1), is_filled & (largest > 1)
         else:
             scale[:] = [_size(values) or 1 for values in np.split(x.data, x.indptr[1:-1])]
+        scale = np.exp2(np.log2(scale).round().clip(max=127))
         scaling = cls(np.zeros_like(scale), scale, np.full_like(scale, CLIP))
         for name, values in vars(cls.of(x[:, is_filled].toarray(), tight)).items():
             getattr(scaling, name)[is_filled] = values

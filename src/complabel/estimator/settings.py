@@ -18,10 +18,12 @@ PRODEN_METHODS = ("proden", "proden-jitter")
 PAPER_DECAYS = (1e-7, 1e-4, 1e-1)
 # The later methods get a prior on the weights, as a likelihood would. Its precision over n is the decay.
 PRECISIONS = (1.0, 3.0, 10.0)
-MIXED_PRECISION = 3.0  # in a mix, which spends the time of that choice on its other learners
+# A mix spends the time of that choice on its other learners, and one pass over many rows cannot overfit.
+SOLE_PRECISION = 3.0
 # With labels worth fewer true ones a class than this, those precisions would leave few weights standing.
 ENOUGH_LABELS = 15
 HIDDEN = 128
+STEPS = 1000  # or as many as one pass over the rows takes
 # PRODEN trains on its own beliefs, and dropout keeps it from fixing on the first ones.
 PRODEN_PRECISIONS, PRODEN_HIDDEN, PRODEN_DROPOUT = (1.0,), 256, 0.2
 # The noise on its inputs has this variance over n, as the decay has, up to a limit.
@@ -38,7 +40,7 @@ def check_parameters(given: Mapping[str, Any]) -> None:
         ("model", given["model"] in MODELS, f"one of {', '.join(MODELS)}"),
         ("alpha", alpha is None or (isinstance(alpha, Real) and 0 <= float(alpha) <= 1), "from 0 to 1"),
         ("weight_decay", _are_decays(given["weight_decay"]), "one or more numbers, none below 0"),
-        ("steps", _is_count(given["steps"], 1), "a whole number above 0"),
+        ("steps", given["steps"] is None or _is_count(given["steps"], 1), "a whole number above 0"),
         ("batch_size", _is_count(given["batch_size"], 1), "a whole number above 0"),
         ("validation_fraction", isinstance(fraction, Real) and 0 < float(fraction) < 1, "between 0 and 1"),
         (
@@ -107,10 +109,13 @@ def make_recipe(
     is_mixed: bool = False,
 ) -> Recipe:
     spec, loss = registry.find(method)
-    steps, is_proden = int(given["steps"]), method in PRODEN_METHODS
+    batch_size, is_proden = min(int(given["batch_size"]), len(is_true)), method in PRODEN_METHODS
+    one_pass = -(-len(is_true) // batch_size)
+    steps = int(given["steps"] or max(STEPS, one_pass))
     model = "mlp" if given["model"] == "auto" else given["model"]
     is_balanced = given["method"] == "auto" and not is_proden
-    precisions = PRODEN_PRECISIONS if is_proden else (MIXED_PRECISION,) if is_mixed else PRECISIONS
+    is_settled = is_mixed or STEPS < steps == one_pass
+    precisions = PRODEN_PRECISIONS if is_proden else (SOLE_PRECISION,) if is_settled else PRECISIONS
     n_classes = ruled_out.shape[1]
     worth = float(ruled_out.sum()) / (n_classes - 1) / n_classes
     easing = min(1.0, worth / ENOUGH_LABELS) ** 2 if is_balanced else 1.0
@@ -134,7 +139,7 @@ def make_recipe(
         _alpha(given["alpha"], is_true, weights, n_classes - 1 if spec.name in PAPER_METHODS else 1),
         validation="loss",
         steps=steps,
-        batch_size=min(int(given["batch_size"]), len(is_true)),
+        batch_size=batch_size,
         learning_rate=float(given["learning_rate"]),
         decay_biases=False,
         shared_start=True,

@@ -14,6 +14,7 @@ from complabel.training.networks import Decoder, Network
 from complabel.training.recipe import Architecture
 
 _SPARSE_PARTS = ("data", "indices", "indptr")
+_NAMES = {Trees: "trees", Neighbours: "neighbours", Network: "student"}
 
 
 def pack(predictor: Predictor) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -24,9 +25,9 @@ def pack(predictor: Predictor) -> tuple[dict[str, Any], dict[str, Any]]:
         "factors": mix and {"network": mix.network_factor},
         "decoder": decoder and {"transition": decoder.transition.tolist(), "forward": decoder.forward},
     }
-    arrays = {f"parameter{at}": array for at, array in enumerate(network.parameters if network else ())}
+    arrays = _parameters(network, "parameter") if network else {}
     for factor, learner in mix.others if mix else ():
-        header["factors"]["trees" if isinstance(learner, Trees) else "neighbours"] = factor
+        header["factors"][_NAMES[type(learner)]] = factor
         arrays |= _arrays(learner)
     return header, arrays | vars(predictor.scaling)
 
@@ -34,8 +35,10 @@ def pack(predictor: Predictor) -> tuple[dict[str, Any], dict[str, Any]]:
 def unpack(header: dict[str, Any], archive: Any, width: int, n_classes: int) -> Predictor:
     factors = header.get("factors")
     mix = _mix(factors, archive, width, n_classes) if factors else None
-    has_network = not mix or header["hidden"] is not None
-    network = _network(header, archive, width, n_classes) if has_network else None
+    network = None
+    if not mix or header["hidden"] is not None:
+        architecture = Architecture(int(header["hidden"]), bool(header["per_class"]))
+        network = _network(architecture, archive, "parameter", width, n_classes)
     centre, scale = floats(archive["centre"], (width,)), floats(archive["scale"], (width,))
     is_first = header["format"] == 1
     limit = np.full(width, np.inf, np.float32) if is_first else floats(archive["limit"], (width,))
@@ -46,18 +49,23 @@ def unpack(header: dict[str, Any], archive: Any, width: int, n_classes: int) -> 
     return Predictor(Scaling(centre, scale, limit), network, decoder, mix)
 
 
-def _network(header: dict[str, Any], archive: Any, width: int, n_classes: int) -> Network:
-    architecture = Architecture(int(header["hidden"]), bool(header["per_class"]))
+def _parameters(network: Network, prefix: str) -> dict[str, np.ndarray]:
+    return {f"{prefix}{at}": array for at, array in enumerate(network.parameters)}
+
+
+def _network(architecture: Architecture, archive: Any, prefix: str, width: int, n_classes: int) -> Network:
     units = architecture.first_units(n_classes)
     shapes = [(units, width), (units,)]
     if architecture.hidden:
         shapes += [(n_classes, architecture.hidden), (n_classes,)]
     return Network(
-        architecture, tuple(floats(archive[f"parameter{at}"], each) for at, each in enumerate(shapes))
+        architecture, tuple(floats(archive[f"{prefix}{at}"], each) for at, each in enumerate(shapes))
     )
 
 
-def _arrays(learner: Trees | Neighbours) -> dict[str, np.ndarray]:
+def _arrays(learner: Trees | Neighbours | Network) -> dict[str, np.ndarray]:
+    if isinstance(learner, Network):
+        return _parameters(learner, "student")
     if isinstance(learner, Trees):
         return {"trees": np.frombuffer(learner.text.encode(), np.uint8)}
     rows: Any = learner.rows
@@ -69,11 +77,14 @@ def _arrays(learner: Trees | Neighbours) -> dict[str, np.ndarray]:
 
 def _mix(factors: dict[str, float], archive: Any, width: int, n_classes: int) -> Mix:
     require(bool(np.isfinite(list(factors.values())).all()))
-    others: list[tuple[float, Trees | Neighbours]] = []
+    others: list[tuple[float, Trees | Neighbours | Network]] = []
     if "trees" in factors:
         trees = Trees(archive["trees"].tobytes().decode())
         require((trees.booster.num_feature(), trees.booster.num_model_per_iteration()) == (width, n_classes))
         others.append((factors["trees"], trees))
+    if "student" in factors:
+        architecture = Architecture(len(archive["student0"]))
+        others.append((factors["student"], _network(architecture, archive, "student", width, n_classes)))
     if "neighbours" in factors:
         scores = archive["row_scores"]
         if "rows" in archive:

@@ -1,5 +1,7 @@
 """Boosted trees by LightGBM, with the labels' likelihood as their objective."""
 
+import re
+import sys
 from dataclasses import dataclass
 from functools import cached_property
 from types import ModuleType
@@ -8,6 +10,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_matrix, issparse
 from scipy.special import softmax
+from threadpoolctl import threadpool_limits
 
 from complabel.errors import ComplabelError
 from complabel.estimator.likelihood import Evidence
@@ -41,13 +44,17 @@ class Trees:
 
     @cached_property
     def booster(self) -> Any:
-        return library().Booster(model_str=self.text)
+        lightgbm = library()
+        with threadpool_limits(1, "openmp"):  # reading a model heeds no setting of LightGBM's
+            return lightgbm.Booster(model_str=self.text)
 
     def __getstate__(self) -> dict[str, str]:
         return {"text": self.text}
 
 
 def library() -> ModuleType:
+    if sys.platform == "darwin":
+        import torch  # noqa: F401  (first, or a later fit would have it take up LightGBM's OpenMP library)
     try:
         import lightgbm
     except (ImportError, OSError) as error:
@@ -77,7 +84,9 @@ def train_trees(x: Any, evidence: Evidence, seed: int) -> Trees:
     if not any(rows.feature_num_bin(column) for column in range(x.shape[1])):
         # With nothing to split on, LightGBM refuses an objective of ours. Its own gives even scores here.
         settings["objective"] = "multiclass"
-    return Trees(lightgbm.train(settings, rows, ROUNDS).model_to_string())
+    text = lightgbm.train(settings, rows, ROUNDS).model_to_string()
+    # That line lists each column's lowest and highest value, which predicting does without.
+    return Trees(re.sub("(?m)^feature_infos=.*", "feature_infos=" + " ".join(["none"] * x.shape[1]), text))
 
 
 def work(x: Any, n_classes: int) -> float:
