@@ -8,13 +8,17 @@ import pytest
 from complabel.util.csv_output import csv_text, guarded, unguarded
 
 
-@pytest.mark.parametrize("field", ["=1+1", " =1", "\t=1", "+A1", "-", "-1+2", "@SUM(A1)", "-2e", "- 1"])
+@pytest.mark.parametrize(
+    "field", ["=1+1", " =1", "\t=1", "+A1", "-", "-1+2", "@SUM(A1)", "-f()", "-a|b", "- 1"]
+)
 def test_formulas_get_an_apostrophe_that_reading_drops(field):
     assert guarded(field) == "'" + field
     assert unguarded(guarded(field)) == field
 
 
-@pytest.mark.parametrize("field", ["", "-1", "+1.5", "-.5", "-1,5", "-1e-07", "-1,234.5", "a=b", "'tis"])
+@pytest.mark.parametrize(
+    "field", ["", "-1", "+1.5", "-.5", "-1,5", "-1e-07", "-1,234.5", "a=b", "'tis", "-v0x", "--a_B"]
+)
 def test_numbers_and_other_text_stay(field):
     assert guarded(field) == unguarded(field) == field
 

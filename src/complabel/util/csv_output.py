@@ -7,14 +7,15 @@ from collections.abc import Iterable, Sequence
 from typing import TextIO
 
 _FORMULA_SIGNS = ("=", "+", "-", "@")
-_SIGNED_NUMBER = re.compile(r"[+-](\d[\d.,'’\s]*|[.,]\d+)([eE][+-]?\d+)?")
+# A signed number, or an id such as -v0x. Neither can call a function or reach outside the sheet.
+_HARMLESS = re.compile(r"[+-](\d[\d.,'’\s]*|[.,]\d+)([eE][+-]?\d+)?|-[\w-]+")
 
 
 def guarded(field: str) -> str:
-    """With an apostrophe before what a spreadsheet would run as a formula. Plain numbers stay as they are."""
+    """With an apostrophe before what a spreadsheet would run as a formula."""
     field = field.replace("\r\n", "\n").replace("\r", "\n")  # the csv module would not quote a bare \r
     bare = field.strip()
-    return "'" + field if bare.startswith(_FORMULA_SIGNS) and not _SIGNED_NUMBER.fullmatch(bare) else field
+    return "'" + field if bare.startswith(_FORMULA_SIGNS) and not _HARMLESS.fullmatch(bare) else field
 
 
 def unguarded(field: str) -> str:
