@@ -21,8 +21,7 @@ NOT_THIS = (TRUTH + np.random.default_rng(0).integers(1, 3, 300)) % 3
 
 def read(*fields):
     frame = pd.DataFrame({"x": pd.Series(fields, dtype=object), "not": "a"})
-    (column,) = read_columns(table := open_table(frame, "not"), [0])
-    return column, " ".join(table.notes())
+    return read_columns(open_table(frame, "not"), [0])[0]
 
 
 def fitted(values, **options):
@@ -39,6 +38,11 @@ def fitted(values, **options):
             (each, NEW_YEARS_EVE)
             for each in ("2024-12-31", "2024/12/31", "31.12.2024", "12/31/24", "31-Dec-24", "Dec 31, 2024")
         ),
+        *(
+            (each, NEW_YEARS_EVE)
+            for each in ("2024.12.31", "31. December 2024", "Tuesday, December 31, 2024")
+        ),
+        ("31/12/69", -DAY),
         (date(2024, 12, 31), NEW_YEARS_EVE),
         *(
             (each, NEW_YEARS_EVE + 13.5 * 3600)
@@ -50,23 +54,28 @@ def fitted(values, **options):
     ],
 )
 def test_times_are_seconds(field, seconds):
-    column, notes = read(field, None)
-    np.testing.assert_array_equal(column.values, [seconds, np.nan])
-    assert not notes
+    np.testing.assert_array_equal(read(field, None).values, [seconds, np.nan])
 
 
 @pytest.mark.parametrize(
-    ("fields", "note"),
+    ("fields", "fault"),
     [
-        (["01/02/2024", "03/04/2024"], "in '01/02/2024' the day or the month could come first"),
-        (["2024-01-02", "soon"], "Row 1, column 1 (x): 'soon' is not a date such as 2024-12-31"),
+        (["01/01/2024", "03/04/2024"], "'03/04/2024' could start with the day or the month"),
+        (["2024-01-02", "soon"], "'soon' is not a date such as 2024-12-31"),
         (["13/01/2024", "01/13/2024"], "'01/13/2024' is not a date such as 31/12/2024"),
-        (["1.2.10", "1.2.11"], ""),
+        (["31/12/75", "31/12/55"], "'31/12/55' could be in either century"),
     ],
 )
-def test_what_may_be_no_date_stays_text(fields, note):
-    column, notes = read(*fields)
-    assert column.vocabulary and note in notes and bool(note) == bool(notes)
+def test_dates_in_doubt_are_refused(fields, fault):
+    with pytest.raises(ComplabelError, match=rf"row 1, column 1 \(x\): {fault}.*`categories` or `ignore`"):
+        read(*fields)
+
+
+@pytest.mark.parametrize(
+    "fields", [["1.2.10", "1.2.11"], ["10.0.0.1", "10.0.0.12"], ["soon", "no", "2024-01-02"]]
+)
+def test_what_is_no_date_stays_text(fields):
+    assert read(*fields).vocabulary == ("", *fields)
 
 
 def test_a_saved_model_keeps_the_order_of_day_and_month(tmp_path):
@@ -79,14 +88,12 @@ def test_a_saved_model_keeps_the_order_of_day_and_month(tmp_path):
         pd.DataFrame({"x": ["10/02/2024", "02/10/2024", "2024-06-01"]}),
     )
     assert model.predict(new).tolist() == [0, 2, 1]
-    with pytest.raises(
-        ComplabelError, match="expected a date such as 31/12/2024 or 2024-12-31, found '02/13"
-    ):
-        model.predict(pd.DataFrame({"x": ["02/13/2024"]}))
+    with pytest.raises(ComplabelError, match="'13:45' is not a date such as 31/12/2024"):
+        model.predict(pd.DataFrame({"x": ["13:45"]}))
 
 
 def test_a_date_gives_its_day_month_weekday_and_hour():
-    column, _ = read("2024-12-31 06:00", "1969-12-31")
+    column = read("2024-12-31 06:00", "1969-12-31")
     x = encoding.encode([encoding.Feature("x", layout=column.kind.layout)], [column], np.arange(2))
     assert x.tolist() == [[1826.25, 11, 1, 6], [-18_263, 11, 2, 0]]
 
@@ -96,10 +103,11 @@ def test_a_date_gives_its_day_month_weekday_and_hour():
     [
         (["47%", "-1.5 %", "0", "#DIV/0!"], [0.47, -0.015, 0, np.nan]),
         (["$2,820.00", "-$3", "($4.50)", "7", "#WERT!"], [2820, -3, -4.5, 7, np.nan]),
+        (["(974.44)", "1,200.50", "$ (3.00)"], [-974.44, 1200.5, -3]),
     ],
 )
 def test_amounts_are_numbers_and_a_failed_formula_is_a_gap(fields, values):
-    np.testing.assert_allclose(read(*fields)[0].values, values, rtol=1e-6)
+    np.testing.assert_allclose(read(*fields).values, values, rtol=1e-6)
 
 
 def test_amounts_show_the_decimal_mark_to_experiments_too(tmp_path):
@@ -107,9 +115,9 @@ def test_amounts_show_the_decimal_mark_to_experiments_too(tmp_path):
     assert read_numbers(open_table(tmp_path / "file", "not"), [0], "")[0].values.tolist() == [1250, 2.5]
 
 
-@pytest.mark.parametrize("fields", [["$5", "€5"], ["5%", "5"]])
+@pytest.mark.parametrize("fields", [["$5", "€5"], ["5%", "5"], ["5"] * 2000 + ["5%"]])
 def test_two_units_are_refused(fields):
-    with pytest.raises(ComplabelError, match=r"row 1, column 1 \(x\): .* has another unit"):
+    with pytest.raises(ComplabelError, match=rf"row {len(fields) - 1}, column 1 \(x\): .* has another unit"):
         read(*fields)
 
 
@@ -123,7 +131,7 @@ def test_the_types_of_a_frame_and_of_parquet_hold(tmp_path, kind, is_coded):
 
 @pytest.mark.parametrize("fields", [["1", "?", "1", "1"], ["1.5"] * 4, ["1", "2", "3", "4"]])
 def test_numbers_that_were_read_as_text_stay_numbers(fields):
-    assert read(*fields)[0].vocabulary is None
+    assert read(*fields).vocabulary is None
 
 
 def test_an_option_makes_digits_categories_and_the_summary_names_the_features(shell):
@@ -161,7 +169,7 @@ def test_prose_is_learnt_from_as_sparse_rows_beside_other_columns(shell):
 def test_a_model_of_words_is_saved_whole(tmp_path):
     model, _, accuracy = fitted(articles(), model="neighbours")
     save_model(model, tmp_path / "model")
-    new = pd.DataFrame({"x": [*articles()[240:], "none of these", "w1x"]})
+    new = pd.DataFrame({"x": [*articles()[240:], "none of w2x", "w1x"]})
     assert accuracy > 0.8 and load_model(tmp_path / "model").predict_proba(new).equals(
         model.predict_proba(new)
     )
@@ -176,7 +184,7 @@ def test_short_texts_are_words_only_if_the_option_says_so():
 
 def test_a_few_phrases_stay_categories():
     model, _, accuracy = fitted(np.array(["not at all", "a little bit", "very much so"])[TRUTH])
-    assert len(model.features[0].categories) == 3 and accuracy == 1
+    assert model.features[0].categories.width == 3 and accuracy == 1
 
 
 @pytest.mark.parametrize(
@@ -184,4 +192,4 @@ def test_a_few_phrases_stay_categories():
     [("Rain in the west", True), ("西部有雨", True), ("img/a/b/c.jpg", False), ('[{"a b": "c d e"}]', False)],
 )
 def test_what_is_prose(field, is_prose):
-    assert isinstance(read(field)[0].kind, Prose) == is_prose
+    assert isinstance(read(field).kind, Prose) == is_prose

@@ -73,6 +73,7 @@ def test_arff_declares_its_numbers(table):
     [
         (FORMS["gzip"][:-9], "damaged or cut short"),
         (JSON_LINES + '{"not": }', "line 7, character 9: it is not valid JSON"),
+        (("x,not\n" + "1,кошка\n2,собака\n" * 20).encode("cp1251"), "its encoding is not UTF-8"),
         (JSON_LINES + "[1]", "row 7: expected a JSON object"),
         (ARFF + "1,x,100%\n", "row 10 of the ARFF file is damaged"),
         (ARFF.replace("@data", ""), "not a readable ARFF file"),
@@ -105,13 +106,16 @@ def test_long_and_many_lined_remarks_are_read(table):
     assert [row[1] for row in rows[1:]] == remarks
 
 
-def test_rows_without_their_last_empty_fields_and_empty_rows_are_reported(table):
-    found = table("not,x,y\na,1\n,,\nb,2,3\nb,4\n")
-    assert fields_of(found)[1:] == [["a", "1", ""], ["b", "2", "3"], ["b", "4", ""]]
-    assert found.notes() == [
-        "Empty rows, skipped: 1; the first is row 3.",
-        "Short rows, read as ending in empty fields: 2; the first is row 2.",
-    ]
+def test_short_rows_are_refused_unless_all_end_at_one_column(table):
+    with pytest.raises(ComplabelError, match=r"row 2, column 3 \(y\): the row ends after 2 of 3"):
+        table("not,x,y\na,1\nb,2,3\nb,4\n")
+    assert fields_of(table("not,x,y\na,1\nb,4\n"))[1:] == [["a", "1", ""], ["b", "4", ""]]
+
+
+def test_a_row_need_not_reach_the_unnamed_columns_and_empty_rows_are_reported(table):
+    found = table("not,x,\na,1\n,,\nb,2,\n")
+    assert fields_of(found)[1:] == [["a", "1", ""], ["b", "2", ""]]
+    assert found.notes() == ["Empty rows, skipped: 1; the first is row 3."]
 
 
 @pytest.mark.parametrize(
@@ -248,6 +252,9 @@ SHUFFLED = np.random.default_rng(0).permutation(400)
         *((name, SHUFFLED, True) for name in ("id", "ItemId", "itemID", "HITId", "ID_user", "row", "No.")),
         ("item_id", SHUFFLED // 10, True),
         ("_input_hash", SHUFFLED * -1e6, True),
+        *((name, 1_000_000 + 997 * SHUFFLED, name == "ticket") for name in ("ticket", "price")),
+        ("row number", SHUFFLED, True),
+        ("cell number", np.sort(SHUFFLED * 7 % 300), False),
         ("anything", np.arange(400), True),
         *((name, SHUFFLED, False) for name in ("humid", "Acid", "width")),
         ("uv_index", SHUFFLED % 11, False),

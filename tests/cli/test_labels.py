@@ -44,7 +44,7 @@ def column(*fields):
         ),
         (["10", "9", "01", "1"], ["01", "1", "9", "10"], "0001 0010 1000 0100"),
         (["2.0", "2.0", "2", "1.5"], ["1.5", "2"], "01 01 01 10"),
-        (["NA", "None", "e\u0301", "é", "é"], ["NA", "None", "é"], "100 010 001 001 001"),
+        (["NA", "ox", "e\u0301", "é", "é"], ["ox", "é"], "00 10 01 01 01"),
         (["'+ve", "+ve", "-ve"], ["+ve", "-ve"], "10 10 01"),
         (["Lee, A", "Roy, B"], ["Lee, A", "Roy, B"], "10 01"),
     ],
@@ -62,6 +62,40 @@ def test_a_cell_names_several_known_classes_unless_it_is_one(labels):
 def test_a_gap_is_no_label_unless_it_is_a_class(labels, gap):
     assert labels(column("a", gap, "b"), ["a", "b"])[1] == ["10", "00", "01"]
     assert labels(column("a", gap, "b"), ["a", "b", gap])[1] == ["100", "001", "010"]
+
+
+@pytest.mark.parametrize("word", ["None", "Na", "-", "-1"])
+def test_what_could_be_a_class_or_a_gap_is_refused(labels, word):
+    with pytest.raises(
+        ComplabelError, match=f"row 3, .*'{word}' could be a class or a gap; list the classes"
+    ):
+        labels(column("0", word, "1"))
+
+
+@pytest.mark.parametrize(
+    "field",
+    [
+        '"sea lion\nC#"',
+        '"C#\r\nSea Lion\r\n"',
+        "sea lion C#",
+        "[sea lion, C#]",
+        "C#, and sea lion",
+        "C#/sea lion",
+    ],
+)
+def test_known_classes_are_read_however_they_are_joined(labels, field):
+    assert labels(column(field), ["sea", "lion", "sea lion", "C", "C#"])[1] == ["00101"]
+
+
+@pytest.mark.parametrize("field", ["a b c", "a?", "a++ c", "1.2", '"a\nd"'])
+def test_a_field_with_two_readings_or_none_is_refused(labels, field):
+    with pytest.raises(ComplabelError, match="is not one of the classes"):
+        labels(column(field), ["a", "a b", "b c", "c", "1", "2"])
+
+
+def test_classes_on_several_lines_need_the_list_of_classes(labels):
+    with pytest.raises(ComplabelError, match="If each line is a class, list the classes"):
+        labels(column('"a\nb"', "c"))
 
 
 def test_several_columns_true_labels_and_answers(labels):

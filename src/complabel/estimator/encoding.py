@@ -2,53 +2,65 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
+from scipy.special import bdtr
 
 from complabel.data.tabular import times
 from complabel.data.tabular.classes import Classes
-from complabel.data.tabular.columns import OTHER, Content, FeatureColumn, Prose, Times
-from complabel.data.tabular.ids import is_id_name, looks_like_id
-from complabel.data.tabular.table import fold, listing
+from complabel.data.tabular.columns import CATEGORIES, Content, FeatureColumn, Numbers, Prose, Times
+from complabel.data.tabular.ids import is_id_name, is_in_doubt, looks_like_id
+from complabel.data.tabular.table import NEVER_A_NAME, fold, listing
 from complabel.errors import ComplabelError
+from complabel.estimator import categories
+from complabel.estimator.vocabulary import UNKNOWN, Vocabulary
 from complabel.estimator.words import Words
 from complabel.util import limits
 from complabel.util.option_names import option
 
-MAX_CATEGORIES = 100
-# A spelling is a value of its own if it has this many rows, and this share of all that differ only in case.
-_COMMON_ROWS, _COMMON_SHARE = 10, 0.05
-_PHRASES = 0.9  # prose is categories if these cover so much of it
-_SELDOM = "text that seldom repeats"
+MAX_CATEGORIES = 100  # as dense inputs; more are sparse
+_PHRASES = 0.9  # prose is categories if that many cover so much of it
+_SELDOM, _IDS = "text that seldom repeats", "ids or running numbers"
 _DAY, _DATE_INPUTS = 86_400, 4
+# A column is refused if it has under this part of the known values to expect, and hardly by chance.
+_LEAST_KNOWN, _CHANCE = 0.8, 0.001
 
 
 @dataclass(frozen=True)
 class Feature:
     name: str
     fill: float | tuple[float, ...] = 0.0  # stands in for a missing number, or for each in a list of numbers
-    categories: tuple[str, ...] | None = None  # of a text column; each becomes a 0/1 input
+    categories: Vocabulary | None = None  # of a text column; each becomes a 0/1 input
     layout: str | None = None  # of dates or durations, whose `fill` is in seconds
     words: Words | None = None  # of prose
+    unit: str | None = None  # of numbers, if it is known
+    filled: float = 0.0  # the share of the training rows that had a value
+    known: float = 0.0  # the share of a new file's categories or words that should be known
 
     @property
     def is_date(self) -> bool:
         return self.layout not in (None, times.DURATION)
 
     @property
+    def is_sparse(self) -> bool:
+        return bool(self.words or (self.categories and self.width > MAX_CATEGORIES))
+
+    @property
     def width(self) -> int:
-        if self.words or self.is_date:
-            return len(self.words.names) if self.words else _DATE_INPUTS
-        return np.size(self.fill) if self.categories is None else len(self.categories)
+        if vocabulary := self.words.vocabulary if self.words else self.categories:
+            return vocabulary.width
+        return _DATE_INPUTS if self.is_date else np.size(self.fill)
 
     @property
     def content(self) -> Content:
-        if self.words or self.layout:
-            return Times(self.layout) if self.layout else Prose()
-        return len(self.fill) if isinstance(self.fill, tuple) else self.categories
+        if self.words or self.categories:
+            return Prose() if self.words else CATEGORIES
+        if self.layout:
+            return Times(self.layout)
+        return len(self.fill) if isinstance(self.fill, tuple) else Numbers(self.unit)
 
 
 def why_unused(column: FeatureColumn, rows: np.ndarray, items: np.ndarray) -> str | None:
@@ -57,16 +69,16 @@ def why_unused(column: FeatureColumn, rows: np.ndarray, items: np.ndarray) -> st
     if column.vocabulary is None:
         if np.isnan(values).all():
             return "empty"
-        is_id = values.ndim == 1 and not column.kind and looks_like_id(column.name, values)
-        return "ids or running numbers" if is_id else None
-    counts = _counts(column, _once_an_item(values, items))
-    filled = len(np.unique(items[values != column.vocabulary.index("")]))
-    if not filled:
+        return (
+            _IDS if isinstance(column.kind, Numbers) and looks_like_id(column.name, column.values) else None
+        )
+    if not (filled := len(np.unique(items[values != 0]))):
         return "empty"
-    if column.kind:
+    if isinstance(column.kind, Prose):
         return None
+    counts = categories.count(column.vocabulary, _once_an_item(values, items))
     if is_id_name(column.name) and len(counts) > MAX_CATEGORIES:
-        return "ids or running numbers"
+        return _IDS
     if sum(count for text, count in counts.items() if text and count > 1) < filled / 2:
         return _SELDOM
     return None
@@ -75,12 +87,18 @@ def why_unused(column: FeatureColumn, rows: np.ndarray, items: np.ndarray) -> st
 def learn(
     columns: Sequence[FeatureColumn], training: np.ndarray, items: np.ndarray, wanted: Collection[str] = ()
 ) -> tuple[list[Feature], list[FeatureColumn], list[str]]:
-    """The features, the columns that they come from, and notes on the others. `wanted` numbers are no ids."""
+    """The features, the columns that they come from, and notes on the others. `wanted` columns are no ids."""
     features, used = [], []
     unused: dict[str, list[str]] = {}
     for column in columns:
+        is_wanted = column.name in wanted
+        if not is_wanted and column.kind == Numbers("") and is_in_doubt(column.name, column.values):
+            raise ComplabelError(
+                f"the numbers in the column {column.name!r} could be ids; if so, give it to "
+                f"{option('ignore')}, and if not, name it in {option('features')}, as in '*,{column.name}'"
+            )
         reason = why_unused(column, training, items)
-        is_used = reason is None or (column.name in wanted and column.vocabulary is None)
+        is_used = reason is None or (is_wanted and (column.vocabulary is None or reason == _IDS))
         if is_used and (feature := _feature(column, training, items)).width:
             features.append(feature)
             used.append(column)
@@ -89,6 +107,10 @@ def learn(
     notes = [f"Left out as {reason}: {listing(names)}." for reason, names in unused.items()]
     if _SELDOM in unused:
         notes.append(f"To learn from the words of such a column, give it to {option('text')}.")
+    if cased := [each.name for each, column in zip(features, used, strict=True) if _has_case(each, column)]:
+        notes.append(
+            f"Values that differ only in letter case are kept apart, as each is common: {listing(cased)}."
+        )
     if not used:
         raise ComplabelError(" ".join(["no column is left to learn from.", *notes]))
     limits.check_fields(len(training), dense_width(features), "encoded inputs")
@@ -96,67 +118,113 @@ def learn(
 
 
 def encode(features: Sequence[Feature], columns: Sequence[FeatureColumn], rows: np.ndarray) -> Any:
-    """Dense rows, or sparse ones if a feature has words. Those come after all other inputs."""
-    x, start, texts = np.zeros((len(rows), dense_width(features)), np.float32), 0, []
+    """Dense rows, or sparse ones if a feature is sparse. Its inputs come after all dense ones."""
+    x, start, sparse = np.zeros((len(rows), dense_width(features)), np.float32), 0, []
     for feature, column in zip(features, columns, strict=True):
         if feature.words:
-            texts.append(feature.words(_texts(column, column.values[rows])))
-            continue
-        if feature.categories is None:
+            inputs = feature.words(_texts(column, column.values[rows]))
+        elif feature.categories:
+            positions = _positions(feature.categories, column, rows)
+            known = np.flatnonzero(positions != UNKNOWN)
+            ones = np.ones(len(known), np.float32), (known.astype(np.intc), positions[known].astype(np.intc))
+            inputs = csr_array(ones, shape=(len(rows), feature.width))
+            inputs = inputs if feature.is_sparse else inputs.toarray()
+        else:
             values = column.values[rows].reshape(len(rows), -1)
             values = np.where(np.isnan(values), np.array(feature.fill, values.dtype), values)
-            x[:, start : start + feature.width] = _calendar(values) if feature.is_date else values
+            inputs = _calendar(values) if feature.is_date else values
+        if feature.is_sparse:
+            sparse.append(inputs)
         else:
-            positions = _positions(feature, column, rows)
-            known = np.flatnonzero(positions != OTHER)
-            x[known, start + positions[known]] = 1
-        start += feature.width
-    return hstack([csr_array(x), *texts], "csr").sorted_indices() if texts else x
+            x[:, start : (start := start + feature.width)] = inputs
+    return hstack([csr_array(x), *sparse], "csr").sorted_indices() if sparse else x
 
 
 def dense_width(features: Sequence[Feature]) -> int:
-    return sum(feature.width for feature in features if not feature.words)
+    return sum(feature.width for feature in features if not feature.is_sparse)
 
 
 def repairs(features: Sequence[Feature], columns: Sequence[FeatureColumn], rows: np.ndarray) -> list[str]:
-    """Notes on the fields of these rows that `encode` cannot take as they are."""
-    filled, unknown = [], []
+    """Notes on the fields that `encode` cannot take as they are. A column with too many is refused."""
+    found: dict[str, list[str]] = {}
     for feature, column in zip(features, columns, strict=True):
-        if feature.words:
-            continue
-        if feature.categories is None:
-            if count := np.isnan(column.values)[rows].sum():
-                filled.append(f"{feature.name} ({count:,})")
-        elif count := (_positions(feature, column, rows) == OTHER).sum():
-            unknown.append(f"{feature.name} ({count:,})")
-    notes = {
-        "Missing values filled with the training median": filled,
-        "Text that was rare or absent in training, encoded as no category": unknown,
-    }
-    return [f"{what}: {listing(names)}." for what, names in notes.items() if names]
+        is_filled = _is_filled(column, rows)
+        # Where gaps were the rule, the model has learnt what they mean.
+        if feature.filled > 0.5 and not is_filled.any() and 0.5 ** len(rows) < _CHANCE:
+            raise ComplabelError(
+                f"the column {feature.name!r} is empty, and the model was trained on its values; "
+                f"fill it, or fit a model with the column under {option('ignore')}"
+            )
+        if column.vocabulary is None:
+            what, count = (
+                "Missing values filled with the training median",
+                np.isnan(column.values[rows]).sum(),
+            )
+        else:
+            known = _known(feature, column, rows)
+            _refuse_strange(feature, column, rows[is_filled], known[is_filled])
+            what = "Text that was rare or absent in training, encoded as no category"
+            what, count = "Texts without a known word" if feature.words else what, (known == 0).sum()
+        if count:
+            found.setdefault(what, []).append(f"{feature.name} ({count:,})")
+    return [f"{what}: {listing(names)}." for what, names in found.items()]
 
 
-def _positions(feature: Feature, column: FeatureColumn, rows: np.ndarray) -> np.ndarray:
-    exact = {text: at for at, text in enumerate(feature.categories or ())}
-    loose = {fold(text): at for text, at in exact.items()} | exact
-    # The code OTHER, being -1, picks the last entry.
-    lookup = [exact.get(text, loose.get(fold(text), OTHER)) for text in column.vocabulary or ()]
-    return np.array([*lookup, OTHER])[column.values[rows]]
+def _has_case(feature: Feature, column: FeatureColumn) -> bool:
+    """Only a spelling that is kept apart from another is known in capitals."""
+    known, texts = feature.categories, column.vocabulary or ()
+    return known is not None and any(known.find(text) != UNKNOWN for text in texts if text != fold(text))
+
+
+def _is_filled(column: FeatureColumn, rows: np.ndarray) -> np.ndarray:
+    if column.vocabulary is None:
+        return ~np.isnan(column.values[rows]).reshape(len(rows), -1).all(axis=1)
+    return np.array([text not in NEVER_A_NAME for text in column.vocabulary])[column.values[rows]]
+
+
+def _known(feature: Feature, column: FeatureColumn, rows: np.ndarray) -> np.ndarray:
+    """How much of each row's text the model knows, from 0 to 1."""
+    if feature.categories:
+        return _positions(feature.categories, column, rows) != UNKNOWN
+    assert feature.words
+    return feature.words.known_shares(_texts(column, column.values[rows]))
+
+
+def _refuse_strange(feature: Feature, column: FeatureColumn, rows: np.ndarray, known: np.ndarray) -> None:
+    if bdtr(int(known.sum()), len(rows), _LEAST_KNOWN * feature.known) < _CHANCE:
+        strangest = Counter(_texts(column, column.values[rows[known <= known.mean()]])).most_common(3)
+        examples = listing([repr(text[:40]) for text, _ in strangest])
+        raise ComplabelError(
+            f"the column {feature.name!r} has {'words' if feature.words else 'values'} that the model does "
+            f"not know, as in {examples}: {known.mean():.0%} are known, and {feature.known:.0%} were in "
+            "training; write the column as it was then, or fit a model on rows like these"
+        )
+
+
+def _positions(known: Vocabulary, column: FeatureColumn, rows: np.ndarray) -> np.ndarray:
+    codes, of_rows = np.unique(column.values[rows], return_inverse=True)
+    return categories.positions(known, _texts(column, codes))[of_rows]
 
 
 def _feature(column: FeatureColumn, training: np.ndarray, items: np.ndarray) -> Feature:
-    values = column.values[training]
-    if column.vocabulary is not None:
-        codes = _once_an_item(values, items)
-        counts = _counts(column, codes)
-        repeated = sorted((-count, text) for text, count in counts.items() if count > 1)[:MAX_CATEGORIES]
-        covered = sum(counts[text] for _, text in repeated if text)
-        if column.kind and covered < _PHRASES * (counts.total() - counts[""]):
-            return Feature(column.name, words=Words.of(_texts(column, codes)))
-        return Feature(column.name, categories=tuple(sorted(text for _, text in repeated)))
+    values, is_filled = column.values[training], _is_filled(column, training)
+    feature = Feature(column.name, filled=float(is_filled.mean()))
+    if isinstance(column.kind, Numbers):
+        return replace(feature, fill=_median(values), unit=column.kind.unit)
     if isinstance(column.kind, Times):
-        return Feature(column.name, _median(values), layout=column.kind.layout)
-    return Feature(column.name, _median(values) if values.ndim == 1 else tuple(map(_median, values.T)))
+        return replace(feature, fill=_median(values), layout=column.kind.layout)
+    if column.vocabulary is None:
+        return replace(feature, fill=tuple(map(_median, values.T)))
+    codes = _once_an_item(values, items)
+    counts = categories.count(column.vocabulary, codes)
+    covered = sum(count for text, count in counts.most_common(MAX_CATEGORIES) if text and count > 1)
+    if isinstance(column.kind, Prose) and covered < _PHRASES * (counts.total() - counts[""]):
+        words, known = Words.of(_texts(column, codes))
+        return replace(feature, words=words, known=known)
+    # These would be known without any one item, as the values of a new item have to be.
+    is_safe = np.array([counts.get(text, counts[fold(text)]) > 2 for text in column.vocabulary])
+    known = is_safe[values[is_filled]].sum() / max(is_filled.sum(), 1)
+    return replace(feature, categories=categories.recurring(counts), known=float(known))
 
 
 def _texts(column: FeatureColumn, codes: np.ndarray) -> list[str]:
@@ -176,24 +244,9 @@ def _median(values: np.ndarray) -> float:
 
 
 def _once_an_item(codes: np.ndarray, items: np.ndarray) -> np.ndarray:
-    """The codes, without OTHER and without their repeats within an item."""
+    """The codes, without their repeats within an item."""
     size = int(codes.max()) + 1
-    return np.unique((items * size + codes)[codes != OTHER]) % max(size, 1)
-
-
-def _counts(column: FeatureColumn, codes: np.ndarray) -> Counter[str]:
-    """By category. Spellings that differ only in case are one, unless each is common, like AA and Aa."""
-    groups: dict[str, dict[str, int]] = {}
-    for text, count in zip(column.vocabulary or (), np.bincount(codes).tolist(), strict=False):
-        if count:
-            groups.setdefault(fold(text), {})[text] = count
-    counts: Counter[str] = Counter()
-    for folded, spellings in groups.items():
-        total = sum(spellings.values())
-        least = max(_COMMON_ROWS, _COMMON_SHARE * total)
-        common = {text: count for text, count in spellings.items() if count >= least}
-        counts.update(common if len(common) > 1 else {folded: total})
-    return counts
+    return np.unique(items.astype(np.int64) * size + codes) % size
 
 
 def notes(features: list[Feature], classes: Classes) -> Iterator[str]:
@@ -202,16 +255,15 @@ def notes(features: list[Feature], classes: Classes) -> Iterator[str]:
         yield f"Text columns encoded as words: {listing(words)}."
     if timed := [each.name for each in features if each.layout]:
         yield f"Dates and times encoded as numbers: {listing(timed)}."
-    texts = {feature.name: feature.categories for feature in features if feature.categories is not None}
+    texts = {feature.name: feature.categories for feature in features if feature.categories}
     if texts:
-        sizes = [f"{name} ({len(categories)})" for name, categories in texts.items()]
+        sizes = [f"{name} ({known.width:,})" for name, known in texts.items()]
         yield f"Text columns encoded as categories: {listing(sizes)}."
-    if gaps := [name for name, categories in texts.items() if "" in categories]:
+    if gaps := [name for name, known in texts.items() if known.find("") != UNKNOWN]:
         yield f"Missing text filled with a category of its own: {listing(gaps)}."
-    if cased := [name for name, each in texts.items() if len(set(map(fold, each))) < len(each)]:
-        yield f"Values that differ only in letter case are kept apart, as each is common: {listing(cased)}."
-    for name, categories in texts.items():
-        if all(classes.find(text) is not None for text in categories if text):
+    for name, known in texts.items():
+        found = {known.find(spell(text)) for text in ("", *classes.names) for spell in (str, fold)}
+        if len(found - {UNKNOWN}) == known.width:
             yield (
                 f"The feature {name!r} holds class names. "
                 f"If they are labels, give it to {option('true')} or {option('ignore')}."

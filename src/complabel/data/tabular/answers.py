@@ -40,6 +40,11 @@ class AnswerWords:
 USUAL_WORDS = AnswerWords()
 
 
+def usual_meaning(word: str) -> int:
+    """1 for a word such as yes or TRUE, -1 for its opposite, and 0 for any other."""
+    return _USUAL.get(fold(word), 0)
+
+
 def read_answers(fields: Fields, words: AnswerWords) -> tuple[np.ndarray, np.ndarray]:
     """Each row's 1 for yes, -1 for no or 0, and whether it has a word such as "skip"."""
     meanings, said = words.meanings(), list(map(_word, fields.spellings))

@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 
 from complabel.data.tabular import decimals, lists
 from complabel.data.tabular.table import fold, listing, tidy
@@ -15,8 +16,11 @@ from complabel.util.csv_output import unguarded
 from complabel.util.option_names import option
 
 _SEPARATOR = re.compile(r"[;|,]")
+_LINE_BREAK = re.compile(r"[\r\n]")
 _ANY_JOINER = re.compile(r"[;|,/+&\s]+")
 _JOINER = re.compile(r"\s(?:and|or)\s|[^\w\s]+|_+")
+# What may stand between two known names. A mark that leans on one of them is part of it, as in C# Java.
+_BETWEEN = re.compile(r"\s*[;|,]\s*(?:(?:and|or)\s+)?|\s+(?:and|or|[^\w\s]+)\s+|([^\w\s]|_)\1*(?!\s)|\s+")
 _WHOLE = re.compile(r"(-?\d+)\.0")  # how pandas writes whole numbers in a column with gaps
 
 
@@ -66,6 +70,9 @@ class Classes:
 
     def spellings_in(self, field: str, several: bool) -> list[str]:
         """The one name in a field, or the several that it lists. A class's own name is never split."""
+        lines = _parts(field, _LINE_BREAK)
+        if several and len(lines) > 1 and None not in map(self.find, lines):
+            return lines
         if self.find(field) is not None:
             return [field]
         listed = lists.entries(field)
@@ -74,8 +81,29 @@ class Classes:
         if not several:
             return [field]
         parts = _parts(field, _SEPARATOR)
-        splits = (each for each in (parts, *_splits(field)) if each and None not in map(self.find, each))
-        return next(splits, parts or [field])
+        if parts and None not in map(self.find, parts):
+            return parts
+        return self._only_reading(field) or [field]
+
+    def _only_reading(self, field: str) -> list[str]:
+        """The fewest names that a field can be cut into, if there is one such way. A number is never cut."""
+        if decimals.parse(field, ".") is not None:
+            return []
+        field = field[1:-1].strip() if field[0] + field[-1] in ("[]", "{}") else field
+        cuts = [found.span() for at in range(len(field)) if (found := _BETWEEN.match(field, at))]
+        readings: dict[int, set[tuple[str, ...]]] = {0: {()}}  # of the text before a position
+        longest = 2 * max(map(len, self.names))  # leaves room for more spaces
+        for end, after in [*cuts, (len(field), len(field) + 1)]:
+            ways = readings.get(after, set()) | {
+                (*names, field[start:end].strip())
+                for start in range(max(0, end - longest), end)
+                if start in readings and self.find(field[start:end]) is not None
+                for names in readings[start]
+            }
+            fewest = min(map(len, ways), default=0)
+            readings[after] = set(islice((way for way in ways if len(way) == fewest), 2))
+        ways = readings[len(field) + 1]
+        return list(ways.pop()) if len(ways) == 1 else []
 
 
 def twin_notes(classes: Classes) -> list[str]:
@@ -84,7 +112,7 @@ def twin_notes(classes: Classes) -> list[str]:
     return [
         f"Warning: {twin!r} and {name!r} are read as two classes. If they are one, spell it one way."
         for name in classes.names
-        if (twin := first.setdefault(_bare(name), name)) != name
+        if (twin := first.setdefault(bare(name), name)) != name
     ]
 
 
@@ -137,7 +165,8 @@ def _combinations(names: Collection[str]) -> Collection[str]:
     return splits if is_few and 2 * len(firsts & lasts) >= len(firsts) else ()
 
 
-def _bare(name: str) -> str:
+def bare(name: str) -> str:
+    """A `key` apart from accents, a wrong encoding, a dash between letters and a closing full stop."""
     with suppress(UnicodeError):  # UTF-8 that was read as Windows-1252
         name = name.encode("cp1252").decode()
     letters = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", key(name)))

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import compress, starmap
+from typing import NoReturn
 
 import numpy as np
 import pyarrow as pa
@@ -18,11 +19,9 @@ from complabel.data.tabular.table import (
     TabularFile,
     Where,
     as_text,
-    fold,
     holds_lists,
     is_gap,
     is_number,
-    is_text,
     slices,
     spelt,
     tidy,
@@ -32,23 +31,33 @@ from complabel.util import limits
 from complabel.util.option_names import option
 from complabel.util.progress import counted
 
-OTHER = -1  # the code of a text that is not in the vocabulary
 SAMPLE_FIELDS = 500_000  # of a table, which decide what each column holds
 
-_MAX_VOCABULARY = 20_000  # bounds the work that a column of ids or remarks can take
 _FEW_VALUES = 20
 _INFINITE = re.compile(r"'?[+-]?(inf|infinity|∞)", re.IGNORECASE)
 _WITH_UNIT = re.compile(r"-?\d+([.,]\d+\s?|\s)[^\W\d]{1,3}")
 _CODE = re.compile(r"[^\W\d_]+[^\d]*\d[\w\s./-]*|\d+[/-]?[^\W\d_][\w./-]*")  # such as KL 1234 or 85123A
 _TOTAL = re.compile(r"\b(totals?|sum|summe|gesamt)\b", re.IGNORECASE)
-UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese, where each sign counts as a word
+# Scripts without spaces between words: Thai, Lao, Burmese, Khmer, Japanese and Chinese.
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
 _WORD = re.compile(rf"[{UNSPACED}]|(?<!\S)\S*?[^\W\d]")  # matches once in each word that has a letter
 _PROSE_WORDS = 3  # on average
+_YEAR_2050 = 2_524_608_000  # in seconds
+
+
+@dataclass(frozen=True)
+class Numbers:
+    unit: str | None = None  # such as "%" or "$", "" for plain numbers, and None if any will do
+
+
+@dataclass(frozen=True)
+class Categories:
+    """Text whose values are taken whole."""
 
 
 @dataclass(frozen=True)
 class Prose:
-    """Text that may be read word by word, so that no value of it can be let go."""
+    """Text that may be read word by word."""
 
 
 @dataclass(frozen=True)
@@ -56,9 +65,8 @@ class Times:
     layout: str
 
 
-# Known categories, the length of lists of numbers, one of the above, or None for numbers.
-Content = Sequence[str] | int | Prose | Times | None
-CATEGORIES: Content = ("",)
+Content = Numbers | Categories | Prose | Times | int  # the last is the length of lists of numbers
+CATEGORIES = Categories()
 
 
 @dataclass(frozen=True)
@@ -66,8 +74,8 @@ class FeatureColumn:
     name: str
     # Numbers with NaN for a gap, [n, length] for lists of them, or positions in the vocabulary.
     values: np.ndarray
-    vocabulary: tuple[str, ...] | None  # None in a column of numbers
-    kind: Prose | Times | None = None
+    vocabulary: tuple[str, ...] | None  # which starts with the empty text; None in a column of numbers
+    kind: Content = Numbers()
 
 
 def read_columns(
@@ -84,17 +92,17 @@ def read_columns(
 def read_numbers(table: TabularFile, indices: Sequence[int], cure: str) -> list[FeatureColumn]:
     """Read columns in which every field must be a number or a list of numbers. `cure` ends a refusal."""
     tops = {index: as_text(table.columns[index][:_FEW_VALUES]).to_pylist() for index in indices}
-    lengths = {index: _length_of_lists(top) or None for index, top in tops.items()}
+    lengths = {index: _length_of_lists(top) or Numbers() for index, top in tops.items()}
     return _read(table, lengths, cure, allow_gaps=False)
 
 
 def _read(
     table: TabularFile, contents: Mapping[int, Content], cure: str, allow_gaps: bool
 ) -> list[FeatureColumn]:
-    mark = decimals.mark_of(table, [index for index, content in contents.items() if content is None])
+    mark = decimals.mark_of(table, [index for index, each in contents.items() if isinstance(each, Numbers)])
 
-    def numbers(column: pa.ChunkedArray, mark: str, where: Where) -> np.ndarray:
-        values = decimals.parse_column(column, mark)
+    def numbers(column: pa.ChunkedArray, mark: str, where: Where) -> tuple[np.ndarray, dict[str, int]]:
+        values, units = decimals.amounts(column, mark)
         faulty = np.isnan(values)
         if allow_gaps and faulty.any():
             faulty &= ~is_gap(column).to_numpy()
@@ -102,29 +110,20 @@ def _read(
             at = int(faulty.argmax())
             complaint = decimals.complaint(spelt(column[at].as_py()), mark)
             raise ComplabelError(f"{where(at)}: {complaint}; {cure}")
-        return values
-
-    def seconds(index: int, layout: str) -> np.ndarray:
-        fields, values, faults = _as_times(table, index, layout)
-        if faults:
-            found = f"expected {times.example(layout)}, found {faults[0][:40]!r}"
-            raise ComplabelError(f"{fields.place(faults[0])}: {found}; {cure}")
-        return values[fields.codes]
+        return values, units
 
     def read(index: int, content: Content) -> FeatureColumn:
         name, column, where = table.header[index], table.columns[index], partial(table.where, index=index)
-        if content is None:
-            _refuse_two_units(column, where, cure)
-            return FeatureColumn(name, numbers(column, mark, where), None)
+        if isinstance(content, Numbers):
+            values, units = numbers(column, mark, where)
+            return FeatureColumn(name, values, None, Numbers(_unit(column, units, content.unit, where, cure)))
         if isinstance(content, Times):
-            return FeatureColumn(name, seconds(index, content.layout), None, content)
-        if isinstance(content, Prose):
-            return FeatureColumn(name, *_categories(table.fields(index), [""], len(table) + 2), content)
+            return FeatureColumn(name, _seconds(table.fields(index), content.layout, cure), None, content)
         if not isinstance(content, int):
-            return FeatureColumn(name, *_categories(table.fields(index), content, _MAX_VOCABULARY))
+            return FeatureColumn(name, *_tidied(table.fields(index)), content)
         limits.check_fields(len(table), content, "numbers in a list")
-        values = numbers(_entries(column, content, where), ".", lambda at: where(at // content))
-        return FeatureColumn(name, values.reshape(-1, content), None)
+        values, _ = numbers(_entries(column, content, where), ".", lambda at: where(at // content))
+        return FeatureColumn(name, values.reshape(-1, content), None, content)
 
     columns = list(starmap(read, counted("Reading", "columns", contents.items())))
     _refuse_totals(
@@ -139,7 +138,7 @@ def _content(table: TabularFile, index: int) -> Content:
     if index in table.categorical:
         return CATEGORIES
     if is_number(column.type) and not np.isnan(decimals.parse_column(column[:size], ".")).any():
-        return None
+        return Numbers()
     if holds_lists(column.type):
         column, size = column.drop_null(), 1000
     samples = (
@@ -156,6 +155,9 @@ def _content(table: TabularFile, index: int) -> Content:
         for field in compress(distinct, ~are_plain)
         if decimals.amount(field, ",") is None and not _INFINITE.fullmatch(field)
     }
+    if others and _are_times(filled):
+        cure = f"correct that, or give the column to {option('categories')} or {option('ignore')}"
+        return Times(_layout(table.fields(index), cure))
     if others and _is_prose(filled[:BATCH_ROWS]):
         return Prose()
     numbers = set(distinct) - others
@@ -165,9 +167,7 @@ def _content(table: TabularFile, index: int) -> Content:
         return CATEGORIES  # some codes just happen to have no letter
     least_share = 0.2 if len(numbers) > _FEW_VALUES else 0.9
     if sum(field in numbers for field in filled) >= least_share * len(filled):
-        return None
-    if layout := _layout(table, index, filled[0]):
-        return Times(layout)
+        return Numbers()
     if len(with_units) > max(_FEW_VALUES, len(distinct) / 2):
         at = next(at for at, field in enumerate(fields) if field in with_units)
         raise ComplabelError(
@@ -182,47 +182,70 @@ def _is_prose(filled: list[str]) -> bool:
     return sum(len(_WORD.findall(text)) for text in texts) >= _PROSE_WORDS * len(filled)
 
 
-def _layout(table: TabularFile, index: int, first: str) -> str | None:
-    """The one layout in which all of a column's fields are times. If it is in doubt, the table notes that."""
-    readings = {layout: _as_times(table, index, layout) for layout in times.layouts_of(first)}
-    if not readings:
-        return None
-    best = min(readings, key=lambda layout: len(readings[layout][2]))
-    fields, values, faults = readings[best]
-    rivals = [other for _, other, wrong in readings.values() if not wrong]
+def _are_times(filled: list[str]) -> bool:
+    """Whether half of the fields or more are, each in any layout."""
+    sample = _spread(filled)
+    is_time = [~np.isnan(times.seconds(sample, layout)) for layout in times.layouts_of(sample)]
+    return 2 * np.any(is_time, axis=0).sum() >= len(sample)
+
+
+def _spread(fields: list[str]) -> list[str]:
+    return fields[:: 1 + len(fields) // _FEW_VALUES]
+
+
+def _layout(fields: Fields, cure: str, usual: str = times.ISO) -> str:
+    """The one layout in which all of a column's fields are times."""
+    layouts = times.layouts_of(_spread(fields.spellings[1:])) or [usual]
+    readings = {layout: _as_times(fields, layout) for layout in layouts}
+    best = min(readings, key=lambda layout: len(readings[layout][1]))
+    values, faults = readings[best]
+
+    def refuse(field: str, fault: str) -> NoReturn:
+        raise ComplabelError(f"{fields.place(field)}: {field[:40]!r} {fault}; {cure}")
+
     if faults:
-        doubt = f"{fields.place(faults[0])}: {faults[0][:40]!r} is not {times.example(best)}"
-    elif not all(np.array_equal(values, other, equal_nan=True) for other in rivals):
-        doubt = f"{fields.place(first)}: in {first!r} the day or the month could come first; write 2024-12-31"
-    else:
-        return best
-    table.doubts.append(
-        f"Warning: a column is read as text, and not as times. {doubt[0].upper()}{doubt[1:]}."
-    )
-    return None
+        refuse(faults[0], f"is not {times.example(best)}")
+    for other, wrong in readings.values():
+        if not wrong and (differs := np.abs(other - values) > 0).any():
+            refuse(
+                fields.spellings[differs.argmax()], "could start with the day or the month, unlike 2024-12-31"
+            )
+    # The rule of strptime puts the years up to 68 in this century, where a date of birth is not.
+    if "%y" in best and (is_late := values >= _YEAR_2050).any():
+        refuse(fields.spellings[is_late.argmax()], "could be in either century, unlike a year of four digits")
+    return best
 
 
-def _as_times(table: TabularFile, index: int, layout: str) -> tuple[Fields, np.ndarray, list[str]]:
-    """A column's fields, the seconds of each spelling, and the spellings that are neither times nor gaps."""
-    fields = table.fields(index)
+def _seconds(fields: Fields, layout: str, cure: str) -> np.ndarray:
+    """Dates that do not fit the layout may all have another."""
+    values, faults = _as_times(fields, layout)
+    if faults:
+        other = _layout(fields, cure, layout)
+        if times.DURATION in (layout, other):
+            found = f"{faults[0][:40]!r} is not {times.example(layout)}"
+            raise ComplabelError(f"{fields.place(faults[0])}: {found}; {cure}")
+        values, _ = _as_times(fields, other)
+    return values[fields.codes]
+
+
+def _as_times(fields: Fields, layout: str) -> tuple[np.ndarray, list[str]]:
+    """The seconds of each spelling, and the spellings that are neither times nor gaps."""
     values = times.seconds(fields.spellings, layout)
     faulty = np.isnan(values) & ~is_gap(pa.chunked_array([fields.spellings], "string")).to_numpy()
-    return fields, values, list(compress(fields.spellings, faulty))
+    return values, list(compress(fields.spellings, faulty))
 
 
-def _refuse_two_units(column: pa.ChunkedArray, where: Where, cure: str) -> None:
-    """Dollars and euros are not one scale. Nor are 5% and 5, since that could mean 5% too."""
-    if not is_text(column) or not decimals.UNIT.search("".join(column[:BATCH_ROWS].drop_null().to_pylist())):
-        return
-    fields = Fields.of(compute.if_else(is_gap(column), "", as_text(column)), where)
-    units = {
-        decimals.unit(field): field for field in fields.spellings[:0:-1] if decimals.parse(field, ".") != 0
-    }
-    if "%" not in units:
-        units.pop("", None)
-    if len(units) > 1:
-        first, second, *_ = sorted(units.values(), key=fields.spellings.index)
-        raise ComplabelError(f"{fields.place(second)}: {second!r} has another unit than {first!r}; {cure}")
+def _unit(column: pa.ChunkedArray, firsts: dict[str, int], known: str | None, where: Where, cure: str) -> str:
+    """A column's unit, given the first row with each. A plain 5 may be $5, but it may be 5% or 500%."""
+    unit, source = known, f"the model's training values, which had {repr(known) if known else 'none'}"
+    for found in sorted(firsts, key=firsts.__getitem__):
+        field = repr(spelt(column[firsts[found]].as_py())[:40])
+        if unit is not None and unit != found and ((unit and found) or "%" in (unit, found)):
+            cure = cure if known is None else "write the column as it was in training"
+            raise ComplabelError(f"{where(firsts[found])}: {field} has another unit than {source}; {cure}")
+        if not unit:
+            unit, source = found, field
+    return unit or ""
 
 
 def _length_of_lists(filled: list[str]) -> int:
@@ -259,15 +282,10 @@ def _entries(column: pa.ChunkedArray, length: int, where: Where) -> pa.ChunkedAr
     return entries.take(pa.array(is_there.cumsum(dtype=np.int32) - 1, mask=~is_there))
 
 
-def _categories(fields: Fields, known: Sequence[str], most: int) -> tuple[np.ndarray, tuple[str, ...]]:
-    """Each row's code, and the vocabulary, which starts with the `known` categories."""
-    vocabulary = {text: code for code, text in enumerate(known)}
-    codes = [
-        vocabulary.setdefault(text, len(vocabulary))
-        if len(vocabulary) < most
-        else vocabulary.get(text, vocabulary.get(fold(text), OTHER))
-        for text in map(tidy, fields.spellings)
-    ]
+def _tidied(fields: Fields) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Each row's code, and the vocabulary."""
+    vocabulary: dict[str, int] = {}
+    codes = [vocabulary.setdefault(text, len(vocabulary)) for text in map(tidy, fields.spellings)]
     return np.array(codes, np.intc)[fields.codes], tuple(vocabulary)
 
 

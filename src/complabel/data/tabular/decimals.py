@@ -14,8 +14,9 @@ _NUMBER = {
     mark: re.compile(rf"[+-]?([1-9]\d{{0,2}}([{other}'’\s]\d{{3}})+|\d*)([{mark}]\d*)?([eE][+-]?\d+)?")
     for mark, other in (".,", ",.")
 }
-UNIT = re.compile(r"(?:US|[AC])?[$€£¥₹]|%")
-_AMOUNT = re.compile(rf"([+−-]?)(?:({UNIT.pattern})\s?(.+)|(.+?)\s?({UNIT.pattern}))")
+_UNIT = re.compile(r"(?:US|[AC])?[$€£¥₹]|%")
+_AMOUNT = re.compile(rf"([+−-]?)(?:({_UNIT.pattern})\s?(.+)|(.+?)\s?({_UNIT.pattern}))")
+_BRACKETED = re.compile(rf"({_UNIT.pattern}|)\s?\(([^()+−-]+)\)")  # as accountants write a loss
 _LARGEST = 3.4e38  # features are stored as float32
 
 
@@ -32,29 +33,40 @@ def parse(field: str, mark: str) -> float | None:
 
 
 def amount(field: str, mark: str) -> float | None:
-    """As `parse`, but also a per cent, which is a hundredth, or money, which brackets make negative."""
-    value = parse(field, mark)
-    if value is not None or not (found := _AMOUNT.fullmatch(field.strip("()"))):
+    """As `parse`, but also money, a per cent, which is a hundredth, and brackets, which are a minus."""
+    if (value := parse(field, mark)) is not None:
         return value
+    if bracketed := _BRACKETED.fullmatch(field):
+        return amount(f"-{bracketed[1]}{bracketed[2]}", mark)
+    if not (found := _AMOUNT.fullmatch(field)):
+        return None
     value = parse(found[1] + (found[3] or found[4]), mark)
-    return None if value is None else value * (-1 if field[0] == "(" else 1) / (100 if "%" in field else 1)
-
-
-def unit(field: str) -> str:
-    found = _AMOUNT.fullmatch(field.strip("()"))
-    return (found[2] or found[5]) if found else ""
+    return value / 100 if value and "%" in field else value
 
 
 def parse_column(column: pa.ChunkedArray, mark: str) -> np.ndarray:
     """A column of text or of numbers as float32, with NaN for all but finite numbers."""
-    values = _plain_numbers(column, mark)
+    return amounts(column, mark)[0]
+
+
+def amounts(column: pa.ChunkedArray, mark: str) -> tuple[np.ndarray, dict[str, int]]:
+    """As `parse_column`, and the first row with each unit. Plain numbers have the unit "", and 0 has none."""
+    values, units, codes = _plain_numbers(column, mark), [""], np.zeros(len(column), np.int8)
     if values is None:
         column = compute.if_else(is_gap(column), None, as_text(column))
         values = _plain_numbers(column, mark)
     if values is None:  # thousands separators, units or words
         fields = Fields.of(as_text(column), str)
         values = np.array([amount(field, mark) for field in fields.spellings], float)[fields.codes]
-    return np.where(np.abs(values) <= _LARGEST, values, np.nan).astype(np.float32)
+        found = [
+            unit[0].removeprefix("US") if (unit := _UNIT.search(each)) else "" for each in fields.spellings
+        ]
+        units = sorted(set(found))
+        codes = np.searchsorted(units, found)[fields.codes]
+    sizes = np.abs(values)
+    rows = {unit: (codes == code) & (sizes > 0) for code, unit in enumerate(units)}
+    firsts = {unit: int(has_it.argmax()) for unit, has_it in rows.items() if has_it.any()}
+    return np.where(sizes <= _LARGEST, values, np.nan).astype(np.float32), firsts
 
 
 def _plain_numbers(column: pa.ChunkedArray, mark: str) -> np.ndarray | None:

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from complabel.data.tabular.header import TOP_ROWS, HeaderRow, split_rows
+from complabel.data.tabular.header import HeaderRow, split_rows
 from complabel.data.tabular.table import TabularFile, unnamed_field
 from complabel.data.tabular.text import lines_of
 from complabel.errors import ComplabelError
@@ -75,7 +75,7 @@ def delimited_table(content: bytes, header: HeaderRow) -> TabularFile:
             columns[index] = pa.chunked_array(columns[index].chunks + fitted.pop().chunks).take(order)
     columns[:] = (column[1:] for column in columns)  # the first row is the header
     table = TabularFile(header.names, columns, np.delete(numbers, ragged.blank)[1:], separator)
-    table.short = _short_rows(table, sizes)
+    _refuse_short_rows(table, sizes)
     return table
 
 
@@ -121,25 +121,24 @@ def _line_numbers(content: bytes, header: HeaderRow, count: int) -> np.ndarray:
     )
 
 
-def _short_rows(table: TabularFile, sizes: dict[int, int]) -> list[int]:
-    """The numbers of the rows that lack fields, given the size of each ragged row.
+def _refuse_short_rows(table: TabularFile, sizes: dict[int, int]) -> None:
+    """Nothing shows which field a short row has lost. `sizes` has the size of each ragged row.
 
-    Some programs leave out the empty fields that end a row. In other files a short row has lost one.
+    But all rows may end at one column, as Mechanical Turk's do before the two that the user is to fill in.
     """
     width, needed = len(table.header), max(index + 1 for index, name in enumerate(table.header) if name)
-    short = np.flatnonzero(
-        np.isin(table.numbers, [number for number, size in sizes.items() if size < needed])
+    short = np.isin(table.numbers, [number for number, size in sizes.items() if size < needed])
+    found = {sizes[number] for number in table.numbers[short].tolist()}
+    if not found or (short.all() and len(found) == 1 and found != {1}):
+        return
+    row = int(short.argmax())
+    size = sizes[number := table.numbers[row]]
+    if size == 1 and width > 2:  # likely a footer
+        raise ComplabelError(
+            f"row {number} has only {table.columns[0][row].as_py().strip()[:40]!r} where the header has "
+            f"{width} columns; delete or complete it"
+        )
+    raise ComplabelError(
+        f"{table.where(row, size)}: the row ends after {size} of {width} fields, "
+        f"so some may have moved to the left; add the missing {table.separator!r} where the gap is"
     )
-    is_usual = (short < TOP_ROWS).sum() >= min(2, len(table))
-    for row, number in zip(short.tolist(), table.numbers[short].tolist(), strict=True):
-        if sizes[number] == 1 and width > 2:  # a footer would pass for a row of gaps
-            raise ComplabelError(
-                f"row {number} has only {table.columns[0][row].as_py().strip()[:40]!r} where the header has "
-                f"{width} columns; delete or complete it"
-            )
-        if not is_usual:
-            raise ComplabelError(
-                f"{table.where(row, sizes[number])}: the row ends after {sizes[number]} of {width} fields, "
-                f"so some may have moved to the left; add the missing {table.separator!r} where the gap is"
-            )
-    return table.numbers[short].tolist()

@@ -6,8 +6,22 @@ import numpy as np
 
 _WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=Id$)")
 _ID_WORDS = {"id", "uid", "uuid", "guid", "hash", "rowid", "itemid", "userid", "sampleid", "recordid"}
+_ROW_NAMES = {"index", "idx", "row", "no", "nr", "key", "unnamed 0"}  # as whole names
 _COUNTER_WORDS = {"index", "idx", "row", "no", "nr", "num", "number", "key"}  # but also "heat index"
-_FEW_VALUES = 100
+_KEY_WORDS = {
+    "ticket",
+    "order",
+    "invoice",
+    "account",
+    "customer",
+    "case",
+    "serial",
+    "ref",
+    "reference",
+    "code",
+}
+_FEW_VALUES, _FEWEST_SERIALS = 100, 20
+_SERIAL_DIGITS = range(6, 10)  # longer numbers are often seconds since 1970
 
 
 def is_id_name(name: str) -> bool:
@@ -18,23 +32,62 @@ def is_id_name(name: str) -> bool:
 
 def looks_like_id(name: str, values: np.ndarray) -> bool:
     """Whether a column of numbers, in the order of the file, only names or counts its rows."""
-    is_counter = _words(name)[-1] in _COUNTER_WORDS or name.lower() in ("unnamed: 0", "#")
-    if not is_id_name(name) and not is_counter:
-        return len(values) > _FEW_VALUES and values[-1] - values[0] == len(values) - 1 and _counts(values)
+    return _is_named_id(name, values[~np.isnan(values)]) or _counts_rows(values)
+
+
+def is_in_doubt(name: str, values: np.ndarray) -> bool:
+    """Whether the numbers look like ids under a name that could be a measurement's, such as `day`."""
     values = values[~np.isnan(values)]
-    steps, distinct = np.diff(values), len(np.unique(values))
-    if distinct < 2 or (steps > 0).all():
-        return distinct >= 2
-    if (values != values.round()).any():
+    if _is_named_id(name, values) or not _are_whole(values):
         return False
-    is_sorted, is_varied = bool((steps >= 0).all() or (steps <= 0).all()), distinct > len(values) / 20
-    if is_counter:
-        return distinct == len(values) or (is_sorted and is_varied)
-    return is_sorted or is_varied or distinct > _FEW_VALUES
+    is_serial = _digits(values) in _SERIAL_DIGITS and len(np.unique(values)) > 0.98 * len(values)
+    return is_serial or _counts_rows(values) or (_words(name)[-1] in _COUNTER_WORDS and _number_rows(values))
 
 
-def _counts(values: np.ndarray) -> bool:
-    return bool((np.diff(values) == 1).all())
+def _is_named_id(name: str, values: np.ndarray) -> bool:
+    """The less clearly a name says so, the more the values must look like ids."""
+    words = _words(name)
+    if not _are_whole(values):
+        return is_id_name(name) and len(values) > 1 and bool((np.diff(values) > 0).all())
+    if is_id_name(name):
+        return _are_varied(values) or _is_sorted(values)
+    if " ".join(words) in _ROW_NAMES or name == "#":
+        return _number_rows(values)
+    if words[-1] not in _COUNTER_WORDS | _KEY_WORDS:
+        return False
+    is_serial = _digits(values) >= _SERIAL_DIGITS[0] and _are_varied(values)
+    return is_serial or bool((np.diff(np.sort(values)) == 1).all())
+
+
+def _are_varied(values: np.ndarray) -> bool:
+    return len(np.unique(values)) > min(_FEW_VALUES, len(values) / 20)
+
+
+def _are_whole(values: np.ndarray) -> bool:
+    """And not all the same."""
+    return bool(len(values) and (values == values.round()).all() and values.min() < values.max())
+
+
+def _is_sorted(values: np.ndarray) -> bool:
+    steps = np.diff(values)
+    return bool((steps >= 0).all() or (steps <= 0).all())
+
+
+def _counts_rows(values: np.ndarray) -> bool:
+    is_long = len(values) > _FEW_VALUES and values[-1] - values[0] == len(values) - 1
+    return bool(is_long and (np.diff(values) == 1).all())
+
+
+def _number_rows(values: np.ndarray) -> bool:
+    """Whether each row has a number of its own, or each short run of rows."""
+    distinct = len(np.unique(values))
+    return distinct == len(values) or (_is_sorted(values) and distinct > len(values) / 20)
+
+
+def _digits(values: np.ndarray) -> int:
+    """How many digits each of many whole numbers has, or 0 if they differ in that."""
+    shortest, longest = (len(str(int(end))) for end in (values.min(), values.max()))
+    return longest if shortest == longest and values.min() > 0 and len(values) >= _FEWEST_SERIALS else 0
 
 
 def _words(name: str) -> list[str]:

@@ -15,7 +15,7 @@ from complabel.data.tabular.answers import (
     read_answers,
 )
 from complabel.data.tabular.classes import Classes, infer, key, merging_notes, twin_notes
-from complabel.data.tabular.table import MISSING, Fields, TabularFile, Where, listing
+from complabel.data.tabular.table import MISSING, NEVER_A_NAME, Fields, TabularFile, Where, listing
 from complabel.errors import ComplabelError
 from complabel.util import limits
 from complabel.util.option_names import option
@@ -85,8 +85,8 @@ class LabelParser:
         return merging_notes(self._read_as)
 
 
-def label_fields(table: TabularFile, names: Sequence[str]) -> dict[str, Fields]:
-    """The fields of the label columns, by the names given."""
+def label_fields(table: TabularFile, names: Sequence[str], has_classes: bool = False) -> dict[str, Fields]:
+    """The fields of the label columns, by the names given. Only known classes may stand on several lines."""
     indices = [table.index(name) for name in names]
     for index, count in Counter(indices).items():
         if count > 1:
@@ -96,9 +96,10 @@ def label_fields(table: TabularFile, names: Sequence[str]) -> dict[str, Fields]:
         for field in fields.spellings:
             if hint := paths.hint(name, field):
                 raise ComplabelError(f"{fields.place(field)} is a list of JSON objects{hint}")
-            if ("\n" in field or "\r" in field) and lists.entries(field) is None:
+            if not has_classes and ("\n" in field or "\r" in field) and lists.entries(field) is None:
                 raise ComplabelError(
-                    f"{fields.place(field)}: the class spans lines; is a quotation mark left open?"
+                    f"{fields.place(field)}: the class spans lines; is a quotation mark left open? "
+                    f"If each line is a class, list the classes with {option('classes')}"
                 )
     return columns
 
@@ -134,7 +135,7 @@ def read_labels(
     table: TabularFile, names: LabelColumns, stated: Classes | None, fate: str = "left out"
 ) -> FileLabels:
     """Combine the label columns. Unless the classes are `stated`, every name in those columns is a class."""
-    columns = label_fields(table, names.names)
+    columns = label_fields(table, names.names, has_classes=stated is not None)
     flags = as_class_names({name: columns[name] for name in names.ruled_out}, stated, names.words)
     columns |= flags
     classes = stated or _infer(
@@ -171,7 +172,7 @@ def read_labels(
     notes += _counted(
         "Rows whose other labels contradict their true class, which is the one used", overruled, where
     )
-    notes += parser.notes() + ([] if stated else _gaps_as_classes(classes) + twin_notes(classes))
+    notes += parser.notes() + ([] if stated else _on_gaps(columns, names, classes) + twin_notes(classes))
     notes += [f"Read as marks of the class in their name: {listing(list(flags))}."] if flags else []
     return FileLabels(classes, ruled_out, said, true, answers, skipped, conflicts, notes)
 
@@ -188,7 +189,7 @@ def _infer(columns: dict[str, Fields], names: LabelColumns, evenly_drawn: bool) 
         for field, count in zip(
             fields.spellings, np.bincount(fields.codes, minlength=len(fields.spellings)).tolist(), strict=True
         ):
-            for spelling in filter(None, _listed(field, name, names)):
+            for spelling in () if field in NEVER_A_NAME else filter(None, _listed(field, name, names)):
                 counts[spelling] += count
                 places.setdefault(key(spelling), (fields, field))
             if len(places) > limits.MAX_CLASSES:
@@ -211,13 +212,18 @@ def _listed(field: str, name: str, names: LabelColumns) -> list[str]:
     return [field]
 
 
-def _gaps_as_classes(classes: Classes) -> list[str]:
-    """Notes on the names that usually mean "no label": NA and the like, and -1 beside 0, 1, 2 and so on."""
+def _on_gaps(columns: dict[str, Fields], names: LabelColumns, classes: Classes) -> list[str]:
+    """Notes on the words that were taken for no label. One that could as well be a class is refused."""
+    cure = f"list the classes with {option('classes')}"
     keys = list(map(key, classes.names))
-    abstains = len(keys) > 2 and all(spelt.isdecimal() for spelt in keys[1:]) and keys[0] == "-1"
-    return [
-        f"Warning: {name!r} is read as a class. If it stands for no label, "
-        f"list the real classes with {option('classes')}."
-        for name in classes.names
-        if name in MISSING or (abstains and name == classes.names[0])
-    ]
+    abstains = len(keys) > 2 and all(spelt.isdecimal() for spelt in keys[1:])  # -1 beside 0, 1, 2 and so on
+    notes = {}
+    for fields in (fields for name, fields in columns.items() if name != names.answer):
+        for field in filter((NO_LABEL if abstains else MISSING).__contains__, fields.spellings[1:]):
+            if classes.find(field) is None:
+                notes[field] = f"{field!r} is read as no label. If it is a class, {cure}."
+            elif names.names == [names.true]:  # as in `simulate`, which takes no list of classes
+                notes[field] = f"Warning: {field!r} is read as a class. If it stands for none, empty it."
+            else:
+                raise ComplabelError(f"{fields.place(field)}: {field!r} could be a class or a gap; {cure}")
+    return list(notes.values())

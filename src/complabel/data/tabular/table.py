@@ -16,6 +16,8 @@ from complabel.util.csv_output import unguarded
 
 _GAPS = ("", "-", "'-", "?", ".", "NA", "N/A", "#N/A", "NaN", "None", "null", "<NA>")
 MISSING = frozenset(form for gap in _GAPS for form in (gap, gap.lower(), gap.upper(), gap.title()))
+# Among text, the other gaps may well be values: None, Na, or the - beside a +.
+NEVER_A_NAME = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "null", "NULL"})
 _FAILED_FORMULA = re.compile(r"#([¡¿]?[^\W\da-z]+(/0)?[!?]|NV)")  # such as #DIV/0! or #WERT!
 BATCH_ROWS = 1000  # become Python values at a time, since those take many times the memory
 
@@ -51,9 +53,7 @@ class TabularFile:
     ids: tuple[int, ...] = ()  # the columns that the file itself marks as its index
     numeric: tuple[int, ...] = ()  # the columns of text that it declares to hold numbers, as ARFF does
     categorical: tuple[int, ...] = ()  # and those that its types make categories, even if spelt in digits
-    short: Sequence[int] = ()  # the numbers of the rows that were completed with empty fields
-    doubts: list[str] = field(default_factory=list)  # notes on how its columns were read
-    empty: Sequence[int] = field(init=False)  # and of the two kinds of row that are left out
+    empty: Sequence[int] = field(init=False)  # the numbers of the two kinds of row that are left out
     headers: Sequence[int] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -103,16 +103,9 @@ class TabularFile:
             yield from zip(*texts, strict=True) if texts else [()] * min(size, len(self) - start)
 
     def notes(self, empty_rows: str = "skipped") -> list[str]:
-        """What to tell the user about the rows that were left out or completed."""
-        found = {
-            f"Empty rows, {empty_rows}": self.empty,
-            "Repeats of the header, left out": self.headers,
-            "Short rows, read as ending in empty fields": self.short,
-        }
-        notes = [
-            f"{what}: {len(rows):,}; the first is row {rows[0]}." for what, rows in found.items() if rows
-        ]
-        return notes + self.doubts
+        """What to tell the user about the rows that were left out."""
+        found = {f"Empty rows, {empty_rows}": self.empty, "Repeats of the header, left out": self.headers}
+        return [f"{what}: {len(rows):,}; the first is row {rows[0]}." for what, rows in found.items() if rows]
 
     @cached_property
     def _positions(self) -> dict[str, list[int]]:

@@ -12,7 +12,7 @@ from charset_normalizer import from_bytes
 from complabel.errors import ComplabelError
 from complabel.util import limits
 
-# In order of preference: nearly all UTF-8 is valid Windows-1252 too, which also covers Latin-1's letters.
+# In order of preference, since the detector's own choice takes some UTF-8 for Windows-1252.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _GZIP = b"\x1f\x8b"
 
@@ -31,7 +31,10 @@ def read_utf8(path: Path) -> bytes:
     matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False)
     match = min(matches, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
     if match is None or "\0" in str(match):
-        raise ComplabelError("it is not a text file; save it as CSV in UTF-8")
+        raise ComplabelError(
+            "its encoding is not UTF-8, UTF-16 or Windows-1252, or it is not a text file; "
+            "save it as CSV in UTF-8"
+        )
     return content.removeprefix(BOM_UTF8) if match.encoding == "utf_8" else str(match).encode()
 
 

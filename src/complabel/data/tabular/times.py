@@ -1,58 +1,43 @@
 """Dates, times of day and durations as seconds. A layout says how a column spells them."""
 
 import re
-from collections.abc import Sequence
-from contextlib import suppress
-from datetime import date, datetime
-from itertools import product
+import warnings
+from collections.abc import Iterable, Sequence
+from datetime import date
+from typing import Any
 
 import numpy as np
 
-DURATION, ISO = "duration", "ISO8601"  # any other layout is a format of strptime
+DURATION, ISO = "duration", "ISO8601"  # any other layout is the day's format for strptime
 
 _DURATION = re.compile(r"(-?\d+ days?,? \+?)?\d+:[0-5]\d(:[0-5]\d(\.\d+)?)?")
-_ISO = re.compile(r"\d{4}([-/])\d\d?\1\d\d?([ T]\d.*)?")
-_DATE = re.compile(r"(?P<day>(\d\d?([/. -])\w{1,9}\3|\w{3,9} \d\d?, )\d\d(\d\d)?)(,? \d\d?:.*)?")
-_VERSION = re.compile(r"\d\.\d+\.\d\d|\d\d\.\d\.\d\d")  # a date with dots and a short year is padded
-_DAYS = (
-    *(mark.join(parts) for mark in "/.-" for parts in (("%d", "%m", ""), ("%m", "%d", ""))),
-    *("%d-%b-", "%d %b ", "%d %B ", "%b %d, ", "%B %d, "),
-)
-_CLOCKS = ("%H:%M", "%H:%M:%S", "%I:%M %p", "%I:%M:%S %p")
 _TWELVE_HOURS = re.compile(r"(\d\d?)(:\d\d(:\d\d)?) ?([AP])M", re.IGNORECASE)
+_ISO = re.compile(r"\d{4}([-/])\d\d?\1\d\d?([ T]\d.*)?")
+_DAY_AND_CLOCK = re.compile(r"^(?P<day>(?:\w{1,9}[/., -]{1,2}){2,3}\d+\.?)(?:,? (?P<clock>\d\d?:.*))?$")
+_VERSION = re.compile(r"\d\.\d+\.\d\d?|\d\d\.\d\.\d\d?")  # a date with dots and a short year is padded
 
 
-def layouts_of(field: str) -> list[str]:
-    """The layouts in which a field can be read. Two are a day and a month that could be swapped."""
-    if _DURATION.fullmatch(field) or _TWELVE_HOURS.fullmatch(field):
-        return [DURATION]
-    if not (found := _DATE.fullmatch(field)) or _VERSION.fullmatch(field):
-        return [ISO] if _ISO.fullmatch(field) else []
-    layouts = []
-    for layout in map("".join, product(_DAYS, ("%Y", "%y"))):
-        with suppress(ValueError):
-            datetime.strptime(found["day"], layout)
-            layouts.append(layout)
-    return layouts
+def layouts_of(fields: Iterable[str]) -> list[str]:
+    """The layouts in which some of the fields can be read."""
+    return list(dict.fromkeys(layout for field in fields for layout in _layouts(field)))
 
 
 def seconds(fields: Sequence[str], layout: str) -> np.ndarray:
     """Since 1970 in UTC, or since midnight, with NaN for a field that does not fit. ISO dates always fit."""
     import pandas as pd  # experiments share this reader, and start faster without
 
+    def since_1970(texts: pd.Series, form: str) -> pd.Series:
+        moments = pd.to_datetime(texts, format=form, utc=True, errors="coerce")
+        return (moments.dt.as_unit("ms") - pd.Timestamp(0, unit="s", tz="UTC")).dt.total_seconds()
+
     texts = pd.Series(fields, dtype=object)
     if layout == DURATION:
-        texts = texts.str.replace(f"^{_TWELVE_HOURS.pattern}$", _of_24_hours, case=False, regex=True)
-        texts = texts.where(texts.str.fullmatch(_DURATION)).str.replace(r"^(\d+:\d\d)$", r"\1:00", regex=True)
-        return pd.to_timedelta(texts, errors="coerce").dt.total_seconds().to_numpy(float)
-    found = np.full(len(texts), np.nan)
-    is_iso, is_other = (texts.str.fullmatch(each).to_numpy(bool) for each in (_ISO, _DATE))
-    others = [] if layout == ISO else [layout, *map("".join, product([layout], (" ", ", "), _CLOCKS))]
-    for form in (ISO, *others):
-        if (rows := np.isnan(found) & (is_iso if form == ISO else is_other)).any():
-            moments = pd.to_datetime(texts[rows], format=form, utc=True, errors="coerce")
-            found[rows] = (moments.dt.as_unit("ms") - pd.Timestamp(0, unit="s", tz="UTC")).dt.total_seconds()
-    return found
+        return _durations(texts).to_numpy(float)
+    found = since_1970(texts.where(texts.str.fullmatch(_ISO)), ISO)
+    if layout != ISO:
+        parts = texts.str.extract(_DAY_AND_CLOCK)
+        found = found.fillna(since_1970(parts["day"], layout) + _durations(parts["clock"].fillna("0:00")))
+    return found.to_numpy(float)
 
 
 def example(layout: str) -> str:
@@ -60,6 +45,32 @@ def example(layout: str) -> str:
     return {DURATION: "a time such as 13:45:00", ISO: f"a date such as {day}"}.get(
         layout, f"a date such as {day.strftime(layout)} or {day}"
     )
+
+
+def _layouts(field: str) -> list[str]:
+    """There are two if the day and the month could be swapped."""
+    if _DURATION.fullmatch(field) or _TWELVE_HOURS.fullmatch(field):
+        return [DURATION]
+    if _ISO.fullmatch(field):
+        return [ISO]
+    if not (found := _DAY_AND_CLOCK.match(field)) or _VERSION.fullmatch(field):
+        return []
+    from pandas.tseries.api import guess_datetime_format
+
+    day, year = found["day"], "%Y"
+    if not re.search(r"\d{4}", day):  # pandas guesses only from a whole year
+        day, year = f"{day[:-2]}20{day[-2:]}", "%y"
+    with warnings.catch_warnings(action="ignore"):  # that it has overruled `dayfirst`
+        guesses = [guess_datetime_format(day, dayfirst) or "" for dayfirst in (True, False)]
+    return [each.replace("%Y", year) for each in guesses if "%d" in each and not re.match("%Y.%d", each)]
+
+
+def _durations(texts: Any) -> Any:
+    import pandas as pd
+
+    texts = texts.str.replace(f"^{_TWELVE_HOURS.pattern}$", _of_24_hours, case=False, regex=True)
+    texts = texts.where(texts.str.fullmatch(_DURATION)).str.replace(r"^(\d+:\d\d)$", r"\1:00", regex=True)
+    return pd.to_timedelta(texts, errors="coerce").dt.total_seconds()
 
 
 def _of_24_hours(found: re.Match[str]) -> str:
