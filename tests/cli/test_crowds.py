@@ -12,7 +12,7 @@ import pytest
 from complabel import load_model
 from examples import text_of
 
-FIT = "fit train.csv --out my.model --steps 60 --hidden 16 --method scl-nl"
+FIT = "fit train.csv --out my.model --steps 60 --hidden 16 --method scl-nl --random"
 CLASSES = ("ant", "bee", "cow")
 
 
@@ -58,14 +58,16 @@ def test_a_model_that_only_memorises_items_gets_no_credit(shell, columns, flags)
     pictures("train.csv", **columns)
     summary = shell(f"{FIT} --not not {flags} --hidden 64")
     assert "800 labelled rows belong to 100 items" in summary and "160 held-out rows of 20 items" in summary
-    assert interval_in(summary)[0] < 1 / 3
+    assert summary.startswith("Not shown to beat guessing")
     assert shell.json(f"evaluate my.model train.csv --not not {flags}")["items"] == 20
 
 
 @pytest.mark.parametrize(("name", "rows_each"), [("picture_id", 8), ("picture", 4)])
-def test_a_column_that_may_name_items_is_pointed_out(shell, name, rows_each):
+def test_a_column_that_may_name_items_withholds_the_figure(shell, name, rows_each):
     pictures("train.csv", repeat_features=False, **{name: [f"p{at // rows_each}" for at in range(800)]})
-    assert f"Warning: ids repeat in {name}." in shell(f"{FIT} --not not --steps 1")
+    assert shell(f"{FIT} --not not --steps 1").startswith(f"Warning: ids seem to repeat in {name},")
+    for cure in ("--item", "--ignore", "--categories"):
+        assert not shell(f"{FIT} --not not --steps 1 {cure} {name}").startswith("Warning")
 
 
 def test_a_place_with_its_coordinates_is_no_item(shell, blobs):
@@ -80,7 +82,7 @@ def test_a_class_that_is_never_named_withholds_the_figure(shell, blobs):
     assert "--classes adds them" in shell(f"{FIT} --not not --ignore class --steps 1")
     summary = shell(f"{FIT} --not not --ignore class --classes ant,bee,cow,hen")
     assert re.match("Warning: .* 'hen' is never ruled out in 400 rows", summary)
-    assert "Estimated accuracy" not in summary and "upper bound" in summary
+    assert "Estimated accuracy" not in summary and "Neither is an accuracy" in summary
     assert shell.json("evaluate my.model train.csv --not not")["trusted"] is False
 
 
@@ -98,9 +100,9 @@ def test_rows_with_both_labels_measure_the_noise(shell, blobs):
     rows = [row | ({"not": row["class"]} if at % 8 == 0 else {}) for at, row in enumerate(blobs(3000))]
     shell.write("train.csv", [row | {"is": row["class"] if at < 304 else ""} for at, row in enumerate(rows)])
     blind = shell(f"{FIT} --not not --features x,y")
-    assert interval_in(blind)[1] < 0.9 and "If 1% of the labels are wrong" in blind
+    assert interval_in(blind)[1] < 0.9
     told = shell(f"{FIT} --not not --is is --features x,y")
-    assert "items with a true class; other labels only narrow it" in told
+    assert "held-out items with a true class" in told
     assert "contradict their true class, which is the one used: 38; the first is row 2" in told
     assert interval_in(told)[0] < true_accuracy(shell, blobs(500, seed=1)) <= interval_in(told)[1]
     assert shell.json("evaluate my.model train.csv --not not --is is")["measured_noise_rate"] == 0.125
@@ -207,7 +209,7 @@ def test_the_documented_commands_for_exports(shell, blobs, export):
     ]
     line = line.replace("\\\n", "")
     export(shlex.split(line)[1], answers(blobs(200), 3))
-    summary = shell(f"{line} --steps 60 --hidden 16")
+    summary = shell(f"{line} --steps 60 --hidden 16 --random")
     assert "belong to 200 items" in summary and "Warning" not in summary
     assert len(load_model(Path("my.model")).predictor.scaling.centre) == 2
     assert interval_in(summary)[0] > 0.75

@@ -10,7 +10,7 @@ import pytest
 
 from complabel import evaluate_predictions, fit_table
 
-ANSWERS = "--asked asked --answer answer"
+ANSWERS = "--asked asked --answer answer --random"
 EVALUATE = f"evaluate crowd.csv --predictions guess {ANSWERS}"
 CLASSES = np.array(["ant", "bee", "cow", "dog"])
 
@@ -47,7 +47,7 @@ def test_the_released_keys_stay(shell):
 
 @pytest.mark.parametrize("fields", [7, 10])
 def test_an_estimate_that_was_pickled_without_the_newer_fields_prints(fields):
-    found = evaluate_predictions(crowd(), "guess", asked="asked", answer="answer")
+    found = evaluate_predictions(crowd(), "guess", asked="asked", answer="answer", random=True)
     for name in list(vars(found))[fields:]:
         del vars(found)[name]
     old = pickle.loads(pickle.dumps(found))

@@ -38,6 +38,8 @@ def test_the_first_example(shell, shortcut):
         else:
             assert program == "complabel"
             printed = shell(shlex.join(arguments + shortcut * (arguments[0] == "fit")))
+        if arguments[0] == "fit":
+            assert printed.startswith("Estimated accuracy")
     assert float(re.search(r"accuracy: ([\d.]+)%", printed)[1]) > 85  # chance is 10
     assert len(shell.read("predictions.csv")) == 1797
 

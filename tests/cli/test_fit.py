@@ -11,11 +11,11 @@ from complabel.cli import main
 from complabel.estimator.choices import MODELS
 from complabel.estimator.table_fit import split
 
-FIT = "fit train.csv --out my.model --model linear --steps 5"
+FIT = "fit train.csv --out my.model --model linear --steps 5 --random"
 
 
 def estimate_in(text):
-    return re.search(r"Estimated accuracy: .*\n.*±2 points would take .*", text)[0]
+    return re.search(r".*95% interval.*\n  From .*", text)[0]
 
 
 def test_it_learns_and_predicts_in_order_in_the_users_names(shell, blobs):
@@ -36,7 +36,7 @@ def test_it_learns_and_predicts_in_order_in_the_users_names(shell, blobs):
 def test_the_saved_model_is_the_one_estimated(shell, blobs, model):
     shell.write("train.csv", blobs(300))
     fitted = shell(f"{FIT} --not not --ignore class --model {model}")
-    again = shell("evaluate my.model train.csv --not not")
+    again = shell("evaluate my.model train.csv --not not --random")
     assert "From 60 held-out rows" in fitted and "trained on, left out: 240" in again
     assert estimate_in(again) == estimate_in(fitted)
 
@@ -94,7 +94,7 @@ def test_the_summary_tells_what_was_done_to_the_file(shell, blobs):
 def test_true_labels_alone_and_beside_the_others(shell, blobs):
     rows = blobs(200)
     shell.write("train.csv", rows)
-    assert "From 40 held-out rows;" in shell(f"{FIT} --is class --ignore not")
+    assert "From 40 held-out rows." in shell(f"{FIT} --is class --ignore not")
     shell.write("train.csv", [row | {"class" if at % 2 else "not": ""} for at, row in enumerate(rows)])
     true = sum(split(np.arange(200), 0)[1] % 2 == 0)
     assert f"Only {true} of them have a true class" in shell(f"{FIT} --is class --not not")
@@ -114,8 +114,8 @@ def test_biased_labels_get_a_warning_unless_the_matrix_is_given(shell, blobs):
 def test_rows_that_repeat_are_not_taken_for_training_rows(shell, blobs):
     shell.write("train.csv", [{"x": round(row["x"]), "not": row["not"]} for row in blobs(200)])
     shell(f"{FIT} --not not")
-    result = shell.json("evaluate my.model train.csv --not not")
-    assert result["rows"] == 200 and "cannot be recognised" in result["notes"][0]
+    result = shell.json("evaluate my.model train.csv --not not --random")
+    assert result["rows"] == 200 and "cannot be told from new ones" in result["warning"]
     Path("new.csv").write_text("x\n1\n-2\n")
     assert "Wrote 2 predictions" in shell("predict my.model new.csv --out out.csv")
 

@@ -22,7 +22,7 @@ def test_a_frame_gives_the_commands_model_and_words(shell, frame):
     save_model(model, "python.model")
     with np.load("python.model") as ours, np.load("command.model") as commands:
         np.testing.assert_equal(dict(ours), dict(commands))
-    assert str(estimate).splitlines()[:4] == printed.splitlines()[:4] and estimate.notes[0] in printed
+    assert str(estimate).splitlines()[:3] == printed.splitlines()[:3] and estimate.notes[0] in printed
     assert "--" not in str(estimate) and "`classes`" in str(estimate)
     assert model.evaluate(frame, ruled_out="not") == estimate
 

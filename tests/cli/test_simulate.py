@@ -38,7 +38,7 @@ def test_nothing_that_spells_the_class_is_kept(shell, known):
     shell.write("known.csv", rows)
     assert "give the class away: class, code." in shell("simulate known.csv --is class --out weak.csv")
     first = shell.read("weak.csv")[0]
-    assert list(first) == ["x", "y", "not"] and first["not"] == ""
+    assert list(first) == ["x", "y", "drawn_at_random", "not"] and first["not"] == ""
 
 
 def test_a_class_that_was_never_drawn_is_passed_on(shell):
@@ -46,4 +46,4 @@ def test_a_class_that_was_never_drawn_is_passed_on(shell):
         "x;class\n" + "".join(f"{at},5;{name}\n" for at, name in enumerate("abcdefgh"))
     )
     assert "--classes=a,b,c,d,e,f,g,h" in shell("simulate known.csv --is class --out weak.csv")
-    assert Path("weak.csv").read_text().startswith("x;not\n0,5;")
+    assert Path("weak.csv").read_text().startswith("x;drawn_at_random;not\n0,5;1;")

@@ -18,7 +18,7 @@ def rings(rng):
 
 
 def quick(**parameters):
-    usual = {"model": "mlp", "steps": 40, "batch_size": 64, "random_state": 0}
+    usual = {"model": "mlp", "steps": 40, "batch_size": 64, "random_state": 0, "random": True}
     return ComplementaryClassifier(**usual | parameters)
 
 
@@ -31,7 +31,7 @@ def labelled(said, noise_rate=None, transition=None, items=None, **known):
     n, k = said.shape
     items = np.arange(n) if items is None else items
     usual = {"names": range(k), "true": np.full(n, -1), "weights": np.ones(n), "skipped": np.zeros(n, bool)}
-    stated = StatedModel(noise_rate, transition)
+    stated = StatedModel(noise_rate, transition, random=True)
     return LabelledRows(said=said, items=items, groups=items, stated=stated, **usual | known)
 
 

@@ -230,7 +230,7 @@ def test_different_things_with_equal_features_do_not_vote():
     x = (rng.normal(size=(3000, 1)) * 4 + rng.normal(size=(3000, 4))).round()
     truth = np.where(rng.random(3000) < 1 / 3, rng.integers(3, size=3000), np.digitize(x[:, 0], [-2, 2]))
     said = draw_mask(truth, noisy(3), rng, true_share=1 / 3)
-    model = quick().fit(x, said)
+    model = quick().fit(x + 0.01, said)  # or it would know these rows
     found = model.estimate(x, said)
     assert found.items < 2000 and found.trusted and not found.contested_items
     assert found.low < accuracy(model, x, truth) < found.high

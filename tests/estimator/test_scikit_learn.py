@@ -73,7 +73,7 @@ def test_an_item_stays_on_one_side_of_the_inner_holdout(monkeypatch):
 
 def test_true_classes_measure_the_noise():
     mask = draw_mask(TRUTH, noisy(4, 0.12), np.random.default_rng(0))
-    model = quick().fit(X, NOT_THIS)
+    model = quick().fit(X + 0.01, NOT_THIS)  # or it would know these rows
     blind = model.estimate(X, mask)
     told = model.estimate(X, mask, true_classes=[*TRUTH[:300], *[None] * 900])
     assert blind.high < accuracy(model) and told.low < accuracy(model) < told.high and told.true_rows == 300

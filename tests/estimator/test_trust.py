@@ -74,7 +74,7 @@ def test_a_class_that_is_never_named():
     found = estimate_accuracy(np.full(300, 3), np.eye(4, dtype=bool)[labels], names="abcd")
     assert (found.accuracy, found.upper_bound, found.trusted) == (1, 1, False)
     assert str(found).startswith("Warning: the labels are evidently not uniform: 'd' is never ruled out")
-    assert "Estimated accuracy" not in str(found) and "upper bound" in str(found)
+    assert "Estimated accuracy" not in str(found) and "Neither is an accuracy" in str(found)
     assert "only 1 of the 4 classes" in found.class_warning
 
 

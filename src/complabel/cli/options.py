@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,10 @@ _FIT = """\
 Train on a file whose labels say which class a row is not. All other columns are features.
 
 A fifth of the labelled items is held out to estimate the accuracy of the model that is saved.
+That needs some true classes (--is), or --random, --noise-rate or --transition.
 
 examples:
-  complabel fit pets.csv --not ruled_out --out pets.model
+  complabel fit pets.csv --not ruled_out --random --out pets.model
   complabel fit pets.xlsx --not ruled_out --is species --ignore id,remarks --out pets.model
   complabel fit faces.csv --candidates names --features 'pixel*' --out faces.model
   complabel fit crowd.csv --asked question --answer reply --item picture --out pets.model
@@ -29,12 +31,13 @@ examples:
 """
 _EVALUATE = """\
 Estimate a model's accuracy, with a 95% interval, from the labels in FILE.
+That needs some true classes (--is), or --random, --noise-rate or --transition.
 
 Rows that the model was trained on are left out. For any other classifier, such as a language
 model, leave MODEL out and give --predictions the column that has its predictions.
 
 examples:
-  complabel evaluate pets.model later.csv --not ruled_out
+  complabel evaluate pets.model later.csv --not ruled_out --random
   complabel evaluate pets.model later.csv --not ruled_out --noise-rate 0.04 --json
   complabel evaluate pets.model crowd.csv --asked question --answer reply --is checked
   complabel evaluate crowd.csv --predictions guess --not ruled_out --labeller worker
@@ -119,7 +122,7 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
     # With --predictions there is one path. Under nargs="?", no option could stand between the two.
     _model_and_file(parser).required = False
     parser.add_argument(
-        "--predictions", metavar="COLUMN", help="a classifier's predictions, in place of MODEL"
+        "--predictions", action=_Once, metavar="COLUMN", help="a classifier's predictions, in place of MODEL"
     )
     parser.add_argument(
         "--json", action="store_true", help="print JSON: trusted, accuracy, low, high and more"
@@ -130,7 +133,7 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
 def _simulate(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", type=Path, help=_FILE)
-    add("--is", dest="true", metavar="COLUMN", required=True, help="the true class; the output lacks it")
+    add("--is", dest="true", action=_Once, metavar="COLUMN", required=True, help="the true class, to hide")
     add("--out", metavar="CSV", type=Path, required=True, help="where to write the rows")
     add("--yes-no", action="store_true", help="ask each row about one random class, and answer truthfully")
     add("--seed", metavar="N", type=_whole(0), default=0, help="for drawing the labels (default: 0)")
@@ -145,7 +148,7 @@ def _model_and_file(parser: argparse.ArgumentParser) -> argparse.Action:
 
 def _labels(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("labels")
-    add = group.add_argument
+    add = partial(group.add_argument, action=_Once)
     many: dict[str, Any] = {"action": "append", "default": []}
     add("--not", dest="ruled_out", metavar="COLUMN", help="a class that the row is not; repeatable", **many)
     add("--is", dest="true", metavar="COLUMN", help="the true class, in a random sample of the rows")
@@ -159,12 +162,21 @@ def _labels(parser: argparse.ArgumentParser) -> None:
     add("--classes", metavar="A,B,C", help="all the classes; any other label is refused")
     add("--ignore", metavar="COLUMNS", help="columns that are not features, separated by commas", **many)
     add("--random", action="store_true", help="a program drew the labels or questions, and no label is wrong")
-    add = group.add_mutually_exclusive_group().add_argument
+    add = partial(group.add_mutually_exclusive_group().add_argument, action=_Once)
     wrong = 'the known share of "not" labels that name the true class, such as 0.04'
     add("--noise-rate", metavar="RATE", type=float, help=wrong)
     add(
         "--transition", metavar="CSV", type=Path, help="the known P(label | class), with a row for each class"
     )
+
+
+class _Once(argparse.Action):
+    """Stores a value, and refuses a second, which argparse would put in its place."""
+
+    def __call__(self, parser: Any, options: argparse.Namespace, value: Any, flag: str | None = None) -> None:
+        if getattr(options, self.dest) is not None:
+            raise argparse.ArgumentError(self, "given twice, but it takes one value")
+        setattr(options, self.dest, value)
 
 
 def _whole(least: int) -> Callable[[str], int]:

@@ -14,6 +14,7 @@ from complabel.data.tabular.labelling import FileLabels, LabelColumns, read_labe
 from complabel.data.tabular.reading import naming, open_table
 from complabel.data.tabular.table import TabularFile, fold, listing
 from complabel.errors import ComplabelError
+from complabel.estimator.labelled_table import DRAWN
 from complabel.labels.draws import uniform_complementary_labels
 from complabel.util.seeds import stream
 
@@ -33,12 +34,12 @@ def run(options: Namespace) -> None:
             raise ComplabelError("every column gives the class away, so no feature would be left")
         drawn = _draw(labels, options.yes_no, stream("simulated labels", options.seed))
         header = [table.header[index] for index in kept]
-        for name in drawn.keys() & set(map(fold, header)):
+        for name in {*drawn, DRAWN} & set(map(fold, header)):
             raise ComplabelError(f"it already has a column named {name!r}; rename that column")
     new = zip(*(fields.tolist() for fields in drawn.values()), strict=True)
-    rows = (old + added for old, added in zip(table.rows(kept), new, strict=True))
+    rows = ((*old, "1", *added) for old, added in zip(table.rows(kept), new, strict=True))
     # Semicolons stay, since they bear on how 1.234 is read.
-    write_csv(out, [*header, *drawn], rows, ";" if table.separator == ";" else ",")
+    write_csv(out, [*header, DRAWN, *drawn], rows, ";" if table.separator == ";" else ",")
     flags = [part for name in drawn for part in (f"--{name}", name)]
     if not set(next(iter(drawn.values()))) >= set(labels.classes.names):  # some class was never drawn
         flags.append(f"--classes={_comma_list(labels.classes.names)}")

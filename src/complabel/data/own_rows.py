@@ -119,7 +119,7 @@ def _with_given_labels(
 
 def _with_items(dataset: Dataset, names: list[str]) -> Dataset:
     """Find the rows that are one item, as `fit` does, and leave out the training rows of a tested item."""
-    items, _ = find_items(dataset.features, Fields.of(names, str).codes - 1)
+    items = find_items(dataset.features, Fields.of(names, str).codes - 1)[0]
     training, tested = np.split(items, [dataset.n_train or len(items)])
     leaks, notes = np.isin(training, tested), list(dataset.notes)
     if leaks.all():

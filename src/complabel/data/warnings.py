@@ -14,15 +14,16 @@ _LABEL_NAME = re.compile(
     r"(?<![a-z])(labels?|class(es)?|target|truth|complementary|candidates?|ruled.?out)(?![a-z])|^(y|not)$",
     re.IGNORECASE,
 )
-_SAMPLE = 5_000  # rows that are compared with the true classes
+SAMPLE = 5_000  # rows that are compared with their labels
 _FEW_ROWS = 10
 
 
 def on_columns(names: Sequence[str], features: np.ndarray, truth: Sequence[str]) -> Iterator[str]:
     """Warn of features that give the class away: labels, and ids in a file that is sorted by class."""
     known = np.flatnonzero([name not in NO_LABEL for name in truth])
-    rows = known[:: max(1, len(known) // _SAMPLE)]
-    classes = np.unique([truth[row] for row in rows], return_inverse=True)[1]
+    rows = known[:: max(1, len(known) // SAMPLE)]
+    classes, true = np.unique([truth[row] for row in rows], return_inverse=True)
+    ruled_out = true[:, None] != np.arange(len(classes))
     suspects = {
         "ids": [
             name
@@ -32,7 +33,7 @@ def on_columns(names: Sequence[str], features: np.ndarray, truth: Sequence[str])
         "labels": [
             name
             for name, values in zip(names, features[rows].T, strict=True)
-            if _looks_like_labels(name, values, classes)
+            if looks_like_labels(name, values, ruled_out)
         ],
     }
     for kind, found in suspects.items():
@@ -65,19 +66,23 @@ def on_labels(dataset: Dataset) -> Iterator[str]:
         yield f"{wrong:,} rows rule out their own true class. Their labels are used as they are."
 
 
-def _looks_like_labels(name: str, values: np.ndarray, classes: np.ndarray) -> bool:
-    """Named like labels; or a code for the class; or a code for any class but the true one."""
-    if not len(values) or (values != values.round()).any():
+def looks_like_labels(name: str, values: np.ndarray, ruled_out: np.ndarray) -> bool:
+    """Named like labels; or a code for the class; or a code for a class that is ruled out. NaN is a gap."""
+    rows = np.flatnonzero(~np.isnan(values))
+    if not len(rows) or (values[rows] != values[rows].round()).any():
         return False
     if _LABEL_NAME.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)):
         return True
-    size, distinct = classes.max() + 1, np.unique(values)
-    if len(distinct) != size or size < 2 or len(values) < _FEW_ROWS * size:
+    size, (distinct, codes) = ruled_out.shape[1], np.unique(values[rows], return_inverse=True)
+    if len(distinct) != size or size < 2 or len(rows) < _FEW_ROWS * size:
         return False
-    table = np.zeros((size, size))
-    np.add.at(table, (classes, np.searchsorted(distinct, values)), 1)
-    is_true = len(set(table.argmax(1))) == size and table.max(1).sum() > 0.95 * len(values)
-    # Chance alone would fill each cell evenly. Complementary labels leave one nearly empty in each class.
-    is_filled = (table > 0).sum() >= 0.9 * size * (size - 1)
-    is_complementary = len(set(table.argmin(1))) == size and table.min(1).sum() < 0.25 * len(values) / size
-    return bool(is_true or (is_filled and is_complementary))
+    denied = np.zeros((size, size))
+    np.add.at(denied, codes, ruled_out[rows])
+    allowed = np.bincount(codes)[:, None] - denied
+
+    def spares_one(table: np.ndarray, share: float) -> bool:
+        """Whether each value leaves the cell of another class nearly empty."""
+        return len(set(table.argmin(1))) == size and table.min(1).sum() < share * table.sum() / size
+
+    is_filled = (allowed > 0).sum() >= 0.9 * size * (size - 1)
+    return bool(spares_one(denied, 0.05 * size / (size - 1)) or (is_filled and spares_one(allowed, 0.25)))

@@ -8,6 +8,7 @@ from complabel.util.option_names import option
 from complabel.util.prose import listed
 
 SETTLED = 0.05  # the half-width of an interval that settles the accuracy
+NO_FOOTING = "nothing states how the labels arose, and no check can tell easy or wrong ones from good ones."
 _MOST_CLASSES_SHOWN, _MOST_LABELLERS_SHOWN = 10, 3
 _WIDTH = 80
 
@@ -70,10 +71,18 @@ class Estimate:
     classes: Sequence[ClassFigures] = ()
     labellers: Sequence[LabellerFigures] = ()
     notes: Sequence[str] = field(default=(), compare=False)
+    has_footing: bool = True  # gold rows, or a statement of how the labels arose
+    guessing: float = 0.0  # the accuracy without a model
+    guessing_agreement: float | None = None  # and its `upper_bound`; None if no figure of these rows holds
+    guessed_class: object = None  # the commonest class, if one stands out; else the guesses are random
 
     @property
     def trusted(self) -> bool:
         return self.bias_warning is None
+
+    @property
+    def beats_guessing(self) -> bool:
+        return self.trusted and self.low > self.guessing
 
     @property
     def clipped(self) -> float:
@@ -85,7 +94,12 @@ class Estimate:
 
     def as_dict(self) -> dict[str, Any]:
         """The keys and values of `complabel evaluate --json`."""
-        values = {"trusted": self.trusted, "warning": None, **asdict(self)}
+        values = {
+            "trusted": self.trusted,
+            "warning": None,
+            "beats_guessing": self.beats_guessing,
+            **asdict(self),
+        }
         values["warning"] = values.pop("bias_warning")
         values |= {name: list(values[name]) for name in ("classes", "labellers", "notes")}
         values |= {"accuracy": self.clipped, "unclipped_accuracy": self.accuracy}
@@ -103,50 +117,52 @@ class Estimate:
         return "\n\n".join("\n".join(part) for part in parts if part)
 
     def _figure(self) -> Iterator[str]:
-        gaps = self.unanswered
-        if gaps and gaps.skipped:
-            yield f"Estimated accuracy: between {gaps.all_low:.1%} and {gaps.all_high:.1%} on all items"
-            answered = _with_interval(self.clipped, gaps.answered_low, gaps.answered_high)
-            yield f"On the answered items it is {answered}."
+        gaps, between = self.unanswered, f"between {self.low:.1%} and {self.high:.1%}"
+        if not self.beats_guessing:
+            yield f"Not shown to beat guessing: the accuracy is {between} (95% interval)."
+        elif gaps and gaps.skipped:
+            yield f"Estimated accuracy: {between} on all items"
         else:
             yield f"Estimated accuracy: {_with_interval(self.clipped, self.low, self.high)}"
-        if self.basis == "gold" and self.assumption:
-            yield f"From {self.gold_items:,} held-out items with a true class; other labels only narrow it."
-        else:
-            yield f"From {self._source()}; ±2 points would take {self.rows_for_two_points:,} rows."
+        is_mixed = self.basis == "gold" and self.assumption
+        source = f"{self.gold_items:,} held-out items with a true class" if is_mixed else self._source()
+        yield f"From {source}." + f" {self._guess()} would get {self.guessing:.1%}." * bool(self.guessing)
         if self.basis == "labels" and self.gold_items:
             yield f"Only {self.gold_items} of them have a true class, too few to check the other labels."
-        if abs(self.clipped - self.accuracy) > 1e-9:
-            yield f"The formula gave {self.accuracy:.1%}, by chance or because labels are wrong."
         if gaps and gaps.skipped:
+            answered = _with_interval(self.clipped, gaps.answered_low, gaps.answered_high)
+            yield f"On the answered items it is {answered}."
             yield f"Skipped or undecided items, which may be the hard ones: {gaps.items:,}."
         elif gaps and (gaps.all_high - gaps.all_low) - (self.high - self.low) >= 0.01:
             bounds = f"{gaps.all_low:.0%} to {gaps.all_high:.0%}"
             yield f"If the {gaps.items:,} unlabelled items differ, it may be {bounds} on all items."
         if self.assumption:
             yield f"It assumes that {self.assumption}."
-        if self.if_wrong and not self.error_rate:  # a measured rate is already in the interval
-            (few, many), (first, second) = self.if_wrong, map(_would_be, self.if_wrong.values())
-            yield f"If {few:.0%} of the labels are wrong, the accuracy {first}; if {many:.0%}, it {second}."
-        if self.if_wrong:
-            yield 'If people chose easy "not" labels or questions, the figure is too high.'
-        yield from self._cure()
+        use = f"use the model if {self.low:.0%} is enough; if not, " if self.beats_guessing else ""
+        yield f"Next: {use}add labels or better features."
+        if self.gold_needed and self.high - self.low > 2 * SETTLED:
+            yield f"For ±{100 * SETTLED:g} points, {self._gold()}."
 
     def _refusal(self) -> Iterator[str]:
-        yield f"Warning: {self.bias_warning}"
-        share = f"{self.upper_bound:.1%} of the predictions"
-        yield f"What does hold: the labels of {self._source()} allow {share}."
-        yield "If no label is wrong, that is an upper bound on the accuracy, which may be far lower."
-        yield from self._cure()
+        yield f"{'No accuracy yet' if self.bias_warning == NO_FOOTING else 'Warning'}: {self.bias_warning}"
+        if self.guessing_agreement is None:
+            return
+        yield f"The predictions agree with the labels in {self.upper_bound:.1%} of {self._source()}."
+        yield f"{self._guess()} would agree in {self.guessing_agreement:.1%}. Neither is an accuracy."
+        yield f"To get one, {self._gold()}."
+        if not self.has_footing:
+            yield f"Or, if a program drew the labels at random and none is wrong, give {option('random')}."
+            yield f"If you know how they err, give {option('noise_rate')} or {option('transition')}."
 
     def _source(self) -> str:
         rows = f"{self.rows:,} held-out rows"
         return f"{rows} of {self.items:,} items" if 0 < self.items < self.rows else rows
 
-    def _cure(self) -> Iterator[str]:
-        if self.gold_needed:
-            true = f"the true class ({option('true')}) of {self.gold_needed:,} random new items"
-            yield f"To settle it to ±{100 * SETTLED:g} points, evaluate with {true}."
+    def _guess(self) -> str:
+        return "Guessing" if self.guessed_class is None else f"Always guessing {self.guessed_class!r}"
+
+    def _gold(self) -> str:
+        return f"evaluate with the true class ({option('true')}) of {self.gold_needed:,} random new items"
 
     def _classes(self) -> Iterator[str]:
         predicted = sorted(
@@ -197,10 +213,6 @@ def _table_of_recalls(classes: Sequence[ClassFigures]) -> Iterator[str]:
 
 def _with_interval(accuracy: float, low: float, high: float) -> str:
     return f"{accuracy:.1%} (95% interval {low:.1%} to {high:.1%})"
-
-
-def _would_be(accuracy: float | None) -> str:
-    return "could be anything" if accuracy is None else f"is {accuracy:.0%}"
 
 
 def _percent(share: float | None) -> str:

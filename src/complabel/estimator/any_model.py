@@ -6,13 +6,16 @@ from typing import Any
 import numpy as np
 
 from complabel.data.tabular.classes import Classes
+from complabel.data.tabular.columns import FeatureColumn, Prose
 from complabel.data.tabular.reading import TableSource, naming
-from complabel.data.tabular.table import Fields, listing
+from complabel.data.tabular.table import Fields, TabularFile, holds_lists, listing
 from complabel.errors import ComplabelError
 from complabel.estimator.accuracy import Estimate
 from complabel.estimator.labelled_table import LabelledTable, LabelOptions
 from complabel.estimator.verdict import judge
 from complabel.util.option_names import option
+
+_AT_EACH_END = 20  # columns of a wide table, which suffice to tell its rows apart
 
 
 def evaluate_predictions(table: TableSource, predictions: str, **options: Any) -> Estimate:
@@ -31,13 +34,29 @@ def evaluate_predictions(table: TableSource, predictions: str, **options: Any) -
             raise ComplabelError(
                 f"the column {predictions!r} holds the predictions, so it cannot be given to another option"
             )
-        file = LabelledTable.read(opened, [], labelling, classes, index)
+        file = LabelledTable.read(opened, _as_codes(opened, labelling), labelling, classes, [index])
         fields = opened.fields(index)
         predicted, on_predictions = _positions(fields, file.labels.classes, file.labels.labelled)
-    labels, on_items = file.labelled_rows([], labelling)
+    # Columns with about as many values as there are classes, such as predictions, cannot tell items.
+    is_telling = any(column.values.max() > 2 * len(file.labels.classes) for column in file.columns)
+    labels, items, on_items = file.labelled_rows(file.columns if is_telling else [], labelling)
     # A classifier need not have been run on the rows without a label.
     rows = np.union1d(file.labels.labelled, np.flatnonzero(fields.codes))
-    return replace(judge(labels, rows, predicted[rows]), notes=[*file.notes, *on_items, *on_predictions])
+    estimate = judge(labels, rows, predicted[rows], file.repeated_ids(items))
+    return replace(estimate, notes=[*file.notes, *on_items, *on_predictions])
+
+
+def _as_codes(table: TabularFile, options: LabelOptions) -> list[FeatureColumn]:
+    """Unless items are stated, the columns that might tell them. The classifier's features are unknown."""
+    excluded, columns = options.not_features(table), []
+    others = [at for at, name in enumerate(table.header) if name and at not in excluded]
+    for at in sorted({*others[:_AT_EACH_END], *others[-_AT_EACH_END:]} if options.item is None else ()):
+        name, fields = table.header[at], table.fields(at)
+        if not any(map(str.isalpha, fields.spellings[-1])) or holds_lists(table.columns[at].type):
+            columns.append(FeatureColumn(name, fields.codes, None))
+        else:
+            columns.append(FeatureColumn(name, fields.codes, tuple(fields.spellings), Prose()))
+    return columns
 
 
 def _positions(fields: Fields, classes: Classes, labelled: np.ndarray) -> tuple[np.ndarray, list[str]]:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from complabel.errors import ComplabelError
-from complabel.estimator.accuracy import Estimate
+from complabel.estimator.accuracy import NO_FOOTING, Estimate
 from complabel.estimator.bias import few_classes
 from complabel.estimator.choices import DEFAULTS, MIN_ROWS
 from complabel.estimator.features import (
@@ -23,8 +24,8 @@ from complabel.estimator.features import (
 )
 from complabel.estimator.labelled_rows import LabelledRows, StatedModel
 from complabel.estimator.learners import fit_rows
+from complabel.estimator.overlap import ALL_SEEN, Marks, TrainingRows, fingerprints, left_out
 from complabel.estimator.predictor import Mix, Predictor, probabilities
-from complabel.estimator.repeated_items import voting_items
 from complabel.estimator.robust_scaling import Scaling
 from complabel.estimator.settings import check_parameters
 from complabel.estimator.targets import read_targets, warn_of_recoding
@@ -32,12 +33,13 @@ from complabel.estimator.verdict import judge
 from complabel.training.networks import Decoder
 from complabel.util.items import find_items, in_order, row_hashes
 from complabel.util.row_blocks import BLOCK, blocks
+from complabel.util.sketches import sketch_rows
 
 
 class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
     """Learns from labels that say which class a row is *not*.
 
-        model = ComplementaryClassifier(random_state=0).fit(X, not_this)
+        model = ComplementaryClassifier(random=True, random_state=0).fit(X, not_this)
         model.predict(X_new)
         print(model.estimate(X_held_out, not_this_held_out))  # the accuracy with its interval, or a warning
 
@@ -73,6 +75,7 @@ class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
     decoder_: Decoder | None = None
     columns_: np.ndarray | None = None
     _mix: Mix | None = None
+    _trained_on: tuple[Any, ...] | None = None  # a plain tuple, so that a pickle names no further class
 
     def __init__(
         self,
@@ -114,8 +117,8 @@ class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Train on numeric rows `X` and the classes `y` that are ruled out for them.
 
-        Rows with the same entry in `groups`, or with equal features, are one item. Those with equal features
-        vote if their labels contradict each other.
+        Rows with the same entry in `groups` are one item, and so are copies and near-copies. Those with equal
+        features vote if their labels contradict each other.
         """
         # A refit that fails must not leave the old network behind the new columns.
         self.__dict__.pop("network_", None)
@@ -129,8 +132,12 @@ class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
         warn_of_recoding(y, classes)
         self.columns_ = columns_in_use(x)
         x = self._narrowed(x)
-        labels = self._labels(x, classes, ruled_out, np.full(x.shape[0], -1), codes, weights)
+        labels, self._item_columns = self._labels(
+            x, classes, ruled_out, np.full(x.shape[0], -1), codes, weights
+        )
         fitted = fit_rows(parameters, x, labels.ruled_out, labels.groups, weights)
+        used = np.flatnonzero(weights)
+        self._trained_on = tuple(TrainingRows.of(self._marks(x, groups, used), labels.groups[used]))
         self.method_, self.weight_decay_ = fitted.method, fitted.weight_decay
         self.learners_, self.left_out_ = fitted.shares, fitted.left_out
         predictor, scaling, self._mix = fitted.predictor, fitted.predictor.scaling, fitted.predictor.mix
@@ -157,23 +164,28 @@ class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
     def estimate(
         self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, true_classes: Any = None
     ) -> Estimate:
-        """The accuracy with its 95% interval and warnings, from rows that `fit` has not seen.
+        """The accuracy with its 95% interval and warnings. Items that `fit` has seen are left out.
 
-        `true_classes` has the class of a random sample of the rows, and None for the others. With it, the
-        estimate assumes nothing about `y`.
+        `true_classes` has the class of a random sample of the rows, and None for the others. Without it, an
+        accuracy needs `random`, `noise_rate` or `transition` to say how `y` arose.
         """
-        x = self._read(X)
-        n, classes = x.shape[0], self.classes_
-        ruled_out, true = read_targets(y, classes, n)[1], read_true_classes(true_classes, classes, n)
-        weights = read_weights(sample_weight, n)
-        labels = self._labels(x, classes, ruled_out, true, read_groups(groups, n), weights)
-        used = np.flatnonzero(weights)
-        return judge(labels[used], np.arange(len(used)), self._scores(x).argmax(1)[used])
+        x, labels = self._held_out(X, y, sample_weight, groups, true_classes)
+        used = np.flatnonzero(labels.weights)
+        seen, doubt = np.zeros(len(used), bool), None
+        if self._trained_on:
+            marks = self._marks(x, groups, used)
+            seen, doubt = TrainingRows(*self._trained_on).among(marks, labels.groups[used], "groups")
+        if seen.all():
+            seen, doubt = ~seen, f"{ALL_SEEN}."
+        estimate = judge(labels[used], np.flatnonzero(~seen), self._scores(x).argmax(1)[used[~seen]], doubt)
+        return replace(estimate, notes=left_out(seen))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> float:
-        """The estimated accuracy, where `y` rules classes out as in `fit`. Unbiased, so it can leave 0..1."""
-        estimate = self.estimate(X, y, sample_weight, groups)
-        if not estimate.trusted:
+        """The accuracy on all rows, if `y` arose as stated or at random. Unbiased, so it can leave 0..1."""
+        x, labels = self._held_out(X, y, sample_weight, groups, None)
+        used = np.flatnonzero(labels.weights)
+        estimate = judge(labels[used], np.arange(len(used)), self._scores(x).argmax(1)[used])
+        if estimate.bias_warning not in (None, NO_FOOTING):
             warnings.warn(str(estimate.bias_warning), stacklevel=2)
         return estimate.accuracy
 
@@ -196,15 +208,29 @@ class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
         true: np.ndarray,
         codes: np.ndarray | None,
         weights: np.ndarray,
-    ) -> LabelledRows:
-        groups = find_items(x, codes)[0]
+    ) -> tuple[LabelledRows, np.ndarray]:
+        """The labels, and whether each column helps to identify an item."""
+        items = find_items(x, codes)
         # In scikit-learn a group is often a patient or a site, whose rows need not have one class.
-        items = (
-            voting_items(x, groups) if codes is None else in_order(row_hashes(x) + codes.astype(np.uint64))
-        )
+        voters = in_order(row_hashes(x) + items.voters.astype(np.uint64))
         stated = StatedModel(self.noise_rate or None, self.transition, self.random)
-        skipped = np.zeros(len(true), bool)
-        return LabelledRows(classes.tolist(), ruled_out, true, items, groups, weights, skipped, stated)
+        names, skipped = classes.tolist(), np.zeros(len(true), bool)
+        labels = LabelledRows(names, ruled_out, true, voters, items.groups, weights, skipped, stated)
+        return labels, items.columns
+
+    def _held_out(self, X: Any, y: Any, weights: Any, groups: Any, true: Any) -> tuple[Any, LabelledRows]:
+        x = self._read(X)
+        n, classes = x.shape[0], self.classes_
+        ruled_out, true = read_targets(y, classes, n)[1], read_true_classes(true, classes, n)
+        return x, self._labels(x, classes, ruled_out, true, read_groups(groups, n), read_weights(weights, n))[
+            0
+        ]
+
+    def _marks(self, x: Any, groups: Any, rows: np.ndarray) -> Marks:
+        hashes = row_hashes(x if self._item_columns.all() else x[:, self._item_columns])
+        ids = None if groups is None else np.asarray(groups, object)[rows].tolist()
+        # Those hashes are alike for dense and sparse rows, but a short row could be worked out from one.
+        return Marks(fingerprints(hashes[rows, None]), sketch_rows(x)[rows], ids)
 
     def _read(self, X: Any) -> Any:
         check_is_fitted(self)

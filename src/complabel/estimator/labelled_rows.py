@@ -15,7 +15,7 @@ from complabel.labels.model import check_label_model, has_true_label
 
 @dataclass(frozen=True)
 class StatedModel:
-    """What the user has stated about how labels arose. With nothing stated, they are uniform and right."""
+    """What the user has stated about how labels arose. It is true if that is a noise rate or a matrix."""
 
     noise_rate: float | None = None
     transition: ArrayLike | None = None
@@ -98,7 +98,11 @@ class LabelledRows:
 
     @cached_property
     def is_gold(self) -> np.ndarray:
-        return self.true >= 0
+        """Whether a row has a true class that survived the vote among its item's true classes."""
+        given = np.flatnonzero(self.true >= 0)
+        others, is_gold = self.true[given, None] != np.arange(len(self.names)), self.true >= 0
+        is_gold[given] = merge_votes(others, self.items[given], self.weights[given]).any(1)
+        return is_gold
 
     @cached_property
     def votes(self) -> Votes:

@@ -1,7 +1,7 @@
 """What fitting and evaluating share: the options that describe a table's labels, and reading it by them."""
 
 import csv
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -12,26 +12,24 @@ from numpy.typing import ArrayLike
 from complabel.data.tabular import paths
 from complabel.data.tabular.answers import AnswerWords
 from complabel.data.tabular.classes import Classes
-from complabel.data.tabular.columns import FeatureColumn
+from complabel.data.tabular.columns import FeatureColumn, Prose
+from complabel.data.tabular.ids import is_id_name
 from complabel.data.tabular.labelling import FileLabels, LabelColumns, read_labels
 from complabel.data.tabular.reading import TableSource, open_table
-from complabel.data.tabular.table import Fields, TabularFile, spelt
+from complabel.data.tabular.table import Fields, TabularFile, listing, spelt
 from complabel.data.tabular.transition import read_transition
 from complabel.errors import ComplabelError
 from complabel.estimator.labelled_rows import LabelledRows, StatedModel
-from complabel.estimator.repeated_items import (
-    Repeats,
-    as_matrix,
-    find_repeats,
-    possible_keys,
-    repeats_of_predictions,
-    voting_items,
-)
 from complabel.labels.model import check_label_model
-from complabel.util.items import distinct, find_items, in_order
+from complabel.util.items import MOST_ROWS, Items, distinct, find_items, first_rows
 from complabel.util.option_names import option
+from complabel.util.sketches import words_of
 
 Names = str | Sequence[str]
+# `simulate` writes the labels into columns of these names, and vouches for them by a column of ones.
+SIMULATED, DRAWN = {"not", "asked", "answer"}, "drawn_at_random"
+_USUAL_ANSWERS = 10  # about an item, at most
+_FEWEST_WORDS = 4  # on average, in texts that tell items
 
 
 @dataclass(frozen=True)
@@ -101,8 +99,8 @@ class LabelOptions:
         check_label_model(len(classes), self.noise_rate or 0.0, matrix)
         return None if matrix is None else np.asarray(matrix, float)
 
-    def not_features(self, table: TabularFile) -> set[int]:
-        """The positions of the columns that hold labels, items or labellers, or are ignored."""
+    def not_features(self, table: TabularFile, wanted: Collection[str | None] = ()) -> set[int]:
+        """The positions of the columns of labels, labellers and, unless `wanted`, items; and the ignored."""
         uses = dict.fromkeys(map(table.index, self.columns().names), "labels")
         for name, column in (("item", self.item), ("labeller", self.labeller)):
             if column is None:
@@ -112,8 +110,17 @@ class LabelOptions:
                     f"the column {column!r} holds {use}, so it cannot also be the {option(name)}"
                 )
             uses[table.index(column)] = f"{name}s"
-        roots = [root for root in map(paths.root, self._names()) if root in table]
-        return {*uses, *map(table.index, [*roots, *column_names(self.ignore, table)])}
+        roots = [root for root in [*map(paths.root, self._names()), DRAWN] if root in table]
+        others = {*uses, *map(table.index, roots)}
+        others -= {table.index(name) for name in wanted if name and uses.get(table.index(name)) == "items"}
+        return others | set(map(table.index, column_names(self.ignore, table)))
+
+    def are_random(self, table: TabularFile, rows: np.ndarray) -> bool:
+        """Whether the user states that the labels of these rows are random and right, or `simulate` does."""
+        if self.random or DRAWN not in table or not {*self.columns().names} <= {*SIMULATED, self.true}:
+            return self.random
+        drawn = table.fields(table.index(DRAWN))
+        return {drawn.spellings[code] for code in distinct(drawn.codes[rows])} <= {"1", "1.0"}
 
     def _names(self) -> list[str]:
         return [*self.columns().names, *filter(None, (self.item, self.labeller))]
@@ -126,8 +133,10 @@ class LabelledTable:
     labels: FileLabels
     columns: list[FeatureColumn]
     numbers: np.ndarray  # of the rows, in the file
-    repeats: Repeats | None  # as stated, or as found
+    ids: Fields | None  # of the items, as stated
+    possible_ids: dict[str, np.ndarray]  # or else the codes of the columns that might be those
     labellers: Fields | None
+    are_random: bool
     notes: list[str]
 
     @classmethod
@@ -137,64 +146,95 @@ class LabelledTable:
         columns: list[FeatureColumn],
         options: LabelOptions,
         classes: Classes | None,
-        predictions: int | None = None,
+        settled: Collection[int] = (),
     ) -> "LabelledTable":
-        """With no features in `columns`, the column at `predictions` helps to find the items."""
+        """The columns at `settled` are known to hold no ids."""
         labels = read_labels(table, options.columns(), classes)
         if not len(labels.labelled):
             raise ComplabelError(f"no row has a label in the column {options.columns().names[0]!r}")
-        keys = possible_keys(table, {*options.not_features(table), predictions})
-        repeats: Repeats | None
-        if options.item is not None:
-            repeats = Repeats(table.fields(table.index(options.item)).codes - 1, [options.item])
-        elif predictions is None:
-            repeats = find_repeats(table, columns, keys)
-        else:
-            repeats = repeats_of_predictions(table, predictions, keys)
-        labellers = None
-        if options.labeller is not None:  # without its `where`, which would keep the table in memory
-            labellers = replace(table.fields(table.index(options.labeller)), where=str)
-        return cls(labels, columns, table.numbers, repeats, labellers, table.notes() + labels.notes)
+        ids, labellers = (
+            # Without its `where`, which would keep the table in memory.
+            None if name is None else replace(table.fields(table.index(name)), where=str)
+            for name in (options.item, options.labeller)
+        )
+        possible_ids = {} if ids else _possible_ids(table, {*options.not_features(table), *settled}, columns)
+        are_random = options.are_random(table, np.flatnonzero(labels.said.any(1)))
+        notes = table.notes() + labels.notes
+        return cls(labels, columns, table.numbers, ids, possible_ids, labellers, are_random, notes)
 
     def labelled_rows(
         self, columns: Sequence[FeatureColumn], options: LabelOptions
-    ) -> tuple[LabelledRows, list[str]]:
-        """The labels of all rows, and notes on their items, which the groups and `columns` tell."""
+    ) -> tuple[LabelledRows, Items, list[str]]:
+        """The labels of all rows; their items, which the ids and `columns` tell; and a note on those."""
         labels, count = self.labels, len(self.numbers)
-        x = as_matrix(columns, slice(None)) if columns else np.zeros((count, 1))
-        groups, telling = find_items(x, self.repeats.items if self.repeats else None)
-        if self.repeats:  # two items may have equal features, and yet differ in class
-            items = in_order(np.where(self.repeats.items >= 0, self.repeats.items, -1 - groups))
-        else:
-            items = voting_items(x, groups)
+        values = [column.values.astype(np.float32, copy=False) for column in columns]
+        prose = [column for column in columns if tells_items(column)]
+        items = find_items(
+            np.column_stack(values or [np.arange(count, dtype=np.float32)]),
+            None if self.ids is None else self.ids.codes - 1,
+            texts_of(prose, np.arange(count)) if prose else None,
+        )
         found = LabelledRows(
             labels.classes.names,
             labels.said,
             labels.true,
-            items=items,
-            groups=groups,
+            items=items.voters,
+            groups=items.groups,
             weights=np.ones(count),
             skipped=labels.skipped,
-            stated=StatedModel(options.noise_rate, options.matrix(labels.classes), options.random),
+            stated=StatedModel(options.noise_rate, options.matrix(labels.classes), self.are_random),
             answers=labels.answers,
             labellers=self.labellers.codes if self.labellers else None,
             labeller_names=self.labellers.spellings if self.labellers else (),
             conflicts=labels.conflicts,
         )
-        rows, labelled_items = len(labels.labelled), len(distinct(groups[labels.labelled]))
-        if labelled_items < rows:
-            note = f"The {rows:,} labelled rows belong to {labelled_items:,} items"
-            if self.repeats and options.item is None:
-                keys = self.repeats.keys
-                shown = repr(keys[0]) if len(keys) == 1 else "their values"
-                note += f", judging by {shown}; {option('item')} overrules that"
-            return found, [f"{note}."]
-        if columns and not telling and self.repeats is None:
-            return found, [
-                "Rows with equal features count as separate items, since the columns have few values. "
-                f"If an item has several rows, name its column with {option('item')}."
-            ]
-        return found, []
+        rows, size = len(labels.labelled), len(distinct(items.groups[labels.labelled]))
+        how = "" if self.ids else f", judging by their values; {option('item')} names others"
+        return found, items, [f"The {rows:,} labelled rows belong to {size:,} items{how}."] * (size < rows)
+
+    def repeated_ids(self, items: Items) -> str | None:
+        """Find columns that may name larger items: each of their values is in a few of the `items`."""
+        rows, repeated = self.labels.labelled[first_rows(items.groups[self.labels.labelled])], []
+        for name, codes in self.possible_ids.items():
+            sizes = np.unique(codes[rows][codes[rows] > 0], return_counts=True)[1]
+            fewest, most = (
+                (_USUAL_ANSWERS, MOST_ROWS / 2) if is_id_name(name) else (MOST_ROWS, _USUAL_ANSWERS)
+            )
+            if len(sizes) > fewest and 1.1 < sizes.mean() <= most:
+                repeated.append(name)
+        if not repeated:
+            return None
+        return (
+            f"ids seem to repeat in {listing(repeated)}, so one item may count several times. Give the "
+            f"column to {option('item')} if it names items, and else to {option('ignore')} or, in fitting, "
+            f"to {option('categories')}."
+        )
+
+
+def texts_of(columns: Sequence[FeatureColumn], rows: np.ndarray) -> list[str]:
+    """Each row's prose, from all these columns."""
+    texts = (np.array(column.vocabulary, object)[column.values[rows]] for column in columns)
+    return list(map(" ".join, zip(*texts, strict=True)))
+
+
+def tells_items(column: FeatureColumn) -> bool:
+    """Whether a column is prose, and not names or a few stock phrases."""
+    texts = column.vocabulary or ()
+    if not isinstance(column.kind, Prose) or len(texts) <= MOST_ROWS:
+        return False
+    return bool(np.mean([len(words_of(text)) for text in texts[:1000]]) >= _FEWEST_WORDS)
+
+
+def _possible_ids(
+    table: TabularFile, excluded: Collection[int], columns: Sequence[FeatureColumn]
+) -> dict[str, np.ndarray]:
+    """The columns that are named like ids, or were read as text. The code 0 is a gap."""
+    texts = {column.name for column in columns if column.vocabulary is not None}
+    return {
+        name: table.fields(at).codes
+        for at, name in enumerate(table.header)
+        if at not in excluded and (is_id_name(name) or name in texts)
+    }
 
 
 def column_names(given: Names, table: TabularFile) -> list[str]:

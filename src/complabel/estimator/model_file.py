@@ -11,6 +11,7 @@ import numpy as np
 from complabel.data.tabular.classes import Classes
 from complabel.errors import ComplabelError
 from complabel.estimator import stored_features, stored_predictor
+from complabel.estimator.overlap import TrainingRows
 from complabel.estimator.saved_model import SavedModel
 from complabel.estimator.stored_checks import require
 from complabel.estimator.trees import MissingLibrary
@@ -34,10 +35,11 @@ def as_bytes(model: SavedModel) -> bytes:
         "classes": model.classes.names,
         "features": [stored_features.pack(feature) for feature in model.features],
         **described,
-        "chance_match": model.chance_match,
+        "chance_match": model.trained_on.chance,
+        "answer_columns": list(model.answer_columns),
         "about": model.about,
     }
-    arrays |= {"trained_on": model.trained_on}
+    arrays |= {"trained_on": model.trained_on.hashes, "trained_on_ids": model.trained_on.with_ids}
     archive = io.BytesIO()
     np.savez(archive, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
     return archive.getvalue()
@@ -70,8 +72,10 @@ def load_model(path: str | PathLike[str]) -> SavedModel:
 
 def _model(header: dict[str, Any], archive: Any) -> SavedModel:
     classes, features = Classes(header["classes"]), list(map(stored_features.unpack, header["features"]))
-    width, trained_on = sum(feature.width for feature in features), archive["trained_on"]
-    require(width > 0 and trained_on.dtype.kind == "u")
+    width, hashes = sum(feature.width for feature in features), archive["trained_on"]
+    with_ids, answer_columns = archive.get("trained_on_ids", hashes[:0]), header.get("answer_columns", [])
+    require(width > 0 and hashes.dtype.kind == with_ids.dtype.kind == "u")
+    require(set(answer_columns) < {feature.name for feature in features})
     predictor = stored_predictor.unpack(header, archive, width, len(classes))
-    chance, about = float(header["chance_match"]), dict(header["about"])
-    return SavedModel(classes, features, predictor, trained_on, chance, about)
+    trained_on = TrainingRows(hashes, float(header["chance_match"]), with_ids)
+    return SavedModel(classes, features, predictor, trained_on, tuple(answer_columns), dict(header["about"]))

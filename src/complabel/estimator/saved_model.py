@@ -10,17 +10,18 @@ import numpy as np
 import pandas as pd
 
 from complabel.data.tabular.classes import Classes
-from complabel.data.tabular.columns import FeatureColumn, read_columns
+from complabel.data.tabular.columns import FeatureColumn, Prose, read_columns
 from complabel.data.tabular.reading import TableSource, naming, open_table
-from complabel.data.tabular.table import TabularFile, listing
+from complabel.data.tabular.table import Fields, TabularFile, listing
 from complabel.errors import ComplabelError
 from complabel.estimator import bias, encoding, overlap
 from complabel.estimator.accuracy import Estimate
 from complabel.estimator.encoding import Feature
-from complabel.estimator.labelled_table import LabelledTable, LabelOptions
+from complabel.estimator.labelled_table import LabelledTable, LabelOptions, texts_of
 from complabel.estimator.predictor import Predictor, probabilities
 from complabel.estimator.verdict import judge
 from complabel.util.option_names import option
+from complabel.util.sketches import sketch_texts
 
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _BLOCK_VALUES = 4_000_000  # in the widest layer
@@ -33,8 +34,8 @@ class SavedModel:
     classes: Classes
     features: Sequence[Feature]
     predictor: Predictor
-    trained_on: np.ndarray  # the fingerprints of the training rows
-    chance_match: float  # the share of held-out rows that have one of those fingerprints
+    trained_on: overlap.TrainingRows
+    answer_columns: Sequence[str]  # the features that differ within an item, and so do not identify it
     about: dict[str, Any]  # the options and the estimate of the fit, for the record
 
     def predict(self, table: TableSource) -> pd.Series:
@@ -67,24 +68,27 @@ class SavedModel:
             )
         with naming(table):
             opened = labelling.open(table)
-            for index in labelling.not_features(opened) & set(self.indices(opened)):
+            for index in labelling.not_features(opened, [labelling.item]) & set(self.indices(opened)):
                 raise ComplabelError(
                     f"the model reads the column {opened.header[index]!r}, "
-                    "so it cannot be ignored, or hold labels or items"
+                    "so it cannot be ignored, or hold labels or labellers"
                 )
-            file = LabelledTable.read(opened, self._columns(opened), labelling, classes)
-        labels, on_items = file.labelled_rows(file.columns, labelling)
+            file = LabelledTable.read(
+                opened, self._columns(opened), labelling, classes, settled=self.indices(opened)
+            )
+        labels, items, on_items = file.labelled_rows(file.columns, labelling)
         labelled = file.labels.labelled
-        matching = self.matching(file.columns, labelled)
-        fresh, on_overlap = overlap.fresh_rows(matching, labels.groups[labelled], self.chance_match)
+        marks = marks_of(self.features, file.columns, self.answer_columns, labelled, file.ids)
+        seen, doubt = self.trained_on.among(marks, items.groups[labelled], "item")
         # Rows without a label show whether gold rows are a fair sample, unless only they escaped training.
-        rows = np.arange(len(file.numbers)) if fresh.all() else labelled[fresh]
+        rows = labelled[~seen] if seen.any() else np.arange(len(file.numbers))
         with naming(table):
             if not len(rows):
-                raise ComplabelError("the model was trained on all these rows; an estimate needs new ones")
+                raise ComplabelError(overlap.ALL_SEEN)
             predictions = np.array(positions)[self.scores(file.columns, rows, file.numbers).argmax(1)]
-            estimate = judge(labels, rows, predictions)
-        notes = [*file.notes, *on_overlap, *on_items, *encoding.repairs(self.features, file.columns, rows)]
+            estimate = judge(labels, rows, predictions, doubt or file.repeated_ids(items))
+        notes = [*file.notes, *overlap.left_out(seen), *on_items]
+        notes += encoding.repairs(self.features, file.columns, rows)
         if estimate.basis == "labels" and not labels.stated:
             notes += self._label_model_notes()
         return replace(estimate, notes=notes)
@@ -111,8 +115,9 @@ class SavedModel:
 
     def scores(self, columns: Sequence[FeatureColumn], rows: np.ndarray, numbers: np.ndarray) -> np.ndarray:
         """The class scores of `rows`. `numbers` are the rows' numbers in the file."""
-        parts = []
-        for part, x in self._encoded(columns, rows):
+        parts, network = [], self.predictor.network
+        widest_layer = max(len(self.classes), len(network.parameters[0]) if network else 0)
+        for part, x in _encoded(self.features, columns, rows, widest_layer):
             with np.errstate(over="ignore", invalid="ignore"):
                 parts.append(self.predictor(x))
             if not np.isfinite(parts[-1]).all():  # only in format 1, which clips nothing
@@ -121,12 +126,6 @@ class SavedModel:
                 name = names[np.abs(self.predictor.scaling(x)[at]).argmax()]
                 raise ComplabelError(f"row {numbers[part[at]]}, column {name!r}: the value is too large")
         return np.concatenate(parts)
-
-    def matching(self, columns: Sequence[FeatureColumn], rows: np.ndarray) -> np.ndarray:
-        """Whether each of `rows` has the features of a training row."""
-        prints = [overlap.fingerprints(x) for _, x in self._encoded(columns, rows)]
-        found, known = np.concatenate(prints), np.sort(self.trained_on)
-        return known.searchsorted(found, "right") > known.searchsorted(found)  # np.isin is far slower
 
     def _columns(self, table: TabularFile) -> list[FeatureColumn]:
         indices = self.indices(table)
@@ -144,13 +143,29 @@ class SavedModel:
             return []
         return [f"Warning: the model was fitted with {given}. Give it here too if it holds for this table."]
 
-    def _encoded(
-        self, columns: Sequence[FeatureColumn], rows: np.ndarray
-    ) -> Iterator[tuple[np.ndarray, Any]]:
-        network, width = self.predictor.network, encoding.dense_width(self.features)
-        size = max(
-            1, _BLOCK_VALUES // max(len(self.classes), width, len(network.parameters[0]) if network else 0)
-        )
-        for start in range(0, len(rows), size):
-            part = rows[start : start + size]
-            yield part, encoding.encode(self.features, columns, part)
+
+def marks_of(
+    features: Sequence[Feature],
+    columns: Sequence[FeatureColumn],
+    answer_columns: Sequence[str],
+    rows: np.ndarray,
+    ids: Fields | None,
+) -> overlap.Marks:
+    """Rows are known by their encoding, which is the same however another file spells their values."""
+    kept = [at for at, feature in enumerate(features) if feature.name not in answer_columns]
+    blocks = _encoded([features[at] for at in kept], [columns[at] for at in kept], rows)
+    prose = [columns[at] for at in kept if isinstance(features[at].content, Prose)]
+    return overlap.Marks(
+        np.concatenate([overlap.fingerprints(x) for _, x in blocks]),
+        sketch_texts(texts_of(prose, rows)) if prose else np.zeros((len(rows), 0), np.uint64),
+        None if ids is None else [ids.spellings[code] for code in ids.codes[rows].tolist()],
+    )
+
+
+def _encoded(
+    features: Sequence[Feature], columns: Sequence[FeatureColumn], rows: np.ndarray, widest_layer: int = 1
+) -> Iterator[tuple[np.ndarray, Any]]:
+    size = max(1, _BLOCK_VALUES // max(widest_layer, encoding.dense_width(features)))
+    for start in range(0, len(rows), size):
+        part = rows[start : start + size]
+        yield part, encoding.encode(features, columns, part)

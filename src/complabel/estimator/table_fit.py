@@ -1,28 +1,29 @@
 """Fitting a table: hold out some items, train on the rest, and estimate the accuracy of that model."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from complabel.data.tabular.columns import CATEGORIES, Content, Prose, read_columns
-from complabel.data.tabular.ids import is_id_name
+from complabel.data.tabular.columns import CATEGORIES, Content, FeatureColumn, Prose, read_columns
 from complabel.data.tabular.reading import TableSource, naming
 from complabel.data.tabular.table import TabularFile, fold, listing
+from complabel.data.warnings import SAMPLE, looks_like_labels
 from complabel.errors import ComplabelError
-from complabel.estimator import encoding, overlap
+from complabel.estimator import encoding
 from complabel.estimator.accuracy import Estimate
 from complabel.estimator.choices import DEFAULTS, MIN_ROWS, takes_matrix
 from complabel.estimator.labelled_rows import LabelledRows
-from complabel.estimator.labelled_table import LabelledTable, LabelOptions, Names, column_names
+from complabel.estimator.labelled_table import LabelledTable, LabelOptions, Names, column_names, tells_items
 from complabel.estimator.learners import Fitted, fit_rows
-from complabel.estimator.saved_model import SavedModel
+from complabel.estimator.overlap import TrainingRows
+from complabel.estimator.saved_model import SavedModel, marks_of
 from complabel.estimator.settings import check_parameters
 from complabel.estimator.verdict import judge
-from complabel.util.items import distinct, find_items, first_rows, held_out
+from complabel.util.items import Items, distinct, held_out, in_order
 from complabel.util.option_names import option
 from complabel.util.progress import progress
 from complabel.util.seeds import stream
@@ -51,21 +52,25 @@ def fit_table(
     settings = {name: options.pop(name, DEFAULTS[name]) for name in _SETTINGS}
     check_parameters(DEFAULTS | settings | {"random_state": seed})
     labelling = LabelOptions(**options)
-    file, wanted = _read(table, labelling, features, categories, text)
+    file, wanted, stated = _read(table, labelling, features, categories, text)
     pa.default_memory_pool().release_unused()  # or the table's text would keep its memory from training
     classes, rows = file.labels.classes, file.labels.labelled
-    each_row = np.arange(len(rows))
-    labels, on_items = file.labelled_rows(
-        [
-            each
-            for each in file.columns
-            if each.name in wanted or not encoding.why_unused(each, rows, each_row)
-        ],
-        labelling,
-    )
+    telling = [
+        each
+        for each in file.columns
+        if each.name in wanted or not encoding.why_unused(each, rows, np.arange(len(rows)))
+    ]
+    labels, items, on_items = file.labelled_rows(telling, labelling)
     with naming(table):
         training, held = (rows[side] for side in split(labels.groups[rows], seed))
         inputs, columns, unused = encoding.learn(file.columns, training, labels.groups[training], wanted)
+    doubt = _give_aways([each for each in columns if each.name not in stated], labels)
+    doubt = doubt or file.repeated_ids(items) or (_unsure() if items.is_unsure else None)
+    answer_columns = _answer_columns(telling, items, inputs)
+    marks = marks_of(inputs, columns, answer_columns, training, file.ids)
+    if not any(map(tells_items, telling)):
+        marks = marks._replace(sketches=marks.sketches[:, :0])
+    trained_on = TrainingRows.of(marks, labels.groups[training])
     more = "" if labelling.classes is not None else f" (if there are others, {option('classes')} adds them)"
     notes = [
         f"Read {len(file.numbers):,} rows with {len(inputs):,} feature columns: "
@@ -73,7 +78,6 @@ def fit_table(
         f"{len(classes)} classes: {listing(classes.names)}{more}",
         *file.notes,
         *on_items,
-        *(_repeated_ids(file, labels.groups[rows]) if labelling.item is None else ()),
         *unused,
         *encoding.notes(inputs, classes),
         *encoding.repairs(inputs, columns, rows),
@@ -84,16 +88,15 @@ def fit_table(
     columns = [replace(column, values=column.values[held]) for column in columns]
     file.columns.clear()
     fitted, about = _train(x, labels, training, settings, seed)
-    model = SavedModel(classes, inputs, fitted.predictor, distinct(overlap.fingerprints(x)), 0.0, about)
+    model = SavedModel(classes, inputs, fitted.predictor, trained_on, answer_columns, about)
     notes += fitted.notes(len(training))
 
     with naming(table):
-        predictions = model.scores(columns, each_row[: len(held)], file.numbers[held]).argmax(1)
-        estimate = judge(labels, held, predictions)
-    chance = float(model.matching(columns, each_row[: len(held)]).mean())
+        predictions = model.scores(columns, np.arange(len(held)), file.numbers[held]).argmax(1)
+        estimate = judge(labels, held, predictions, doubt)
     # A model is passed on, and the labellers' names are not for its readers.
     about |= {"estimate": replace(estimate, labellers=()).as_dict()}
-    return replace(model, chance_match=chance, about=about), replace(estimate, notes=notes)
+    return replace(model, about=about), replace(estimate, notes=notes)
 
 
 def split(items: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
@@ -110,8 +113,8 @@ def split(items: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
 
 def _read(
     source: TableSource, options: LabelOptions, features: Names, categories: Names, text: Names
-) -> tuple[LabelledTable, set[str]]:
-    """The table, and the columns that `features` names in full."""
+) -> tuple[LabelledTable, set[str], set[str]]:
+    """The table, the columns that `features` names in full, and those with the categories and texts."""
     classes = options.stated_classes()
     with naming(source):
         table = options.open(source)
@@ -125,14 +128,19 @@ def _read(
         patterns = column_names(features, table)
         chosen = {index for pattern in patterns or ["*"] for index in _matching(table, pattern)}
         wanted = {table.header[table.index(pattern)] for pattern in patterns if not pattern.endswith("*")}
-        chosen -= options.not_features(table)
+        stated = wanted | {table.header[at] for at in known}
+        chosen -= options.not_features(
+            table, wanted | {table.header[at] for at in known if known[at] == Prose()}
+        )
         index = [at for at in table.ids if at in chosen and table.header[at] not in wanted]
         # By way of the name, which refuses two columns that a prediction could not tell apart.
         indices = [table.index(table.header[at]) for at in sorted(chosen.difference(index))]
-        file = LabelledTable.read(table, read_columns(table, indices, known), options, classes)
+        file = LabelledTable.read(
+            table, read_columns(table, indices, known), options, classes, list(map(table.index, stated))
+        )
     if index:
         file.notes.append(f"Left out as the file's index: {listing([table.header[at] for at in index])}.")
-    return file, wanted
+    return file, wanted, stated
 
 
 def _matching(table: TabularFile, pattern: str) -> list[int]:
@@ -158,24 +166,51 @@ def _train(
     settings = settings | {"noise_rate": noise_rate, "transition": matrix}
     parameters = DEFAULTS | settings | {"random_state": seed}
     check_parameters(parameters)
-    items = find_items(x, labels.groups[rows])[0]  # encoding can make further rows equal
+    items = in_order(labels.groups[rows])
     with progress("Training", "steps") as report:
         fitted = fit_rows(parameters, x, labels.ruled_out[rows], items, np.ones(len(rows)), report)
     return fitted, settings | {"method": fitted.method, "learners": fitted.shares, "seed": seed}
 
 
-def _repeated_ids(file: LabelledTable, items: np.ndarray) -> Iterator[str]:
-    """Warn of columns that may name items: ids, or text with many values, each in a few of the `items`."""
-    rows = file.labels.labelled[first_rows(items)]
-    repeated = []
-    for column in file.columns:
-        is_named = is_id_name(column.name)
-        if column.values.ndim == 1 and (is_named or column.vocabulary is not None):
-            count = len(np.unique(column.values[rows]))
-            if 1 / 50 < count / len(rows) < 0.9 and count > (10 if is_named else encoding.MAX_CATEGORIES):
-                repeated.append(column.name)
-    if repeated:
-        yield (
-            f"Warning: ids repeat in {listing(repeated)}. If rows with one id are one item, name the column "
-            f"with {option('item')}, or the estimate can be far too high."
+def _answer_columns(
+    columns: Sequence[FeatureColumn], items: Items, inputs: Sequence[encoding.Feature]
+) -> list[str]:
+    """The names of the inputs that differ within items, unless none would be left to know an item by."""
+    names = np.repeat([each.name for each in columns], [each.values[0].size for each in columns])
+    varying = set(names[~items.columns])
+    found = [feature.name for feature in inputs if feature.name in varying]
+    return found if len(found) < len(inputs) else []
+
+
+def _give_aways(columns: Sequence[FeatureColumn], labels: LabelledRows) -> str | None:
+    """Find features that the labelling left behind. Errors in the other labels may hide what gold shows."""
+    samples = [np.flatnonzero(rows) for rows in (labels.is_labelled, labels.is_gold)]
+    samples = [rows[:: 1 + len(rows) // SAMPLE] for rows in samples]
+
+    def codes(column: FeatureColumn, rows: np.ndarray) -> np.ndarray:
+        if column.vocabulary is None:
+            return column.values[rows]
+        return np.where(column.values[rows] == column.vocabulary.index(""), np.nan, column.values[rows])
+
+    found = [
+        column.name
+        for column in columns
+        if column.values.ndim == 1
+        and not column.kind
+        and any(
+            looks_like_labels(column.name, codes(column, rows), labels.ruled_out[rows]) for rows in samples
         )
+    ]
+    if not found:
+        return None
+    return (
+        f"these features look like labels, which would give the class away: {listing(found)}. Give them to "
+        f"{option('ignore')} or, if new rows will have them too, name them in {option('features')}."
+    )
+
+
+def _unsure() -> str:
+    return (
+        "many rows are equal, and the features have too few values to tell copies from different items. "
+        f"Give {option('item')} a column of ids, which may be row numbers if no item has several rows."
+    )

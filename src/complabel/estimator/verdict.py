@@ -6,22 +6,28 @@ import numpy as np
 
 from complabel.errors import ComplabelError
 from complabel.estimator import bias, breakdown
-from complabel.estimator.accuracy import SETTLED, Estimate, Unanswered, clip_share
+from complabel.estimator.accuracy import NO_FOOTING, SETTLED, Estimate, Unanswered, clip_share
 from complabel.estimator.from_gold import figure_from_gold, how_gold_differs
 from complabel.estimator.from_labels import HeldOut, allowed
 from complabel.estimator.intervals import Figure, trials_for
 from complabel.estimator.labelled_rows import LabelledRows
+from complabel.util.option_names import option
 
 # Fewer held-out gold items give an interval of over ±15 points, so sound labels are used instead.
 FEWEST_GOLD = 30
+_TELLING_CONFLICTS = 0.005  # of the gold items; fewer are slips, which hardly move the estimate
+_CLEAR_ERRORS = 3  # standard errors by which a class must stand out to be the one to guess
 _SUPPOSED_ERROR_RATES = (0.01, 0.05)
+_UNTRUSTED = "The estimate cannot be trusted."
 
 
-def judge(labels: LabelledRows, held_out: np.ndarray, predictions: np.ndarray) -> Estimate:
+def judge(
+    labels: LabelledRows, held_out: np.ndarray, predictions: np.ndarray, doubt: str | None = None
+) -> Estimate:
     """Estimate the accuracy of `predictions`, which are for the rows at the positions `held_out`.
 
     A prediction is the position of a class, or -1 if it names none. How labels arose has nothing to do with
-    the model, so that is judged on all rows.
+    the model, so that is judged on all rows. `doubt` is a reason to believe no figure of these rows.
     """
     rows = labels[held_out]
     if not rows.is_labelled.any():
@@ -33,6 +39,10 @@ def judge(labels: LabelledRows, held_out: np.ndarray, predictions: np.ndarray) -
         estimate = _from_labels(labels, held_out, rows, predictions)
         if gold_items and not estimate.trusted:
             estimate = _from_gold(labels, rows, predictions)
+    estimate = _with_guessing(estimate, labels, rows)
+    if doubt := doubt or _contested_gold(labels):
+        classes = tuple(breakdown.class_figures(rows, predictions, [None] * len(rows.names)))
+        estimate = replace(estimate, bias_warning=doubt, guessing_agreement=None, classes=classes)
     measured = labels.measured()
     return replace(
         estimate,
@@ -46,22 +56,58 @@ def judge(labels: LabelledRows, held_out: np.ndarray, predictions: np.ndarray) -
 def _from_gold(labels: LabelledRows, rows: LabelledRows, predictions: np.ndarray) -> Estimate:
     figure, evidence = figure_from_gold(rows, predictions), how_gold_differs(labels, rows, predictions)
     doubt = evidence and f"the rows with a true class are evidently not a random sample: {evidence}"
-    recalls = breakdown.counted_recalls(rows.true, predictions, rows.groups, len(rows.names))
-    estimate = replace(_estimate(rows, predictions, figure, recalls, doubt), basis="gold")
+    recalls = breakdown.counted_recalls(
+        np.where(rows.is_gold, rows.true, -1), predictions, rows.groups, len(rows.names)
+    )
+    estimate = _estimate(rows, predictions, figure, recalls, doubt and f"{doubt}. {_UNTRUSTED}")
     is_settled = not doubt and estimate.high - estimate.low <= 2 * SETTLED
     is_all_gold = labels.groups_with(labels.is_gold).all()
     return replace(
         estimate,
+        basis="gold",
         assumption=None if is_all_gold else "those were picked at random. Other labels may be wrong",
-        gold_needed=None if is_settled or is_all_gold else estimate.gold_needed,
+        gold_needed=None if is_settled else estimate.gold_needed,
     )
+
+
+def _contested_gold(labels: LabelledRows) -> str | None:
+    """A vote leaves errors behind, which would count against the model."""
+    given = labels.true >= 0
+    contested, items = (int(labels.groups_with(each).sum()) for each in (given & ~labels.is_gold, given))
+    if contested <= max(2, _TELLING_CONFLICTS * items):
+        return None
+    return (
+        f"the true classes contradict each other in {contested:,} of {items:,} items, so they are no gold. "
+        f"They were put to a vote. For an accuracy, give {option('true')} a column that someone has checked."
+    )
+
+
+def _with_guessing(estimate: Estimate, labels: LabelledRows, rows: LabelledRows) -> Estimate:
+    """Add what needs no model: always naming the commonest class if one stands out, or else any class."""
+    k, known = len(labels.names), labels.is_gold if estimate.basis == "gold" else labels.is_labelled
+    commonest = int(labels.ruled_out[known].sum(0).argmin())
+    guesses = _held_out(labels, np.full(len(known), commonest))[known]
+    share = float(np.average(guesses.values, weights=guesses.weights))
+    errors = np.bincount(guesses.items, guesses.weights * (guesses.values - share)) / guesses.weights.sum()
+    agreement = (weights := rows.weights * rows.is_labelled) @ ~rows.ruled_out / weights.sum()
+    if share - _CLEAR_ERRORS * np.sqrt(errors @ errors + 1 / estimate.items**2) <= 1 / k:
+        return replace(estimate, guessing=1 / k, guessing_agreement=float(agreement.mean()))
+    return replace(
+        estimate,
+        guessing=clip_share(share),
+        guessing_agreement=float(agreement[commonest]),
+        guessed_class=labels.names[commonest],
+    )
+
+
+def _held_out(rows: LabelledRows, predictions: np.ndarray) -> HeldOut:
+    return HeldOut(predictions, rows.ruled_out, rows.is_true, rows.groups, rows.weights, rows.matrix)
 
 
 def _from_labels(
     labels: LabelledRows, held_out: np.ndarray, rows: LabelledRows, predictions: np.ndarray
 ) -> Estimate:
-    held = HeldOut(predictions, rows.ruled_out, rows.is_true, rows.groups, rows.weights, rows.matrix)
-    held = held[rows.is_labelled]
+    held = _held_out(rows, predictions)[rows.is_labelled]
     figure, doubt, error_rate = held.figure(), bias.against_the_labels(labels, held), None
     if labels.is_outvoted.any():
         rates = labels.votes.error_rates(labels.labellers)
@@ -76,6 +122,8 @@ def _from_labels(
             low, high = min(figure.low, correct(figure.low)), max(figure.high, correct(figure.high))
             figure = figure._replace(low=low, high=high)
 
+    has_footing = labels.stated.random or bool(labels.stated)
+    doubt = f"{doubt}. {_UNTRUSTED}" if doubt else None if has_footing else NO_FOOTING
     estimate = _estimate(rows, predictions, figure, breakdown.recalls_from_labels(held), doubt)
     if not labels.stated.noise_rate and labels.stated.transition is None:
         corrections = {rate: held.correction(rows.chances_of_error(rate)) for rate in _SUPPOSED_ERROR_RATES}
@@ -83,7 +131,9 @@ def _from_labels(
             rate: clip_share(each(estimate.clipped)) if each else None for rate, each in corrections.items()
         }
         estimate = replace(estimate, if_wrong=if_wrong)
-    estimate = replace(estimate, assumption=_assumption(labels), error_rate=error_rate)
+    estimate = replace(
+        estimate, assumption=_assumption(labels), error_rate=error_rate, has_footing=has_footing
+    )
     return _with_unanswered(estimate, labels)
 
 
@@ -106,7 +156,7 @@ def _estimate(
         rows=int(labelled.sum()),
         true_rows=int(rows.is_true.sum()),
         rows_for_two_points=figure.rows_for_two_points,
-        bias_warning=doubt and f"{doubt}. The estimate cannot be trusted.",
+        bias_warning=doubt,
         items=int(rows.groups_with(labelled).sum()),
         upper_bound=float(np.average(is_allowed[labelled], weights=rows.weights[labelled])),
         class_warning=bias.few_classes(predictions[predictions >= 0], k),
