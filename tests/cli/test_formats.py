@@ -253,6 +253,7 @@ SHUFFLED = np.random.default_rng(0).permutation(400)
         ("item_id", SHUFFLED // 10, True),
         ("_input_hash", SHUFFLED * -1e6, True),
         *((name, 1_000_000 + 997 * SHUFFLED, name == "ticket") for name in ("ticket", "price")),
+        ("invoice", 2_024_000_000 + SHUFFLED, True),
         ("row number", SHUFFLED, True),
         ("cell number", np.sort(SHUFFLED * 7 % 300), False),
         ("anything", np.arange(400), True),

@@ -76,9 +76,9 @@ def why_unused(column: FeatureColumn, rows: np.ndarray, items: np.ndarray) -> st
         return "empty"
     if isinstance(column.kind, Prose):
         return None
-    counts = categories.count(column.vocabulary, _once_an_item(values, items))
-    if is_id_name(column.name) and len(counts) > MAX_CATEGORIES:
+    if is_id_name(column.name) and len(np.unique(values)) > MAX_CATEGORIES:
         return _IDS
+    counts = categories.count(column.vocabulary, _once_an_item(values, items))
     if sum(count for text, count in counts.items() if text and count > 1) < filled / 2:
         return _SELDOM
     return None

@@ -8,18 +8,7 @@ _WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=Id$)")
 _ID_WORDS = {"id", "uid", "uuid", "guid", "hash", "rowid", "itemid", "userid", "sampleid", "recordid"}
 _ROW_NAMES = {"index", "idx", "row", "no", "nr", "key", "unnamed 0"}  # as whole names
 _COUNTER_WORDS = {"index", "idx", "row", "no", "nr", "num", "number", "key"}  # but also "heat index"
-_KEY_WORDS = {
-    "ticket",
-    "order",
-    "invoice",
-    "account",
-    "customer",
-    "case",
-    "serial",
-    "ref",
-    "reference",
-    "code",
-}
+_KEY_WORDS = {"ticket", "order", "invoice", "account", "customer", "case", "serial", "ref", "reference"}
 _FEW_VALUES, _FEWEST_SERIALS = 100, 20
 _SERIAL_DIGITS = range(6, 10)  # longer numbers are often seconds since 1970
 
@@ -60,7 +49,8 @@ def _is_named_id(name: str, values: np.ndarray) -> bool:
 
 
 def _are_varied(values: np.ndarray) -> bool:
-    return len(np.unique(values)) > min(_FEW_VALUES, len(values) / 20)
+    """Beyond 2**24, float32 makes one number of several."""
+    return len(np.unique(values)) > min(_FEW_VALUES, len(values) / 20) or bool(values.min() > 2**24)
 
 
 def _are_whole(values: np.ndarray) -> bool:

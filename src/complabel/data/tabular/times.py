@@ -4,7 +4,6 @@ import re
 import warnings
 from collections.abc import Iterable, Sequence
 from datetime import date
-from typing import Any
 
 import numpy as np
 
@@ -32,11 +31,14 @@ def seconds(fields: Sequence[str], layout: str) -> np.ndarray:
 
     texts = pd.Series(fields, dtype=object)
     if layout == DURATION:
-        return _durations(texts).to_numpy(float)
+        texts = texts.str.replace(f"^{_TWELVE_HOURS.pattern}$", _of_24_hours, case=False, regex=True)
+        texts = texts.where(texts.str.fullmatch(_DURATION)).str.replace(r"^(\d+:\d\d)$", r"\1:00", regex=True)
+        return pd.to_timedelta(texts, errors="coerce").dt.total_seconds().to_numpy(float)
     found = since_1970(texts.where(texts.str.fullmatch(_ISO)), ISO)
     if layout != ISO:
         parts = texts.str.extract(_DAY_AND_CLOCK)
-        found = found.fillna(since_1970(parts["day"], layout) + _durations(parts["clock"].fillna("0:00")))
+        codes, clocks = parts["clock"].fillna("0:00").factorize()  # far fewer than the fields
+        found = found.fillna(since_1970(parts["day"], layout) + seconds(clocks.tolist(), DURATION)[codes])
     return found.to_numpy(float)
 
 
@@ -63,14 +65,6 @@ def _layouts(field: str) -> list[str]:
     with warnings.catch_warnings(action="ignore"):  # that it has overruled `dayfirst`
         guesses = [guess_datetime_format(day, dayfirst) or "" for dayfirst in (True, False)]
     return [each.replace("%Y", year) for each in guesses if "%d" in each and not re.match("%Y.%d", each)]
-
-
-def _durations(texts: Any) -> Any:
-    import pandas as pd
-
-    texts = texts.str.replace(f"^{_TWELVE_HOURS.pattern}$", _of_24_hours, case=False, regex=True)
-    texts = texts.where(texts.str.fullmatch(_DURATION)).str.replace(r"^(\d+:\d\d)$", r"\1:00", regex=True)
-    return pd.to_timedelta(texts, errors="coerce").dt.total_seconds()
 
 
 def _of_24_hours(found: re.Match[str]) -> str:
