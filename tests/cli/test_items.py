@@ -1,7 +1,7 @@
 """Copies and near-copies never lie on both sides, and a model's training rows never count for it."""
 
-import json
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -54,13 +54,13 @@ def test_a_text_and_its_near_copies_are_one_item(variant):
 
 
 def test_a_saved_model_knows_near_copies_of_its_texts_and_shows_none(tmp_path):
-    old = with_labels(texts(300))
-    model, _ = fit_table(old, **QUICK)
+    old = with_labels(texts(300)).assign(page=[f"page{at}.html" for at in range(300)], worker="Annabel")
+    model, _ = fit_table(old, item="page", labeller="worker", **QUICK)
     save_model(model, tmp_path / "my.model")
     edited = old.assign(text="BREAKING: " + old["text"])
     new = pd.concat([edited, with_labels(texts(100, seed=1))])
     assert load_model(tmp_path / "my.model").evaluate(new, **RANDOM).rows == 60 + 100
-    assert "word" not in json.dumps(model.about)
+    assert not re.search(rb"word\d|page\d|Annabel", (tmp_path / "my.model").read_bytes())
 
 
 def test_the_fillings_of_a_template_are_no_copies():

@@ -65,12 +65,13 @@ def fit_table(
         training, held = (rows[side] for side in split(labels.groups[rows], seed))
         inputs, columns, unused = encoding.learn(file.columns, training, labels.groups[training], wanted)
     doubt = _give_aways([each for each in columns if each.name not in stated], labels)
-    doubt = doubt or file.repeated_ids(items) or (_unsure() if items.is_unsure else None)
+    doubt = doubt or file.repeated_ids(items) or _hidden_copies(items)
     answer_columns = _answer_columns(telling, items, inputs)
     marks = marks_of(inputs, columns, answer_columns, training, file.ids)
-    if not any(map(tells_items, telling)):
+    if not any(map(tells_items, telling)):  # a name that a new row shares does not make it a copy
         marks = marks._replace(sketches=marks.sketches[:, :0])
     trained_on = TrainingRows.of(marks, labels.groups[training])
+    del marks, telling
     more = "" if labelling.classes is not None else f" (if there are others, {option('classes')} adds them)"
     notes = [
         f"Read {len(file.numbers):,} rows with {len(inputs):,} feature columns: "
@@ -114,7 +115,7 @@ def split(items: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
 def _read(
     source: TableSource, options: LabelOptions, features: Names, categories: Names, text: Names
 ) -> tuple[LabelledTable, set[str], set[str]]:
-    """The table, the columns that `features` names in full, and those with the categories and texts."""
+    """The table, the columns that `features` names in full, and all that one of the options names."""
     classes = options.stated_classes()
     with naming(source):
         table = options.open(source)
@@ -129,15 +130,13 @@ def _read(
         chosen = {index for pattern in patterns or ["*"] for index in _matching(table, pattern)}
         wanted = {table.header[table.index(pattern)] for pattern in patterns if not pattern.endswith("*")}
         stated = wanted | {table.header[at] for at in known}
-        chosen -= options.not_features(
-            table, wanted | {table.header[at] for at in known if known[at] == Prose()}
-        )
+        texts = {table.header[at] for at in known if isinstance(known[at], Prose)}
+        chosen -= options.not_features(table, wanted | texts)
         index = [at for at in table.ids if at in chosen and table.header[at] not in wanted]
         # By way of the name, which refuses two columns that a prediction could not tell apart.
         indices = [table.index(table.header[at]) for at in sorted(chosen.difference(index))]
-        file = LabelledTable.read(
-            table, read_columns(table, indices, known), options, classes, list(map(table.index, stated))
-        )
+        columns = read_columns(table, indices, known)
+        file = LabelledTable.read(table, columns, options, classes, settled=list(map(table.index, stated)))
     if index:
         file.notes.append(f"Left out as the file's index: {listing([table.header[at] for at in index])}.")
     return file, wanted, stated
@@ -209,7 +208,9 @@ def _give_aways(columns: Sequence[FeatureColumn], labels: LabelledRows) -> str |
     )
 
 
-def _unsure() -> str:
+def _hidden_copies(items: Items) -> str | None:
+    if not items.is_unsure:
+        return None
     return (
         "many rows are equal, and the features have too few values to tell copies from different items. "
         f"Give {option('item')} a column of ids, which may be row numbers if no item has several rows."

@@ -13,7 +13,7 @@ from scipy.sparse import coo_array, issparse
 from scipy.sparse.csgraph import connected_components
 
 from complabel.util.row_blocks import blocks
-from complabel.util.sketches import sketch_rows, sketch_texts
+from complabel.util.sketches import hash_factors, sketch_rows, sketch_texts
 
 FEW = 0.05  # so small a share of the rows hardly moves an estimate, whatever is done with them
 MOST_ROWS = 100  # that share a key or a text; with more it is a category or a stock phrase
@@ -81,8 +81,8 @@ def held_out(items: np.ndarray, count: int, rng: np.random.Generator) -> np.ndar
 
 
 def row_hashes(x: Any) -> np.ndarray:
-    """64 bits for each row, which are equal for equal rows."""
-    factors = np.random.default_rng(0).integers(2**64, size=x.shape[1], dtype=np.uint64)
+    """64 bits for each row, which are equal for equal rows. Pickled classifiers depend on them."""
+    factors = hash_factors(x.shape[1])
 
     def bits(values: np.ndarray) -> np.ndarray:
         return (values.astype(np.float32) + 0).view(np.uint32).astype(np.uint64)  # + 0: no -0.0

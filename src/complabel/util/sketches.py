@@ -36,6 +36,11 @@ def words_of(text: str) -> list[str]:
     return _WORD.findall(text.casefold())
 
 
+def hash_factors(count: int) -> np.ndarray:
+    """Odd numbers that look random. NumPy does not promise to keep its own random streams."""
+    return _mixed(np.arange(1, count + 1, dtype=np.uint64)) | np.uint64(1)
+
+
 def _phrases(words: list[str]) -> np.ndarray:
     runs = zip(*(words[start:] for start in range(_PHRASE)), strict=False)
     return np.array([crc32(" ".join(run).encode()) for run in runs], np.uint64)
@@ -45,13 +50,13 @@ def _sketch(members: np.ndarray, sizes: np.ndarray, depth: int) -> np.ndarray:
     """For sets that follow each other in `members`. Each band sums a set's least hash under `depth` keys."""
     sketches, filled = np.zeros((len(sizes), _BANDS), np.uint64), sizes > 0
     starts, members = (sizes.cumsum() - sizes)[filled], _mixed(members + np.uint64(1))
-    for at, factor in enumerate(_mixed(np.arange(1, _BANDS * depth + 1, dtype=np.uint64)) | np.uint64(1)):
+    for at, factor in enumerate(hash_factors(_BANDS * depth)):
         sketches[filled, at // depth] += _mixed(np.minimum.reduceat(members * factor, starts))
     return sketches
 
 
 def _mixed(values: np.ndarray) -> np.ndarray:
-    """SplitMix64's scrambling. NumPy does not promise to keep its own random streams."""
+    """SplitMix64's scrambling."""
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
         values = (values ^ values >> np.uint64(shift)) * np.uint64(factor)
     return values
