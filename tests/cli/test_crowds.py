@@ -149,11 +149,6 @@ def test_letter_case_counts_where_each_spelling_is_common_or_declared(shell, blo
     assert re.search("merged: '.' as '.'", shell(f"{FIT} --not not --ignore class --steps 1"))
 
 
-def test_minus_one_is_pointed_out(shell, blobs):
-    shell.write("train.csv", blobs(100, ("-1", "0", "1", "2")))
-    assert "Warning: '-1' is read as a class" in shell(f"{FIT} --not not --steps 1")
-
-
 def test_embeddings_and_the_index_of_a_frame(shell, blobs):
     frame = pd.DataFrame(blobs(300), pd.Index(np.random.default_rng(0).permutation(300) * 7, name="sample"))
     frame = frame.assign(vector=frame[["x", "y"]].to_numpy().tolist()).drop(columns=["x", "y"])

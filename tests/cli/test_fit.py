@@ -21,7 +21,7 @@ def estimate_in(text):
 def test_it_learns_and_predicts_in_order_in_the_users_names(shell, blobs):
     classes = ("NA", "01", "-1", "=cmd")
     shell.write("train.csv", blobs(600, classes))
-    shell("fit train.csv --not not --ignore class --out my.model --model mlp --steps 150")
+    shell(f"{FIT} --not not --ignore class --model mlp --steps 150 --classes {','.join(classes)}")
     new = blobs(200, classes, seed=1)
     shell.write("new.csv", [{"Y": row["y"], "id": at, "x": row["x"]} for at, row in enumerate(new)])
     shell("predict my.model new.csv --out out.csv")

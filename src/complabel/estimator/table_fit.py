@@ -8,7 +8,15 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from complabel.data.tabular.columns import CATEGORIES, Content, FeatureColumn, Prose, read_columns
+from complabel.data.tabular.columns import (
+    CATEGORIES,
+    Categories,
+    Content,
+    FeatureColumn,
+    Numbers,
+    Prose,
+    read_columns,
+)
 from complabel.data.tabular.reading import TableSource, naming
 from complabel.data.tabular.table import TabularFile, fold, listing
 from complabel.data.warnings import SAMPLE, looks_like_labels
@@ -194,8 +202,7 @@ def _give_aways(columns: Sequence[FeatureColumn], labels: LabelledRows) -> str |
     found = [
         column.name
         for column in columns
-        if column.values.ndim == 1
-        and not column.kind
+        if isinstance(column.kind, Numbers | Categories)
         and any(
             looks_like_labels(column.name, codes(column, rows), labels.ruled_out[rows]) for rows in samples
         )

@@ -13,7 +13,8 @@ from scipy.sparse import issparse
 
 _BANDS = 16
 _PHRASE = 3  # words
-_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|\w+")  # in scripts without spaces, each sign is one
+# In scripts without spaces, each sign counts as a word.
+_WORD = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff]|\w+")
 _MOST_DENSITY = 0.02  # of a matrix of words
 
 
