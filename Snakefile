@@ -22,7 +22,7 @@ include: "workflow/rules/common.smk"
 
 rule all:
     input:
-        lambda wildcards: wiring.results_of(*wiring.config.run),
+        lambda wildcards: wiring.targets(*wiring.config.run),
         lambda wildcards: rules.collect.output,
     localrule: True
 
@@ -94,8 +94,8 @@ rule draw_labels:
 rule train:
     """Standardise the rows and train one method on them, with every trial and weight decay.
 
-    A long run is a job of its own. It resumes from `{output}.checkpoint`, which is not declared, since
-    Snakemake deletes the outputs of a job that was killed.
+    A long run is a job of its own. It resumes from a checkpoint, which is not declared, since Snakemake
+    deletes the outputs of a job that was killed.
     """
     input:
         rows=wiring.needed("results/prepared/{dataset}/{rows_key}.rows.npz"),

@@ -2,9 +2,8 @@
 
 import argparse
 import sys
-from dataclasses import replace
+from statistics import mean
 
-from scipy import stats
 from threadpoolctl import threadpool_limits
 
 from benchmarks.paper_cells import ROOT, Name, load_rows, paper_specs
@@ -14,14 +13,13 @@ from complabel.experiments.runs import train_job
 from complabel.report.contents import READINGS
 from complabel.results.reference import read_tables
 from complabel.results.selection import Candidate, select
-from complabel.util.environment import describe_environment
 
 CELLS = [
     Name("table1", "mnist", "3", "ova-ramp"),
     Name("table2", "pendigits", "1-5", "pl"),
     Name("table3", "letter", "6-10", "ol-cl"),
 ]
-LEVEL = 0.01 / (len(CELLS) * len(READINGS))
+ROUNDING = 0.5  # points; between two processors, the means of the 176 cells moved by at most 0.23
 
 
 def verify(reading: str, mirror: str | None) -> bool:
@@ -32,24 +30,17 @@ def verify(reading: str, mirror: str | None) -> bool:
         ((path, key),) = paths[name].items()
         with threadpool_limits(1):
             runs = train_job(specs[name], *load_rows(specs[name], mirror))
-        # Another version of the numerics rounds differently, as another processor does.
-        environment = describe_environment() if specs[name].key == key else {}
-        agrees, account = compare(read_record(folder / path, key), runs, environment)
+        agrees, account = compare(read_record(folder / path, key), runs)
         print(f"{'ok' if agrees else 'DIFFERS'}: {reading} {name}: {account}", flush=True)
         verdicts.append(agrees)
     return all(verdicts)
 
 
-def compare(committed: Record, runs: list[Run], environment: dict[str, str]) -> tuple[bool, str]:
-    timeless = [{replace(run, seconds=0) for run in each} for each in (committed.runs, runs)]
-    if timeless[0] == timeless[1]:
-        return True, f"all {len(runs)} runs are identical"
-    if environment.items() >= committed.header.environment.items():
-        return False, f"{len(timeless[0] ^ timeless[1]) // 2} runs differ on the same processor and libraries"
-    old, new = accuracies(committed.runs), accuracies(runs)
-    p_value = 1.0 if old == new else stats.ttest_ind(old, new, equal_var=False).pvalue
-    means = f"mean {stats.tmean(new):.1f} against {stats.tmean(old):.1f}"
-    return bool(p_value >= LEVEL), f"another processor or version; {means}, Welch p = {p_value:.2g}"
+def compare(committed: Record, runs: list[Run]) -> tuple[bool, str]:
+    if [run.digest for run in runs] != [run.digest for run in committed.runs]:
+        return False, "the rows or the labels differ"
+    old, new = mean(accuracies(committed.runs)), mean(accuracies(runs))
+    return abs(new - old) <= ROUNDING, f"mean {new:.2f} against {old:.2f}"
 
 
 def accuracies(runs: list[Run]) -> list[float]:

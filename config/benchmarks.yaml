@@ -26,6 +26,7 @@ experiments:
   # Opt-in: snakemake --cores N everything
   everything:
     title: The paper's methods and losses on every data set, with all of its classes.
+    reading: top-level
     methods: [ova-sigmoid, ova-ramp, pc-sigmoid, pc-ramp, pl, ml, ol, ol-cl]
     trials: 5
     settings:

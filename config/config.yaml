@@ -1,12 +1,12 @@
 # The paper's three tables. config/README.md describes every key.
 run: [table1, table2, table3]
-reading: matched
+reading: matched # for the experiments that say `reading: top-level`
 seed: 2017
 mirror: null # a folder or URL with the publishers' files
 engine: auto
 device: cpu
 trials_per_job: null
-statistics: {test: paired, level: 0.05}
+statistics: {test: auto, level: 0.05}
 
 # Defaults, as the paper prints them. A reading overrides these, an experiment the reading, a method the experiment.
 search:
@@ -14,10 +14,9 @@ search:
 training:
   steps: 5000
   batch_size: 100
-  validate_every: 1
   validation_fraction: 0.25
-  validation: zero-one
   class_factor: true
+  # `validation` is zero-one and `validate_every` is 1, unless the labels or the model need another.
   # The paper leaves these open.
   learning_rate: 1e-3
   betas: [0.9, 0.999]
@@ -68,6 +67,7 @@ experiments:
   table1:
     number: 1
     title: The four complementary losses on MNIST, with a linear model, as classes are added.
+    reading: top-level
     departures: true
     layout: methods-down
     model: linear
@@ -88,6 +88,7 @@ experiments:
   table2:
     number: 2
     title: The pairwise loss with the sigmoid (PC/S) against the partial-label (PL) and multi-label (ML) baselines.
+    reading: top-level
     departures: true
     methods: [pc-sigmoid, pl, ml]
     headings: {pc-sigmoid: PC/S}
@@ -122,6 +123,7 @@ experiments:
   table3:
     number: 3
     title: Ordinary labels (OL), complementary labels (CL) and both, with the pairwise sigmoid loss.
+    reading: top-level
     departures: true
     methods: [ol, cl, ol-cl]
     trials: 10

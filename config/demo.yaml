@@ -4,6 +4,7 @@ run: [demo1, demo2, demo3]
 experiments:
   demo1:
     title: A small Table 1, on the digits that scikit-learn ships.
+    reading: top-level
     departures: true
     layout: methods-down
     model: linear
@@ -17,6 +18,7 @@ experiments:
 
   demo2:
     title: A small Table 2, on the digits that scikit-learn ships.
+    reading: top-level
     departures: true
     methods: [pc-sigmoid, pl, ml]
     headings: {pc-sigmoid: PC/S}
@@ -27,6 +29,7 @@ experiments:
 
   demo3:
     title: A small Table 3, on the digits that scikit-learn ships.
+    reading: top-level
     departures: true
     methods: [ol, cl, ol-cl]
     trials: 5

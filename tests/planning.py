@@ -16,6 +16,7 @@ from complabel.report.evidence import flattened
 from complabel.report.variants import changes
 from complabel.results.describe import check_tables, table_of
 from complabel.results.summary import summarise
+from complabel.util.files import write_text
 
 
 def plan_of(*overrides):
@@ -51,6 +52,11 @@ def trained(plan, name, results, dataset=None):
         earlier = [job.details] if job.details else [other.record for other in plan.with_other_decays(job)]
         run_job(job.spec, split, labels, results / job.record, [results / path for path in earlier])
     return summarise(table_of(plan, name), results)
+
+
+def leave_record(results, job):
+    """Write as much of a finished job's record as planning reads."""
+    write_text(results / job.record, json.dumps({"spec": job.spec.to_json()}) + "\n")
 
 
 def setting(text):

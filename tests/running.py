@@ -19,6 +19,7 @@ TINY = {
     "training": {"steps": 60},
     "experiments": {
         "tiny": {
+            "reading": "top-level",
             "methods": ["cl", "ol-cl"],
             "trials": 2,
             "settings": [

@@ -27,12 +27,12 @@ def test_the_library_examples_learn():
         assert names.pop("accuracy") > 0.4  # chance is 0.1
 
 
-def test_the_own_method_example_gets_its_column_tests_and_figure(tmp_path):
+def test_the_own_method_example_gets_its_column_and_figure(tmp_path):
     snakemake(tmp_path, config=own_method_example(tmp_path))
     cells = list(csv.DictReader(tables(tmp_path)["mine.csv"].decode().splitlines()))
     assert [cell["method"] for cell in cells] == ["Squared", "SCL-NL", "FWD"]
     assert all(float(cell["mean"]) > 70 for cell in cells)  # chance is 25
-    assert any(cell["p_value"] for cell in cells)
+    assert any(cell["bold"] == "true" for cell in cells)
     assert b"Squared" in tables(tmp_path)["mine.tex"]
     assert (tmp_path / "results/figures/mine.png").read_bytes().startswith(b"\x89PNG")
 

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from complabel.util.digests import PACKAGE, source_files
+from complabel.util.digests import PACKAGE
 from running import ROOT
 
 # A folder may import only from the layers before its own.
@@ -28,8 +28,10 @@ LAYERS = [
 DEPTHS = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
 
 
-def nodes(*parts):
-    return (node for path in source_files(parts) for node in ast.walk(ast.parse(path.read_bytes())))
+def nodes(folder):
+    return (
+        node for path in (PACKAGE / folder).rglob("*.py") for node in ast.walk(ast.parse(path.read_bytes()))
+    )
 
 
 @pytest.mark.parametrize("folder", sorted(path.parent.name for path in PACKAGE.glob("*/__init__.py")))

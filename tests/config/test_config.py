@@ -208,7 +208,7 @@ def test_a_limit_can_be_raised():
 
 
 def test_an_experiment_can_borrow_the_settings_of_another():
-    borrowing = "experiments: {more: {methods: [proden], trials: 1, settings: %s}}"
+    borrowing = "experiments: {more: {model: linear, methods: [proden], trials: 1, settings: %s}}"
     assert len(specs(plan_of(TINY, borrowing % "tiny", "run: more"), "more")) == 2
     with pytest.raises(
         ComplabelError, match=r"more\.settings: expected a list of settings, or the name of an"

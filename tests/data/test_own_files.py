@@ -117,7 +117,7 @@ def suspicious_table():
 def test_ids_and_labels_never_become_features_in_silence(csv):
     source = csv(suspicious_table().to_csv(index=False))
     ids, labels = store.facts(source).notes
-    assert "look like ids, but are used as features: ItemId." in ids
+    assert "Left out as ids: ItemId." in ids and store.facts(source).dim == 6
     assert "look like labels, but are used as features: code, answer, crowd_label." in labels
     cleaned = source | {"ignore": ["itemid", "code", "answer", "crowd_label"]}
     assert (store.facts(cleaned).dim, store.facts(cleaned).notes) == (3, ())
@@ -128,7 +128,7 @@ def test_an_arrays_columns_go_by_their_numbers(npz):
     table = suspicious_table()
     source = npz(X=np.c_[np.arange(400), table["size"], table["code"]], y=table["label"].to_numpy(str))
     ids, labels = store.facts(source).notes
-    assert "features: 0." in ids and "features: 2." in labels
+    assert "Left out as ids: 0." in ids and "features: 2." in labels
     assert store.facts(source | {"ignore": ["0", "2"]}).notes == ()
 
 
@@ -144,7 +144,7 @@ def test_in_parquet_the_index_is_no_feature_and_a_list_is_several(tmp_path, fetc
 def test_a_tiny_class_an_untested_class_and_unused_arrays_are_pointed_out(npz):
     y = np.repeat([0, 1, 2], [30, 30, 1])
     x = np.random.default_rng(0).normal(size=(61, 2))
-    unused, tiny, untested = store.facts(npz(X=x, y=y, X_test=x[:2], y_test=[0, 2], candidates=y)).notes
+    unused, tiny, untested = store.facts(npz(X=x, y=y, X_test=-x[:2], y_test=[0, 2], candidates=y)).notes
     assert "not used: candidates" in unused
     assert "few or no rows" in tiny and tiny.endswith(": 2 (1).")
     assert "no test row" in untested and untested.endswith(": 1.")

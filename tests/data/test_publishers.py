@@ -292,3 +292,21 @@ def test_rows_without_a_pin_are_pinned_by_their_files(server, tiny, fetched, ref
 def test_every_built_in_data_set_has_one_kind_of_pin():
     for entry in catalogue.BUILTIN.values():
         assert all((entry.sha256 is None) != ((file.sha256 or file.sha1) is None) for file in entry.files)
+
+
+def test_a_cut_download_goes_on_from_where_it_stopped(server, pauses):
+    body, asked = bytes(range(256)) * 2048, []
+
+    def half(request):
+        request.begin(200, len(body), ETag='"1"')
+        request.wfile.write(body[: len(body) // 2])
+
+    def rest(request):
+        asked.append(start := int(request.headers["Range"].removeprefix("bytes=").rstrip("-")))
+        assert request.headers["If-Range"] == '"1"'
+        send(body[start:], 206, **{"Content-Range": f"bytes {start}-{len(body) - 1}/{len(body)}"})(request)
+
+    server.on("/resumed", half, rest)
+    server.on("/afresh", half, send(body[::-1]))  # the file has changed, or the server takes no range
+    assert download.get(f"{server.url}/resumed", Limits()) == body and asked == [len(body) // 2]
+    assert download.get(f"{server.url}/afresh", Limits()) == body[::-1]

@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 import running
+from complabel.pipeline import placement
 
 PROFILES = running.ROOT / "profiles"
 
@@ -81,3 +82,25 @@ def test_the_status_script(tmp_path, squeue, sacct, expected):
     environment = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
     script = PROFILES / "cluster-generic/status.sh"
     assert subprocess.check_output([script, "7;cluster"], env=environment, text=True) == expected + "\n"
+
+
+def test_a_long_run_asks_for_a_bounded_time_and_gpu_jobs_share_no_submission_of_several_cores(tmp_path):
+    config = running.tiny_config()
+    long = {
+        "dataset": "cifar10",
+        "train": "all",
+        "test": "all",
+        "model": "resnet34",
+        "training": {"epochs": 200},
+    }
+    config["experiments"]["tiny"] |= {"methods": ["proden"], "trials": 1, "search": {"weight_decay": 0}}
+    config["experiments"]["tiny"]["settings"].append(long)
+    arguments = ["--dry-run", "--profile", PROFILES / "slurm-gpu", "--cores", "8"]
+    shown = running.snakemake(tmp_path, *arguments, config=config).stdout
+    assert max(map(int, re.findall(r"runtime=(\d+)", shown))) == 240
+    assert "Group job" not in shown and set(re.findall(r"gpu=(\d+),", shown)) == {"1"}
+
+
+def test_local_jobs_spread_over_the_gpus(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert [placement.least_used(3) for _ in range(5)] == [0, 1, 2, 0, 1]

@@ -104,14 +104,41 @@ def test_a_cancelled_group_is_retried_with_more(tmp_path, launch, profile):
     launcher = launch(tmp_path, profile, "--latency-wait", "1", config=config)
     (number, *_), *_ = wait_until(lambda: jobs(tmp_path))
     wait_until(lambda: running.record_times(tmp_path))
+    finished = {path: path.read_bytes() for path in tmp_path.glob("results/runs/*/*.jsonl")}
+    wait_until(lambda: len([*tmp_path.glob(".snakemake/unfinished/*.spare")]) >= len(finished))
     slurm("scancel", number)
 
     assert b"OL" in finish(launcher, tmp_path)["tiny.tex"]
     assert len(running.record_times(tmp_path)) == 4
+    assert {path: path.read_bytes() for path in finished} == finished  # down to their seconds
     first, second = jobs(tmp_path)
     assert (first[1], second[1]) == ("CANCELLED", "COMPLETED")
     assert int(second[2].removesuffix("M")) == 2 * int(first[2].removesuffix("M"))
     assert minutes(second[3]) == 2 * minutes(first[3])
+
+
+SLOW = """
+import os, time, complabel
+
+class Slow(complabel.Objective):
+    def loss(self, model, batch):
+        time.sleep(0 if os.environ.get("SLURM_RESTART_COUNT") else 3)
+        return model(batch.x).softmax(1)[batch.ruled_out]
+"""
+
+
+@pytest.mark.slow
+def test_a_run_that_outlasts_its_submission_goes_on_without_a_retry(tmp_path, launch):
+    (tmp_path / "slow.py").write_text(SLOW)
+    config = running.tiny_config() | {"methods": {"slow": {"risk": "slow:Slow"}}}
+    tiny = config["experiments"]["tiny"]
+    tiny |= {"methods": ["slow"], "settings": tiny["settings"][:1]}
+    launcher = launch(
+        tmp_path, "slurm", "--retries", "0", "--set-resources", "train:runtime=2", config=config
+    )
+    assert b"slow" in finish(launcher, tmp_path)["tiny.tex"]
+    ((number, state, *_),) = jobs(tmp_path)
+    assert state == "COMPLETED" and "Restarts=1" in slurm("scontrol", "show", "job", number)
 
 
 @pytest.mark.slow

@@ -18,7 +18,7 @@ from complabel.results.export import export
 from complabel.training import checkpoints
 from complabel.training.feed import Feed
 from complabel.util.arrays import read_arrays
-from planning import dataset_of, keys, plan_of, trained
+from planning import dataset_of, keys, leave_record, plan_of, trained
 
 BASE = """
 run: [mine]
@@ -159,8 +159,7 @@ def test_a_released_record_stays_in_use_unless_its_parameters_went_untrained(met
     released = Job(
         replace(first.spec, engine="torch", split=replace(first.spec.split, trials=(0, 1))), first.data
     )
-    (tmp_path / released.record).parent.mkdir(parents=True)
-    (tmp_path / released.record).touch()
+    leave_record(tmp_path, released)
     assert (keys(Plan(plan.config, tmp_path), "mine") == [released.key]) is is_kept
 
 
@@ -242,7 +241,7 @@ def test_a_job_of_several_runs_resumes_after_each_of_its_checkpoints(tmp_path, m
     monkeypatch.setattr(checkpoints.Checkpoint, "_save", save_and_die)
     while not (tmp_path / "broken.npz").exists() and kills < 9:
         try:
-            run_job(job.spec, *rows, tmp_path / "broken.npz")
+            run_job(job.spec, *rows, tmp_path / "broken.npz", checkpoint=tmp_path / "a.checkpoint")
         except Killed:
             kills += 1
     whole, broken = (read_arrays(tmp_path / f"{name}.npz") for name in ("whole", "broken"))
@@ -270,8 +269,8 @@ def test_a_checkpoint_that_cannot_be_read_or_written_costs_no_result(tmp_path, m
         "model: linear, methods: [own], training: {steps: 3}", "methods: {own: {options: {warmup: 9}}}"
     )
     (job,) = plan.jobs_of("mine")
-    (tmp_path / "a.jsonl.checkpoint").write_bytes(b"PK damaged")
-    run_job(job.spec, *rows_and_labels(job.spec, dataset_of(job.data)), tmp_path / "a.jsonl")
+    (checkpoint := tmp_path / "a.checkpoint").write_bytes(b"PK damaged")
+    run_job(job.spec, *rows_and_labels(job.spec, dataset_of(job.data)), tmp_path / "a.jsonl", (), checkpoint)
     assert [run.status for run in read_record(tmp_path / "a.jsonl").runs] == ["ok", "ok"]
     shown, warned = capsys.readouterr()
     assert "deep:Own on digits, trial 1: step 3 of 3, loss 0." in shown

@@ -16,7 +16,7 @@ SINGULAR = [[0, 0.5, 0.5], [0, 0.5, 0.5], [0.5, 0.5, 0]]
 
 def planned(method="fwd", *overrides, **setting):
     settings = [{"dataset": "digits", "classes": [3, 5, 8], "train": 40, "test": 20} | setting]
-    experiment = {"methods": [method], "trials": 2, "settings": settings}
+    experiment = {"reading": "matched", "methods": [method], "trials": 2, "settings": settings}
     return plan_of({"run": "mine", "experiments": {"mine": experiment}}, *overrides)
 
 

@@ -21,7 +21,8 @@ FILE = "dataset,classes,method,mean,std,trials\ndigits,all,PL,70.5,1.25,5\ndigit
 
 
 def plan(top=None, **experiment):
-    mine = {"methods": ["pl", "ml"], "trials": 2, "settings": [DIGITS], "departures": True, **experiment}
+    mine = {"methods": ["pl", "ml"], "trials": 2, "settings": [DIGITS], "departures": True}
+    mine |= {"reading": "top-level", **experiment}
     return Plan(shipped_config({"experiments": {"mine": mine}}, top or {}))
 
 

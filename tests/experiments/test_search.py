@@ -98,7 +98,8 @@ def test_a_negative_risk_and_a_single_predicted_class_are_pointed_out(tmp_path):
     training = {"steps": 600, "validate_every": 600, "learning_rate": 0.01, "decay_biases": False}
     flat = trained(planned({"weight_decay": 1e4}, model="d-3-K", training=training), "mine", tmp_path)
     assert flat.warnings == [
-        "mine, CL on digits 3 5 8: a selected model predicts one class for every test row"
+        "mine, CL on digits 3 5 8: a selected model predicts one class for every test row",
+        "mine, CL on digits 3 5 8: its accuracy is no better than chance",
     ]
 
 

@@ -69,6 +69,11 @@ def test_lws_weighs_candidates_and_others_apart():
     )
 
 
+def test_lws_lets_go_of_the_ruled_out_classes_of_a_row_that_the_model_is_sure_of():
+    scores, ruled_out = torch.tensor([[40.0, 5.0, 5.0]]), torch.tensor([[False, False, True]])
+    assert make_method("lws", ruled_out, 3).loss(scores, ruled_out) < 1e-6  # else it is nearly β
+
+
 def test_cc_is_the_likelihood_of_the_candidates():
     expected = -(X.softmax(1) * ~RULED_OUT).sum(1).log().mean()
     torch.testing.assert_close(make_method("cc", RULED_OUT, 4).loss(X, RULED_OUT), expected)

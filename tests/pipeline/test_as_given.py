@@ -5,7 +5,7 @@ import pytest
 from complabel.config import typed_yaml
 from complabel.config.schema import Config
 from complabel.errors import ComplabelError
-from complabel.util.digests import user_code_digest
+from complabel.util.user_files import user_code_digest
 
 
 def test_text_stays_as_typed_and_other_values_keep_their_types():
@@ -63,30 +63,50 @@ def test_editing_an_imported_file_changes_the_key(write, line, helper):
     write("mine.py", f"{line}\ndef loss(): pass\n")
     write("tools/deep.py", "import mine\nfrom . import deeper\n")  # a cycle, too
     write(helper, "SCALE = 1\n")
-    first = user_code_digest(["mine:loss"])
+    first = user_code_digest(["mine:loss"], {})
     write(helper, "SCALE = 1  # a comment\n")
     write("unused.py", "SCALE = 2\n")
-    assert user_code_digest(["mine:loss"]) == first
+    assert user_code_digest(["mine:loss"], {}) == first
     write(helper, "SCALE = 2\n")
-    assert user_code_digest(["mine:loss"]) != first
+    assert user_code_digest(["mine:loss"], {}) != first
 
 
 def test_libraries_in_the_working_folder_are_no_part_of_the_key(write, monkeypatch, tmp_path):
     write("mine.py", "import library\nimport complabel\ndef loss(): pass\n")
-    first = user_code_digest(["mine:loss"])
+    first = user_code_digest(["mine:loss"], {})
     write(".venv/lib/site-packages/library.py", "VERSION = 2\n")
     write("src/complabel/__init__.py", "VERSION = 2\n")
     for folder in (".venv/lib/site-packages", "src"):
         monkeypatch.syspath_prepend(tmp_path / folder)
-    assert user_code_digest(["mine:loss"]) == first
+    assert user_code_digest(["mine:loss"], {}) == first
 
 
 def test_a_misspelt_function_and_a_broken_import_are_named(write):
     write("mine.py", "from math import exp\ndef squared(): pass\n")
-    assert user_code_digest(["mine:exp"])
+    assert user_code_digest(["mine:exp"], {})
     with pytest.raises(ComplabelError, match=r"mine.py defines no sqared \(did you mean squared\?\)"):
-        user_code_digest(["mine:sqared"])
+        user_code_digest(["mine:sqared"], {})
     write("mine.py", "import helper\ndef squared(): pass\n")
     write("helper.py", "\ndef (")
     with pytest.raises(ComplabelError, match=r"helper.py, line 2"):
-        user_code_digest(["mine:squared"])
+        user_code_digest(["mine:squared"], {})
+
+
+def test_a_neighbour_on_the_python_path_is_followed(write, monkeypatch, tmp_path_factory):
+    elsewhere = tmp_path_factory.mktemp("elsewhere")
+    monkeypatch.syspath_prepend(elsewhere)
+    write(elsewhere / "far.py", "import neighbour\ndef loss(): pass\n")
+    write(elsewhere / "neighbour.py", "SCALE = 1\n")
+    first = user_code_digest(["far:loss"], {})
+    write(elsewhere / "neighbour.py", "SCALE = 2\n")
+    assert user_code_digest(["far:loss"], {}) != first
+
+
+def test_packages_that_pip_put_into_a_folder_of_the_users_are_not_read(write):
+    write("mine.py", "import sys\nsys.path.append('site')\nimport huge, helper\ndef loss(): pass\n")
+    write("site/huge/__init__.py", "def (")
+    write("site/huge-1.0.dist-info/RECORD", "huge/__init__.py,,\n")
+    write("site/helper.py", "SCALE = 1\n")
+    first = user_code_digest(["mine:loss"], {})
+    write("site/helper.py", "SCALE = 2\n")
+    assert user_code_digest(["mine:loss"], {}) != first

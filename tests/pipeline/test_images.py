@@ -7,15 +7,19 @@ from unittest import mock
 
 import numpy as np
 import pytest
+import torch
 import yaml
 from scipy.stats import binomtest
 
 from complabel.data import builtin
 from complabel.data.catalogue import BUILTIN
 from complabel.experiments.records import read_record
+from complabel.results.describe import table_of
+from complabel.results.export import export
+from complabel.training.convolutional import NETWORKS
 from complabel.util.limits import Limits
 from examples import example
-from planning import plan_of, trained
+from planning import dataset_of, plan_of, trained
 from running import MIRROR, snakemake
 
 # Added to the example's method: dropout, a draw from each other generator, and one kill -9.
@@ -52,9 +56,23 @@ def config(tmp_path, monkeypatch):
     return yaml.safe_load(example("docs/images.md", "yaml"))
 
 
-def test_the_example_learns(config, tmp_path):
+def test_the_example_learns_and_what_it_keeps_gives_the_tables_number(config, tmp_path):
     config["experiments"]["pictures"] |= {"methods": ["taught"], "trials": 1}
-    assert trained(plan_of(config), "pictures", tmp_path).cells[0].mean > 60
+    config["experiments"]["pictures"]["keep"] = ["weights", "splits"]
+    plan = plan_of(config)
+    accuracy = trained(plan, "pictures", tmp_path).cells[0].mean
+    assert accuracy > 60
+
+    data = {"pictures": lambda: dataset_of(plan.data("pictures"))}
+    export(asdict(table_of(plan, "pictures")), tmp_path, ["weights", "splits"], data, tmp_path / "kept")
+    kept, teacher = np.load(*tmp_path.glob("kept/*/*.npz")), NETWORKS["resnet18"]((1, 8, 8), 10, 8, False)
+    teacher.load_state_dict(
+        {name: torch.tensor(kept[f"weights/method/teacher/{name}"]) for name in teacher.state_dict()}
+    )
+    x = torch.tensor((kept["test_x"].reshape(-1, 64) - kept["centre"]) / kept["scale"]).view(-1, 1, 8, 8)
+    assert 100 * np.mean(teacher.eval()(x).argmax(1).numpy() == kept["test_classes"]) == pytest.approx(
+        accuracy
+    )
 
 
 def test_a_killed_run_resumes_to_the_record_of_an_unbroken_one(config, tmp_path):

@@ -65,13 +65,11 @@ def test_todays_code_still_gives_the_committed_numbers(tmp_path, monkeypatch):
     assert verify("matched", str(MIRROR))
 
 
-def test_verify_is_exact_on_the_same_machine_and_statistical_elsewhere():
+def test_verify_allows_for_rounding_and_for_nothing_more():
     record = read_record(min(REFERENCE.glob("matched/runs/waveform1/pl-*.jsonl")))
-    here, elsewhere = record.header.environment, {"processor": "another"}
     nearly, far = (
-        [replace(run, test_correct=run.test_correct - by) for run in record.runs] for by in (1, 60)
+        [replace(run, test_correct=run.test_correct - by) for run in record.runs] for by in (1, 12)
     )
-    assert compare(record, record.runs, here)[0]
-    assert not compare(record, nearly, here)[0]
-    assert compare(record, nearly, elsewhere)[0]
-    assert not compare(record, far, elsewhere)[0]
+    assert compare(record, nearly)[0]
+    assert not compare(record, far)[0]
+    assert not compare(record, [replace(run, digest="other") for run in record.runs])[0]

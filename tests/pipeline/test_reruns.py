@@ -1,13 +1,20 @@
 """Never stale and never wasteful. The finished run has 2 settings × 2 methods."""
 
+import base64
 import csv
 import json
 import os
+import py_compile
+import re
 import shutil
+import time
 
 import numpy as np
 import pytest
+import torch
 
+from loopback import serve
+from planning import plan_of
 from running import clone, edit, jobs_to_train, planned_jobs, record_times, snakemake, tables, tiny_config
 
 RETABULATE = {"aggregate": 1, "table": 1, "collect": 1, "all": 1}
@@ -195,18 +202,15 @@ def test_comments_retrain_nothing_and_a_new_version_retrains_all(finished, tmp_p
     snakemake(finished, root=root)
     edit(package / "paper/losses.py", '"""', '# A comment.\n\n"""Reworded. ')
     edit(root / "Snakefile", '{log}"', '{log} "  # a comment')
-    assert planned_jobs(finished, root=root) == {}
-    for part in ("results/tables/table_files.py", "figures/style.py"):
-        edit(package / part, "\n\n\ndef ", "\nNEW = 1\n\n\ndef ")
-        assert planned_jobs(finished, root=root) == RETABULATE
-        snakemake(finished, root=root)
+    edit(package / "results/captions.py", "A training row has", "Each training row has")
+    assert planned_jobs(finished, root=root) == RETABULATE
     edit(package / "experiments/numerics.py", 'TRAINING = "', 'TRAINING = "2')
     assert planned_jobs(finished, root=root) == RETRAIN
 
 
 def test_changed_data_retrains_only_its_own_cells(finished):
     def write(shift):
-        rows = [f"{i + shift},{i % 3}" for i in range(180)]
+        rows = [f"{i / 7 + shift},{i % 3}" for i in range(180)]
         (finished / "mine.csv").write_text("\n".join(["x,kind", *rows]))
 
     config = tiny_config()
@@ -221,22 +225,118 @@ def test_changed_data_retrains_only_its_own_cells(finished):
     assert jobs_to_train(finished, config) == 2
 
 
-def test_a_flipped_sigmoid_changes_pc_and_leaves_pl_alone_until_it_is_undone(tmp_path):
-    def accuracies():
-        snakemake(folder, config=config, root=root)
-        with (folder / "results/tables/cells.csv").open(encoding="utf-8") as cells:
-            return {cell["method"]: float(cell["mean"]) for cell in csv.DictReader(cells)}
+def accuracies(folder, config, **options):
+    snakemake(folder, config=config, **options)
+    with (folder / "results/tables/cells.csv").open(encoding="utf-8") as cells:
+        return {cell["method"]: float(cell["mean"]) for cell in csv.DictReader(cells)}
 
+
+def test_a_flipped_factor_changes_the_table_until_it_is_undone(tmp_path):
     root, folder, config = clone(tmp_path / "clone"), tmp_path / "run", tiny_config()
-    tiny, losses = config["experiments"]["tiny"], root / "src/complabel/paper/losses.py"
-    tiny.update(methods=["pc-sigmoid", "pl"], settings=tiny["settings"][:1], training={"learning_rate": 0.05})
-    before, records = accuracies(), record_times(folder)
+    tiny, recipe = config["experiments"]["tiny"], root / "src/complabel/training/recipe.py"
+    tiny.update(methods=["cl"], settings=tiny["settings"][:1], training={"learning_rate": 0.05})
+    before, records = accuracies(folder, config, root=root), record_times(folder)
 
-    edit(losses, "torch.sigmoid(-z)", "torch.sigmoid(z)")
-    flipped = accuracies()
-    assert flipped["PL"] == before["PL"] and flipped["PC/sigmoid"] < before["PC/sigmoid"] - 20
+    stamp = recipe.stat()
+    edit(recipe, "alpha) * factor", "alpha) *-factor")
+    os.utime(recipe, ns=(stamp.st_atime_ns, stamp.st_mtime_ns))  # with its size and its time as they were
+    assert accuracies(folder, config, root=root)["CL"] < before["CL"] - 20
+    assert b"edited training/recipe.py" in tables(folder)["tiny.md"]
     (new,) = record_times(folder).items() - records.items()
-    assert new[0].startswith("pc-sigmoid-")
 
-    edit(losses, "torch.sigmoid(z)", "torch.sigmoid(-z)")
-    assert accuracies() == before and record_times(folder).items() == {*records.items(), new}
+    edit(recipe, "alpha) *-factor", "alpha) * factor")
+    assert accuracies(folder, config, root=root) == before
+    assert record_times(folder).items() == {*records.items(), new}
+
+
+OWN_LOSS = """
+def loss(scores, labels):
+    with open("sign.txt") as file:
+        sign = +float(file.read())
+    return sign * scores.softmax(1).gather(1, labels[:, None]).squeeze(1)
+"""
+
+
+def test_a_users_code_runs_as_it_was_hashed_and_reads_only_what_is_listed(tmp_path):
+    config = tiny_config() | {"methods": {"own": {"risk": "signed:loss"}}}
+    tiny, code = config["experiments"]["tiny"], tmp_path / "signed.py"
+    tiny.update(methods=["own"], settings=tiny["settings"][:1], training={"learning_rate": 0.05})
+    code.write_text(OWN_LOSS)
+    (tmp_path / "sign.txt").write_text("1")
+    assert "reads: {signed: [sign.txt]}" in snakemake(tmp_path, config=config, check=False).stdout
+    assert not record_times(tmp_path)
+
+    config["reads"] = {"signed": "sign.txt"}
+    py_compile.compile(code)  # as the user's own `import signed` would
+    stamp = code.stat()
+    edit(code, "+float", "-float")
+    os.utime(code, ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
+    assert accuracies(tmp_path, config)["own"] < 50  # it learns to predict the ruled-out classes
+    (tmp_path / "sign.txt").write_text("-1")
+    assert jobs_to_train(tmp_path, config) == 1
+
+
+@pytest.mark.parametrize("ahead", [-9999, 9999])
+def test_a_co_authors_results_leave_my_tables_as_my_configuration_has_them(unbroken, with_state, ahead):
+    theirs = with_state / "results"
+    for path in (*theirs.glob("tables/*"), *theirs.glob("summaries/*")):
+        path.write_text(path.read_text(encoding="utf-8").replace("CL", "XX"), encoding="utf-8")
+    for path in theirs.rglob("*.*"):
+        os.utime(path, (time.time() + ahead,) * 2)
+    snakemake(with_state)
+    assert tables(with_state) == tables(unbroken)
+    assert planned_jobs(with_state) == {}
+
+
+def test_no_target_leaves_a_table_of_another_configuration(with_state):
+    config = edited(with_another)
+    config["experiments"]["other"]["methods"] = ["cl"]
+    snakemake(with_state, config=config)
+    config["latex"] = {"decimals": 3}
+    snakemake(with_state, "tiny", config=config)
+    assert re.search(rb"\d\.\d{3}\(", tables(with_state)["other.tex"])
+
+    config["experiments"]["other"]["methods"] = ["pl"]  # which is not trained
+    config["experiments"]["tiny"]["title"] = "Retitled."
+    assert "results/outdated" in snakemake(with_state, "results/tables/tiny.md", config=config).stdout
+    assert {name.partition(".")[0] for name in tables(with_state)} == {"tiny"}
+    assert b"Retitled" in tables(with_state)["tiny.tex"]
+    assert (with_state / "results/outdated/tables/other.tex").exists()
+
+
+@pytest.mark.parametrize("flags", [[], pytest.param(["--workflow-profile", "none"], marks=pytest.mark.slow)])
+def test_another_profile_removes_no_finished_record(with_state, flags):
+    (with_state / "profiles/default").mkdir(parents=True)
+    (with_state / "profiles/default/config.yaml").write_text("cores: 2\n")
+    before = record_times(with_state)
+    snakemake(with_state, *flags, config=edited(add_method))
+    assert len(record_times(with_state).items() - before.items()) == 2
+    assert before.items() < record_times(with_state).items()
+
+
+def test_forcing_starts_afresh_and_nothing_in_results_is_executed(with_state):
+    class SideEffect:
+        def __reduce__(self):
+            return open, (str(with_state / "executed"), "w")
+
+    config = edited(lambda config, tiny: tiny.update(methods=["proden"], settings=tiny["settings"][:1]))
+    (job,) = plan_of(config).jobs_of("tiny")
+    record = with_state / "results" / job.record
+    ours = with_state / ".snakemake/unfinished" / f"{record.name}.checkpoint"
+    ours.parent.mkdir(exist_ok=True)
+    for checkpoint in (ours, record.with_name(ours.name)):
+        torch.save(SideEffect(), checkpoint)
+    snakemake(with_state, "--forcerun", "train", config=config, env=os.environ | {"NUMBA_DISABLE_JIT": "1"})
+    assert record.exists() and not (with_state / "executed").exists()
+
+
+def test_a_mirrors_password_is_used_and_written_nowhere(tmp_path):
+    config, asked = edited(lambda _, tiny: tiny["settings"][0].update(dataset="pendigits")), []
+    with serve() as server:
+        server.on("/pendigits.tra", lambda request: asked.append(request.headers["Authorization"]))
+        mirror = server.url.replace("://", "://me:hunter2@")
+        flags = ["--printshellcmds", "--config", f"mirror={mirror}"]
+        shown = snakemake(tmp_path, "data", *flags, config=config, check=False).stdout
+    assert asked[0] == "Basic " + base64.b64encode(b"me:hunter2").decode()
+    assert "cannot get PENDIGITS" in shown and "hunter2" not in shown
+    assert [path for path in tmp_path.rglob("*") if path.is_file() and b"hunter2" in path.read_bytes()] == []

@@ -77,14 +77,16 @@ def test_pdf_without_latex_says_what_to_install_before_training(tmp_path):
 
 
 def test_names_and_paths_are_text_as_typed_in_files_and_on_the_command_line(tmp_path):
-    rows = [f"{i},{name}" for name in ("no", "yes", "01", "1.10") for i in range(20)]
+    rows = [
+        f"{i}.{len(name)}{name == 'no':d},{name}" for name in ("no", "yes", "01", "1.10") for i in range(20)
+    ]
     (tmp_path / "1.50").write_text("\n".join(["x,on", *rows]))
     (tmp_path / "typed.yaml").write_text(
         "datasets: {no: {source: csv, path: 1.50, target: on}}\n"
         "experiments:\n"
-        "  007: {methods: pl, trials: 2, settings: [\n"
+        "  007: {model: linear, methods: pl, trials: 2, settings: [\n"
         "    {dataset: no, train: 9, test: 9, classes: [no, 01, 1.10]}]}\n"
-        "  table: {methods: pl, trials: 2, settings: table2}\n"  # the name of a rule
+        "  table: {model: linear, methods: pl, trials: 2, settings: table2}\n"  # the name of a rule
     )
     arguments = [*command(tmp_path, "--dry-run", "--config", "run=007"), "typed.yaml"]
     done = subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True)

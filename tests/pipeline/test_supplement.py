@@ -115,7 +115,7 @@ def test_a_co_author_can_restyle_and_is_told_of_a_damaged_record(unpacked):
     config, results = unpacked / "supplement.yaml", unpacked / "results"
     edit(config, "5% of α", "Ours")
     supplement_tables(config, results)
-    assert rb"\caption{Ours}" in tables(unpacked)["first.tex"]
+    assert rb"\caption{Ours" in tables(unpacked)["first.tex"]
     edit(min(results.glob("runs/*/*")), '"best_step": ', '"best_step": 1')
     with pytest.raises(ComplabelError, match=r"\.jsonl is damaged"):
         supplement_tables(config, results)
@@ -150,3 +150,25 @@ def test_an_experiment_called_supplement_keeps_its_target(tmp_path):
     config |= {"run": ["supplement"], "experiments": {"supplement": config["experiments"]["tiny"]}}
     jobs = planned_jobs(tmp_path, "supplement", "_supplement", config=config)
     assert (jobs["supplement"], jobs["_supplement"], jobs["table"]) == (1, 1, 1)
+
+
+def test_it_names_no_private_place_and_packs_what_the_users_code_reads(author, monkeypatch):
+    monkeypatch.chdir(author / "own")
+    data = {"datasets": {"plants": {"source": "csv", "path": str(author / "plants.csv"), "target": "kind"}}}
+    first = {
+        "model": "linear",
+        "methods": ["mine"],
+        "trials": 1,
+        "settings": [{"dataset": "plants", "test_share": 0.2}],
+    }
+    own = {"methods": {"mine": {"risk": "losses:loss"}}, "reads": {"losses": str(author / "matrix.csv")}}
+    packed = plan_supplement(plan_of(data, own, {"run": "first", "experiments": {"first": first}}))
+    assert str(author.parent) not in str(packed.config) + str([*packed.files])
+    assert packed.files[packed.config["reads"]["losses"][0]] == str(author / "matrix.csv")
+
+
+def test_a_received_template_runs_no_code(unpacked):
+    (template,) = unpacked.rglob("shared.tex.j2")
+    template.write_text(r"\VAR{name.__class__.__base__.__subclasses__()}")
+    with pytest.raises(ComplabelError, match="unsafe"):
+        supplement_tables(unpacked / "supplement.yaml", unpacked / "results")

@@ -20,7 +20,6 @@ from complabel.experiments.trials import trial_problem
 from complabel.methods.registry import REGISTRY
 from complabel.results.describe import table_of
 from complabel.training.engines import train
-from complabel.util.environment import describe_environment
 from planning import plan_of
 
 HERE = Path(__file__).parent
@@ -76,7 +75,7 @@ def generated():
     methods["crdpll-0"]["training"] = VARIED["strong_augment"]
     experiments = {
         "every-method": {"methods": [*methods, "ol", "ol-cl", "own"]},
-        "every-key": {"methods": ["ol"], "trials": 2, "settings": settings},
+        "every-key": {"reading": "matched", "methods": ["ol"], "trials": 2, "settings": settings},
     }
     return {"run": EXPERIMENTS, "methods": methods, "experiments": experiments}
 
@@ -105,7 +104,6 @@ def results(name):
         # Counts of rows would miss a change of rounding, which the scores of a trained model show.
         scores = train(spec.recipe, [problem], spec.engine)[0][0].last(held_x[:2])
     return {
-        "environment": describe_environment(),
         "digests": [run.digest for run in runs],
         "runs": [[run.best_step, run.validation, run.test_correct, run.last_test_correct] for run in runs],
         "scores": scores.ravel().tolist(),

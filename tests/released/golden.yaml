@@ -14,6 +14,7 @@ training: {steps: 30, batch_size: 32, learning_rate: 1e-2}
 search: {weight_decay: [1e-4, 1e-1]}
 experiments:
   every-method:
+    reading: matched
     model: linear
     trials: 1
     settings:
@@ -28,8 +29,9 @@ experiments:
       - {dataset: digits, classes: [4, 5, 6], train: 60, ordinary: 12, test: 40, model: d-20-K}
       - {dataset: digits, classes: [4, 5, 6], train: 60, ordinary: 12, test: 40, model: module}
       - {dataset: digits, classes: [4, 5, 6], train: 60, ordinary: 12, test: 40, model: thin, trials: 1,
-         training: {steps: 3, optimiser: sgd}, search: {weight_decay: 1e-4}}
+         training: {steps: 3, optimiser: sgd, validate_every: 1}, search: {weight_decay: 1e-4}}
   every-label-model:
+    reading: matched
     model: linear
     methods: [pc-sigmoid, fwd]
     training: {epochs: 5, validate_every: epoch, standardise: unit, initialiser: uniform}
@@ -42,6 +44,7 @@ experiments:
       - {dataset: rows, train: 8, test: all}
       - {dataset: given, test_share: 0.25}
   skipping-zeros:
+    reading: matched
     methods: [pc-sigmoid]
     training: {validate_every: 10}
     trials: 1

@@ -12,6 +12,7 @@ training: {steps: 30, batch_size: 32, learning_rate: 1e-2}
 search: {weight_decay: [1e-4, 1e-1]}
 experiments:
   every-method:
+    reading: matched
     model: linear
     methods: [ova-sigmoid, ova-ramp, pc-sigmoid, pc-ramp, pl, ml, ol, ol-cl, fwd, ure-free, ure-nn, ure-ga, scl-nl,
               scl-exp, mcl-mae, mcl-exp, mcl-log, l-uw, l-w, op, op-w, cpe-i, cpe-f, scarce, own]
@@ -28,6 +29,7 @@ experiments:
       - {dataset: digits, classes: [4, 5, 6], train: 60, ordinary: 12, test: 40, model: d-20-K}
       - {dataset: digits, classes: [4, 5, 6], train: 60, ordinary: 12, test: 40, model: module}
   every-label-model:
+    reading: matched
     model: linear
     methods: [pc-sigmoid, fwd]
     training: {epochs: 5, validate_every: epoch, standardise: unit, initialiser: uniform}
@@ -37,6 +39,7 @@ experiments:
       - {dataset: digits, classes: [6, 7, 8, 9], train: 60, test: 40, label_model: {per_row: 2}}
       - {dataset: rows, train: 8, test: all}
   skipping-zeros:
+    reading: matched
     methods: [pc-sigmoid]
     training: {validate_every: 10}
     trials: 1

@@ -3,6 +3,8 @@
 import json
 import pickle
 from contextlib import chdir
+from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +15,9 @@ from sklearn.base import clone
 from sklearn.datasets import load_digits
 
 import complabel
+from complabel.experiments.numerics import TRAINING
 from complabel.experiments.plan import Plan
-from planning import plan_of
+from planning import leave_record, plan_of
 from running import ROOT
 
 HERE = Path(__file__).parent
@@ -30,12 +33,15 @@ def test_released_records_are_found_under_their_names(case, tmp_path):
     name = case["config"]["run"]
     with chdir(HERE / "own"):
         plan = plan_of(CONFIG if name.startswith("every-") else demo, case["config"])
-        keys, places = case["keys"].split(), [job.record.rpartition("-")[0] for job in plan.jobs_of(name)]
-        # A module's runs are now jobs of their own, where a release had one job for the cell.
-        for place, key in zip(places, keys, strict=False):
-            record = tmp_path / f"{place}-{key}.jsonl"
-            record.parent.mkdir(parents=True, exist_ok=True)
-            record.touch()
+        keys = case["keys"].split()
+        for job in plan.jobs_of(name):
+            # A release may have had another engine or version, and one job for all of a module's runs.
+            for engine, code, whole in product(["fused", "hybrid", "torch"], [TRAINING, "2"], [False, True]):
+                spec = replace(job.spec, engine=engine, split=replace(job.spec.split, code=code))
+                if whole:
+                    spec = replace(spec, split=replace(spec.split, trials=(0, 1))).with_decays((1e-4, 1e-1))
+                if spec.key in keys:
+                    leave_record(tmp_path, replace(job, spec=spec))
         assert [job.key for job in Plan(plan.config, tmp_path).jobs_of(name)] == keys
 
 

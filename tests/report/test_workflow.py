@@ -8,10 +8,9 @@ from benchmarks.shipped import shipped_config
 
 from complabel.errors import ComplabelError
 from complabel.experiments.plan import Plan
-from complabel.paper.theory.record import CODE
 from complabel.report.contents import PAPER, choose_contents
 from complabel.results.describe import table_of
-from complabel.util.digests import code_digest, key_of
+from complabel.util.digests import key_of, package_digest
 from report.made_up import CONFIG, STUDIES, THEORY, paper_plan, write_records
 from running import ROOT, snakemake
 
@@ -40,7 +39,9 @@ def test_the_papers_report_has_every_cell_and_figure(template, tmp_path):
     for runs in template.glob("results/reference/*/runs"):
         shutil.copytree(runs, tmp_path / "results/runs", dirs_exist_ok=True)
     (tmp_path / "results/theory").mkdir()
-    shutil.copy(ROOT / THEORY, tmp_path / f"results/theory/{key_of([CONFIG.seed, code_digest(CODE)])}.json")
+    shutil.copy(
+        ROOT / THEORY, tmp_path / f"results/theory/{key_of([CONFIG.seed, package_digest('paper'), ()])}.json"
+    )
     snakemake(tmp_path, "report", "--allowed-rules", "report", config={"run": PAPER})
     page = Page(tmp_path)
     verdicts = sum(page.cells.count(verdict) for verdict in ("agrees", "close", "differs", "higher", "lower"))

@@ -30,7 +30,7 @@ def test_an_own_experiment_states_its_protocol_and_no_departure(tmp_path):
         "The model is linear.",
         "Training uses Adam, a learning rate of 0.001, batches of 100 rows and 200 steps.",
         "Validation holds out 25% of the training rows, runs after every step and keeps the model with the "
-        "fewest predictions that contradict a label.",
+        "lowest zero-one risk.",
         "Each trial selects weight decay by validation, from a grid of 3 values.",
     ]
 
@@ -52,7 +52,10 @@ def test_an_own_experiment_states_its_protocol_and_no_departure(tmp_path):
         ({"training": {"validation": "covering"}}, "the highest covering rate."),
         ({"training": {"standardise": "file"}}, "test rows included"),
         ({"label_model": {"bias": "weak", "noise": 0.04}}, "with a weak bias, but 4% name the true class."),
-        ({"methods": ["pl", "pc-sigmoid"]}, "not multiplied by the number of wrong classes (only for PC)."),
+        (
+            {"methods": ["pl", "pc-sigmoid"], "reading": "matched"},
+            "not multiplied by the number of wrong classes (only for PC).",
+        ),
         ({"methods": ["ol-cl"], "settings": [{**DIGITS, "ordinary": 10}]}, "has its true label or one"),
     ],
 )

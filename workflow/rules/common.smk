@@ -10,6 +10,7 @@ with short_errors():
     wiring = Wiring(workflow, launch.config_as_typed(workflow), ROOT)
     GPUS = launch.gpus_a_job(workflow, wiring.config.device)
 
+launch.hide_mirror(workflow, wiring.raw_config)
 launch.speed_up_short_jobs()
 STAGE = launch.stage_command(workflow)
 ENVIRONMENT = str(ROOT / "envs/environment.yaml")
@@ -27,9 +28,12 @@ wildcard_constraints:
 
 
 onstart:
-    launch.claim_folder()
+    launch.start(wiring)
 
 
 onsuccess:
-    launch.repeat_warnings()
-    launch.remove_leftovers()
+    launch.end(wiring)
+
+
+onerror:
+    launch.end(wiring, has_failed=True)

@@ -7,7 +7,7 @@ rule collect:
         summaries=lambda wildcards: expand(
             rules.aggregate.output, experiment=wiring.collected
         ),
-        layout=lambda wildcards: wiring.layout("collect", wiring.collected),
+        layout=wiring.collect_layout,
     output:
         cells="results/tables/cells.csv",
         trials="results/tables/trials.csv",
@@ -87,7 +87,7 @@ rule pdf:
     input:
         wiring.results_for_latex,
         tex=expand("results/tables/{name}.tex", name=wiring.config.run),
-        layout=lambda wildcards: wiring.layout("pdf", wiring.config.run),
+        layout=wiring.pdf_layout,
     output:
         "results/tables/tables.pdf",
     log:

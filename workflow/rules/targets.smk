@@ -6,7 +6,7 @@ for name in wiring.config.experiments:
         name:
             name
         input:
-            lambda wildcards, name=name: wiring.results_of(name),
+            lambda wildcards, name=name: wiring.targets(name),
             lambda wildcards: rules.collect.output,
         localrule: True
 

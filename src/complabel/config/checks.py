@@ -10,6 +10,7 @@ from complabel.config.choices import CONVOLUTIONAL
 from complabel.config.faults import ConfigError, Faults, faults_under, require, require_distinct
 from complabel.config.schema import (
     LATER_KEYS,
+    TOP_LEVEL,
     Config,
     Experiment,
     MethodConfig,
@@ -103,7 +104,7 @@ class _NameChecks:
         options |= self.options_of(layer.model or "" for layer in (*layers, *defaults))
         has_own = any(_is_function(each.risk) for each in methods.values())
         self.layer(f"{path}.", experiment, options, has_own)
-        self.refers(f"{path}.reading", "reading", experiment.reading, "readings")
+        self.refers(f"{path}.reading", "reading", experiment.reading, "readings", also=[TOP_LEVEL])
         for key in ("methods", "headings"):
             for name in getattr(experiment, key):
                 self.refers(f"{path}.{key}", "method", name, "methods", also=names())

@@ -63,6 +63,7 @@ Change = Annotated[
 Changes = Annotated[tuple[Change, ...], BeforeValidator(as_list)]
 Interval = Annotated[Count | Literal["epoch"], expecting("a number of steps from 1, or epoch")]
 Matrix = Annotated[str | list[list[float]], expecting("a file name, or a list of rows of numbers")]
+TOP_LEVEL = "top-level"  # as an experiment's reading: the one that the key `reading` chooses
 WHOLE_KEYS = frozenset({"steps", "batch_size", "epochs", "validate_every", "drop_every", "warmup"})
 # A released configuration may have an option of one of these names, so a search takes any value for them.
 LATER_KEYS = ("augment", "strong_augment", "warmup", "nesterov", "clip_norm", "precision", "average_last")
@@ -323,7 +324,7 @@ class Experiment(Overrides):
 
 
 class Statistics(Section):
-    test: Literal["paired", "welch"]
+    test: Literal["auto", "paired", "welch"]
     level: Annotated[Share, Field(gt=0)]
 
 
@@ -354,6 +355,7 @@ class Config(Section):
     models: dict[Name, ModelConfig]
     methods: dict[Name, MethodConfig]
     experiments: dict[Name, Experiment]
+    reads: dict[str, Annotated[list[str], BeforeValidator(as_list)]] = {}
     report: ReportConfig = ReportConfig()
     latex: LatexStyle = LatexStyle()
     limits: Limits = Limits()

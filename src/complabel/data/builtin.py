@@ -56,7 +56,12 @@ def obtain(name: str, mirror: str | None, limits: Limits) -> Dataset:
             failures.append(f"  {download.shown(place)}: {error}")
         else:
             if failures:
-                print(f"{entry.title}: used {place}, after", *failures, sep="\n", file=sys.stderr)
+                print(
+                    f"{entry.title}: used {download.shown(place)}, after",
+                    *failures,
+                    sep="\n",
+                    file=sys.stderr,
+                )
             return dataset
     # Three data sets share MNIST's file names, so only MNIST itself can go without a folder.
     prefix = f"{name}/" if name.endswith("-mnist") else ""

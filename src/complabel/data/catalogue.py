@@ -263,9 +263,10 @@ BUILTIN: dict[str, Builtin] = {
         ),
         files=tuple(File(name, 10000, "cifar", sha1=pin) for name, pin in _CIFAR_FILES.items()),
         addresses=(
-            "https://www.cs.toronto.edu/~kriz/cifar-10-binary.tar.gz",
-            "https://apache-mxnet.s3-accelerate.dualstack.amazonaws.com/gluon/dataset/cifar10/"
+            # TensorFlow's copy comes first, because Toronto's server can take an hour.
+            "https://storage.googleapis.com/mirror.tensorflow.org/www.cs.toronto.edu/~kriz/"
             "cifar-10-binary.tar.gz",
+            "https://www.cs.toronto.edu/~kriz/cifar-10-binary.tar.gz",
         ),
     ),
     "lost": _partial_labels(

@@ -94,7 +94,9 @@ def get(url: str, limits: Limits) -> bytes:
     def report(state: tenacity.RetryCallState) -> None:
         print(f"{shown(url)}: {_failure(state)}; trying again in {_pause(state):.0f} s", file=sys.stderr)
 
-    return _retrying(report)(_get_once, url, limits)
+    transfer = _Transfer(url, limits)
+    with transfer.body:
+        return _retrying(report)(transfer.attempt)
 
 
 def shown(url: str) -> str:
@@ -138,23 +140,39 @@ def _pause(state: tenacity.RetryCallState) -> float:
     return max(PAUSES[min(state.attempt_number, len(PAUSES)) - 1], _failure(state).pause)
 
 
-def _get_once(url: str, limits: Limits) -> bytes:
-    try:
-        with requests.get(url, stream=True, timeout=(CONTACT_SECONDS, STALL_SECONDS)) as response:
-            if response.status_code != 200:
-                raise StatusError(response)
-            length = response.headers.get("Content-Length", "")
-            # An encoded body's length is not that of the bytes counted here.
-            total = int(length) if length.isdigit() and "Content-Encoding" not in response.headers else None
-            check_size(total or 0, limits, "download_mb")
-            with CappedBuffer(limits, "download_mb") as body, _progress(url, total) as bar:
-                for chunk in response.iter_content(_CHUNK):
-                    bar.update(body.write(chunk))
-                return body.content()
-    except ComplabelError:
-        raise
-    except (requests.RequestException, ValueError) as error:
-        raise TransferError(cause(error)) from error
+class _Transfer:
+    """One file's download. A try that is cut short leaves its bytes for the next to carry on from."""
+
+    def __init__(self, url: str, limits: Limits) -> None:
+        self.url, self.limits, self.body = url, limits, CappedBuffer(limits, "download_mb")
+        self.version = ""  # the server's name for this content, without which it cannot be resumed
+
+    def attempt(self) -> bytes:
+        resuming = {"Range": f"bytes={self.body.tell()}-", "If-Range": self.version} if self.version else {}
+        timeouts = CONTACT_SECONDS, STALL_SECONDS
+        try:
+            with requests.get(self.url, headers=resuming, stream=True, timeout=timeouts) as response:
+                return self._read(response)
+        except ComplabelError:
+            raise
+        except (requests.RequestException, ValueError) as error:
+            raise TransferError(cause(error)) from error
+
+    def _read(self, response: requests.Response) -> bytes:
+        headers, is_plain = response.headers, "Content-Encoding" not in response.headers
+        if response.status_code == 200:
+            self.body.truncate(self.body.seek(0))
+            self.version = (headers.get("Last-Modified") or headers.get("ETag", "")) if is_plain else ""
+        elif not headers.get("Content-Range", "").startswith(f"bytes {self.body.tell()}-"):
+            raise StatusError(response)
+        length = headers.get("Content-Length", "")
+        # An encoded body's length is not that of the bytes counted here.
+        total = int(length) if length.isdigit() and is_plain else None
+        check_size(total or 0, self.limits, "download_mb")
+        with _progress(self.url, total) as bar:
+            for chunk in response.iter_content(_CHUNK):
+                bar.update(self.body.write(chunk))
+        return self.body.content()
 
 
 def _progress(url: str, total: int | None) -> tqdm:

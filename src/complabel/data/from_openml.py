@@ -1,5 +1,6 @@
 """Obtains a data set from OpenML: the `openml` package downloads it, and our table reader parses it."""
 
+import sys
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -29,18 +30,29 @@ def obtain(source: Source, limits: Limits) -> Dataset:
             "and use `source: csv`. `make demo` needs no download."
         ) from error
     try:
-        return _read(source, limits).verified(source.get("sha256"))
+        rows = _read(source, limits)
+        published = _as_published(rows, source).verified(source.get("sha256"))
+        if not source.get("sha256"):
+            print(
+                f"to pin OpenML data set {source['id']}, add `sha256: {published.sha256()}`", file=sys.stderr
+            )
+        return own_rows.to_dataset(rows, source)
     except ComplabelError as error:
         raise ComplabelError(f"{subject}: {error}") from error
 
 
 def edition_of(entry: catalogue.Builtin, limits: Limits) -> Dataset:
     """Get OpenML's edition of a built-in data set, with the official split."""
-    dataset = _read({"source": "openml", "id": entry.openml_id}, limits)
-    return replace(dataset, n_train=entry.facts.n_train)
+    source = {"source": "openml", "id": entry.openml_id}
+    return replace(_as_published(_read(source, limits), source), n_train=entry.facts.n_train)
 
 
-def _read(source: Source, limits: Limits) -> Dataset:
+def _as_published(rows: own_rows.OwnRows, source: Source) -> Dataset:
+    """With any ids, and with no rows joined into items. This is what a pin is of."""
+    return own_rows.to_dataset(replace(rows, items=None), source)
+
+
+def _read(source: Source, limits: Limits) -> own_rows.OwnRows:
     dataset_id = source["id"]
     print(f"downloading {address(dataset_id)}", flush=True)
     with tempfile.TemporaryDirectory(prefix="complabel-openml-") as scratch:
@@ -56,5 +68,4 @@ def _read(source: Source, limits: Limits) -> Dataset:
                 f"it has several default targets ({listing(target.split(','))}); "
                 "set `target` to one of them, and list the others under `ignore`"
             ) from error
-        dataset = own_rows.to_dataset(rows, source)
-    return replace(dataset, notes=(*file.notes, *dataset.notes))
+    return replace(rows, notes=[*file.notes, *rows.notes])

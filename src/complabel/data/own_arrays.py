@@ -71,10 +71,10 @@ def read(source: Source, limits: Limits) -> Dataset:
 def published_mat(file: BinaryIO, limits: Limits) -> Dataset:
     with _reading("mat"):
         arrays = _load_mat(file, limits)
-    return _dataset(_Arrays(arrays), {"source": "mat"})
+    return _dataset(_Arrays(arrays), {"source": "mat"}, is_published=True)
 
 
-def _dataset(arrays: _Arrays, source: Source) -> Dataset:
+def _dataset(arrays: _Arrays, source: Source, is_published: bool = False) -> Dataset:
     is_mat = source["source"] == "mat"
     if is_mat and arrays.find("partial_target") and not {"complementary", "candidates"} & set(source):
         source = {**source, "candidates": ["partial_target"]}  # the partial-label literature's layout
@@ -94,9 +94,11 @@ def _dataset(arrays: _Arrays, source: Source) -> Dataset:
         rows = rows.with_test_rows(features, truth, lambda row: f"test row {first + row}")
     if arrays.unused:
         rows = replace(rows, notes=[f"These arrays are not used: {listing(arrays.unused)}. {_NAMES_NEEDED}"])
+    rows = replace(rows, items=None) if is_published else rows
     dataset = to_dataset(_without(rows, set(source.get("ignore", ()))), source)
     shape, *others = {*map(image_shape, shapes)}
-    return dataset if others or source.get("ignore") else replace(dataset, shape=shape)
+    is_whole = dataset.features.shape[1] == x[0].size
+    return dataset if others or not is_whole else replace(dataset, shape=shape)
 
 
 def _training_rows(
@@ -122,7 +124,7 @@ def _training_rows(
         named=vectors or next((each for each in named if isinstance(each, np.ndarray)), None),
         where=lambda row: f"row {first + row}",
         numbered=classes,
-        items=_items(*arrays.take(source["item"]), count) if "item" in source else None,
+        items=_items(*arrays.take(source["item"]), count) if "item" in source else [""] * count,
     )
 
 
@@ -139,9 +141,7 @@ def _without(rows: OwnRows, ignored: set[str]) -> OwnRows:
         raise ComplabelError(
             f"cannot ignore {min(unknown)!r}: the columns are {rows.columns[0]} to {rows.columns[-1]}"
         )
-    if not (kept := [at for at, name in enumerate(rows.columns) if name not in ignored]):
-        raise ComplabelError("no column is left as a feature")
-    return replace(rows, features=rows.features[:, kept], columns=[rows.columns[at] for at in kept])
+    return rows.without(ignored)
 
 
 def _features(x: np.ndarray, name: str) -> np.ndarray:

@@ -1,7 +1,7 @@
 """From the rows of a user's file, whatever its format, to a data set: its classes, labels and test rows."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,8 +10,9 @@ from complabel.data import warnings
 from complabel.data.dataset import Dataset, compact, sorted_names
 from complabel.data.sources import Source
 from complabel.data.tabular.classes import Classes, merged, merging_notes
+from complabel.data.tabular.ids import looks_like_id
 from complabel.data.tabular.labelling import NO_LABEL, LabelParser, all_but, refuse, usable_rows
-from complabel.data.tabular.table import Fields, Where
+from complabel.data.tabular.table import Fields, Where, listing
 from complabel.errors import ComplabelError
 from complabel.util.items import distinct, find_items
 
@@ -28,7 +29,12 @@ class OwnRows:
     n_train: int | None = None  # where the test rows came apart from the others
     numbered: Sequence[str] = ()  # the classes, where a matrix's shape tells them
     notes: Sequence[str] = ()
-    items: list[str] | None = None  # each row's item, or "" for no name; None if rows are taken as distinct
+    items: list[str] | None = None  # each row's item, or ""; None keeps a published set as it is
+
+    def without(self, names: Collection[str]) -> "OwnRows":
+        if not (kept := [at for at, name in enumerate(self.columns) if name not in names]):
+            raise ComplabelError("no column is left as a feature")
+        return replace(self, features=self.features[:, kept], columns=[self.columns[at] for at in kept])
 
     def with_test_rows(
         self, features: np.ndarray, truth: list[str], where: Where, items: list[str] | None = None
@@ -54,7 +60,10 @@ class OwnRows:
 
 
 def to_dataset(rows: OwnRows, source: Source) -> Dataset:
-    declared = source.get("classes") or rows.numbered
+    declared, ids = source.get("classes") or rows.numbered, _ids_in(rows)
+    if ids:
+        note = f"Left out as ids: {listing(ids)}. If one is a measurement, rename its column."
+        rows = replace(rows.without(ids), notes=[*rows.notes, note])
     if rows.named is not None:
         dataset = _with_given_labels(rows, rows.named, declared, are_candidates="candidates" in source)
     elif declared:
@@ -66,8 +75,18 @@ def to_dataset(rows: OwnRows, source: Source) -> Dataset:
     else:
         # OpenML's files declare their classes, so no two of them are one.
         dataset = _with_own_classes(rows, merge=source["source"] != "openml")
+    if rows.named is None and rows.items:
+        dataset = _with_items(dataset, rows.items)
+    dataset = replace(dataset, corrections=dataset.corrections + ("ids",) * bool(ids))
     suspects = warnings.on_columns(rows.columns, rows.features, rows.truth)
     return replace(dataset, notes=(*rows.notes, *dataset.notes, *suspects, *warnings.on_labels(dataset)))
+
+
+def _ids_in(rows: OwnRows) -> list[str]:
+    if rows.items is None or rows.features.dtype.kind != "f":
+        return []
+    columns = zip(rows.columns, rows.features[: rows.n_train].T, strict=True)
+    return [name for name, values in columns if looks_like_id(name, values)]
 
 
 def _with_own_classes(rows: OwnRows, merge: bool) -> Dataset:
@@ -124,8 +143,8 @@ def _with_items(dataset: Dataset, names: list[str]) -> Dataset:
     leaks, notes = np.isin(training, tested), list(dataset.notes)
     if leaks.all():
         raise ComplabelError(
-            "every training row is of an item that is also a test row; give the true class in all rows, "
-            "and set a test_share"
+            "every training row is of an item that is also a test row; put all rows, with their true "
+            "classes, into one file, and set a test_share"
         )
     if leaks.any():
         notes.append(f"Training rows of an item that is also a test row, left out: {leaks.sum():,}.")
@@ -143,7 +162,7 @@ def _with_items(dataset: Dataset, names: list[str]) -> Dataset:
         ruled_out=None if dataset.ruled_out is None else dataset.ruled_out[kept],
         items=items[kept],
         notes=tuple(notes),
-        corrections=("items",),
+        corrections=(*dataset.corrections, "items"),
     )
 
 

@@ -47,6 +47,4 @@ class SourceConfig(Section):
             raise KeyFault(unsuited[0], f"unknown key for {self.source} {unsuited[0]!r}; valid: {valid}")
         if self.complementary and self.candidates:
             raise KeyFault("candidates", "it is the opposite of complementary; give only one of the two")
-        if self.item and not (self.complementary or self.candidates):
-            raise KeyFault("item", "it groups given labels; name those with complementary or candidates")
         return {"source": self.source, **stated}

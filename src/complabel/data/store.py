@@ -29,7 +29,9 @@ def identity(source: Source, limits: Limits | None = None) -> str:
     """Return a hex digest that changes when the data does. It needs no network."""
     digest = origin(source)
     # A release's results on a file that it read wrongly are not ours.
-    corrections = _survey(json.dumps(source), digest, limits)[1] if source["source"] in _LOCAL else ()
+    corrections: tuple[str, ...] = ("items", "ids") if source["source"] == "openml" else ()  # it may have any
+    if source["source"] in _LOCAL:
+        corrections = _survey(json.dumps(source), digest, limits)[1]
     return _digest([digest, *corrections]) if corrections else digest
 
 
@@ -56,8 +58,6 @@ def fetch(
     for note in dataset.notes:
         name = source.get("path") or f"OpenML data set {source['id']}"
         print(f"{name}: {note}", file=sys.stderr)
-    if source["source"] == "openml" and not source.get("sha256"):
-        print(f"to pin OpenML data set {source['id']}, add `sha256: {dataset.sha256()}`", file=sys.stderr)
 
 
 def read(path: Path) -> Dataset:

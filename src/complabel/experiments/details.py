@@ -92,17 +92,22 @@ def _training_loss(recipe: Recipe, problem: Problem) -> Callable[[Scorer], float
 
 
 def _weights(model: Any) -> dict[str, np.ndarray]:
+    """Name all the arrays that a model's predictions come from."""
     from complabel.training.modules import NetworkModule
+    from complabel.training.run import state_of
 
-    model = getattr(model, "model", model)  # without CPE's decoder
+    decoder = {"transition": model.context.transition.cpu().numpy()} if getattr(model, "decode", None) else {}
+    model = getattr(model, "model", model)  # without that decoder
     names = ["first_weights", "first_biases", "second_weights", "second_biases"]
     if isinstance(model, Network):
-        return dict(zip(names, model.parameters, strict=False))
-    if isinstance(model.module, NetworkModule):
-        return {
-            name: each.detach().cpu().numpy() for name, each in zip(names, model.module.weights, strict=False)
-        }
-    return {name: tensor.cpu().numpy() for name, tensor in model.module.state_dict().items()}
+        return dict(zip(names, model.parameters, strict=False)) | decoder
+    is_built_in = isinstance(model.module, NetworkModule)
+    tensors = (
+        dict(zip(names, model.module.weights, strict=False)) if is_built_in else model.module.state_dict()
+    )
+    if model.predict:  # the network alone would give other numbers, so it must not pass for the whole
+        tensors = state_of({"model": tensors, "method": model.predict.__self__})
+    return {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()} | decoder
 
 
 def run_name(trial: int, decay: float) -> str:

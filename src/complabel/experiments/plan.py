@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 from complabel.config.faults import Faults, faults_under
-from complabel.config.schema import Config, Resources, Setting
+from complabel.config.schema import TOP_LEVEL, Config, Resources, Setting
 from complabel.data.catalogue import Facts
 from complabel.errors import ComplabelError
-from complabel.experiments import edits, numerics
-from complabel.experiments.records import Cell, decays_in, details_path
+from complabel.experiments import numerics, staleness
+from complabel.experiments.costs import is_long
+from complabel.experiments.records import Cell, details_path, spec_in
 from complabel.experiments.resolve import Data, choices_of, describe_data, job_specs
 from complabel.experiments.specs import JobSpec
 from complabel.util.digests import key_of
@@ -53,13 +54,13 @@ class Job:
         """What its rows depend on. Methods and engines share them."""
         return {
             "split": {**self.spec.to_json()["split"], "code": numerics.TRAINING},
-            "edited": edits.of_rows(),
+            "edited": staleness.all_edits(),
         }
 
     @cached_property
     def labels_spec(self) -> dict[str, Any]:
-        stored, edited = self.spec.to_json(), edits.of_labels(self.spec.label_model)
-        return self.rows_spec | {key: stored[key] for key in ("ordinary", "label_model")} | {"edited": edited}
+        stored = self.spec.to_json()
+        return self.rows_spec | {key: stored[key] for key in ("ordinary", "label_model")}
 
     @cached_property
     def names(self) -> dict[str, str]:
@@ -72,17 +73,18 @@ class Plan:
     """Experiments are planned when first asked for, so that those not in use cost nothing."""
 
     def __init__(self, config: Config, results: Path | None = None) -> None:
-        """Records in `results` that an earlier version of the numerics made are kept, where they will do."""
+        """A record in `results` stands for any planned job from which it differs only in rounding."""
         self.config, self.results = config, results
         self.jobs: dict[str, Job] = {}
         self._data: dict[str, Data] = {}
         self._cells: dict[tuple[str, str], list[Cell]] = {}
-        self._decays: dict[tuple[str, str], set[tuple[float, ...]]] = {}
+        self._finished: dict[tuple[str, str], dict[str, list[JobSpec]]] = {}
         self._by_file: dict[str, Job] = {}
 
     def reading_of(self, name: str, reading: str | None = None) -> str:
-        """Return an experiment's own reading, or else the one that is asked for, or the configured one."""
-        return self.config.experiments[name].reading or reading or self.config.reading
+        """Return the reading that an experiment follows, if any. `reading` replaces the top level's."""
+        named = self.config.experiments[name].reading or ""
+        return reading or self.config.reading if named == TOP_LEVEL else named
 
     def cells(self, name: str, reading: str | None = None) -> list[Cell]:
         """List an experiment's cells row by row, or raise an error that lists all its faults."""
@@ -116,15 +118,9 @@ class Plan:
 
     def with_other_decays(self, job: Job) -> list[Job]:
         """List the finished jobs that differ from this one only in their decays, and share one with it."""
-        if not self.results:
-            return []
-        if (kind := (job.data.name, job.method)) not in self._decays:
-            records = (self.results / job.record).parent.glob(f"{job.method}-*.jsonl")
-            self._decays[kind] = set(map(decays_in, records))
-        wanted = job.spec.recipe.weight_decays
-        lists = sorted(each for each in self._decays[kind] if each != wanted and {*each} & {*wanted})
-        others = (Job(job.spec.with_decays(decays), job.data) for decays in lists)
-        return [self._register(other) for other in others if self._is_finished(other)]
+        wanted = {*job.spec.recipe.weight_decays}
+        others = (other for other in self._finished_like(job) if other.key != job.key)
+        return [self._register(other) for other in others if wanted & {*other.spec.recipe.weight_decays}]
 
     def notes(self) -> list[str]:
         """List what a user should know of `run`: edited code, and oddities of their own data."""
@@ -133,11 +129,6 @@ class Plan:
             for job in filter(lambda job: job.spec.edits, self.jobs_of(name)):
                 edited, engine = listed(job.spec.edited_names), job.spec.engine
                 notes.append(f"{job.method} uses your edit of {edited}, on the {engine} engine")
-            recipes = (job.spec.recipe for job in self.jobs_of(name))
-            if any(each.model.images and each.selects and each.validate_every == 1 for each in recipes):
-                notes.append(
-                    f"{name} validates after every step, which is slow for images; set validate_every"
-                )
             for index, setting in enumerate(self.config.experiments[name].settings):
                 if setting.dataset in self.config.datasets and (facts := self.data(setting.dataset).facts):
                     notes += [f"datasets.{setting.dataset}: {note}" for note in facts.notes]
@@ -165,16 +156,45 @@ class Plan:
         model = self.config.models.get(choices_of(*cell).model or "")
         requests = model.resources if model else Resources()
         for spec, values in job_specs(*cell, data):
-            versions = [
-                [self._register(Job(each, data, experiment.keeps_details, requests)) for each in version]
-                for version in numerics.versions(spec, data.facts)
-            ]
-            for job in next((each for each in versions if all(map(self._is_finished, each))), versions[0]):
+            for job in self._jobs_for(Job(spec, data, experiment.keeps_details, requests)):
                 if job.record not in jobs:  # a value that cannot act gives the job of another
                     jobs[job.record], searched[job.record] = job, values
         is_search = any(searched.values()) or len({job.spec.recipe for job in jobs.values()}) > 1
         records = {record: job.key for record, job in jobs.items()}
         return Cell(row, column, records, searched if is_search else {})
+
+    def _jobs_for(self, whole: Job) -> list[Job]:
+        """Return the jobs that give these runs: finished ones where there are any, and long runs singly."""
+        is_split = whole.spec.engine == "plain" and is_long(whole.spec, whole.data.facts)
+        parts = [replace(whole, spec=each) for each in whole.spec.single_runs()] if is_split else [whole]
+        # A cluster job plans again, and must know its key even if it was forced beside an older record.
+        parts = [self._finished_for(self._register(part)) or part for part in parts]
+        if not all(map(self._is_finished, parts)) and (finished := self._finished_for(whole)):
+            return [finished]
+        return parts
+
+    def _finished_for(self, job: Job) -> Job | None:
+        if self._is_finished(job):
+            return self._register(job)
+        decays = job.spec.recipe.weight_decays
+        equals = (each for each in self._finished_like(job) if each.spec.recipe.weight_decays == decays)
+        return next(map(self._register, equals), None)
+
+    def _finished_like(self, job: Job) -> list[Job]:
+        """List the finished jobs that differ from this one only in their decays and their rounding."""
+        if self.results is None:
+            return []
+        if (kind := (job.data.name, job.method)) not in self._finished:
+            self._finished[kind] = {}
+            records = sorted((self.results / job.record).parent.glob(f"{job.method}-*.jsonl"))
+            for spec in filter(None, map(spec_in, records)):
+                self._finished[kind].setdefault(_likeness(spec), []).append(spec)
+        found = self._finished[kind].get(_likeness(job.spec), [])
+        # Who names an engine wants its numbers. `torch` leaves to the plain loop what it cannot train.
+        engines = {job.spec.engine, self.config.engine}
+        usable = (each for each in found if each.engine in engines or "auto" in engines)
+        others = (replace(job, spec=each) for each in usable if not numerics.was_mistrained(each))
+        return list(filter(self._is_finished, others))
 
     def _register(self, job: Job) -> Job:
         if job.keeps_details or job.key not in self.jobs:
@@ -186,6 +206,10 @@ class Plan:
         """Details count too: they come from training again, which must give the record's own numbers."""
         files = filter(None, [job.record, job.details])
         return self.results is not None and all((self.results / file).exists() for file in files)
+
+
+def _likeness(spec: JobSpec) -> str:
+    return numerics.but_for_rounding(spec).with_decays(()).key
 
 
 def _missing_classes(setting: Setting, facts: Facts) -> Iterator[str]:

@@ -10,10 +10,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from complabel.errors import ComplabelError
+from complabel.experiments.specs import JobSpec
 from complabel.util.digests import key_of
 from complabel.util.files import read_errors, write_text
 
 FORMAT = 1
+UNFINISHED = Path(".snakemake/unfinished")
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,14 @@ def details_path(record: str) -> str:
     return record.removesuffix(".jsonl") + ".details.npz"
 
 
+def unfinished_files(output: Path) -> tuple[Path, Path]:
+    """Name a job's checkpoint, and the spare copy of its output that outlives a retry.
+
+    They lie outside results/, which people pass on, because opening a checkpoint can run code.
+    """
+    return UNFINISHED / f"{output.name}.checkpoint", UNFINISHED / f"{output.name}.spare"
+
+
 def record_text(record: Record) -> str:
     lines = [{"format": FORMAT, **asdict(record.header)}, *map(asdict, record.runs)]
     lines[0]["checksum"] = key_of(lines)
@@ -84,11 +94,12 @@ def write_record(path: Path, record: Record) -> None:
     write_text(path, record_text(record))
 
 
-def decays_in(path: Path) -> tuple[float, ...]:
-    """Read a record's weight decays from its first line. A damaged one has none."""
-    with suppress(OSError, ValueError, KeyError, TypeError), path.open("rb") as file:
-        return tuple(json.loads(file.readline())["weight_decays"])
-    return ()
+def spec_in(path: Path) -> JobSpec | None:
+    """Read a record's spec from its first line. A damaged record has none."""
+    with suppress(OSError, ValueError, KeyError, TypeError, AttributeError), path.open("rb") as file:
+        spec = JobSpec.from_json(json.loads(file.readline())["spec"])
+        return spec if path.stem.endswith(spec.key) else None
+    return None
 
 
 def read_record(path: Path, key: str | None = None, text: str | None = None) -> Record:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from complabel.config.choices import CONVOLUTIONAL
 from complabel.config.faults import ConfigError, faults_under, require_distinct
 from complabel.config.schema import (
     LATER_KEYS,
@@ -22,14 +23,15 @@ from complabel.config.schema import (
 )
 from complabel.data import store
 from complabel.data.catalogue import BUILTIN, Facts
-from complabel.experiments import edits, numerics
+from complabel.experiments import numerics, staleness
 from complabel.experiments.costs import rows_a_class
 from complabel.experiments.recipes import check_recipe, idle_keys, make_recipe, shape_in_use, training_values
 from complabel.experiments.search import DECAY, Search
 from complabel.experiments.specs import JobSpec, SplitSpec, check_rows
-from complabel.experiments.stated_labels import assumed_matrix, label_model_of, priors_of
+from complabel.experiments.stated_labels import assumed_matrix, label_model_of, priors_of, score_for
 from complabel.training.choice import able_engines
-from complabel.util.digests import defines_class, key_of, user_code_digest
+from complabel.util.digests import key_of
+from complabel.util.user_files import defines_class, user_code_digest
 
 _REQUIRED = {"validation_fraction", "initialiser", "standardise"}  # a recipe has defaults for the other keys
 _IDLE_BUT_KEYED = {"sgd": {"betas", "epsilon"}}  # released keys hold these, though they do nothing
@@ -67,19 +69,16 @@ class Choices:
 def describe_data(config: Config, name: str) -> Data:
     if name not in config.datasets:
         source: dict[str, Any] = {"source": "builtin", "name": name}
-        return Data(
-            name,
-            BUILTIN[name].title,
-            source,
-            store.origin(source),
-            store.identity(source),
-            store.facts(source),
-        )
+        origin, edits = store.origin(source), [] if BUILTIN[name].sha256 else staleness.edits_of_readers()
+        identity = key_of([origin, *edits]) if edits else origin
+        return Data(name, BUILTIN[name].title, source, origin, identity, store.facts(source))
     entry = config.datasets[name]
     with faults_under(f"datasets.{name}"):
         source = entry.source_dict()
         # Without a pin of the parsed rows, they also depend on how they are parsed.
-        identity = key_of([store.identity(source, config.limits), numerics.PARSING])
+        identity = key_of(
+            [store.identity(source, config.limits), numerics.PARSING, *staleness.edits_of_readers()]
+        )
         return Data(
             name,
             entry.title or name,
@@ -125,7 +124,7 @@ def _counts(searched: object, default: object) -> bool:
 def choices_of(config: Config, name: str, reading: str, row: int, method_name: str) -> Choices:
     """Merge the layers of one cell."""
     experiment, method = config.experiments[name], config.methods[method_name]
-    layers = config.readings[reading], experiment, experiment.settings[row], method
+    layers = config.readings.get(reading, Overrides()), experiment, experiment.settings[row], method
     return merge(config, *layers, options=method.all_options)
 
 
@@ -146,10 +145,13 @@ def job_specs(
     classes = setting.classes or list(data.facts.train_counts if data.facts else ())
     with faults_under(f"{path if setting.label_model else f'experiments.{name}'}.label_model"):
         labels = label_model_of(
-            setting.label_model or experiment.label_model, classes, data.title, data.facts
+            setting.label_model or experiment.label_model, classes, data.title, data.facts, config.reads
         )
     with faults_under(f"{path}.priors"):
-        priors = priors_of(setting.priors, classes)
+        priors = priors_of(setting, method, classes)
+    suited = {"validation": "zero-one" if reading else score_for(labels, data.facts)}
+    suited |= {"validate_every": "epoch"} if model.images or model.kind in CONVOLUTIONAL else {}
+    choices = replace(choices, training=suited | choices.training)
     several = labels.gives_masks or (data.facts is not None and data.facts.given == "several")
     with faults_under(f"{path}, method {method_name}"):
         assumed = assumed_matrix(method, labels, several, classes)
@@ -172,7 +174,7 @@ def job_specs(
     }
     for own in recipe.user_code:
         with faults_under(keys[own]):
-            user_code_digest([own])
+            user_code_digest([own], config.reads)
     if not recipe.selects and sum(len(each.weight_decays) for each in searched if not each.trial) > 1:
         problem = "validation: none leaves nothing to choose by; give each key, and weight_decay, one value"
         raise ConfigError(f"experiments.{name}.search", problem)
@@ -187,16 +189,17 @@ def job_specs(
             shape = shape_in_use(recipe, training["standardise"], data.name, data.facts)
         split = replace(_split_spec(path, seed, setting, data, training), shape=shape)
         held_out = training["validation_fraction"] if recipe.selects else 0.0
-        how = held_out, training["initialiser"], able[0], config.device, user_code_digest(recipe.user_code)
+        device, own_code = config.device.partition(":")[0], user_code_digest(recipe.user_code, config.reads)
+        how = held_out, training["initialiser"], able[0], device, own_code
         with faults_under(f"experiments.{name}, method {method_name}"):
             spec = JobSpec(split, setting.ordinary, recipe, *how, labels, priors, assumed=assumed)
-            spec = edits.with_edits(spec, able)
+            spec = numerics.versioned(staleness.with_edits(spec, able), data.facts)
         _check_setting(path, spec, method_name, data.facts)
         idle = idle_keys(model, method, training) | _IDLE_BUT_KEYED.get(recipe.optimiser, set())
         idle -= method.all_options.keys()
         acting = {key: value for key, value in candidates.values.items() if key not in idle}
         for trials in blocks if candidates.trial is None else [[candidates.trial]]:
-            yield replace(spec, split=replace(split, trials=tuple(trials))), acting
+            yield replace(spec, split=replace(spec.split, trials=tuple(trials))), acting
 
 
 def _model(config: Config, name: str, choices: Choices) -> ModelConfig:

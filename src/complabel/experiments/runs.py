@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import groupby, product
 from pathlib import Path
 
 from complabel.experiments.details import Details, runs_in
@@ -18,14 +18,18 @@ from complabel.util.environment import describe_environment
 
 
 def run_job(
-    spec: JobSpec, split: Split, labels: TrialLabels, output: Path, earlier: Sequence[Path] = ()
+    spec: JobSpec,
+    split: Split,
+    labels: TrialLabels,
+    output: Path,
+    earlier: Sequence[Path] = (),
+    checkpoint: Path | None = None,
 ) -> None:
     """Train a job, and write its record or, to an .npz file, its details.
 
     A run does not depend on the other decays, so those that an `earlier` file holds are taken from there.
     """
     details, decays = Details() if output.suffix == ".npz" else None, spec.recipe.weight_decays
-    checkpoint = output.with_name(f"{output.name}.checkpoint")
     found = (run for path in earlier for run in _runs_in(path) if run.weight_decay in decays)
     runs = list({(run.trial, run.weight_decay): run for run in found}.values())
     if missing := tuple(sorted({*decays} - {run.weight_decay for run in runs})):
@@ -35,7 +39,8 @@ def run_job(
         details.save(output, record)
     else:
         write_record(output, record)
-    checkpoint.unlink(missing_ok=True)
+    if checkpoint:
+        checkpoint.unlink(missing_ok=True)
 
 
 def _runs_in(path: Path) -> list[Run]:
@@ -73,9 +78,12 @@ def train_job(
     if spec.engine == "plain" or is_own_class(spec.recipe):
         return _one_by_one(spec, trials, details, checkpoint)
     decays, runs = spec.recipe.weight_decays, []
-    # The fused engine gains nothing from having all trials in memory at once.
-    for group in [[trial] for trial in trials] if spec.engine == "fused" else [trials]:
-        problems = [trial.problem(details) for trial in group]
+    posed = ((trial, trial.problem(details)) for trial in trials)
+    # The fused engine gains nothing from having all trials in memory. The others stack equal sizes.
+    for _, of_group in groupby(
+        posed, lambda each: each[0].number if spec.engine == "fused" else each[1].sizes
+    ):
+        group, problems = zip(*of_group, strict=True)
         started = time.process_time()
         outcomes = train(spec.recipe, problems, spec.engine, spec.device)
         seconds = (time.process_time() - started) / (len(group) * len(decays))
@@ -90,10 +98,17 @@ def train_job(
 
 def _one_by_one(spec: JobSpec, trials: list[Trial], details: Details | None, path: Path | None) -> list[Run]:
     """Train with the plain loop, from where a killed job left off."""
+    from complabel.methods.adapters import LoadedMethod
     from complabel.training.checkpoints import Checkpoint
     from complabel.training.plain_engine import train_one
+    from complabel.util.user_code import load
 
-    checkpoint = Checkpoint(path, spec.key, spec.recipe.user_code) if path else None
+    LoadedMethod(
+        spec.recipe.method, spec.recipe.loss, dict(spec.recipe.options)
+    )  # importing is no run's time
+    for name in spec.recipe.user_code:
+        load(name, "code")
+    checkpoint = Checkpoint(path, spec.key) if path else None
     notes = checkpoint.notes if checkpoint else {}
     runs, counts = notes.setdefault("runs", []), notes.setdefault("correct", [])
     if details:

@@ -17,7 +17,7 @@ from complabel.util.digests import key_of
 from complabel.util.image_shapes import Shape
 from complabel.util.prose import listed
 
-Edit = tuple[str, str, str]  # to complabel's own code: the part, the definition's name, and its digest
+Edit = tuple[str, str]  # a file of complabel's that differs from its release, and the digest of its code
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class JobSpec:
 
     @property
     def edited_names(self) -> list[str]:
-        return sorted({name for _, name, _ in self.edits})
+        return [file for file, _ in self.edits]
 
     @cached_property
     def key(self) -> str:

@@ -92,7 +92,9 @@ def sample_rows(spec: SplitSpec, dataset: Dataset) -> tuple[np.ndarray, np.ndarr
     samples = []
     for trial in spec.trials:
         rng = stream(*spec.stream_names(trial if spec.sample == "each-trial" else 0), "split")
-        if spec.is_stratified:
+        if spec.is_stratified and dataset.items is not None and dataset.n_train is None:
+            samples.append(_by_class_and_item(spec, members, dataset.items, rng))
+        elif spec.is_stratified:
             samples.append(_by_class(spec, members, dataset.n_train, rng))
         else:
             samples.append(_by_share(spec, in_use, dataset, rng))
@@ -115,14 +117,51 @@ def _by_class(
     return rng.permutation(np.concatenate(train)), np.concatenate(test)
 
 
+def _by_class_and_item(
+    spec: SplitSpec, members: list[np.ndarray], items: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Do the same with whole items. The training side is filled first, unless it is to take the rest."""
+    sizes = np.column_stack([np.bincount(items[rows], minlength=items.max() + 1) for rows in members])
+    wanted = spec.train_by_class(len(members)) if spec.train else [spec.test] * len(members)
+    is_first = _fill(sizes, np.array(wanted), None if spec.sample == "first" else stream(spec.seed, "items"))
+    if spec.sample != "first":  # items of equal sizes change places, so that all trials have as many rows
+        kinds, order = np.unique(sizes, axis=0, return_inverse=True)[1], rng.permutation(len(sizes))
+        is_first[order[np.argsort(kinds[order], kind="stable")]] = is_first[np.argsort(kinds, kind="stable")]
+    is_train, train, test = (is_first if spec.train else ~is_first)[items], [], []
+    for rows, count in zip(members, spec.train_by_class(len(members)), strict=True):
+        rows = rows if spec.sample == "first" else rng.permutation(rows)
+        train.append(rows[is_train[rows]][:count])
+        test.append(rows[~is_train[rows]][: spec.test])
+        if len(train[-1]) < (count or 1) or len(test[-1]) < (spec.test or 1):
+            raise ComplabelError(
+                f"{spec.dataset} has too few rows once equal ones stay together; lower train or test"
+            )
+    return rng.permutation(np.concatenate(train)), np.concatenate(test)
+
+
+def _fill(sizes: np.ndarray, wanted: np.ndarray, rng: np.random.Generator | None) -> np.ndarray:
+    """Choose items of `sizes` [item, class] that hold the `wanted` rows: those that fit, then others."""
+    is_chosen, room = np.zeros(len(sizes), bool), wanted.copy()
+    for may_overflow in (False, True):
+        for item in range(len(sizes)) if rng is None else rng.permutation(len(sizes)):
+            if (room <= 0).all():
+                break
+            helps, fits = sizes[item][room > 0].any(), (sizes[item] <= room.clip(0)).all()
+            if helps and not is_chosen[item] and (fits or may_overflow):
+                is_chosen[item], room = True, room - sizes[item]
+    return is_chosen
+
+
 def _by_share(
     spec: SplitSpec, rows: np.ndarray, dataset: Dataset, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """No row's class has a say. Without a share, the data set's own split holds."""
     n_train = dataset.n_train
     if spec.test_share and dataset.items is not None:
-        train, test = split_items(dataset.items, spec.test_share, None if spec.sample == "first" else rng)
-        return rng.permutation(train), test
+        train, test = split_items(
+            dataset.items[rows], spec.test_share, None if spec.sample == "first" else rng
+        )
+        return rng.permutation(rows[train]), rows[test]
     if spec.test_share:
         n_train = floor(round(len(rows) * (1 - spec.test_share), 6))
         rows = rows if spec.sample == "first" else rng.permutation(rows)

@@ -6,18 +6,18 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from complabel.config.schema import CountRange, LabelModelConfig, MethodConfig
+from complabel.config.schema import CountRange, LabelModelConfig, MethodConfig, Setting
 from complabel.data.catalogue import Facts
 from complabel.errors import ComplabelError
 from complabel.labels.model import UNIFORM, LabelModel
 from complabel.methods.registry import check_labels, spec_of
-from complabel.util.digests import user_code_digest
+from complabel.util.user_files import Reads, user_code_digest, user_files
 
 Matrix = tuple[tuple[float, ...], ...]
 
 
 def label_model_of(
-    stated: LabelModelConfig | None, classes: Sequence[str], title: str, facts: Facts | None
+    stated: LabelModelConfig | None, classes: Sequence[str], title: str, facts: Facts | None, reads: Reads
 ) -> LabelModel:
     if stated is None or stated == LabelModelConfig():  # the paper's labels need no NumPy to plan
         return UNIFORM
@@ -31,7 +31,7 @@ def label_model_of(
         stated.partial_rate,
         stated.draw or "",
         tuple(sorted(stated.options.items())),
-        user_code_digest([stated.draw] if stated.draw else []),
+        user_code_digest([stated.draw] if stated.draw else [], reads),
     )
     if facts and facts.given and (model.bias != "uniform" or model.gives_masks):
         raise ComplabelError(
@@ -60,12 +60,28 @@ def assumed_matrix(
     return None
 
 
-def priors_of(priors: list[float] | None, classes: Sequence[str]) -> tuple[float, ...] | None:
-    if priors is None:
-        return None
-    from complabel.labels.transitions import check_priors
+def score_for(labels: LabelModel, facts: Facts | None) -> str:
+    """Choose the validation score that suits the labels. The paper's is for one uniform label a row."""
+    if labels.is_skewed:
+        return "scel"
+    return "covering" if labels.gives_masks or (facts and facts.given) else "zero-one"
 
-    return tuple(map(float, check_priors(priors, len(_known(classes)))))
+
+def priors_of(setting: Setting, method: MethodConfig, classes: Sequence[str]) -> tuple[float, ...] | None:
+    """Return the stated priors or else, for a method that reads them, the shares of a long tail."""
+    if setting.priors is not None:
+        from complabel.labels.transitions import check_priors
+
+        return tuple(map(float, check_priors(setting.priors, len(_known(classes)))))
+    if isinstance(counts := setting.train, list) and len(set(counts)) > 1 and _reads_priors(method):
+        return tuple(count / sum(counts) for count in counts)
+    return None
+
+
+def _reads_priors(method: MethodConfig) -> bool:
+    if ":" in method.risk:
+        return any(b"priors" in path.read_bytes() for path in user_files([method.risk]))
+    return spec_of(method.risk).uses_priors
 
 
 def _matrix(stated: str | list[list[float]], classes: Sequence[str]) -> Matrix:

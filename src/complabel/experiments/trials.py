@@ -13,7 +13,7 @@ from complabel.experiments.records import Run
 from complabel.experiments.specs import JobSpec
 from complabel.experiments.splits import Split, split_items
 from complabel.labels.model import LabelModel
-from complabel.training.make_problem import make_problem, problem_from_rows
+from complabel.training.make_problem import make_problem
 from complabel.training.problem import Outcome, Pixels, Problem, Scorer
 from complabel.util.seeds import stream
 
@@ -32,11 +32,10 @@ def trial_problem(spec: JobSpec, split: Split, labels: TrialLabels, position: in
         moments = np.stack([split.centre[position], split.scale[position]])
         pixels = Pixels(spec.split.shape, moments, float(x.min()), float(x.max()))
     posed = spec.recipe, x, named, is_ordinary, labels.n_classes, streams
+    sides = None
     if split.items.size and spec.recipe.selects:
         sides = split_items(split.items[position], spec.validation_fraction, streams("item holdout"))
-        problem = problem_from_rows(*posed, *sides, spec.initialiser, pixels=pixels)
-    else:
-        problem = make_problem(*posed, spec.validation_fraction, spec.initialiser, pixels=pixels)
+    problem = make_problem(*posed, spec.validation_fraction, spec.initialiser, pixels=pixels, sides=sides)
     held_out, matrix = problem.validation, labels.transitions[position]
     if spec.recipe.needs_truth:
         held_out = replace(held_out, labels=all_but_true[held_out.positions])

@@ -33,6 +33,11 @@ class LabelModel:
         """Whether a row can have several labels."""
         return self.per_row != 1 or self.partial_rate is not None or bool(self.draw)
 
+    @property
+    def is_skewed(self) -> bool:
+        """Whether its matrix is other than the paper's."""
+        return self.bias != "uniform" or bool(self.noise) or self.matrix is not None
+
     def transition(self, n_classes: int, rng: np.random.Generator | int = 0) -> np.ndarray:
         """The matrix, or an error if the model does not fit the classes. `rng` arranges a bias."""
         from complabel.labels.draws import check_per_row

@@ -139,8 +139,9 @@ class _PairsObjective(Objective):
     def after_step(self, model: Forward, batch: Batch) -> None:
         self.objective.after_step(model, batch_of_pairs(batch))
 
-    def predict(self, model: Forward, x: Tensor) -> Tensor:
-        return self.objective.predict(model, x)
+    @property
+    def predict(self) -> Callable[[Forward, Tensor], Tensor]:
+        return self.objective.predict
 
 
 @cache  # so that it warns once

@@ -8,6 +8,8 @@ from collections.abc import Callable
 
 import numpy as np
 import torch
+from sklearn.cluster import KMeans
+from sklearn.preprocessing import normalize
 from torch import Tensor
 
 from complabel.errors import ComplabelError
@@ -50,8 +52,5 @@ def _cluster(training: TrainingSet, count: int) -> np.ndarray:
     """k-means on the rows at unit length. Without inputs each row is alone, so nothing is mixed."""
     if training.x is None:
         return np.arange(len(training.ruled_out))
-    from sklearn.cluster import KMeans
-    from sklearn.preprocessing import normalize
-
     seed = int(training.rng.integers(2**31))
     return KMeans(min(count, len(training.ruled_out)), random_state=seed).fit_predict(normalize(training.x))

@@ -60,10 +60,10 @@ class LeveragedWeighted(Objective):
         return (self.weights[batch.rows] * costs).sum() / len(batch.rows)
 
     def after_step(self, model: Forward, batch: Batch) -> None:
-        scores, ruled_out = model(batch.x), batch.ruled_out
-        self.weights[batch.rows] = torch.where(
-            ruled_out, _softmax_without(scores, ~ruled_out), _softmax_without(scores, ruled_out)
-        )
+        chances = model(batch.x).softmax(1)
+        sides = chances * batch.ruled_out, chances * ~batch.ruled_out
+        # With the authors' constant, a row's ruled-out classes lose their weight once the model is sure.
+        self.weights[batch.rows] = sum(side / (side + 1e-8).sum(1, keepdim=True) for side in sides)
 
 
 def fwd_pairs(scores: Tensor, ruled_out: Tensor, context: Context) -> Tensor:

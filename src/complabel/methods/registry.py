@@ -22,6 +22,7 @@ class MethodSpec:
     several_labels: bool = False  # it has a form of its own for them; any other method takes pairs
     uses_matrix: bool = False
     inverts_matrix: bool = False
+    uses_priors: bool = False
     unbiased: bool = False  # it is Eq. 8: it has the factor K-1, and takes true labels by Eq. 16
     true_label_loss: str = ""  # without one, a true label is a row that rules out K-1 classes
     decoder: str = ""  # from scores to nearness of each class, where the highest score is not the prediction
@@ -85,7 +86,7 @@ REGISTRY = {spec.name: spec for spec in (
     MethodSpec("cpe-f", ".surrogates:fwd", _LIN, "−log (pT)_b", uses_matrix=True,
                decoder=".surrogates:decode_cpe_f"),
     MethodSpec("scarce", ".rewritten_risks:scarce", "Wang, Ishida, Zhang, Niu and Sugiyama, ICML 2024",
-               "each class against the rest", several_labels=True),
+               "each class against the rest", several_labels=True, uses_priors=True),
     MethodSpec("proden", ".partial_labels:Proden", "Lv, Xu, Feng, Niu, Geng and Sugiyama, ICML 2020",
                "−Σₖ wₖ log pₖ", several_labels=True, is_objective=True),
     MethodSpec("proden-jitter", ".partial_labels:JitteredProden", "our variant of Lv et al., ICML 2020",

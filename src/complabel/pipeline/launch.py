@@ -2,8 +2,10 @@
 
 import fcntl
 import os
+import re
 import shlex
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -16,7 +18,13 @@ from complabel.config import typed_yaml
 from complabel.config.faults import faults_under
 from complabel.config.schema import Config
 from complabel.errors import ComplabelError
+from complabel.experiments.records import UNFINISHED, unfinished_files
+from complabel.experiments.staleness import followed_files
+from complabel.pipeline.own_code import compile_by_content
+from complabel.pipeline.wiring import RESULTS, Wiring
+from complabel.util.digests import PACKAGE
 from complabel.util.files import PARTIAL_SUFFIX
+from complabel.util.prose import listed
 
 _LOCK = Path(".snakemake/alive")
 
@@ -37,6 +45,17 @@ def config_as_typed(workflow: Any) -> dict[str, Any]:
         if isinstance(merged[key], int | float) and typed_yaml.is_text(Config, key):
             merged[key] = text
     return merged
+
+
+def hide_mirror(workflow: Any, raw_config: dict[str, Any]) -> None:
+    """Hand the mirror to the downloads in the environment, and take any password out of the logs."""
+    mirror = raw_config["mirror"] or ""
+    os.environ["COMPLABEL_MIRROR"] = mirror
+    if found := re.search(r"://([^/]*@)", mirror):
+        settings, hide = workflow.config_settings, lambda text: text.replace(found[1], "")
+        raw_config["mirror"] = workflow.config["mirror"] = hide(mirror)
+        sys.argv[:] = map(hide, sys.argv)
+        settings.config_args = list(map(hide, settings.config_args))  # which cluster jobs are given
 
 
 def gpus_a_job(workflow: Any, device: str) -> int | None:
@@ -72,7 +91,30 @@ def speed_up_short_jobs() -> None:
     )
 
 
-def claim_folder() -> None:
+def start(wiring: Wiring) -> None:
+    """Make the folder ready for the jobs."""
+    _claim_folder()
+    compile_by_content(PACKAGE / file for file in followed_files())
+    for output in wiring.forced:
+        for file in unfinished_files(output):
+            file.unlink(missing_ok=True)
+    # Snakemake stops at an output that is older than its input, as after a copy from a clock that is ahead.
+    for path in RESULTS.rglob("*"):
+        if path.lstat().st_mtime > time.time():
+            os.utime(path)
+    _LOCK.touch()  # the run's start, by the clock that dates its files
+
+
+def end(wiring: Wiring, has_failed: bool = False) -> None:
+    started = _LOCK.stat().st_mtime_ns
+    outdated = wiring.close(started, has_failed)
+    if not has_failed:
+        _repeat_warnings(started)
+        _set_aside(outdated)
+        _remove_leftovers()
+
+
+def _claim_folder() -> None:
     """Refuse a second run in this folder, with a lock that ends with this process however it ends."""
     descriptor = os.open(_LOCK, os.O_CREAT | os.O_RDWR, 0o666)
     with suppress(OSError):  # some shared file systems have no locks
@@ -80,18 +122,29 @@ def claim_folder() -> None:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             sys.exit(f"error: another run is using {Path.cwd()}; wait for it to end, or stop it")
-    _LOCK.touch()  # the run's start, by the clock that dates its logs
 
 
-def repeat_warnings() -> None:
+def _repeat_warnings(started: int) -> None:
     """Print what this run's jobs wrote to their logs, each line once, without their timings."""
-    started = _LOCK.stat().st_mtime_ns
     logs = sorted(log for log in Path("results/logs").rglob("*.log") if log.stat().st_mtime_ns >= started)
     lines = (line for log in logs for line in log.read_text("utf-8", "replace").splitlines()[:-1])
     sys.stderr.writelines(f"{line}\n" for line in dict.fromkeys(lines))
 
 
-def remove_leftovers() -> None:
-    """Delete the half-written files of killed jobs."""
-    for path in Path("results").rglob(f".*{PARTIAL_SUFFIX}"):
+def _set_aside(outdated: list[Path]) -> None:
+    for path in outdated:
+        place = RESULTS / "outdated" / path.relative_to(RESULTS)
+        place.parent.mkdir(parents=True, exist_ok=True)
+        path.replace(place)
+    if names := listed(sorted({path.name.partition(".")[0] for path in outdated}), most=10):
+        print(
+            f"note: moved to results/outdated, as they may show another configuration: {names}",
+            file=sys.stderr,
+        )
+
+
+def _remove_leftovers() -> None:
+    """Delete the half-written files of killed jobs, and the spare copies of finished ones."""
+    partial = (path for folder in (RESULTS, UNFINISHED) for path in folder.rglob(f".*{PARTIAL_SUFFIX}"))
+    for path in (*partial, *UNFINISHED.glob("*.spare")):
         path.unlink(missing_ok=True)

@@ -53,7 +53,8 @@ def _arguments(stage: Callable[..., None], words: list[str]) -> dict[str, Any]:
     for path in paths:
         count = None if path.annotation is Path else "*"
         parser.add_argument(f"--{path.name}", type=Path, nargs=count, required=True)
-    return vars(parser.parse_args(words)) | (json.load(sys.stdin.buffer) if settings else {})
+    given = json.load(sys.stdin.buffer) if settings else {}
+    return vars(parser.parse_args(words)) | {name: given[name] for name in settings}
 
 
 def _import_own_package() -> None:
@@ -73,6 +74,7 @@ if __name__ == "__main__":
     # Snakemake supplies the parallelism, and a sum's rounding must not depend on the core count.
     for library in ("OMP", "MKL", "OPENBLAS", "NUMBA"):
         os.environ[f"{library}_NUM_THREADS"] = "1"
+    os.environ.pop("NUMBA_DISABLE_JIT", None)  # the kernels exist only in compiled form
     gc.set_threshold(100_000)  # collecting during the imports is a good part of a short job
     _import_own_package()
     exit_status = run(command.parse_args(sys.argv[1:2]).stage, sys.argv[2:])

@@ -1,30 +1,34 @@
 """The stages from download to run records. Each is a short process, so it imports only what it needs."""
 
 import gc
+import os
+import shutil
 from pathlib import Path
 from typing import Any
 
 from complabel.data import store
-from complabel.errors import ComplabelError
-from complabel.experiments import edits, labelling
+from complabel.experiments import labelling, staleness
+from complabel.experiments.records import unfinished_files
 from complabel.experiments.specs import Edit, JobSpec, SplitSpec, label_model_from_json
 from complabel.experiments.splits import Split, split_rows, true_classes
+from complabel.pipeline import placement
+from complabel.pipeline.own_code import hold_to_key
 from complabel.util.arrays import read_arrays, write_arrays
-from complabel.util.digests import user_code_digest
+from complabel.util.files import atomic_writer
 
 Json = dict[str, Any]
 
 
-def download(output: Path, source: Json, origin: str, mirror: str | None, limits: Json) -> None:
-    """Fetch a data set, parse it and check it against its pin."""
+def download(output: Path, source: Json, origin: str, limits: Json) -> None:
+    """Fetch a data set, parse it and check it against its pin. COMPLABEL_MIRROR names any mirror."""
     from complabel.util.limits import Limits
 
-    store.fetch(source, output, mirror, Limits(**limits), origin)
+    store.fetch(source, output, os.environ.get("COMPLABEL_MIRROR"), Limits(**limits), origin)
 
 
 def prepare(data: Path, rows: Path, classes: Path, split: Json, edited: list[Edit]) -> None:
     """Write each trial's rows and, apart from them, the classes of the training rows."""
-    edits.require_unchanged(edits.of_rows(), edited)
+    staleness.require_unchanged(staleness.all_edits(), edited)
     spec, dataset = SplitSpec.from_json(split), store.read(data)
     sampled, truth = split_rows(spec, dataset)
     write_arrays(rows, vars(sampled))
@@ -41,11 +45,12 @@ def draw_labels(
     ordinary: int,
     label_model: Json,
     edited: list[Edit],
+    reads: Json,
 ) -> None:
     """Write the labels that each trial trains on. Only a user's own draw is given the rows."""
     truth, model = read_arrays(classes)["truth"], label_model_from_json(label_model)
-    edits.require_unchanged(edits.of_labels(model), edited)
-    _require_same_code([model.draw] if model.draw else [], model.draw_code)
+    staleness.require_unchanged(staleness.all_edits(), edited)
+    hold_to_key([model.draw] if model.draw else [], reads, model.draw_code)
     sampled = Split(**read_arrays(rows[0])) if rows else None
     labels = labelling.draw_labels(SplitSpec.from_json(split), ordinary, truth, model, sampled)
     write_arrays(
@@ -55,28 +60,47 @@ def draw_labels(
 
 def compile_kernels() -> None:
     """Compile the fused engine into numba's cache."""
-    from complabel.pipeline.warm_up import warm_up
+    from complabel.pipeline.warm_up import compile_all
 
-    warm_up()
+    compile_all()
 
 
 def train(
-    rows: Path, labels: Path, classes: list[Path], earlier: list[Path], output: Path, spec: Json
+    rows: Path,
+    labels: Path,
+    classes: list[Path],
+    earlier: list[Path],
+    output: Path,
+    spec: Json,
+    reads: Json,
+    card: int | None,
+    minutes: int | None,
 ) -> None:
-    """Train one job, and write its record or its details. Runs that an earlier file has are taken from it."""
-    from complabel.experiments.runs import run_job
-    from complabel.training.engines import load_engine
+    """Train one job, and write its record or its details. Runs that an earlier file has are taken from it.
 
-    job = JobSpec.from_json(spec)
-    _require_same_code(job.recipe.user_code, job.model_code)
-    load_engine(job.engine)  # now, so that a record's seconds are training alone
-    edits.require_unchanged(edits.edits_of(job), job.edits)
+    `minutes` is the time limit of a job on a cluster.
+    """
+    from complabel.experiments.runs import run_job
+    from complabel.pipeline.warm_up import warm_up
+
+    job, (checkpoint, spare) = JobSpec.from_json(spec), unfinished_files(output)
+    if spare.exists():
+        return _copy(spare, output)
+    staleness.require_unchanged(staleness.edits_of(job), job.edits)
+    if job.device == "cuda":
+        placement.take_gpu(card)
+    if minutes:
+        placement.requeue_in_time(minutes, checkpoint)
+    warm_up(job)
+    hold_to_key(job.recipe.user_code, reads, job.model_code)
     gc.freeze()  # the libraries' objects would make every collection slow
     truth = read_arrays(classes[0], "true_classes") if classes else {}
     trained_on = labelling.TrialLabels(**read_arrays(labels), **truth)
-    run_job(job, Split(**read_arrays(rows)), trained_on, output, earlier)
+    run_job(job, Split(**read_arrays(rows)), trained_on, output, earlier, checkpoint)
+    if minutes:  # when one job of a group fails, Snakemake deletes the others' outputs to try them all again
+        _copy(output, spare)
 
 
-def _require_same_code(names: list[str], planned: str | None) -> None:
-    if user_code_digest(names) != planned:
-        raise ComplabelError(f"{' or '.join(names)} changed during this run; run the same command again")
+def _copy(source: Path, target: Path) -> None:
+    with source.open("rb") as content, atomic_writer(target) as file:
+        shutil.copyfileobj(content, file)

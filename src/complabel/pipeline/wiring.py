@@ -4,34 +4,35 @@ import json
 import math
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from snakemake.io import ancient
+from snakemake.io import IOFile, ancient
 from snakemake.settings.enums import RerunTrigger
 
 from complabel.config.checks import check_config
 from complabel.errors import ComplabelError
-from complabel.experiments import costs
+from complabel.experiments import costs, staleness
 from complabel.experiments.plan import Job, Plan
-from complabel.paper.theory.record import CODE as THEORY_CODE
+from complabel.pipeline.receipts import Display
 from complabel.report.contents import PAPER, Contents, choose_contents
 from complabel.results.describe import check_tables, table_of
 from complabel.results.layout import Table
 from complabel.results.supplement import Supplement, plan_supplement
-from complabel.results.tables.table_files import files_of
-from complabel.util.digests import code_digest, key_of, text_digest
-from complabel.util.files import write_text
+from complabel.results.tables.table_files import files_of, possible_files
+from complabel.util.digests import key_of, package_digest
 
 Wildcards = Any
 RESULTS = Path("results")
 SNAKEMAKE_MB = 400  # a cluster job holds up to two Snakemake processes beside the stage
 SHORT_SECONDS = 300  # jobs below this share a submission
+COLLECTED = [f"results/tables/{name}" for name in ("cells.csv", "trials.csv", "cells.tex")]
+PDF = "results/tables/tables.pdf"
 LONGEST = 10**6  # the highest priority of a training job
-TABLE_CODE = ("results", "figures")
+MOST_MINUTES = 240  # for a job with checkpoints; a request above a partition's limit would never start
 
 
 @contextmanager
@@ -50,7 +51,11 @@ class Wiring:
     def __init__(self, workflow: Any, raw_config: dict[str, Any], root: Path) -> None:
         self.workflow, self.raw_config, self.root = workflow, raw_config, root
         self.config = check_config(raw_config)
-        self.theory = f"results/theory/{key_of([self.config.seed, code_digest(THEORY_CODE)])}.json"
+        self.theory = (
+            f"results/theory/{key_of([self.config.seed, package_digest('paper'), self._edits()])}.json"
+        )
+        self.forced: set[Path] = set()  # the outputs of `train` that Snakemake was told to make again
+        self._displays: dict[str, Display] = {}  # those that a rule has asked for
         # The paper's tables are filed under their reading, and any other run under its experiments.
         self.reference_name = self.config.reading if self.config.run == PAPER else "-".join(self.config.run)
 
@@ -79,6 +84,14 @@ class Wiring:
                 files.append(f"results/details/{name}/index.json")
         return files
 
+    def targets(self, *names: str) -> list[str]:
+        """List these experiments' files, and the tables of any others that are there and can be renewed."""
+        others = [name for name in self._on_show() if self._only_builds and self._is_trained(name)]
+        return [
+            *self.results_of(*names),
+            *(f"results/{path}" for name in others for path in files_of(self._table(name))),
+        ]
+
     def results_for_latex(self, wildcards: Wildcards) -> list[str]:
         """List the files of `run`, having checked for LaTeX before anything is trained."""
         from complabel.results.tables.pdf import require_latex
@@ -99,8 +112,7 @@ class Wiring:
         asked, run = self.workflow.dag_settings, self.config.run
         named = [name for name in self.config.experiments if name in asked.targets]
         if named and "all" not in asked.targets:
-            only_builds = self.workflow.executor_plugin and not (asked.forceall or asked.forcerun)
-            run = [name for name in run if name in named or (only_builds and self._is_trained(name))]
+            run = [name for name in run if name in named or (self._only_builds and self._is_trained(name))]
         return list(dict.fromkeys([*run, *named]))
 
     # From download to train
@@ -122,7 +134,7 @@ class Wiring:
         return classes(wildcards) if self._job(wildcards).spec.recipe.needs_truth else []
 
     def kernels(self, wildcards: Wildcards) -> list[str]:
-        compiled = f"results/kernels/{key_of(text_digest(('training/fused_engine',)))}.compiled"
+        compiled = f"results/kernels/{package_digest('training/fused_engine')}.compiled"
         is_compiled = self._job(wildcards).spec.engine in ("fused", "hybrid")
         return self._for_training(wildcards, [ancient(compiled)] if is_compiled else [])
 
@@ -144,17 +156,23 @@ class Wiring:
             data = self.plan.data(wildcards.dataset)
             if data.key != wildcards.data_key:
                 raise ComplabelError(f"the file of {wildcards.dataset} is {self._data_file(data.name)}")
-        access = {"mirror": self.config.mirror, "limits": self.config.limits.model_dump()}
-        return json.dumps({"source": data.source, "origin": data.origin, **access})
+        return json.dumps(
+            {"source": data.source, "origin": data.origin, "limits": self.config.limits.model_dump()}
+        )
 
     def split(self, wildcards: Wildcards) -> str:
         return json.dumps(self._job(wildcards).rows_spec)
 
     def draw(self, wildcards: Wildcards) -> str:
-        return json.dumps(self._job(wildcards).labels_spec)
+        return json.dumps({**self._job(wildcards).labels_spec, "reads": self.config.reads})
 
-    def spec(self, wildcards: Wildcards) -> str:
-        return json.dumps({"spec": self._job(wildcards).spec.to_json()})
+    def spec(self, wildcards: Wildcards, resources: Any) -> str:
+        card = self.config.device.partition(":")[2]
+        place = {
+            "card": int(card) if card else None,
+            "minutes": None if self.workflow.is_main_process else resources.runtime,
+        }
+        return json.dumps({"spec": self._job(wildcards).spec.to_json(), "reads": self.config.reads, **place})
 
     def memory_mb(self, wildcards: Wildcards, attempt: int) -> int:
         stated = self._job(wildcards).requests.mem_mb
@@ -162,8 +180,8 @@ class Wiring:
 
     def minutes(self, wildcards: Wildcards, attempt: int) -> int:
         """Ask for twice the estimate, and time to start on a busy file system."""
-        stated = self._job(wildcards).requests.runtime
-        return stated or math.ceil(2 * self._cost(wildcards).seconds / 60 + 3) * attempt
+        job, needed = self._job(wildcards), math.ceil(2 * self._cost(wildcards).seconds / 60 + 3) * attempt
+        return job.requests.runtime or (min(needed, MOST_MINUTES) if job.spec.engine == "plain" else needed)
 
     def longest_first(self, wildcards: Wildcards) -> int:
         return min(round(10 * self._cost(wildcards).seconds), LONGEST)
@@ -176,21 +194,11 @@ class Wiring:
         """Name the group of short jobs. Users' code stays out: its time is unknown, and it may fail."""
         job = self._job(wildcards)
         is_short = self._cost(wildcards).seconds < SHORT_SECONDS and not job.requests.runtime
-        return "short" if is_short and not job.spec.recipe.user_code else None
+        # With several cores, a group would ask for a GPU for each, and train on the first.
+        sums_gpus = job.spec.device != "cpu" and self.workflow.resource_settings.cores != 1
+        return "short" if is_short and not (job.spec.recipe.user_code or sums_gpus) else None
 
     # From records to tables and reports
-
-    def layout(self, name: str, content: object, code: tuple[str, ...] = ()) -> str:
-        """Write down what a file with a fixed name is to show, and return the path for its rule's input.
-
-        It is written anew when the content or the `code` differs from the last time, so Snakemake's
-        comparison of times notices. Its name has a key, so that a dry run cannot disturb a live one.
-        """
-        path = Path(".snakemake/layouts", name, f"{key_of([content, code_digest(code)])}.json")
-        if path != max(path.parent.glob("*.json"), key=lambda each: each.stat().st_mtime_ns, default=None):
-            with short_errors():
-                write_text(path, json.dumps(content))
-        return str(path)
 
     def records(self, wildcards: Wildcards) -> list[str]:
         return _records(self._table(wildcards.experiment))
@@ -201,8 +209,15 @@ class Wiring:
         return [ancient(f"results/details/{wildcards.experiment}/index.json")] if keeps_curves else []
 
     def table_layout(self, wildcards: Wildcards) -> str:
-        name = wildcards.experiment
-        return self.layout(f"tables/{name}", {"table": asdict(self._table(name))}, TABLE_CODE)
+        return self._layout(self._table_display(wildcards.experiment))
+
+    def collect_layout(self, wildcards: Wildcards) -> str:
+        summaries = [f"results/summaries/{name}.json" for name in self.collected]
+        return self._layout(Display("collect", self._keys_of(self.collected), summaries, COLLECTED))
+
+    def pdf_layout(self, wildcards: Wildcards) -> str:
+        tables = [f"results/tables/{name}.tex" for name in self.config.run]
+        return self._layout(Display("pdf", self._keys_of(self.config.run), tables, [PDF]))
 
     def kept(self, wildcards: Wildcards) -> list[str]:
         """List what an export reads beside the records."""
@@ -214,14 +229,20 @@ class Wiring:
         table, keep = self._table(wildcards.experiment), self.config.experiments[wildcards.experiment].keep
         data = {row.dataset: self._data_file(row.dataset) for row in table.rows}
         content = {"table": asdict(table), "keep": keep, "data": data}
-        return self.layout(f"details/{table.name}", content, TABLE_CODE)
+        folder = f"results/details/{table.name}"
+        return self._layout(
+            Display(f"details/{table.name}", content, _records(table), [folder, f"{folder}/index.json"])
+        )
 
     def packed_files(self, wildcards: Wildcards) -> list[str]:
         """List the user's files for the supplement, and the tables that it must be able to rebuild."""
         return [*self._supplement.files.values(), *self.results_of(*self.config.run)]
 
     def supplement_layout(self, wildcards: Wildcards) -> str:
-        return self.layout("supplement", asdict(self._supplement), ("pipeline/supplement_stages.py",))
+        sources = self.packed_files(wildcards)
+        return self._layout(
+            Display("supplement", asdict(self._supplement), sources, ["results/supplement.zip"])
+        )
 
     def report_inputs(self, wildcards: Wildcards) -> list[str]:
         """List records, not summaries: an experiment keeps the summary of only one reading at a time."""
@@ -229,17 +250,61 @@ class Wiring:
         return [*records, self.theory, *self.committed()] if self._contents.compares else records
 
     def report_layout(self, wildcards: Wildcards) -> str:
-        return self.layout("report", {"contents": asdict(self._contents)}, ("report", *TABLE_CODE))
+        content, sources = {"contents": asdict(self._contents)}, self.report_inputs(wildcards)
+        return self._layout(Display("report", content, sources, ["results/report/index.html"]))
 
     def studies_layout(self, wildcards: Wildcards) -> str:
-        return self.layout("studies", {"studies": self.config.report.model_dump()}, ("report", *TABLE_CODE))
+        content, page = {"studies": self.config.report.model_dump()}, "results/reference_report/index.html"
+        return self._layout(Display("studies", content, self.committed(), [page]))
 
     def committed(self, wildcards: Wildcards = None) -> list[str]:
         """List the published numbers, and the manifests that name the committed records."""
         patterns = ("config/published/*.csv", "results/reference/*/*.json")
         return sorted(str(path) for pattern in patterns for path in self.root.glob(pattern))
 
+    def close(self, started: int, has_failed: bool) -> list[Path]:
+        """Write the receipts of a run, and list the files in results/ that show another configuration."""
+        if self.workflow.touch or not self._displays:
+            return []
+        outdated = []
+        for display in self._displays.values():
+            outdated += (of_display := display.outdated(started))
+            display.write_receipt(but=of_display)
+        if has_failed or not any(name.startswith("tables/") for name in self._displays):
+            return []
+        for name in (name for name in self._on_show() if f"tables/{name}" not in self._displays):
+            outdated += self._table_display(name).outdated(started)
+        if outdated:  # and so is whatever gathers those tables
+            shared = {"collect": COLLECTED, "pdf": [PDF]}
+            outdated += [Path(file) for name in shared.keys() - self._displays for file in shared[name]]
+        return [file for file in outdated if file.exists()]
+
+    def _layout(self, display: Display) -> str:
+        with short_errors():
+            return self._displays.setdefault(display.name, display).layout
+
+    def _table_display(self, name: str) -> Display:
+        table, files = self._table(name), [f"results/{path}" for path in possible_files(name)]
+        return Display(f"tables/{name}", {"table": asdict(table)}, _records(table), files)
+
+    def _keys_of(self, names: list[str]) -> dict[str, object]:
+        """So that what gathers some tables is renewed whenever one of them is."""
+        return {"tables": [[name, self._table_display(name).key] for name in names]}
+
+    def _on_show(self) -> Iterator[str]:
+        """Name the experiments that have files in results/, and that can be planned."""
+        for name in self.config.experiments:
+            if any((RESULTS / path).exists() for path in possible_files(name)):
+                with suppress(ComplabelError):
+                    table_of(self.plan, name)
+                    yield name
+
     # What Snakemake was asked for
+
+    @property
+    def _only_builds(self) -> bool:
+        asked = self.workflow.dag_settings
+        return bool(self.workflow.executor_plugin) and not (asked.forceall or asked.forcerun)
 
     @cached_property
     def _trains_afresh(self) -> bool:
@@ -261,14 +326,28 @@ class Wiring:
         asked, job = self.workflow.dag_settings, self._job(wildcards)
         output = (RESULTS / job.record).with_suffix(f".{wildcards.kind}")
         forced = [*asked.forcerun, *(asked.targets if asked.forcetargets else ())]
-        may_run = (
-            self._trains_afresh
-            or not output.exists()
-            or any(Path(each).resolve() == output.resolve() for each in forced)
-            or set(asked.rerun_triggers) != {RerunTrigger.MTIME}
-            or not self.workflow.is_main_process
+        is_forced = self._trains_afresh or any(Path(each).resolve() == output.resolve() for each in forced)
+        if is_forced and not self.workflow.touch:
+            self.forced.add(output)
+        if is_forced or not output.exists() or not self.workflow.is_main_process:
+            return files
+        if set(asked.rerun_triggers) != {RerunTrigger.MTIME} or not self._ignores_incomplete:
+            # Another profile has replaced ours. Without its metadata, no trigger can remove the record.
+            self.workflow.persistence.cleanup_metadata(
+                IOFile(str(output), rule=self.workflow.get_rule("train"))
+            )
+        return [file for file in files if Path(file).exists()]
+
+    @property
+    def _ignores_incomplete(self) -> bool:
+        settings = self.workflow.execution_settings
+        return settings is None or (
+            settings.ignore_incomplete and not self.workflow.dag_settings.force_incomplete
         )
-        return [file for file in files if may_run or Path(file).exists()]
+
+    def _edits(self) -> object:
+        with short_errors():
+            return staleness.all_edits()
 
     # What the plan says
 
@@ -297,7 +376,7 @@ class Wiring:
         return f"results/{self.plan.data(dataset).file}"
 
     def _is_trained(self, name: str) -> bool:
-        return all(Path(record).exists() for record in _records(self._table(name)))
+        return all(Path(file).exists() for file in (*_records(self._table(name)), *self._details(name)))
 
     @cached_property
     def _supplement(self) -> Supplement:

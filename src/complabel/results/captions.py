@@ -10,6 +10,7 @@ from decimal import Decimal
 from complabel.config.choices import CONVOLUTIONAL
 from complabel.config.schema import Range
 from complabel.experiments.search import DECAY, Search
+from complabel.labels.model import LabelModel
 from complabel.methods.registry import spec_of
 from complabel.results.departures import FEWER_ROWS, NO_FACTOR, Trained, clauses_of, has_several_labels
 from complabel.results.layout import Table
@@ -186,7 +187,7 @@ def remarks_on(cell: Trained, search: Search, stands_alone: bool) -> Statements:
     share, sample = cell["test_share"], cell.get("sample")
     which = "the last" if sample == "first" else "a random"
     shared = "rows and labels" if cell.get("label_draw") == "once" else "rows"
-    edited = sorted({name for _, name, _ in cell.get("edits", ())})
+    edited = [file for file, _ in cell.get("edits", ())]
     method = spec_of(cell["risk"], cell["takes_masks"])
     several = cell["given"] == "several" or has_several_labels(cell)
     counts, matrix = cell.get("train_counts"), "uniform" if cell["assumed"] == "uniform" else "stated"
@@ -207,8 +208,22 @@ def remarks_on(cell: Trained, search: Search, stands_alone: bool) -> Statements:
 
 def disclosures_on(cell: Trained) -> Statements:
     """Say what a caption must tell even if its author wrote it. A ceiling sees the truth in any case."""
+    method = spec_of(cell["risk"])
+    is_skewed = LabelModel(cell["bias"], cell["noise"], cell["matrix"]).is_skewed
+    has_true_matrix = is_skewed and not (cell["given"] or cell["draw"])  # of others, it is only stated
+    if method.is_supervised:
+        return dict.fromkeys(["oracle", "matrix", "score"])
+    trains_with_it, selects_by_it = method.uses_matrix or cell["loss"] == "fwd", cell["validation"] == "scel"
+    said: Statements = {
+        "matrix": "Training is given the true transition matrix"
+        if trains_with_it and not cell["assumed"]
+        else "",
+        "score": "Validation uses the true transition matrix"
+        if selects_by_it and not cell["assumed"]
+        else "",
+    }
     oracle = _ORACLE if cell["validation"] == "oracle" else ""
-    return {"oracle": None if spec_of(cell["risk"]).is_supervised else oracle}
+    return {"oracle": oracle, **(said if has_true_matrix else dict.fromkeys(said))}
 
 
 def qualified(table: Table, of_cells: Sequence[Statements]) -> dict[str, str]:

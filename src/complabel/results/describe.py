@@ -15,6 +15,7 @@ from complabel.config.schema import (
     Experiment,
     LabelModelConfig,
     MethodConfig,
+    Overrides,
     Setting,
 )
 from complabel.experiments.costs import rows_a_class
@@ -33,6 +34,8 @@ from complabel.results.departures import Trained, clauses_of
 from complabel.results.layout import Column, Row, Table
 from complabel.results.presentation import presented
 from complabel.results.sweeps import find_sweep
+
+TRIALS_FOR_A_TEST = 5  # with fewer, a t-test fails to separate even a method at chance from the best
 
 
 def check_tables(plan: Plan) -> None:
@@ -66,7 +69,9 @@ def table_of(plan: Plan, name: str, reading: str | None = None) -> Table:
         trials=experiment.trials,
         reading=plan.reading_of(name, reading),
         departures=[],
-        test=config.statistics.test if len(draws) == len(rows) else "welch",
+        test="paired" if config.statistics.test != "welch" and len(draws) == len(rows) else "welch",
+        fewest_trials=TRIALS_FOR_A_TEST if config.statistics.test == "auto" else 2,
+        fewest_methods=2,
         level=config.statistics.level,
         rows=rows,
         columns=[_column(experiment, key, config.methods[key]) for key in experiment.methods],
@@ -121,7 +126,7 @@ def _with_protocol(config: Config, table: Table, trained: list[Trained]) -> Tabl
 
 def _with_departures(config: Config, table: Table, trained: list[Trained]) -> Table:
     """Add the departures from the paper's text. One is the reading's only if the reading states it."""
-    reading = config.readings[table.reading]
+    reading = config.readings.get(table.reading, Overrides())
     model = config.models[reading.model].model_dump() if reading.model else {}
     stated = model | {"hidden": model.get("hidden") or 0} | reading.training.model_dump(exclude_none=True)
     of_reading = set(clauses_of(stated).values()) - {""}

@@ -2,6 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from math import sqrt
+from statistics import mean
 from typing import Any
 
 from complabel.experiments.records import Cell, Record, Run
@@ -21,7 +23,10 @@ def warnings_of(table: Table, cells: list[Selected]) -> list[str]:
     for cell, records, chosen in cells:
         row = table.rows[cell.row]
         by_data_set[cell.column, row.dataset].append((cell, records, chosen))
-        for sign in _signs_in_runs(records, chosen):
+        signs = list(_signs_in_runs(records, chosen))
+        if table.protocol and _is_at_chance(records, chosen):  # in the paper's tables, that is a finding
+            signs.append("its accuracy is no better than chance")
+        for sign in signs:
             found[cell.column, sign].append(f"{row.dataset} {row.classes}")
     for (column, dataset), of_data_set in by_data_set.items():
         for sign in _edges(of_data_set):
@@ -42,6 +47,14 @@ def _signs_in_runs(records: dict[str, Record], chosen: list[tuple[str, Run]]) ->
         ):
             yield "the training risk ends far below zero, where no true risk can be, so the model overfits"
             break
+
+
+def _is_at_chance(records: dict[str, Record], chosen: list[tuple[str, Run]]) -> bool:
+    """Whether the mean accuracy is at most two standard errors above that of guessing."""
+    header, runs = next(iter(records.values())).header, [run for _, run in chosen]
+    chance, rows = 1 / header.n_classes, header.test_rows or header.test_per_class * header.n_classes
+    accuracy = mean((run.test_correct or 0) / run.test_count for run in runs)
+    return accuracy <= chance + 2 * sqrt(chance * (1 - chance) / rows)
 
 
 def _edges(cells: list[Selected]) -> Iterator[str]:

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from complabel.data.dataset import Dataset
+from complabel.errors import ComplabelError
 from complabel.experiments.details import CURVE_COLUMNS, run_name
 from complabel.experiments.labelling import rows_and_labels
-from complabel.experiments.records import Cell, details_path, read_record
+from complabel.experiments.records import Cell, details_path, read_record, spec_in
 from complabel.experiments.specs import JobSpec
 from complabel.experiments.splits import sample_rows
 from complabel.experiments.trials import trial_problem
@@ -69,8 +70,15 @@ def _selected(
             of_run = {name.removeprefix(prefix): array for name, array in stored.items()}
             arrays = {name: array for name, array in of_run.items() if name.partition("/")[0] in keep}
         if dataset:
-            arrays |= _split(JobSpec.from_json(records[record].header.spec), trial, dataset)
+            arrays |= _split(_spec_of(results / record), trial, dataset)
         yield arrays
+
+
+def _spec_of(record: Path) -> JobSpec:
+    """A spec can name code to run, so it is used only if it gives the key that was planned."""
+    if (spec := spec_in(record)) is None:
+        raise ComplabelError(f"the record {record} holds another job's spec. Delete it to train it again.")
+    return spec
 
 
 def _split(spec: JobSpec, trial: int, dataset: Dataset) -> dict[str, Any]:

@@ -72,7 +72,7 @@ class Table:
     title: str  # the caption's first sentence
     layout: str  # "methods-down" as the paper's Table 1, or "methods-across" as Tables 2 and 3
     trials: int
-    reading: str
+    reading: str  # empty if it follows none
     departures: list[str]  # where the reading makes this table's training differ from the paper's text
     test: str  # "paired" or "welch"
     level: float
@@ -86,6 +86,11 @@ class Table:
     presentation: Presentation = Presentation()
     protocol: list[str] = field(default_factory=list)  # sentences on the training, in place of departures
     disclosures: list[str] = field(default_factory=list)  # sentences that follow even a user's own caption
+    fewest_trials: int = 2  # from which a setting's methods are compared by the t-test
+    fewest_methods: int = 1  # from which any is bold
+
+    def is_tested(self, row: int) -> bool:
+        return self.trials_of(row) >= self.fewest_trials
 
     def trials_of(self, row: int) -> int:
         return self.rows[row].trials or self.trials

@@ -58,9 +58,9 @@ def _means(summary: Summary) -> list[list[float]]:
 
 
 def _outcome(summary: Summary, cell: CellSummary, rival: CellSummary) -> int:
-    """1 for a win, 0 for a tie and -1 for a loss. As with bold, one trial is decided by its accuracy."""
+    """1 for a win, 0 for a tie and -1 for a loss. As with bold, too few trials are decided by their mean."""
     table = summary.table
-    if cell.std is not None and TESTS[table.test](_exact(cell), _exact(rival)) >= table.level:
+    if table.is_tested(cell.row) and TESTS[table.test](_exact(cell), _exact(rival)) >= table.level:
         return 0
     return (cell.mean > rival.mean) - (cell.mean < rival.mean)
 

@@ -23,7 +23,7 @@ class MethodTrials:
 
 @dataclass(frozen=True)
 class Verdict:
-    """Whether a method is bold. The p-values are None for a best method, and when there is one trial."""
+    """Whether a method is bold. The p-values are None for a best method, and with too few trials."""
 
     bold: bool
     p_value: float | None
@@ -49,7 +49,9 @@ TESTS: dict[str, Callable[[Sequence[Fraction], Sequence[Fraction]], float]] = {
 }
 
 
-def compare(samples: Sequence[MethodTrials], test: str, level: float) -> list[Verdict]:
+def compare(
+    samples: Sequence[MethodTrials], test: str, level: float, fewest_trials: int = 2
+) -> list[Verdict]:
     """Test each method against the best mean. Where several share it, the largest p-value counts."""
     if test not in TESTS:
         raise ComplabelError(f"unknown t-test {test!r}; the tests are {', '.join(TESTS)}")
@@ -60,7 +62,7 @@ def compare(samples: Sequence[MethodTrials], test: str, level: float) -> list[Ve
     p_values = {
         index: max(TESTS[test](sample.accuracies, samples[other].accuracies) for other in best)
         for index, sample in enumerate(samples)
-        if index not in best and len(sample.accuracies) > 1
+        if index not in best and len(sample.accuracies) >= fewest_trials
     }
     adjusted = dict(zip(p_values, holm(list(p_values.values())), strict=True))
     bold = {*best, *(index for index, p_value in p_values.items() if p_value >= level)}

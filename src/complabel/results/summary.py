@@ -43,7 +43,7 @@ class CellSummary:
     best_steps: list[int]
     mean: float
     std: float | None  # ddof 1; None with one trial
-    p_value: float | None  # None for a best method or a ceiling, or with one trial
+    p_value: float | None  # None for a best method or a ceiling, or with too few trials
     holm_p_value: float | None
     bold: bool
     diverged: int
@@ -147,8 +147,10 @@ def _summarise_row(
         for cell, trials in zip(cells, selected, strict=True)
     ]
     compared = [index for index, cell in enumerate(cells) if cell.column in table.contenders]
-    found = compare([samples[index] for index in compared], table.test, table.level) if compared else []
-    by_index = dict(zip(compared, found, strict=True))
+    by_index = {}
+    if len(compared) >= table.fewest_methods:
+        found = compare([samples[index] for index in compared], table.test, table.level, table.fewest_trials)
+        by_index = dict(zip(compared, found, strict=True))
     verdicts = [by_index.get(index, Verdict(False, None, None)) for index in range(len(cells))]
     return [
         CellSummary(

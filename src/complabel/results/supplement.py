@@ -10,7 +10,8 @@ from complabel.config.schema import Config
 from complabel.experiments.plan import Plan
 from complabel.results.published import shipped_files
 from complabel.results.tables.wording import FIXED_HEADINGS
-from complabel.util.digests import PACKAGE, key_of, source_files, user_files
+from complabel.util.digests import PACKAGE, key_of, source_files
+from complabel.util.user_files import files_in, is_library, user_files
 
 Json = dict[str, Any]
 
@@ -23,11 +24,29 @@ class Supplement:
 
 def plan_supplement(plan: Plan) -> Supplement:
     """Choose what to pack. A file from outside the working folder moves inside, and its key follows."""
-    config, files = _config_of_run(plan.config), _code(plan)
+    specs = [job.spec for name in plan.config.run for job in plan.jobs_of(name)]
+    names = sorted(
+        {name for spec in specs for name in (*spec.recipe.user_code, spec.label_model.draw) if name}
+    )
+    config, files = _config_of_run(plan.config), _code(names, is_edited=any(spec.edits for spec in specs))
+    reads = {
+        name: plan.config.reads[name]
+        for name in {each.partition(":")[0] for each in names} & {*plan.config.reads}
+    }
+    config["reads"] = {name: [_inside(entry, "files") for entry in reads[name]] for name in sorted(reads)}
+    for entry in (entry for entries in reads.values() for entry in entries):
+        for path in files_in(entry):
+            files[Path(_inside(entry, "files"), path.relative_to(Path(entry).expanduser())).as_posix()] = str(
+                path
+            )
+    for source in config["datasets"].values():  # data files are not packed, but their places are private
+        source |= {
+            key: _inside(path, "data") for key, path in source.items() if key.endswith("path") and path
+        }
     for section, key in _keys_of_files(config):
         path = Path(section[key]).expanduser()
         if path.is_file():  # one that no cell uses need not exist
-            inside = _within_working_folder(path) or f"files/{key_of(str(path.resolve()))}/{path.name}"
+            inside = _inside(section[key], "files")
             section[key], files[inside] = inside, str(path)
     return Supplement(config, files)
 
@@ -77,23 +96,27 @@ def _keys_of_files(config: Json) -> Iterator[tuple[Json, str]]:
                 yield section, key
 
 
-def _code(plan: Plan) -> dict[str, str]:
+def _code(names: list[str], is_edited: bool) -> dict[str, str]:
     """Find the user's Python files, and complabel's own if a cell was trained with an edit to them."""
-    specs = [job.spec for name in plan.config.run for job in plan.jobs_of(name)]
-    names = {name for spec in specs for name in (*spec.recipe.user_code, spec.label_model.draw) if name}
     files = {}
-    for name in sorted(names):
+    for name in names:
         for path in user_files([name]):
-            if not {"site-packages", "dist-packages"} & {*path.parts}:  # a library is listed by its version
+            if not is_library(path):  # a library is listed by its version
                 inside = Path(_within_working_folder(path) or _as_module(name, path))
                 files[inside.as_posix()] = str(path)
                 # Importing a module also runs the __init__.py of its packages.
                 for folder, source in zip(inside.parents[:-1], path.parents, strict=False):
                     if (source / "__init__.py").is_file():
                         files[f"{folder.as_posix()}/__init__.py"] = str(source / "__init__.py")
-    if any(spec.edits for spec in specs):
-        files |= {f"edited/{path.relative_to(PACKAGE.parent)}": str(path) for path in source_files(("",))}
+    if is_edited:
+        files |= {f"edited/{path.relative_to(PACKAGE.parent)}": str(path) for path in source_files()}
     return files
+
+
+def _inside(name: str, folder: str) -> str:
+    """Give a file its place in the archive: the one that it has in the working folder, or one in `folder`."""
+    path = Path(name).expanduser()
+    return _within_working_folder(path) or f"{folder}/{key_of(str(path.resolve()))}/{path.name}"
 
 
 def _within_working_folder(path: Path) -> str | None:

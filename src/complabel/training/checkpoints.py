@@ -11,7 +11,7 @@ import torch
 from complabel.errors import ComplabelError
 from complabel.training.run import Run
 from complabel.util.files import atomic_writer
-from complabel.util.user_code import generator_states, load, set_generator_states
+from complabel.util.user_code import generator_states, set_generator_states
 
 SECONDS = 30.0
 
@@ -19,14 +19,12 @@ SECONDS = 30.0
 class Checkpoint:
     """It is one pickle, so that a method's attributes come back whole and still share what they shared."""
 
-    def __init__(self, path: Path, key: str, user_code: list[str]) -> None:
+    def __init__(self, path: Path, key: str) -> None:
         """`key` names the runs to train, which are fewer once another record holds some of the job's."""
         self.path, self._key, self._last = path, key, time.monotonic()
         self._saved: dict[str, Any] = {}
         self._can_save = True
         if path.exists():
-            for name in user_code:  # the pickle names their classes
-                load(name, "code")
             try:
                 self._saved = torch.load(path, weights_only=False)
             except Exception as error:  # damaged bytes and other versions of a library fail in many ways

@@ -22,9 +22,16 @@ def make_problem(
     initialiser: Initialiser = "normal",
     held_out_range: tuple[int, int | None] = (1, None),
     pixels: Pixels | None = None,
+    sides: tuple[np.ndarray, np.ndarray] | None = None,
 ) -> Problem:
-    """Make one trial's problem, with a random share of each kind of label held out."""
-    chosen = hold_out(recipe, is_ordinary, streams, validation_fraction, held_out_range)
+    """Make one trial's problem, holding out a share of each kind of label, or the second of `sides`."""
+    if sides is None:
+        chosen = hold_out(recipe, is_ordinary, streams, validation_fraction, held_out_range)
+    else:
+        chosen = (
+            _weighted_kinds(recipe, is_ordinary, sides[0]),
+            _weighted_kinds(recipe, is_ordinary, sides[1]),
+        )
     if recipe.thin_ordinary:
         ordinary = int(is_ordinary[chosen[0]].sum())
         chosen = np.delete(chosen[0], slice(max(ordinary // n_classes, 1), ordinary)), chosen[1]
@@ -57,6 +64,14 @@ def hold_out(
         train.append(rows[held_out:])
         validation.append(rows[:held_out])
     return np.concatenate(train), np.concatenate(validation)
+
+
+def _weighted_kinds(recipe: Recipe, is_ordinary: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Keep those rows whose kind of label alpha gives a weight, the ordinary ones first."""
+    kinds = (recipe.alpha, rows[is_ordinary[rows]]), (1 - recipe.alpha, rows[~is_ordinary[rows]])
+    if any(weight and not len(of_kind) for weight, of_kind in kinds):
+        raise ComplabelError("too few items have each kind of label to train on some and hold others out")
+    return np.concatenate([of_kind for weight, of_kind in kinds if weight])
 
 
 def problem_from_rows(

@@ -64,6 +64,12 @@ class Problem:
     watch: Watcher | None = None
     pixels: Pixels | None = None  # without these, the rows are standardised
 
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        return tuple(
+            count for rows in (self.train, self.validation) for count in (rows.n_ordinary, len(rows.labels))
+        )
+
     def start(self, decay: float) -> Network:
         return cast(Network, self.starts[decay])
 

@@ -3,9 +3,11 @@
 import copy
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 
+import numpy as np
 import torch
 from torch import nn
 
@@ -56,7 +58,7 @@ class Run:
 
     def keep_as_best(self) -> None:
         ready: dict[int, object] = {id(each): each for each in (self.feed, self.feed.inputs, self.training)}
-        for each in _attributes(self.objective, {}) if self._scorer.predict else ():
+        for each in _attributes(self.objective) if self._scorer.predict else ():
             if isinstance(each, torch.Tensor) and not each.is_leaf:  # which deepcopy refuses
                 ready[id(each)] = each.detach().clone()
         self.best_step, self.best = self.step, copy.deepcopy(self.scorer(), ready)
@@ -83,7 +85,7 @@ class Run:
 
 def _trainable_parts(objective: Objective) -> tuple[list[nn.Module], list[nn.Parameter]]:
     """Find a method's modules and lone parameters, except frozen ones and those of its own optimisers."""
-    parts = list(_attributes(objective, {}))
+    parts = list(_attributes(objective))
     optimisers = (each for each in parts if isinstance(each, torch.optim.Optimizer))
     taken = {each for optimiser in optimisers for group in optimiser.param_groups for each in group["params"]}
 
@@ -96,15 +98,31 @@ def _trainable_parts(objective: Objective) -> tuple[list[nn.Module], list[nn.Par
     )
 
 
-def _attributes(value: object, seen: dict[int, object]) -> Iterator[object]:
+def state_of(parts: dict[str, object]) -> dict[str, torch.Tensor]:
+    """Gather all tensors and numbers in some parts, under paths such as method/teacher/head.bias."""
+    state: dict[str, torch.Tensor] = {}
+    for path, each in _named_attributes(parts, "", {}):
+        if isinstance(each, nn.Module):
+            state |= {f"{path}/{name}": tensor for name, tensor in each.state_dict().items()}
+        elif isinstance(each, torch.Tensor | np.ndarray | int | float):
+            with suppress(TypeError):  # an array of objects
+                state[path] = torch.as_tensor(each)
+    return state
+
+
+def _attributes(objective: Objective) -> Iterator[object]:
+    return (each for _, each in _named_attributes(objective, "", {}))
+
+
+def _named_attributes(value: object, path: str, seen: dict[int, object]) -> Iterator[tuple[str, object]]:
     """Go through a method's attributes, and through the lists and dictionaries among them."""
-    if id(value) in seen:
+    if id(value) in seen and not isinstance(value, int | float):
         return
     seen[id(value)] = value
     if isinstance(value, Objective):
         value = vars(value)
     if isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _attributes(item, seen)
+        for name, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _named_attributes(item, f"{path}/{name}".removeprefix("/"), seen)
     else:
-        yield value
+        yield path, value

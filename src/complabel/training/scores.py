@@ -46,7 +46,7 @@ def validate(recipe: Recipe, scores: Tensor, labels: Tensor, n_ordinary: int) ->
             continue
         of_rows, named = scores[rows], labels[rows]
         if recipe.counts_rows and named.ndim == 2:
-            score += weight * float(named.gather(1, of_rows.argmax(1, keepdim=True)).double().mean())
+            score += weight * (int(named.gather(1, of_rows.argmax(1, keepdim=True)).sum()) / len(named))
             continue
         if named.ndim == 2:  # a row with several labels counts once for each
             repeated, named = (~named if is_true else named).nonzero().T

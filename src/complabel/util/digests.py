@@ -1,20 +1,11 @@
-"""Content keys: what a result depends on is hashed into its file name, so no result is ever stale."""
+"""Content keys: what a result depends on is hashed into its file name."""
 
 import ast
 import hashlib
-import importlib.machinery
-import importlib.util
 import json
-import re
-import symtable
-import sys
-from collections.abc import Iterator
-from contextlib import suppress
-from difflib import get_close_matches
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-
-from complabel.errors import ComplabelError
 
 PACKAGE = Path(__file__).parents[1]
 KEY_LENGTH = 12
@@ -26,144 +17,21 @@ def key_of(content: object) -> str:
 
 
 @cache
-def code_digest(parts: tuple[str, ...]) -> str:
-    """Of files and folders of this package, templates too, ignoring comments, docstrings and layout."""
-    code = [structure(ast.parse(path.read_bytes())) for path in source_files(parts)]
-    templates = sorted(path for part in parts for path in (PACKAGE / part).rglob("*.j2"))
-    return key_of(code + [path.read_text(encoding="utf-8") for path in templates])
+def package_digest(part: str = "") -> str:
+    """Of the bytes of this package's code and templates, or of one folder of it."""
+    return files_digest(source_files(part))
 
 
-@cache
-def text_digest(parts: tuple[str, ...]) -> str:
-    """Of the same files' bytes: a quick way to see that nothing at all was edited."""
-    return hashlib.sha256(b"".join(path.read_bytes() for path in source_files(parts))).hexdigest()
+def files_digest(paths: Iterable[Path]) -> str:
+    digests = []
+    for path in paths:
+        with path.open("rb") as file:
+            digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return key_of(digests)
 
 
-def source_files(parts: tuple[str, ...]) -> list[Path]:
-    paths = (PACKAGE / part for part in parts)
-    return [file for path in paths for file in (sorted(path.rglob("*.py")) if path.is_dir() else [path])]
-
-
-def user_code_digest(names: list[str]) -> str | None:
-    """Of the files that hold a user's `module:function` names, and of those in the working folder that they
-    import, directly or not. Nothing is run to find them."""
-    return key_of([_module_digest(name) for name in names]) if names else None
-
-
-def defines_class(name: str) -> bool:
-    """Whether a user's `module:Name` is a class statement of that file. A built-in's name never is."""
-    return ":" in name and bool(class_text(name))
-
-
-def class_text(name: str) -> str:
-    """Return the statement of a user's class, without comments. It is empty if the file has none."""
-    return _classes(_origin(name).read_bytes()).get(name.partition(":")[2], "")
-
-
-@cache
-def _classes(source: bytes) -> dict[str, str]:
-    return {node.name: ast.unparse(node) for node in ast.parse(source).body if isinstance(node, ast.ClassDef)}
-
-
-def _origin(name: str) -> Path:
-    module = name.partition(":")[0]
-    if origin := dict(_files_along(module, [str(Path.cwd()), *sys.path])).get(module):
-        return origin
-    raise ComplabelError(f"no Python file for {name} in the working folder or among the installed packages")
-
-
-def user_files(names: list[str]) -> list[Path]:
-    """List the files that `user_code_digest` covers."""
-    return [path for name in names for path, _ in _imported_by(name).values()]
-
-
-def _module_digest(name: str) -> str:
-    digests = {module: digest for module, (_, digest) in _imported_by(name).items()}
-    _require_bound(name, _origin(name))
-    return key_of(digests) if len(digests) > 1 else digests.popitem()[1]
-
-
-def _imported_by(name: str) -> dict[str, tuple[Path, str]]:
-    """Map a user's module, and the user's modules that it imports, to their files and digests."""
-    own = [folder for folder in [str(Path.cwd()), *sys.path] if _is_users_folder(Path(folder).resolve())]
-    modules: dict[str, tuple[Path, str]] = {}
-    waiting = {name.partition(":")[0]: _origin(name)}
-    while waiting:
-        current, path = waiting.popitem()
-        package = current if path.name == "__init__.py" else current.rpartition(".")[0]
-        try:
-            digest, imports, folders = _read(path.read_bytes(), package)
-        except SyntaxError as error:
-            raise ComplabelError(f"{path}, line {error.lineno}: {error.msg}") from error
-        modules[current] = path, digest
-        own += [str(base / folder) for folder in folders for base in (Path.cwd(), *path.parents[:2])]
-        found = (each for imported in imports for each in _files_along(imported, own))
-        waiting |= {other: file for other, file in found if other not in modules}
-    return modules
-
-
-def _require_bound(name: str, path: Path) -> None:
-    """So that a dry run reports a misspelt function."""
-    attribute, bound = name.partition(":")[2], _top_level_names(path.read_bytes())
-    if bound is not None and attribute not in bound:
-        hints = "".join(f" (did you mean {close}?)" for close in get_close_matches(attribute, bound, n=1))
-        raise ComplabelError(f"{path} defines no {attribute}{hints}")
-
-
-@cache
-def _top_level_names(source: bytes) -> list[str] | None:
-    """None where only running the file can tell."""
-    text = importlib.util.decode_source(source)
-    symbols = symtable.symtable(text, "a user's file", "exec").get_symbols()
-    names = [each.get_name() for each in symbols if each.is_local() or each.is_declared_global()]
-    return (
-        None if re.search(r"import\s*\*|\bglobals\(|\bsetattr\(", text) or "__getattr__" in names else names
-    )
-
-
-def _is_users_folder(folder: Path) -> bool:
-    """An environment may lie in the working folder too, but a library's version is no part of a key."""
-    here = Path.cwd()
-    prefixes = (Path(prefix).resolve() for prefix in (sys.prefix, sys.base_prefix))
-    is_library = "site-packages" in folder.parts or any(folder.is_relative_to(p / "lib") for p in prefixes)
-    return folder == here or (folder.is_relative_to(here) and not is_library)
-
-
-def _files_along(module: str, search: list[str]) -> Iterator[tuple[str, Path]]:
-    """The Python files that importing `module` runs: those of its packages, and its own."""
-    parts = module.split(".")
-    for depth, part in enumerate(parts, 1):
-        if not (found := importlib.machinery.PathFinder.find_spec(part, search)):
-            return
-        if found.origin and found.origin.endswith(".py"):
-            yield ".".join(parts[:depth]), Path(found.origin)
-        search = list(found.submodule_search_locations or [])
-
-
-@cache
-def _read(source: bytes, package: str) -> tuple[str, list[str], list[str]]:
-    """Return a file's digest, the names that it imports, and the folders that it may add to `sys.path`."""
-    tree, names = ast.parse(source), []
-    compile(tree, "a user's file", "exec")  # some syntax errors show only now
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            names += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            with suppress(ImportError):  # a relative import outside a package loads nothing
-                base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
-                names += [f"{base}.{alias.name}" for alias in node.names]
-    names = [name for name in names if name.partition(".")[0] != "complabel"]
-    return key_of(structure(tree)), names, _folders_in(tree)
-
-
-def _folders_in(tree: ast.Module) -> list[str]:
-    """List the texts that may name a folder for imports: none, unless the file touches `sys.path`."""
-    if not re.search(r"\bsys\.path\b|\bfrom sys import\b|\baddsitedir\b", ast.unparse(tree)):
-        return []
-    # Of `Path(__file__).parent / "lib" / "mine"`, each part and the whole.
-    statements = (node for node in ast.walk(tree) if isinstance(node, ast.Expr | ast.Assign))
-    texts = [re.findall(r"'([^'\\]{1,255})'", ast.unparse(statement)) for statement in statements]
-    return [folder for parts in texts if parts for folder in (*parts, "/".join(parts))]
+def source_files(part: str = "") -> list[Path]:
+    return sorted(path for path in (PACKAGE / part).rglob("[!.]*") if path.suffix in (".py", ".j2"))
 
 
 def structure(node: object) -> object:

@@ -8,8 +8,6 @@ from complabel.util.digests import key_of
 from complabel.util.files import read_errors, write_text
 
 FORMAT = 1
-# All code that the measurements depend on.
-CODE = ("paper", "labels/draws.py", "util/seeds.py")
 
 
 @dataclass(frozen=True)

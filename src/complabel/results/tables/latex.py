@@ -5,7 +5,8 @@ import traceback
 from math import sqrt
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, TemplateSyntaxError, meta
+from jinja2 import PackageLoader, StrictUndefined, TemplateSyntaxError, meta
+from jinja2.sandbox import SandboxedEnvironment
 
 from complabel.config.latex_style import LatexStyle
 from complabel.errors import ComplabelError
@@ -24,7 +25,8 @@ def _line(entries: list[str]) -> str:
 
 
 # Every field is LaTeX already, so a template cannot let a user's text through unescaped.
-TEMPLATES = Environment(
+# A supplement brings its authors' template, which must not be able to run code.
+TEMPLATES = SandboxedEnvironment(
     loader=PackageLoader("complabel.results.tables"),
     block_start_string=r"\BLOCK{",
     block_end_string="}",

@@ -127,7 +127,11 @@ class LatexGrid:
 
     def _emphasis(self, cell: CellSummary) -> str:
         contenders = self.table.contenders
-        if self.style.emphasis == "best" and cell.column in contenders:
+        if (
+            self.style.emphasis == "best"
+            and cell.column in contenders
+            and len(contenders) >= self.table.fewest_methods
+        ):
             rivals = (
                 each for each in self.summary.cells if each.row == cell.row and each.column in contenders
             )

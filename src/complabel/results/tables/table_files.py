@@ -22,6 +22,15 @@ def files_of(table: Table) -> list[str]:
     ]
 
 
+def possible_files(name: str) -> list[str]:
+    """The paths of all files that can show an experiment's table, in any style."""
+    return [
+        f"summaries/{name}.json",
+        *(f"tables/{name}.{suffix}" for suffix in (*RENDERERS, "choices.csv", *ON_REQUEST)),
+        *(f"figures/{stem}.{suffix}" for stem in (name, name + RANKS) for suffix in ("png", "pdf")),
+    ]
+
+
 def figures_of(table: Table) -> list[str]:
     shown = table.presentation
     wanted = {table.name: shown.figure, table.name + RANKS: LatexStyle(**shown.style).friedman}

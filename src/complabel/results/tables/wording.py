@@ -189,13 +189,21 @@ def _test(table: Table) -> str:
 
 
 def _emphasis(table: Table, style: LatexStyle) -> list[str]:
-    if style.emphasis == "none" or not table.contenders:
+    if style.emphasis == "none" or len(table.contenders) < table.fewest_methods:
         return []
     if style.emphasis == "best":
         return ["Bold marks the best mean, and underlining the second best."]
     if max(_trial_counts(table)) == 1:
         return ["Bold marks the highest accuracy; one trial allows no t-test."]
-    untested = [] if table.has_spread else ["With one trial, only the highest accuracy is bold."]
+    if max(_trial_counts(table)) < table.fewest_trials:
+        return [
+            f"Bold marks the best mean; fewer than {table.fewest_trials} trials are too few for a t-test."
+        ]
+    untested = []
+    if min(_trial_counts(table)) < table.fewest_trials:
+        untested = ["With one trial, only the highest accuracy is bold."]
+        if table.fewest_trials > 2:
+            untested = [f"With fewer than {table.fewest_trials} trials, only the best mean is bold."]
     return [f"Bold marks the best mean, and those that {_test(table)} does not separate from it.", *untested]
 
 
@@ -244,7 +252,7 @@ def _overall(summary: Summary, style: LatexStyle) -> list[str]:
         sentences.append("A setting's best mean has rank 1, and equal means share their ranks.")
     if style.against:
         rival = table.method_name(_rival(table, style))
-        judge = _test(table) if max(_trial_counts(table)) > 1 else "its accuracy"
+        judge = _test(table) if max(_trial_counts(table)) >= table.fewest_trials else "its accuracy"
         sentences.append(
             f"“Win/tie/loss” counts the settings in which {judge} puts a method above "
             f"{rival}, does not separate the two, or puts it below."
@@ -270,6 +278,9 @@ def _protocol(summary: Summary) -> list[str]:
 
 
 def _departures(table: Table) -> list[str]:
+    if not table.reading:
+        how = f"departs from the paper's text: {'; '.join(table.changes)}"
+        return [f"This experiment {how}." if table.changes else "This experiment follows the paper's text."]
     sentences, reading = [], f"“{table.reading}” reading"
     if table.departures:
         sentences.append(f"The {reading} departs from the paper's text: {'; '.join(table.departures)}.")

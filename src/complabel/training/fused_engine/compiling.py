@@ -17,6 +17,9 @@ from numba.core.serialize import dumps
 from complabel.errors import ComplabelError
 from complabel.util.files import atomic_writer
 
+if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+    raise ComplabelError("complabel's kernels exist only in compiled form; unset NUMBA_DISABLE_JIT")
+
 # Kernels allocate nothing, so they need no reference counts, which would dominate their small loops.
 _jit: Any = partial(numba.njit, _nrt=False, error_model="numpy", no_cfunc_wrapper=True)
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
