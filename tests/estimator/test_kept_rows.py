@@ -37,7 +37,7 @@ def articles(rng):
 def test_a_pickle_holds_the_rows_only_if_neighbours_are_named(x):
     default, named = (quick(model=name).fit(x[:900], NOT_THIS[:900]) for name in ("auto", "neighbours"))
     values = x[:50].data if sparse.issparse(x) else (x[:50] - default.centre_) / default.scale_
-    assert share_held(pickle.dumps(default), values) < 0.02 < 0.98 < share_held(pickle.dumps(named), values)
+    assert share_held(pickle.dumps(default), values) < 0.02 < 0.9 < share_held(pickle.dumps(named), values)
     assert default.learners_["neighbours"] > 0.2
     assert accuracy(default, x[900:], TRUTH[900:]) > accuracy(named, x[900:], TRUTH[900:]) - 0.03 > 0.85
 

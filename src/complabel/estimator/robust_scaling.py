@@ -57,7 +57,7 @@ class Scaling:
             scale[:], is_filled = np.maximum(largest, 1), is_filled & (largest > 1)
         else:
             scale[:] = [_size(values) or 1 for values in np.split(x.data, x.indptr[1:-1])]
-        scale = np.exp2(np.log2(scale).round().clip(max=127))
+        scale = np.exp2(np.ceil(np.log2(scale)).clip(max=127))  # a power of two that float32 holds
         scaling = cls(np.zeros_like(scale), scale, np.full_like(scale, CLIP))
         for name, values in vars(cls.of(x[:, is_filled].toarray(), tight)).items():
             getattr(scaling, name)[is_filled] = values
