@@ -21,7 +21,7 @@ from complabel.estimator.words import Words
 from complabel.util import limits
 from complabel.util.option_names import option
 
-MAX_CATEGORIES = 100  # as dense inputs; more are sparse
+_FEW_CATEGORIES = 100  # more are sparse inputs
 _PHRASES = 0.9  # prose is categories if that many cover so much of it
 _SELDOM, _IDS = "text that seldom repeats", "ids or running numbers"
 _DAY, _DATE_INPUTS = 86_400, 4
@@ -46,7 +46,7 @@ class Feature:
 
     @property
     def is_sparse(self) -> bool:
-        return bool(self.words or (self.categories and self.width > MAX_CATEGORIES))
+        return bool(self.words or (self.categories and self.width > _FEW_CATEGORIES))
 
     @property
     def width(self) -> int:
@@ -76,7 +76,7 @@ def why_unused(column: FeatureColumn, rows: np.ndarray, items: np.ndarray) -> st
         return "empty"
     if isinstance(column.kind, Prose):
         return None
-    if is_id_name(column.name) and len(np.unique(values)) > MAX_CATEGORIES:
+    if is_id_name(column.name) and len(np.unique(values)) > _FEW_CATEGORIES:
         return _IDS
     counts = categories.count(column.vocabulary, _once_an_item(values, items))
     if sum(count for text, count in counts.items() if text and count > 1) < filled / 2:
@@ -217,7 +217,7 @@ def _feature(column: FeatureColumn, training: np.ndarray, items: np.ndarray) -> 
         return replace(feature, fill=tuple(map(_median, values.T)))
     codes = _once_an_item(values, items)
     counts = categories.count(column.vocabulary, codes)
-    covered = sum(count for text, count in counts.most_common(MAX_CATEGORIES) if text and count > 1)
+    covered = sum(count for text, count in counts.most_common(_FEW_CATEGORIES) if text and count > 1)
     if isinstance(column.kind, Prose) and covered < _PHRASES * (counts.total() - counts[""]):
         words, known = Words.of(_texts(column, codes))
         return replace(feature, words=words, known=known)
