@@ -47,8 +47,6 @@ rule download:
 
 rule prepare:
     """Split a data set into each trial's training and test rows, and measure their mean and spread."""
-    name:
-        wiring.rule_name("prepare")
     input:
         wiring.keyed(rules.download.output[0]),
     output:
@@ -70,8 +68,6 @@ rule prepare:
 
 rule draw_labels:
     """Draw the complementary labels, which take the place of the training rows' true classes."""
-    name:
-        wiring.rule_name("draw_labels")
     input:
         classes=wiring.keyed("results/prepared/{dataset}/{rows_key}.classes.npz"),
         rows=wiring.rows_for_own_draw,  # none, unless a user's function draws the labels
@@ -116,7 +112,7 @@ rule train:
     resources:
         mem_mb=wiring.memory_mb,
         runtime=wiring.minutes,
-        gpu=lambda wildcards: GPUS,
+        gpu=lambda wildcards: GPUS if wiring.uses_gpu(wildcards) else None,
         mpi=0,  # spares the Slurm plugin an inner srun, for which it drops SLURM_CONF
     params:
         stage=STAGE,
@@ -148,8 +144,6 @@ rule aggregate:
 
 rule table:
     """Write an experiment's table as LaTeX, Markdown and CSV."""
-    name:
-        wiring.rule_name("table")
     input:
         "results/summaries/{experiment}.json",
     output:

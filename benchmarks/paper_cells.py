@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.shipped import shipped_config
+from complabel.config.specs import JobSpec
 from complabel.data import store
 from complabel.data.dataset import Dataset
 from complabel.experiments.labelling import TrialLabels, rows_and_labels
 from complabel.experiments.plan import Plan
 from complabel.experiments.records import Cell
-from complabel.experiments.specs import JobSpec
 from complabel.experiments.splits import Split
 from complabel.results.describe import table_of
 from complabel.results.layout import Table

@@ -19,10 +19,10 @@ import pandas as pd
 
 from benchmarks import images, timings, whole_run
 from benchmarks.paper_cells import Name, load_dataset, paper_specs, with_trials
+from complabel.config.specs import JobSpec
 from complabel.data.catalogue import BUILTIN
 from complabel.errors import ComplabelError
 from complabel.experiments.costs import estimate
-from complabel.experiments.specs import JobSpec
 from complabel.util.environment import peak_memory_mb, processor
 
 CONTENDERS = {"plain": timings.plain, "torch": timings.stacked, "fused": timings.fused}

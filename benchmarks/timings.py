@@ -11,11 +11,10 @@ from unittest import mock
 import numpy as np
 
 from benchmarks.paper_cells import load_rows, with_trials
+from complabel.config.specs import JobSpec
 from complabel.experiments.runs import train_job
-from complabel.experiments.specs import JobSpec
 from complabel.experiments.trials import trial_problem
-from complabel.training.choice import able_engines, is_wide
-from complabel.training.engines import train
+from complabel.training.engines import able_engines, is_wide, train
 from complabel.training.problem import Problem
 from complabel.training.recipe import Recipe
 
@@ -69,7 +68,7 @@ def _plain_seconds(recipe: Recipe, problem: Problem, decay: float) -> float:
     """With subnormal numbers flushed, as a careful user would: they can slow it several times."""
     import torch
 
-    from complabel.training.plain_loop import train_plainly
+    from complabel.training.loop import train_plainly
 
     torch.set_flush_denormal(True)
     seconds = seconds_of(lambda: train_plainly(recipe, problem, decay))
@@ -90,7 +89,7 @@ def stacked(spec: JobSpec, mirror: str | None) -> dict[str, float]:
 
 
 def fused(spec: JobSpec, mirror: str | None) -> dict[str, float]:
-    from complabel.training.fused_engine.engine import Work, train_fused
+    from complabel.training.fused.engine import Work, train_fused
 
     spec, work = with_trials(spec, 1), Work()
     problem, runs = trial_problem(spec, *load_rows(spec, mirror), 0), len(spec.recipe.weight_decays)
@@ -146,7 +145,7 @@ def _fused_adam_seconds(recipe: Recipe, problem: Problem) -> float:
     import torch
 
     from complabel.training import optimisers, run
-    from complabel.training.torch_engine import adam, engine, stacks
+    from complabel.training.stacked import engine, stacks
 
     def make_fused(*arguments: object) -> tuple:
         optimiser, schedule = optimisers.make_optimiser(*arguments)
@@ -157,7 +156,7 @@ def _fused_adam_seconds(recipe: Recipe, problem: Problem) -> float:
     with (
         mock.patch.object(run, "make_optimiser", make_fused),
         mock.patch.object(adam, "make_optimiser", make_fused),
-        mock.patch.object(stacks, "Adam", adam.TorchOptimiser),
+        mock.patch.object(stacks, "Adam", stacks.TorchOptimiser),
         mock.patch.object(engine, "is_wide", return_value=False),
     ):
         torch.set_flush_denormal(True)

@@ -20,7 +20,7 @@ methods:
   # PLENCH makes each class that is not a candidate an example of its own.
   plench-fwd: {risk: fwd-pairs, label: FWD}
   plench-scl-nl: {risk: scl-nl-pairs, label: SCL-NL}
-  plench-op-w: {risk: op-w-pairs, label: OP-W}
+  plench-op-w: {risk: op-w, label: OP-W}
 
 experiments:
   # Opt-in: snakemake --cores N everything

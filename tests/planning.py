@@ -7,11 +7,11 @@ from pathlib import Path
 import yaml
 from benchmarks.shipped import shipped_config
 
+from complabel.config.specs import JobSpec
 from complabel.data import store
 from complabel.experiments.labelling import rows_and_labels
 from complabel.experiments.plan import Plan
 from complabel.experiments.runs import run_job
-from complabel.experiments.specs import JobSpec
 from complabel.report.evidence import flattened
 from complabel.report.variants import changes
 from complabel.results.describe import check_tables, table_of

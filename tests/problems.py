@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from complabel.labels.draws import uniform_complementary_labels
-from complabel.training.make_problem import make_problem
+from complabel.training.problem import make_problem
 from complabel.training.recipe import Architecture
 from complabel.util.seeds import stream
 

@@ -175,3 +175,8 @@ def test_an_old_model_keeps_its_rule_for_words(shell):
     model = load_model("format-3.model")
     marked = rows.assign(note=rows["note"].str.replace(" ", "\u0941"))
     assert model.predict_proba(marked).equals(model.predict_proba(rows))
+
+
+def test_a_model_of_the_first_format_can_be_saved_again(shell):
+    save_model(old := load_model("pets.model"), "again.model")
+    assert load_model("again.model").predict_proba("pets.csv").equals(old.predict_proba("pets.csv"))

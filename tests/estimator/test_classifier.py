@@ -16,7 +16,7 @@ from sklearn.utils.estimator_checks import check_estimator, parametrize_with_che
 from complabel import ComplabelError, ComplementaryClassifier, fit_table
 from complabel.estimator.choices import DEFAULTS, MODELS, OTHER_LEARNERS
 from complabel.estimator.learners import fit_rows
-from complabel.training import make_problem
+from complabel.training import problem
 from estimator.labelling import (
     MASK,
     NOT_THIS,
@@ -164,8 +164,8 @@ def test_fitting_copies_the_rows_only_once():
 
 def test_by_default_every_row_is_trained_on(monkeypatch):
     """A batch of one row makes 1,200 rows too many for the usual 1,000 steps."""
-    drawn, passes = [], make_problem._passes
-    monkeypatch.setattr(make_problem, "_passes", lambda *a: (drawn.extend(e) or e for e in passes(*a)))
+    drawn, passes = [], problem._passes
+    monkeypatch.setattr(problem, "_passes", lambda *a: (drawn.extend(e) or e for e in passes(*a)))
     seen, parameters = [], quick(model="linear", steps=None, batch_size=1).get_params()
     fitted = fit_rows(parameters, X, MASK, np.arange(1200), np.ones(1200), lambda done, _: seen.append(done))
     assert set(drawn[: len(seen)]) == set(range(1200))

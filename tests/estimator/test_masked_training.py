@@ -9,12 +9,10 @@ import torch
 
 from complabel import ComplabelError
 from complabel.methods.adapters import LoadedMethod
-from complabel.training.choice import able_engines
-from complabel.training.engines import train
-from complabel.training.make_problem import make_problem
-from complabel.training.problem import Problem, Rows
+from complabel.training.engines import able_engines, train
+from complabel.training.problem import Problem, Rows, make_problem
 from complabel.training.recipe import Architecture, Recipe
-from complabel.training.torch_engine.stack_loss import StackLoss
+from complabel.training.stacked.loss import StackLoss
 from complabel.util.seeds import stream
 from estimator.labelling import several_labels, strongly_biased
 from problems import blobs

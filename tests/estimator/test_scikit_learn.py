@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from complabel import METHODS, ComplabelError, covering_scorer
 from complabel.estimator import fitting
 from complabel.estimator.robust_scaling import CLIP, Scaling
-from complabel.training.scaling import centre_and_scale
+from complabel.training.networks import centre_and_scale
 from estimator.labelling import MASK, NOT_THIS, TRUTH, X, accuracy, draw_mask, noisy, quick
 
 

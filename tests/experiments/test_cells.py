@@ -6,15 +6,15 @@ from functools import partial
 import numpy as np
 import pytest
 
+from complabel.config.specs import JobSpec, SplitSpec
 from complabel.data import store
 from complabel.data.dataset import Dataset
 from complabel.experiments.labelling import draw_labels
 from complabel.experiments.runs import train_job
-from complabel.experiments.specs import JobSpec, SplitSpec
 from complabel.experiments.splits import split_rows
 from complabel.experiments.trials import trial_problem
 from complabel.labels.model import LabelModel
-from complabel.training.make_problem import problem_from_rows
+from complabel.training.problem import problem_from_rows
 from complabel.training.recipe import Architecture, Recipe
 from complabel.util.seeds import stream
 from planning import plan_of

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from complabel import METHODS
+from complabel.config.specs import JobSpec
 from complabel.errors import ComplabelError
-from complabel.experiments.specs import JobSpec
 from complabel.results.describe import table_of
 from planning import keys, plan_of, specs
 

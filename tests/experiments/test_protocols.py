@@ -9,7 +9,6 @@ import torch
 from scipy.stats import binom, chisquare
 
 from complabel import ComplabelError, draw_complementary_labels, transition_matrix
-from complabel.config.choices import Validation
 from complabel.experiments.labelling import draw_labels, rows_and_labels
 from complabel.experiments.runs import train_job
 from complabel.experiments.splits import split_rows, true_classes
@@ -17,6 +16,7 @@ from complabel.experiments.trials import trial_problem
 from complabel.labels.model import LabelModel
 from complabel.results.summary import choices
 from complabel.training.engines import train
+from complabel.training.recipe import Validation
 from planning import dataset_of, keys, plan_of, trained
 
 MATRIX = [[0, 0.8, 0.1, 0.1], [0.1, 0, 0.8, 0.1], [0.1, 0.1, 0, 0.8], [0.8, 0.1, 0.1, 0]]

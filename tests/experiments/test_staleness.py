@@ -97,7 +97,7 @@ LOADED_WITHOUT_EFFECT = {
         "util/limits.py",
         "util/progress.py",
         "config/__init__.py",
-        "config/choices.py",
+        "training/recipe.py",
     ),
     *("data/sources.py", "data/download.py", "data/capped.py", "data/openml_process.py"),
 }
@@ -134,11 +134,11 @@ def test_a_key_follows_every_file_that_its_job_really_runs(tmp_path, monkeypatch
     [
         ("paper/losses.py", BY_FORMULAS),
         ("methods/surrogates.py", {"scl-nl": "hybrid", "op": "hybrid", "mixup": "plain", "own": "hybrid"}),
-        ("training/plain_loop.py", dict.fromkeys(METHODS, "plain")),
+        ("training/loop.py", dict.fromkeys(METHODS, "plain")),
         ("training/recipe.py", USUAL),
         ("labels/draws.py", USUAL),
         ("a_new_file.py", USUAL),
-        ("training/fused_engine/slopes.py", {name: USUAL[name] for name in METHODS if name != "mixup"}),
+        ("training/fused/slopes.py", {name: USUAL[name] for name in METHODS if name != "mixup"}),
         ("training/convolutional.py", {"own": "hybrid"}),
         ("data/tabular/columns.py", {}),  # the rows of digits have a pin
         ("results/captions.py", {}),

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 import complabel as cl
-from complabel.paper.theorem2 import loss_constants
+from complabel.paper.constants import loss_constants
 
 FORMS = {"ova": (cl.ova_loss, cl.complementary_ova_loss), "pc": (cl.pc_loss, cl.complementary_pc_loss)}
 SYMMETRIC = [cl.sigmoid_loss, cl.ramp_loss, cl.zero_one_loss]

@@ -6,6 +6,7 @@
 import json
 import tempfile
 from contextlib import chdir
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from threadpoolctl import threadpool_limits
 from complabel.config.schema import Training
 from complabel.data import store
 from complabel.experiments.labelling import rows_and_labels
+from complabel.experiments.numerics import versioned
 from complabel.experiments.runs import train_job
 from complabel.experiments.trials import trial_problem
 from complabel.methods.registry import REGISTRY
@@ -71,7 +73,7 @@ def generated():
     }
     row = {"dataset": "digits", "classes": [2, 3, 8], "train": 60, "ordinary": 20, "test": 40}
     settings = [row | {"label": key, "training": VARIED[key]} for key in Training.model_fields]
-    settings[-1]["search"] = {"weight_decay": 1e-4}
+    next(each for each in settings if each["label"] == "average_last")["search"] = {"weight_decay": 1e-4}
     methods["crdpll-0"]["training"] = VARIED["strong_augment"]
     experiments = {
         "every-method": {"methods": [*methods, "ol", "ol-cl", "own"]},
@@ -85,12 +87,15 @@ def planned():
     """Record name -> its spec and its data's source, on each engine that can train it."""
     jobs = {}
     with chdir(HERE / "own"):
-        for engine in ("auto", "torch", "plain"):
+        for engine in ("auto", "plain"):
             plan = plan_of(CONFIG, generated(), {"engine": engine})
             for cell in (cell for name in EXPERIMENTS for cell in table_of(plan, name).cells):
-                for name, key in cell.records.items():
+                for key in cell.records.values():
                     spec = plan.jobs[key].spec
-                    jobs[name] = spec, plan.data(spec.split.dataset).source
+                    job = plan.jobs[key]
+                    stacked = versioned(replace(spec, engine="torch"), job.data.facts)
+                    for each in [spec, stacked] if spec.engine in ("fused", "hybrid") else [spec]:
+                        jobs[replace(job, spec=each).record] = each, job.data.source
     return jobs
 
 

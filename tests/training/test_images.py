@@ -11,10 +11,9 @@ from complabel.errors import ComplabelError
 from complabel.training import augmentation
 from complabel.training.convolutional import NETWORKS
 from complabel.training.feed import Feed, Inputs
-from complabel.training.make_problem import make_problem
+from complabel.training.loop import train_plainly
 from complabel.training.optimisers import make_optimiser
-from complabel.training.plain_loop import train_plainly
-from complabel.training.problem import Pixels
+from complabel.training.problem import Pixels, make_problem
 from complabel.training.recipe import Architecture, Recipe
 from complabel.util.image_shapes import image_shape
 from complabel.util.seeds import stream

@@ -8,8 +8,7 @@ import pytest
 import torch
 
 from complabel.errors import ComplabelError
-from complabel.training.choice import able_engines
-from complabel.training.engines import train
+from complabel.training.engines import able_engines, train
 from complabel.training.recipe import Architecture, Recipe
 from problems import MODELS, blob_problem, blobs
 
@@ -83,7 +82,7 @@ def test_a_missing_device_is_named():
 
 def test_the_torch_engine_reads_nothing_back_before_the_last_step(monkeypatch):
     """The meta device has no values: the first attempt to read one fails, and shows how far training got."""
-    from complabel.training.torch_engine.adam import Adam
+    from complabel.training.stacked.stacks import Adam
 
     steps, update = [], Adam.update
     monkeypatch.setattr(Adam, "update", lambda self, *args: (steps.append(args[0]), update(self, *args)))

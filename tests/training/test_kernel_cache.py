@@ -3,7 +3,7 @@
 import numba
 import pytest
 
-from complabel.training.fused_engine.compiling import kernel
+from complabel.training.fused.compiling import kernel
 
 
 def double(value):

@@ -9,11 +9,9 @@ import torch
 
 from complabel import METHODS, draw_complementary_labels, make_method, transition_matrix
 from complabel.methods.registry import REGISTRY
-from complabel.training.choice import able_engines
-from complabel.training.engines import train
-from complabel.training.make_problem import make_problem
-from complabel.training.plain_loop import train_plainly
-from complabel.training.problem import Tally
+from complabel.training.engines import able_engines, train
+from complabel.training.loop import train_plainly
+from complabel.training.problem import Tally, make_problem
 from complabel.training.recipe import Architecture, Recipe
 from complabel.util.seeds import stream
 from problems import MODELS, blobs
@@ -62,7 +60,7 @@ def test_the_torch_engine(risk):
     + [("l-w", "d-3-K"), ("ure-ga", "d-3-1")],
 )
 def test_the_hybrid_engine(risk, model, monkeypatch):
-    monkeypatch.setattr("complabel.training.fused_engine.engine.LONGEST_CHUNK", 8)
+    monkeypatch.setattr("complabel.training.fused.engine.LONGEST_CHUNK", 8)
     assert_follows_the_plain_loop(recipe_of(risk, MODELS[model], learning_rate=0.003), "hybrid")
 
 
@@ -76,7 +74,7 @@ def test_several_labels_a_row(risk):
 @pytest.mark.parametrize("model", MODELS)
 @pytest.mark.parametrize("interval", [1, 5, 40])
 def test_the_fused_engine(risk, model, interval, monkeypatch):
-    monkeypatch.setattr("complabel.training.fused_engine.engine.LONGEST_CHUNK", 8)
+    monkeypatch.setattr("complabel.training.fused.engine.LONGEST_CHUNK", 8)
     assert_follows_the_plain_loop(recipe_of(risk, MODELS[model], validate_every=interval), "fused")
 
 

@@ -8,7 +8,7 @@ import torch
 
 from complabel.errors import ComplabelError
 from complabel.training.engines import train
-from complabel.training.plain_loop import train_plainly
+from complabel.training.loop import train_plainly
 from complabel.training.recipe import Architecture, Recipe
 from problems import blob_problem
 

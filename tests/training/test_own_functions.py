@@ -105,7 +105,7 @@ def test_a_function_that_takes_masks_gets_them_for_single_labels_too():
     ids=str,
 )
 def test_a_faulty_one_is_named_before_the_first_update(own, message, monkeypatch):
-    monkeypatch.setattr("complabel.training.fused_engine.engine.FusedTrial.end_chunk", None)
+    monkeypatch.setattr("complabel.training.fused.engine.FusedTrial.end_chunk", None)
     with pytest.raises(ComplabelError, match=message):
         weights(*own)
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from complabel.training.engines import train
-from complabel.training.fused_engine.packing import Packing
-from complabel.training.plain_loop import train_plainly
+from complabel.training.fused.packing import Packing
+from complabel.training.loop import train_plainly
 from complabel.training.problem import Tally
 from complabel.training.recipe import Recipe
 from problems import MODELS, SPARSE, blob_problem
@@ -67,14 +67,14 @@ def test_open_choices_reach_both_engines(choices):
 
 @pytest.mark.parametrize(("n_classes", "dim"), [(2, 3), (7, 70)])
 def test_parity_over_several_chunks_with_a_ragged_end(n_classes, dim, monkeypatch):
-    monkeypatch.setattr("complabel.training.fused_engine.engine.LONGEST_CHUNK", 64)
+    monkeypatch.setattr("complabel.training.fused.engine.LONGEST_CHUNK", 64)
     monkeypatch.setattr(Recipe, "steps_a_chunk", lambda recipe, trials=1: 48)
     assert_parity(Recipe(MODELS["linear"], (1e-2,), steps=200), n_classes=n_classes, dim=dim)
 
 
 @pytest.mark.parametrize(("model", "reading"), [("linear", 0), ("linear", 1), ("d-3-K", 0), ("d-3-1", 1)])
 def test_parity_on_rows_that_are_mostly_zeros(model, reading, monkeypatch):
-    monkeypatch.setattr("complabel.training.fused_engine.engine.LONGEST_CHUNK", 16)
+    monkeypatch.setattr("complabel.training.fused.engine.LONGEST_CHUNK", 16)
     choices = {"alpha": 0.5, "steps": 40, "epsilon": 1e-4, "decay_biases": False, **READINGS[reading]}
     recipe = Recipe(MODELS[model], (1e-4, 0.1), **choices)
     assert Packing(recipe, blob_problem(recipe, **SPARSE)).shape.skips

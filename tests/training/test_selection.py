@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from complabel.training.engines import train
-from complabel.training.fused_engine import engine as fused
-from complabel.training.fused_engine.engine import Work, train_fused
-from complabel.training.fused_engine.search import Best, StepSearch
+from complabel.training.fused import engine as fused
+from complabel.training.fused.engine import Work, train_fused
+from complabel.training.fused.search import Best, StepSearch
 from complabel.training.networks import Network
 from complabel.training.recipe import Recipe
 from problems import MODELS, SPARSE, blob_problem

@@ -9,10 +9,10 @@ from scipy.sparse import csr_array
 
 from complabel.labels.draws import uniform_complementary_labels
 from complabel.training.engines import train
-from complabel.training.make_problem import make_problem
-from complabel.training.plain_loop import train_plainly
+from complabel.training.loop import train_plainly
+from complabel.training.problem import make_problem
 from complabel.training.recipe import Architecture, Recipe
-from complabel.training.torch_engine import engine, wide_stack
+from complabel.training.stacked import engine, wide
 from complabel.util.seeds import stream
 from problems import blobs
 
@@ -76,7 +76,7 @@ def test_other_sizes(n_classes, dim, batch_size):
 
 @pytest.mark.parametrize(("rows", "skips"), [("dense", False), ("sparse", True), ("centred", True)])
 def test_common_values_are_skipped_only_where_they_are_many(rows, skips):
-    assert wide_stack.WideStack(RECIPE, [problem_of(RECIPE, rows)]).models[0, 0].skips == skips
+    assert wide.WideStack(RECIPE, [problem_of(RECIPE, rows)]).models[0, 0].skips == skips
 
 
 def test_a_sparse_matrix_trains_as_its_dense_copy():

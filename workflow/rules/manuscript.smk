@@ -62,8 +62,6 @@ rule _figure:
 
 rule export:
     """Gather the curves, predictions, weights and splits that an experiment keeps."""
-    name:
-        wiring.rule_name("export")
     input:
         wiring.records,
         wiring.kept,
@@ -103,8 +101,6 @@ rule pdf:
 
 rule supplement:
     """Pack the experiments in `run`: their configuration, the user's files, the records and the versions."""
-    name:
-        wiring.rule_name("supplement")
     input:
         wiring.packed_files,
         summaries=expand(rules.aggregate.output, experiment=wiring.config.run),
@@ -125,8 +121,6 @@ rule supplement:
 
 rule supplement_tables:
     """In an unpacked supplement, write the tables from its records. With no outputs, it always runs."""
-    name:
-        wiring.rule_name("supplement_tables")
     log:
         "results/logs/supplement_tables.log",
     localrule: True

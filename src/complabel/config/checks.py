@@ -6,10 +6,8 @@ from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from complabel.config.choices import CONVOLUTIONAL
 from complabel.config.faults import ConfigError, Faults, faults_under, require, require_distinct
 from complabel.config.schema import (
-    LATER_KEYS,
     TOP_LEVEL,
     Config,
     Experiment,
@@ -20,6 +18,7 @@ from complabel.config.schema import (
 )
 from complabel.data.catalogue import BUILTIN
 from complabel.methods.registry import BINARY_LOSSES, REGISTRY, names, spec_of
+from complabel.training.recipe import CONVOLUTIONAL
 from complabel.util.sections import FUNCTION_PATTERN, NAME_PATTERN
 
 # An experiment's name is also a Snakemake target, and a file in results/tables.
@@ -27,10 +26,7 @@ RESERVED_NAMES = frozenset(
     {"all", "data", "download", "compile_kernels", "train", "aggregate"}
     | {"collect", "pdf", "reference_tables", "save_reference", "cells", "trials"}
     | {"report", "reference_report", "reference_docs", "theory"}
-)
-# A user's entry may take the name of any later built-in data set, which they may have had first.
-_FIRST_DATA_SETS = frozenset(
-    {"mnist", "usps", "pendigits", "satimage", "letter", "drive", "waveform1", "waveform2", "digits"}
+    | {"prepare", "draw_labels", "table", "export", "supplement", "supplement_tables"}
 )
 _MODEL_KEYS: dict[str, tuple[list[str], list[str]]] = {  # those that a kind needs, and those that it may have
     "linear": ([], []),
@@ -128,7 +124,7 @@ class _NameChecks:
     def layer(self, prefix: str, layer: Overrides, options: Iterable[str], has_own: bool = False) -> None:
         self.refers(f"{prefix}model", "model", layer.model, "models")
         if layer.search:
-            valid = [*SearchConfig.model_fields, *LATER_KEYS, *sorted(options)]
+            valid = [*SearchConfig.model_fields, *sorted(options)]
             for key in layer.search.model_extra or ():
                 self.check(_require_option, f"{prefix}search.{key}", key, valid, has_own)
             for key in layer.search.first:
@@ -151,7 +147,7 @@ class _NameChecks:
 
 
 def _check_source(config: Config, name: str) -> None:
-    if name in _FIRST_DATA_SETS:
+    if name in BUILTIN:
         raise ConfigError(f"datasets.{name}", "a built-in data set has this name; choose another")
     with faults_under(f"datasets.{name}"):
         config.datasets[name].source_dict()

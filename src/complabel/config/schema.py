@@ -4,7 +4,8 @@ import math
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args
+from types import UnionType
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, Union, get_args, get_origin
 
 from pydantic import (
     AfterValidator,
@@ -21,18 +22,16 @@ from pydantic import (
     model_validator,
 )
 
-from complabel.config.choices import (
+from complabel.config.latex_style import FigureKey, LatexStyle
+from complabel.config.specs import TRAINING_KEYS
+from complabel.data.sources import SourceConfig
+from complabel.methods import registry
+from complabel.training.recipe import (
     CONVOLUTIONAL,
     Augmentation,
     Engine,
-    Optimiser,
-    Precision,
-    Schedule,
-    Validation,
+    ValidationScore,
 )
-from complabel.config.latex_style import FigureKey, LatexStyle
-from complabel.data.sources import SourceConfig
-from complabel.methods import registry
 from complabel.util.limits import Limits
 from complabel.util.sections import (
     FUNCTION_PATTERN,
@@ -40,7 +39,6 @@ from complabel.util.sections import (
     Name,
     Names,
     Number,
-    Positive,
     Section,
     Share,
     Whole,
@@ -55,7 +53,7 @@ TrainRows = Annotated[
 ]
 Function = Annotated[str, StringConstraints(pattern=FUNCTION_PATTERN)]
 Score = Annotated[
-    Validation | Function, expecting(f"one of {', '.join(get_args(Validation))} or MODULE:FUNCTION")
+    ValidationScore | Function, expecting(f"one of {', '.join(get_args(ValidationScore))} or MODULE:FUNCTION")
 ]
 Change = Annotated[
     Augmentation | Function, expecting(f"one of {', '.join(get_args(Augmentation))} or MODULE:FUNCTION")
@@ -64,9 +62,6 @@ Changes = Annotated[tuple[Change, ...], BeforeValidator(as_list)]
 Interval = Annotated[Count | Literal["epoch"], expecting("a number of steps from 1, or epoch")]
 Matrix = Annotated[str | list[list[float]], expecting("a file name, or a list of rows of numbers")]
 TOP_LEVEL = "top-level"  # as an experiment's reading: the one that the key `reading` chooses
-WHOLE_KEYS = frozenset({"steps", "batch_size", "epochs", "validate_every", "drop_every", "warmup"})
-# A released configuration may have an option of one of these names, so a search takes any value for them.
-LATER_KEYS = ("augment", "strong_augment", "warmup", "nesterov", "clip_norm", "precision", "average_last")
 
 
 def _option(value: Any) -> Any:
@@ -86,41 +81,27 @@ OptionValue = Annotated[
 Options = dict[Annotated[str, StringConstraints(pattern=r"^[A-Za-z_]\w*$")], OptionValue]
 
 
-class Training(Section):
-    """Every key is optional, because readings, experiments and methods override single ones."""
+def _checked(kind: Any) -> Any:
+    """Give a spec's type the configuration's way with numbers: 1e4 is whole, and true is none."""
+    if get_origin(kind) in (Union, UnionType):
+        return _checked(get_args(kind)[0])
+    if get_origin(kind) is tuple:
+        return kind if ... in get_args(kind) else tuple[*map(_checked, get_args(kind))]  # type: ignore[misc]
+    base, *bounds = get_args(kind) if get_origin(kind) is Annotated else [kind]
+    return Annotated[{int: Whole, float: Number}[base], *bounds, ""] if base in (int, float) else kind
 
-    steps: Count | None = None
-    batch_size: Count | None = None
-    epochs: Count | None = None
-    validate_every: Interval | None = None
-    learning_rate: Positive | None = None
-    betas: tuple[Share, Share] | None = None
-    epsilon: Positive | None = None
-    decay_biases: bool | None = None
-    loss_scale: Positive | None = None
-    class_factor: bool | None = None
-    initialiser: Literal["normal", "uniform"] | None = None
-    shared_start: bool | None = None
-    standardise: Literal["features", "rows", "unit", "none", "file", "range"] | None = None
-    validation: Score | None = None
-    validation_fraction: Annotated[Share, Field(gt=0)] | None = None
-    ties: Literal["earliest", "latest"] | None = None
-    optimiser: Optimiser | None = None
-    momentum: Share | None = None
-    schedule: Schedule | None = None
-    drop_every: Count | None = None
-    drop_factor: Annotated[Positive, Field(le=1)] | None = None
-    dropout: Share | None = None
-    thin_ordinary: bool | None = None
-    sample: Literal["each-trial", "once", "first"] | None = None
-    label_draw: Literal["each-trial", "once"] | None = None
-    augment: Changes | None = None
-    strong_augment: Changes | None = None
-    warmup: Whole | None = None
-    nesterov: bool | None = None
-    clip_norm: Number | None = None
-    precision: Precision | None = None
-    average_last: Count | None = None
+
+_KINDS = {key: _checked(kind) for key, kind in TRAINING_KEYS.items()}
+WHOLE_KEYS = frozenset(key for key, kind in _KINDS.items() if get_args(kind)[:1] == (int,))
+# These take words as well as values, so a fault needs a message of its own.
+_KINDS |= {"validation": Score, "validate_every": Interval, "augment": Changes, "strong_augment": Changes}
+# Every key is optional, because readings, experiments and methods override single ones.
+if TYPE_CHECKING:
+    Training = Section
+else:
+    Training = create_model(
+        "Training", __base__=Section, **{key: (kind | None, None) for key, kind in _KINDS.items()}
+    )
 
 
 class Range(Section):
@@ -180,13 +161,8 @@ class _SearchBase(Section):
 
 
 # Scores of different kinds of validation could not be compared, and all candidates share their rows.
-_SEARCHABLE = {
-    "weight_decay": Number,
-    **{
-        key: get_args(field.annotation)[0]
-        for key, field in Training.model_fields.items()
-        if key not in ("validation", "sample", "label_draw", *LATER_KEYS)
-    },
+_SEARCHABLE = {"weight_decay": Number} | {
+    key: kind for key, kind in _KINDS.items() if key not in ("validation", "sample", "label_draw")
 }
 if TYPE_CHECKING:
     SearchConfig = _SearchBase
@@ -362,7 +338,7 @@ class Config(Section):
 
     @cached_property
     def own_options(self) -> frozenset[str]:
-        """The names that methods declare. They are never taken for a later key, or for a model's option."""
+        """The names that methods declare. They are never taken for a model's option."""
         return frozenset(key for method in self.methods.values() for key in method.options)
 
     def variable_options(self, model: ModelConfig) -> dict[str, Any]:

@@ -46,7 +46,7 @@ def rows_of(path: Path, source: Source, unwanted: Collection[str] = ()) -> OwnRo
     kept = [
         at for at, name in enumerate(table.header) if name and name not in unwanted and at not in left_out
     ]
-    rows, fields = _read(table, kept, labels, may_lack_class=bool(given))
+    rows, fields = _read(table, kept, labels, source, may_lack_class=bool(given))
     truth = fields.pop() if has_truth else [""] * len(table)
     return replace(rows, truth=truth, named=fields or None, items=_items(table, source))
 
@@ -54,7 +54,7 @@ def rows_of(path: Path, source: Source, unwanted: Collection[str] = ()) -> OwnRo
 def _with_test_file(rows: OwnRows, path: Path, source: Source) -> OwnRows:
     table = open_table(path, source["target"])
     kept = list(map(table.index, dict.fromkeys(rows.columns)))
-    test, [truth] = _read(table, kept, [source["target"]], may_lack_class=False)
+    test, [truth] = _read(table, kept, [source["target"]], source, may_lack_class=False)
     rows = replace(rows, notes=[*rows.notes, *(f"In {path}: {note}" for note in test.notes)])
     return rows.with_test_rows(
         test.features, truth, lambda row: f"{test.where(row)} of {path}", _items(table, source)
@@ -69,11 +69,11 @@ def _items(table: TabularFile, source: Source) -> list[str]:
 
 
 def _read(
-    table: TabularFile, kept: list[int], labels: list[str], may_lack_class: bool
+    table: TabularFile, kept: list[int], labels: list[str], source: Source, may_lack_class: bool
 ) -> tuple[OwnRows, list[list[str]]]:
     """The features as rows that have no labels yet, and the fields of each label column."""
     texts = []
-    for name, fields in label_fields(table, labels).items():
+    for name, fields in label_fields(table, labels, "classes" in source).items():
         if not may_lack_class and not fields.codes.all():
             raise ComplabelError(f"{fields.place('')}: the class is missing")
         is_numeric = table.index(name) in table.numeric

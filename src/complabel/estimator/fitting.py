@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,10 +14,8 @@ from complabel.estimator.predictor import Predictor
 from complabel.estimator.robust_scaling import Scaling
 from complabel.estimator.threads import thread_limit, torch_limit
 from complabel.methods.registry import BALANCED
-from complabel.training.engines import train
-from complabel.training.make_problem import hold_out, problem_from_rows
 from complabel.training.networks import Decoder, Network
-from complabel.training.problem import Outcome, StepsDone
+from complabel.training.problem import Outcome, hold_out, problem_from_rows
 from complabel.training.recipe import Recipe
 from complabel.util.items import first_rows
 from complabel.util.seeds import stream
@@ -108,15 +106,20 @@ def _merit(predictor: Predictor, outcome: Outcome, held_out: np.ndarray, task: T
 
 
 def _predictor(recipe: Recipe, task: Task, scorer: Any) -> Predictor:
-    if not recipe.method.decoder:
-        return Predictor(task.scaling, cast(Network, scorer))
-    return Predictor(task.scaling, scorer.model, Decoder(task.matrix, forward=recipe.risk == "cpe-f"))
+    decoder = Decoder(task.matrix, forward=recipe.risk == "cpe-f") if recipe.method.decoder else None
+    return Predictor(task.scaling, scorer, decoder)
 
 
 def train_on(
-    recipe: Recipe, task: Task, training: np.ndarray, held_out: np.ndarray, report: StepsDone | None = None
+    recipe: Recipe,
+    task: Task,
+    training: np.ndarray,
+    held_out: np.ndarray,
+    report: Callable[[int], None] = lambda step: None,
 ) -> dict[float, Outcome]:
     """A network for each weight decay with which training did not diverge."""
+    from complabel.training.loop import train_one  # it loads torch, which predicting does without
+
     takes_masks = recipe.method.several_labels or task.ruled_out.sum(1).max() > 1
     labels = task.ruled_out if takes_masks else task.ruled_out.argmax(1)
     streams, priors = partial(stream, task.seed), task.shares.tolist() if recipe.method is BALANCED else None
@@ -140,9 +143,20 @@ def train_on(
         priors=priors,
     )
     step = recipe.batch_size * task.x.shape[1] * recipe.model.first_units(len(task.matrix))
+    recipe, finite = recipe if len(held_out) else replace(recipe, validation="none"), {}
     with torch_limit(thread_limit(step)):
-        (outcomes,) = train(recipe, [problem], "torch", task.device, report)
-    finite = {decay: each for decay, each in zip(recipe.weight_decays, outcomes, strict=True) if each}
+        for number, decay in enumerate(recipe.weight_decays):
+            shared = partial(_share_of_steps, report, number * recipe.steps, len(recipe.weight_decays))
+            if isinstance(end := train_one(recipe, problem, decay, task.device, progress=shared), Outcome):
+                finite[decay] = replace(end, best=_as_arrays(end.best), last=_as_arrays(end.last))
     if not finite:
         raise ComplabelError("training diverged; lower learning_rate or weight_decay")
     return finite
+
+
+def _share_of_steps(report: Callable[[int], None], before: int, runs: int, step: int) -> None:
+    report((before + step) // runs)
+
+
+def _as_arrays(scorer: Any) -> Network:
+    return scorer.module.as_network()

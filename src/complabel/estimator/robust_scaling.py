@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
-from complabel.training.scaling import centre_and_scale
+from complabel.training.networks import centre_and_scale
 from complabel.util.row_blocks import blocks
 
 CLIP = 5.0  # standard deviations

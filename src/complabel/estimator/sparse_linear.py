@@ -6,17 +6,17 @@ import numpy as np
 from scipy.special import softmax
 
 from complabel.estimator.likelihood import Evidence, minimum
+from complabel.methods.registry import PULL
 from complabel.training.networks import Network
 from complabel.training.recipe import Architecture
 
 PRECISION = 0.03  # of the prior on the weights, for rows of about unit length
-_PULL = 0.2
 
 
 def train_sparse_linear(x: Any, evidence: Evidence, shares: np.ndarray) -> Network:
     """Minimise the loss of methods/balanced.py, with its pull towards the classes' `shares`, on all rows."""
     shape = x.shape[1] + 1, len(shares)  # the biases come last
-    pulls = _PULL / (len(shares) - 1) * shares
+    pulls = PULL / (len(shares) - 1) * shares
 
     def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
         weights, biases = np.split(flat.reshape(shape), [-1])

@@ -41,8 +41,8 @@ def unpack(header: dict[str, Any], archive: Any, width: int, n_classes: int) -> 
         network = _network(architecture, archive, "parameter", width, n_classes)
     centre, scale = floats(archive["centre"], (width,)), floats(archive["scale"], (width,))
     is_first = header["format"] == 1
-    limit = np.full(width, np.inf, np.float32) if is_first else floats(archive["limit"], (width,))
-    require(bool((scale > 0).all() and (limit > 0).all()))
+    limit = np.full(width, np.inf, np.float32) if is_first else archive["limit"]
+    require(bool((scale > 0).all() and limit.shape == (width,) and (limit > 0).all()))
     decoder = None
     if not is_first and (saved := header["decoder"]):
         decoder = Decoder(floats(np.array(saved["transition"]), (n_classes,) * 2), bool(saved["forward"]))

@@ -6,10 +6,9 @@ The times are generous, because a cluster's limits come from them: a recent proc
 from math import prod
 from typing import NamedTuple
 
-from complabel.config.choices import CONVOLUTIONAL
+from complabel.config.specs import JobSpec, SplitSpec
 from complabel.data.catalogue import Facts
-from complabel.experiments.specs import JobSpec, SplitSpec
-from complabel.training.recipe import Recipe
+from complabel.training.recipe import CONVOLUTIONAL, Recipe
 from complabel.util.image_shapes import channels_first
 
 _UNKNOWN_DIM, _UNKNOWN_CLASSES, _UNKNOWN_UNITS, _UNKNOWN_ROWS = 1000, 10, 500, 5000

@@ -1,9 +1,7 @@
 """What a job keeps beside its record on request: each run's curves, test predictions and best weights."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +9,7 @@ import numpy as np
 
 from complabel.experiments.records import Record, Run, read_record, record_text
 from complabel.training.networks import Network
-from complabel.training.problem import Problem, Scorer, Tally
+from complabel.training.problem import Problem, Scorer
 from complabel.training.recipe import Recipe
 from complabel.util.arrays import read_arrays, write_arrays
 
@@ -33,19 +31,27 @@ class Details:
 
         from complabel.methods.adapters import LoadedMethod
         from complabel.methods.context import converted
+        from complabel.training.loss import loss_of_scores
         from complabel.training.modules import Decoded, ModuleScorer, context_of
-        from complabel.training.scores import validation_score
+        from complabel.training.validation import Validation
         from complabel.util.user_code import seeded
 
-        held_out = problem.validation
-        constant = Tally.of(recipe, held_out, problem.n_classes).constant
-        method = LoadedMethod(recipe.method, recipe.loss, dict(recipe.options))
-        score_of, given = validation_score(recipe, method, problem), context_of(problem)
-        training_loss = cache(partial(_training_loss, recipe, problem))
+        method, given, held_out, train = (
+            LoadedMethod.of(recipe),
+            context_of(problem),
+            problem.validation,
+            problem.train,
+        )
+        validation = Validation(recipe, method, [problem], "cpu")
+
+        def training_loss(model: Scorer) -> float:
+            """On all training rows, for the fused engine, which computes only slopes."""
+            rows = torch.as_tensor(model(train.x)), torch.as_tensor(train.labels), train.n_ordinary
+            return float(loss_of_scores(recipe, method, *rows, lambda risk, *of_kind: risk(*of_kind, given)))
 
         def watch(decay: float, step: int, model: Scorer, loss: float | None) -> None:
             with np.errstate(over="ignore", invalid="ignore"):
-                loss = training_loss()(model) if loss is None else loss
+                loss = training_loss(model) if loss is None else loss
                 accuracy = 100 * np.mean(model(x).argmax(1) == classes)
                 outputs, context = model, given
                 if isinstance(model, Decoded):
@@ -54,7 +60,7 @@ class Details:
                     outputs, context = replace(model, decode=None), model.context
                 with seeded(0):  # a user's score may draw, which must not move the run's own draws
                     scores = torch.as_tensor(outputs(held_out.x))
-                    score = constant + score_of(scores, converted(context, "cpu", torch.float32))
+                    score = validation.of_run(scores, converted(context, "cpu", torch.float32))
             curve = self.arrays[f"{run_name(trial, decay)}/curves"]
             # An engine may start a run again.
             curve[:] = [*(point for point in curve if point[0] < step), [step, loss, score, accuracy]]
@@ -77,20 +83,6 @@ def runs_in(details: Path) -> list[Run]:
     return read_record(details, text=stored[_RECORD].item().decode()).runs if stored else []
 
 
-def _training_loss(recipe: Recipe, problem: Problem) -> Callable[[Scorer], float]:
-    """On all training rows, for the fused engine, which computes only slopes."""
-    import torch
-
-    from complabel.methods.adapters import LoadedMethod
-    from complabel.training.torch_engine.stack_loss import StackLoss
-
-    rows, labels = problem.train, torch.as_tensor(problem.train.labels)[None, None]
-    loss = StackLoss(recipe, LoadedMethod(recipe.method, recipe.loss, dict(recipe.options)), [problem], "cpu")
-    return lambda model: float(
-        loss.of_scores(torch.as_tensor(model(rows.x))[None, None], labels, rows.n_ordinary)
-    )
-
-
 def _weights(model: Any) -> dict[str, np.ndarray]:
     """Name all the arrays that a model's predictions come from."""
     from complabel.training.modules import NetworkModule
@@ -101,10 +93,9 @@ def _weights(model: Any) -> dict[str, np.ndarray]:
     names = ["first_weights", "first_biases", "second_weights", "second_biases"]
     if isinstance(model, Network):
         return dict(zip(names, model.parameters, strict=False)) | decoder
-    is_built_in = isinstance(model.module, NetworkModule)
-    tensors = (
-        dict(zip(names, model.module.weights, strict=False)) if is_built_in else model.module.state_dict()
-    )
+    tensors = model.module.state_dict()
+    if isinstance(model.module, NetworkModule):
+        tensors = dict(zip(names, model.module.weights, strict=False))
     if model.predict:  # the network alone would give other numbers, so it must not pass for the whole
         tensors = state_of({"model": tensors, "method": model.predict.__self__})
     return {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()} | decoder

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from complabel.config.specs import JobSpec, SplitSpec
 from complabel.data.dataset import Dataset
 from complabel.errors import ComplabelError
-from complabel.experiments.specs import JobSpec, SplitSpec
 from complabel.experiments.splits import Split, split_rows, true_classes
 from complabel.labels.draws import (
     draw_complementary_labels,

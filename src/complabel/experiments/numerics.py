@@ -7,9 +7,10 @@ until it has one. A release that only changes their rounding, as a faster engine
 import re
 from dataclasses import replace
 
+from complabel.config.specs import JobSpec
 from complabel.data.catalogue import Facts
-from complabel.experiments.specs import JobSpec
-from complabel.training.choice import MANY_FEATURES, is_wide
+from complabel.methods.registry import RENAMED
+from complabel.training.engines import MANY_FEATURES, is_wide
 from complabel.util.user_files import class_text, defines_class
 
 # The first versions are spelt as the digests that released records carry in their keys.
@@ -30,7 +31,10 @@ def but_for_rounding(spec: JobSpec) -> JobSpec:
     """Blank out the parts of a spec that change only how its numbers are rounded."""
     version = TRAINING if spec.split.code == _SKIPPING_ZEROS else spec.split.code
     device = spec.device.partition(":")[0]
-    return replace(spec, engine="plain", device=device, split=replace(spec.split, code=version))
+    recipe = replace(spec.recipe, risk=RENAMED.get(spec.recipe.risk, spec.recipe.risk))
+    return replace(
+        spec, recipe=recipe, engine="plain", device=device, split=replace(spec.split, code=version)
+    )
 
 
 def was_mistrained(spec: JobSpec) -> bool:

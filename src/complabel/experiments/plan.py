@@ -10,13 +10,14 @@ from typing import Any
 
 from complabel.config.faults import Faults, faults_under
 from complabel.config.schema import TOP_LEVEL, Config, Resources, Setting
+from complabel.config.specs import JobSpec
 from complabel.data.catalogue import Facts
 from complabel.errors import ComplabelError
 from complabel.experiments import numerics, staleness
+from complabel.experiments.choices import choices_of
 from complabel.experiments.costs import is_long
 from complabel.experiments.records import Cell, details_path, spec_in
-from complabel.experiments.resolve import Data, choices_of, describe_data, job_specs
-from complabel.experiments.specs import JobSpec
+from complabel.experiments.resolve import Data, describe_data, job_specs
 from complabel.util.digests import key_of
 from complabel.util.prose import listed
 
@@ -189,10 +190,10 @@ class Plan:
             records = sorted((self.results / job.record).parent.glob(f"{job.method}-*.jsonl"))
             for spec in filter(None, map(spec_in, records)):
                 self._finished[kind].setdefault(_likeness(spec), []).append(spec)
-        found = self._finished[kind].get(_likeness(job.spec), [])
-        # Who names an engine wants its numbers. `torch` leaves to the plain loop what it cannot train.
-        engines = {job.spec.engine, self.config.engine}
-        usable = (each for each in found if each.engine in engines or "auto" in engines)
+        devices = dict.fromkeys([job.spec.device, self.config.device])
+        alike = (_likeness(replace(job.spec, device=device)) for device in devices)
+        found = (each for likeness in alike for each in self._finished[kind].get(likeness, []))
+        usable = (each for each in found if self.config.engine in ("auto", each.engine))
         others = (replace(job, spec=each) for each in usable if not numerics.was_mistrained(each))
         return list(filter(self._is_finished, others))
 

@@ -9,8 +9,8 @@ from dataclasses import MISSING, asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, TypeVar
 
+from complabel.config.specs import JobSpec
 from complabel.errors import ComplabelError
-from complabel.experiments.specs import JobSpec
 from complabel.util.digests import key_of
 from complabel.util.files import read_errors, write_text
 

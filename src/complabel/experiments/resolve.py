@@ -1,36 +1,31 @@
-"""From an experiment's names to the specs of its jobs.
-
-Choices come in layers, and a later one wins: the top level, the reading, the experiment, the setting, the
-method, and last the values of a search's candidate.
-"""
+"""From an experiment's names and merged choices to the specs of its jobs."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
-from complabel.config.choices import CONVOLUTIONAL
 from complabel.config.faults import ConfigError, faults_under, require_distinct
 from complabel.config.schema import (
-    LATER_KEYS,
-    WHOLE_KEYS,
     Config,
+    MethodConfig,
     ModelConfig,
-    Overrides,
     Range,
     Setting,
-    Training,
 )
+from complabel.config.specs import JobSpec, SplitSpec, check_rows
 from complabel.data import store
 from complabel.data.catalogue import BUILTIN, Facts
+from complabel.errors import ComplabelError
 from complabel.experiments import numerics, staleness
+from complabel.experiments.choices import DECAY, Choices, choices_of
 from complabel.experiments.costs import rows_a_class
-from complabel.experiments.recipes import check_recipe, idle_keys, make_recipe, shape_in_use, training_values
-from complabel.experiments.search import DECAY, Search
-from complabel.experiments.specs import JobSpec, SplitSpec, check_rows
 from complabel.experiments.stated_labels import assumed_matrix, label_model_of, priors_of, score_for
-from complabel.training.choice import able_engines
+from complabel.methods.registry import spec_of
+from complabel.training.engines import able_engines
+from complabel.training.recipe import CONVOLUTIONAL, Architecture, Recipe
 from complabel.util.digests import key_of
+from complabel.util.image_shapes import Shape, channels_first
 from complabel.util.user_files import defines_class, user_code_digest
 
 _REQUIRED = {"validation_fraction", "initialiser", "standardise"}  # a recipe has defaults for the other keys
@@ -56,16 +51,6 @@ class Data:
         return f"data/{self.name}-{self.key}.npz"
 
 
-@dataclass(frozen=True)
-class Choices:
-    """What some layers of the configuration come to."""
-
-    model: str | None
-    training: dict[str, Any]
-    search: Search
-    searched: frozenset[str]  # the keys that any layer searches, even if a later one fixes them
-
-
 def describe_data(config: Config, name: str) -> Data:
     if name not in config.datasets:
         source: dict[str, Any] = {"source": "builtin", "name": name}
@@ -87,45 +72,6 @@ def describe_data(config: Config, name: str) -> Data:
             identity,
             store.facts(source, config.limits),
         )
-
-
-def merge(config: Config, *layers: Overrides, options: dict[str, Any] | None = None) -> Choices:
-    """The top level and then `layers`. A searched option applies if it is in `options` or is the model's."""
-    model, draws, ever = None, None, set[str]()
-    training, values, first = (dict[str, Any]() for _ in range(3))
-    for layer in (Overrides(search=config.search, training=config.training), *layers):
-        fixed, search = layer.training.model_dump(exclude_none=True), layer.search
-        searched = search.values if search else {}
-        if "steps" in (*fixed, *searched):  # a later length wins, in either unit
-            training.pop("epochs", None)
-            values.pop("epochs", None)
-        if "epochs" in (*fixed, *searched):
-            values.pop("steps", None)
-        model, training = layer.model or model, training | fixed
-        settled = {*fixed, *(layer.options if isinstance(layer, Setting) else ())}
-        values = {key: value for key, value in values.items() if key not in settled} | searched
-        if search:
-            first, draws = first | search.first, search.draws or draws
-            ever |= searched.keys()
-    options = (config.variable_options(config.models[model]) if model else {}) | (options or {})
-    known = {DECAY, *Training.model_fields} - config.own_options.intersection(LATER_KEYS) | options.keys()
-    applying = {key: value for key, value in values.items() if key in known}
-    whole = WHOLE_KEYS - options.keys() | {key for key in options if _counts(values.get(key), options[key])}
-    return Choices(model, training, Search(applying, draws, first, frozenset(whole)), frozenset(ever))
-
-
-def _counts(searched: object, default: object) -> bool:
-    """Whether a range over an option is for whole numbers: its default and ends are, and it holds three."""
-    if not isinstance(searched, Range) or type(default) is not int:
-        return False
-    return searched.low.is_integer() and searched.high.is_integer() and searched.high - searched.low > 1
-
-
-def choices_of(config: Config, name: str, reading: str, row: int, method_name: str) -> Choices:
-    """Merge the layers of one cell."""
-    experiment, method = config.experiments[name], config.methods[method_name]
-    layers = config.readings.get(reading, Overrides()), experiment, experiment.settings[row], method
-    return merge(config, *layers, options=method.all_options)
 
 
 def job_specs(
@@ -156,14 +102,14 @@ def job_specs(
     with faults_under(f"{path}, method {method_name}"):
         assumed = assumed_matrix(method, labels, several, classes)
     with faults_under(f"experiments.{name}.search"):
-        searched = choices.search.candidates(count, (seed, setting.dataset, setting.classes), config.limits)
+        searched = choices.candidates(count, (seed, setting.dataset, setting.classes), config.limits)
     # The boundaries of the blocks are fixed, so more trials keep the finished ones.
     block = config.trials_per_job or count
     blocks = [range(first, min(first + block, count)) for first in range(0, count, block)]
     with faults_under(f"experiments.{name}"):
-        jobs = len(searched) * (len(blocks) if searched[0].trial is None else 1)
+        jobs = len(searched) * (len(blocks) if not choices.draws else 1)
         config.limits.check("jobs", jobs, f"a cell has {jobs:,} jobs")
-    recipe = make_recipe(config, model, method, setting, choices.training, searched[0])
+    recipe = make_recipe(config, model, method, setting, choices.training, *searched[0][:2])
     keys = {
         **dict.fromkeys(recipe.augment, f"experiments.{name}.training.augment"),
         **dict.fromkeys(recipe.strong_augment, f"experiments.{name}.training.strong_augment"),
@@ -175,14 +121,14 @@ def job_specs(
     for own in recipe.user_code:
         with faults_under(keys[own]):
             user_code_digest([own], config.reads)
-    if not recipe.selects and sum(len(each.weight_decays) for each in searched if not each.trial) > 1:
+    if not recipe.selects and sum(len(decays) for _, decays, trial in searched if not trial) > 1:
         problem = "validation: none leaves nothing to choose by; give each key, and weight_decay, one value"
         raise ConfigError(f"experiments.{name}.search", problem)
 
-    for candidates in searched:
+    for values, decays, trial in searched:
         with faults_under(f"experiments.{name}, method {method_name}"):
-            training = choices.training | training_values(candidates, method, model)
-            recipe = make_recipe(config, model, method, setting, training, candidates)
+            training = choices.training | values
+            recipe = make_recipe(config, model, method, setting, training, values, decays)
             check_recipe(config, recipe)
             able = able_engines(recipe, config.engine, config.device, several, defines_class(recipe.risk))
         with faults_under(path):
@@ -194,26 +140,30 @@ def job_specs(
         with faults_under(f"experiments.{name}, method {method_name}"):
             spec = JobSpec(split, setting.ordinary, recipe, *how, labels, priors, assumed=assumed)
             spec = numerics.versioned(staleness.with_edits(spec, able), data.facts)
+            spec = replace(spec, device="cpu") if spec.engine == "fused" else spec
         _check_setting(path, spec, method_name, data.facts)
         idle = idle_keys(model, method, training) | _IDLE_BUT_KEYED.get(recipe.optimiser, set())
-        idle -= method.all_options.keys()
-        acting = {key: value for key, value in candidates.values.items() if key not in idle}
-        for trials in blocks if candidates.trial is None else [[candidates.trial]]:
+        acting = {
+            key: " ".join(each) if key.endswith("augment") else each
+            for key, each in values.items()
+            if key not in idle
+        }
+        for trials in blocks if trial is None else [[trial]]:
             yield replace(spec, split=replace(spec.split, trials=tuple(trials))), acting
 
 
 def _model(config: Config, name: str, choices: Choices) -> ModelConfig:
     if missing := sorted(_REQUIRED - choices.training.keys()):
         raise ConfigError(f"training.{missing[0]}", "this key is required")
-    if DECAY not in choices.search.values:
+    if DECAY not in choices.search:
         raise ConfigError(f"search.{DECAY}", "this key is required")
-    ranges = [key for key, values in choices.search.values.items() if isinstance(values, Range)]
-    if ranges and not choices.search.draws:
+    ranges = [key for key, values in choices.search.items() if isinstance(values, Range)]
+    if ranges and not choices.draws:
         raise ConfigError(
             f"experiments.{name}.search.{ranges[0]}", "a range needs a number of draws beside it"
         )
-    for key in choices.search.first or ():
-        if key not in choices.searched:
+    for key in choices.first:
+        if key not in choices.ever_searched:
             problem = "it is not searched; list its values beside `first`, or set it under training"
             raise ConfigError(f"experiments.{name}.search.first.{key}", problem)
     if choices.model is None:
@@ -278,3 +228,99 @@ def _check_setting(path: str, spec: JobSpec, method: str, facts: Facts | None) -
                 f"{rows} {kind} labels a class are too few for the method {method} to train and validate"
             )
             raise ConfigError(f"{path}.{key}", problem)
+
+
+def _architecture(
+    config: Config, model: ModelConfig, setting: Setting, values: dict[str, Any]
+) -> Architecture:
+    """Make the model with the options that the setting or the search gives it."""
+    given = setting.options | values
+    stated = {key: given[key] for key in config.variable_options(model) if key in given}
+    options = {key: _like(default, stated.get(key, default)) for key, default in model.all_options.items()}
+    if model.kind == "module":
+        return Architecture(0, False, model.factory, model.images, tuple(sorted(options.items())))
+    for key, value in options.items():
+        kind = bool if key == "max_pool" else int
+        if type(value) is not kind or (kind is int and value < 1):
+            expected = "true or false" if kind is bool else "a whole number from 1"
+            raise ComplabelError(f"{key} of the model must be {expected}, not {value!r}")
+    if model.kind in CONVOLUTIONAL:
+        return Architecture(0, False, model.kind, True, tuple(sorted(options.items())))
+    return Architecture(options.get("hidden", 0), model.per_class)
+
+
+def shape_in_use(recipe: Recipe, standardise: str, dataset: str, facts: Facts | None) -> Shape:
+    """Return the shape of a row, if the job takes the rows as images."""
+    shape = facts.shape if facts else ()
+    if not shape and recipe.needs_images:
+        user = f"the model {recipe.model.factory}" if recipe.model.images else "the augmentation"
+        raise ComplabelError(
+            f"{user} needs images, and {dataset} has none. In a file of your own, ignore no column, and "
+            "save X and any X_test alike: [n, height, width], [n, 3, height, width] or [n, height, width, 3]"
+        )
+    if not (shape and (recipe.model.images or recipe.augment or recipe.strong_augment)):
+        return ()
+    if standardise == "rows":
+        raise ComplabelError("standardise: rows is not for images; use features, which scales each channel")
+    network, (_, height, width) = CONVOLUTIONAL.get(recipe.model.factory or ""), channels_first(shape)
+    if network and min(height, width) < network.smallest_side:
+        needed = f"{network.title} needs images of at least {network.smallest_side} pixels a side"
+        raise ComplabelError(f"{needed}, and those of {dataset} have {height} × {width}")
+    return shape
+
+
+def idle_keys(model: ModelConfig, method: MethodConfig, training: dict[str, Any]) -> set[str]:
+    """Name the training keys that cannot act, given the others."""
+    is_idle = {
+        "thin_ordinary": method.alpha != 1,
+        "momentum": training.get("optimiser") != "sgd",
+        "drop_every": training.get("schedule") != "step",
+        "drop_factor": training.get("schedule") != "step",
+        "dropout": not model.hidden,
+        "nesterov": training.get("optimiser") != "sgd" or training.get("momentum") == 0,
+        "strong_augment": not (spec_of(method.risk).uses_views or ":" in method.risk),
+        "average_last": training.get("validation") != "none",
+    }
+    return {key for key, idle in is_idle.items() if idle}
+
+
+def make_recipe(
+    config: Config,
+    model: ModelConfig,
+    method: MethodConfig,
+    setting: Setting,
+    training: dict[str, Any],
+    values: dict[str, Any],
+    decays: tuple[float, ...],
+) -> Recipe:
+    """Make a job's recipe. A choice that cannot act keeps its default, so that it changes no key."""
+    acting = training.keys() - idle_keys(model, method, training)
+    chosen = {field.name: training[field.name] for field in fields(Recipe) if field.name in acting}
+    if spec_of(method.risk).is_supervised and chosen.get("validation") != "none":
+        chosen["validation"] = "oracle"
+    stated = method.all_options | setting.options | values
+    options = {key: stated[key] for key in method.all_options}
+    return Recipe(
+        _architecture(config, model, setting, values),
+        decays,
+        method.risk,
+        method.loss or spec_of(method.risk).default_loss,
+        method.alpha,
+        takes_masks=method.takes_masks,
+        options=tuple(sorted((key, _like(method.all_options[key], value)) for key, value in options.items())),
+        **chosen,
+    )
+
+
+def _like(default: Any, value: Any) -> Any:
+    """So that 2 and 2.0 give one key."""
+    return float(value) if isinstance(default, float) and type(value) is int else value
+
+
+def check_recipe(config: Config, recipe: Recipe) -> None:
+    if recipe.method.uses_views and not recipe.strong_augment:
+        raise ComplabelError(f"{recipe.risk} compares strong views of a row; set training.strong_augment")
+    length, unit = (recipe.epochs, "epochs") if recipe.epochs else (recipe.steps, "steps")
+    config.limits.check("steps", length, f"a run has {length:,} {unit}")
+    config.limits.check("batch_size", recipe.batch_size, f"a batch has {recipe.batch_size:,} rows")
+    config.limits.check("hidden", recipe.model.hidden, f"the model has {recipe.model.hidden:,} hidden units")

@@ -6,10 +6,10 @@ from dataclasses import replace
 from itertools import groupby, product
 from pathlib import Path
 
+from complabel.config.specs import JobSpec
 from complabel.experiments.details import Details, runs_in
 from complabel.experiments.labelling import TrialLabels
 from complabel.experiments.records import Header, Record, Run, read_record, write_record
-from complabel.experiments.specs import JobSpec
 from complabel.experiments.splits import Split
 from complabel.experiments.trials import Trial
 from complabel.training.engines import is_own_class, train
@@ -100,12 +100,10 @@ def _one_by_one(spec: JobSpec, trials: list[Trial], details: Details | None, pat
     """Train with the plain loop, from where a killed job left off."""
     from complabel.methods.adapters import LoadedMethod
     from complabel.training.checkpoints import Checkpoint
-    from complabel.training.plain_engine import train_one
+    from complabel.training.loop import train_one
     from complabel.util.user_code import load
 
-    LoadedMethod(
-        spec.recipe.method, spec.recipe.loss, dict(spec.recipe.options)
-    )  # importing is no run's time
+    LoadedMethod.of(spec.recipe)  # importing is no run's time
     for name in spec.recipe.user_code:
         load(name, "code")
     checkpoint = Checkpoint(path, spec.key) if path else None

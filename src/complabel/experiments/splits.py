@@ -6,10 +6,10 @@ from math import floor
 
 import numpy as np
 
+from complabel.config.specs import SplitSpec, check_rows
 from complabel.data.dataset import Dataset
 from complabel.errors import ComplabelError
-from complabel.experiments.specs import SplitSpec, check_rows
-from complabel.training.scaling import centre_and_scale
+from complabel.training.networks import centre_and_scale
 from complabel.util.image_shapes import Shape, has_channels_last
 from complabel.util.seeds import stream
 

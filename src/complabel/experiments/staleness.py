@@ -16,10 +16,10 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from complabel.config.specs import Edit, JobSpec
 from complabel.errors import ComplabelError
-from complabel.experiments.specs import Edit, JobSpec
 from complabel.methods.registry import REGISTRY
-from complabel.training.choice import ChosenEngine
+from complabel.training.engines import ChosenEngine
 from complabel.util.digests import PACKAGE, key_of, structure
 from complabel.util.prose import listed
 
@@ -42,14 +42,16 @@ NO_EFFECT = (
 _READERS = ("data/tabular/", "data/own_", "data/formats.py", "data/builtin.py", "data/from_openml.py")
 _FOR_USERS_CODE = ("estimator/", "methods/library.py")
 
-_KERNELS, _STACKS, _HYBRID = "training/fused_engine/", "training/torch_engine/", "training/hybrid_engine.py"
-_OTHER_ENGINES = {"fused": (_STACKS, _HYBRID), "torch": (_HYBRID,), "plain": (_KERNELS, _STACKS, _HYBRID)}
-# What the fast engines have their own copy of, so that they would ignore an edit.
-_LOOP = (
-    *(f"training/{name}.py" for name in ("plain_loop", "run", "feed", "modules", "optimisers", "scores")),
-    "paper/risks.py",
-)
-_FORMULAS = ("paper/losses.py", "methods/")
+_KERNELS, _STACKS, _HYBRID = "training/fused/", "training/stacked/", "training/fused/hybrid.py"
+_OTHER_ENGINES = {"fused": (_STACKS, _HYBRID), "torch": (_HYBRID,), "plain": (_KERNELS, _STACKS)}
+# What each accelerator has its own copy of, so that it would ignore an edit.
+_LOOP = tuple(f"training/{name}.py" for name in ("loop", "run", "feed", "modules", "optimisers"))
+_VALIDATION, _FORMULAS = ("training/validation.py",), ("paper/losses.py", "paper/risks.py")
+_RESTATED = {
+    "torch": _LOOP,
+    "hybrid": (*_LOOP, *_VALIDATION),
+    "fused": (*_LOOP, *_VALIDATION, *_FORMULAS, "training/loss.py", "methods/"),
+}
 
 
 def with_edits(spec: JobSpec, able: Sequence[ChosenEngine]) -> JobSpec:
@@ -111,11 +113,8 @@ def followed_files() -> list[str]:
 
 def _restated(spec: JobSpec) -> tuple[str, ...]:
     """List the files that the job's engine does not read, though the plain loop would."""
-    if spec.engine == "plain":
-        return ()
-    validates_by_losses = spec.recipe.validation_form != "hits"
-    of_validation = ["paper/losses.py"] if validates_by_losses else []
-    return *_LOOP, *of_validation, *(_FORMULAS if spec.engine == "fused" else ())
+    validates_by_formulas = spec.engine == "hybrid" and spec.recipe.validation_form != "hits"
+    return _RESTATED.get(spec.engine, ()) + (_FORMULAS if validates_by_formulas else ())
 
 
 @cache

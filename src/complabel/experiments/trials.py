@@ -6,15 +6,14 @@ from functools import partial
 
 import numpy as np
 
+from complabel.config.specs import JobSpec
 from complabel.errors import ComplabelError
 from complabel.experiments.details import Details
 from complabel.experiments.labelling import TrialLabels
 from complabel.experiments.records import Run
-from complabel.experiments.specs import JobSpec
 from complabel.experiments.splits import Split, split_items
 from complabel.labels.model import LabelModel
-from complabel.training.make_problem import make_problem
-from complabel.training.problem import Outcome, Pixels, Problem, Scorer
+from complabel.training.problem import Outcome, Pixels, Problem, Scorer, make_problem
 from complabel.util.seeds import stream
 
 
@@ -71,8 +70,7 @@ class Trial:
 
     def counting(self, problem: Problem, counts: list[int]) -> Problem:
         """Return the problem with a watcher that adds each averaged step's correct test rows to `counts`."""
-        train, (x, classes) = problem.train, self.test_rows()
-        steps = self.spec.recipe.in_steps(max(train.n_ordinary, train.n_complementary)).averaged_steps()
+        (x, classes), steps = self.test_rows(), self.spec.recipe.in_steps(problem.epoch_rows).averaged_steps()
         if len(steps) < (wanted := self.spec.recipe.average_last):
             raise ComplabelError(
                 f"average_last is {wanted}, but validate_every gives only {len(steps)} models"

@@ -1,9 +1,8 @@
 """From a method's name, ours or a user's, to something that the training loop can call."""
 
 import inspect
-import sys
 from collections.abc import Callable, Mapping
-from functools import cache, partial
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -43,7 +42,9 @@ class LoadedMethod:
         self.is_objective = isinstance(self.definition, type)
         self.decode = _find(spec.decoder) if spec.decoder else None
         self.copies_rows = not (spec.several_labels or spec.sums_labels)  # where a row has several labels
-        self.predicts = self.is_objective and _has_own_prediction(spec.name, self.definition)
+        self.predicts = (
+            self.is_objective and getattr(self.definition, "predict", None) is not Objective.predict
+        )
         if self.is_objective:
             self._check_class()
             return
@@ -55,11 +56,10 @@ class LoadedMethod:
         if self.copies_rows:
             self.risk = partial(risk_of_pairs, self.risk)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """Load it afresh, since a pickle of a release holds that release's wrappers."""
-        spec, options = state["spec"], dict(state["keywords"])
-        loss = options.pop("loss", "")
-        LoadedMethod.__init__(self, REGISTRY.get(spec.name, spec), loss, options)
+    @classmethod
+    def of(cls, recipe: Any) -> "LoadedMethod":
+        """Load the method of a `Recipe`."""
+        return cls(recipe.method, recipe.loss, dict(recipe.options))
 
     def objective(self, training: TrainingSet) -> Objective:
         """A new one, for one run."""
@@ -73,7 +73,7 @@ class LoadedMethod:
         return mean_over_pairs(_find(self.spec.scel)(scores, ruled_out, context), ruled_out)
 
     def _built_in_risk(self, name: str) -> Risk:
-        """These take any leading axes, so that the torch engine can pass many runs at once."""
+        """These take any leading axes, so that the stacked engine can pass many runs at once."""
         function = _find(name)
         takes_masks = "ruled_out" in inspect.signature(function).parameters
         return partial(_mean_of_batch, partial(function, **self.keywords), takes_masks, self.spec.sums_labels)
@@ -110,6 +110,12 @@ class LoadedMethod:
         except TypeError as error:
             wanted = ", ".join(["self", "training", *self.keywords])
             raise ComplabelError(f"{name} must have __init__({wanted}), but it has {error}") from error
+        try:
+            inspect.signature(self.definition.predict).bind("self", "model", "x")
+        except TypeError as error:
+            raise ComplabelError(
+                f"{name}.predict gives the scores, so it must take (self, model, x)"
+            ) from error
 
 
 class _FunctionObjective(Objective):
@@ -118,9 +124,6 @@ class _FunctionObjective(Objective):
 
     def loss(self, model: Forward, batch: Batch) -> Tensor:
         return self.method.risk(model(batch.x), batch.labels, self.context)
-
-    def true_label_loss(self, model: Forward, batch: Batch) -> Tensor:
-        return self.method.true_label_risk(model(batch.x), batch.labels, self.context)
 
 
 class _PairsObjective(Objective):
@@ -142,19 +145,6 @@ class _PairsObjective(Objective):
     @property
     def predict(self) -> Callable[[Forward, Tensor], Tensor]:
         return self.objective.predict
-
-
-@cache  # so that it warns once
-def _has_own_prediction(name: str, kind: type) -> bool:
-    """Tell whether a class overrides `predict`. One from before that hook may use the name for a helper."""
-    if (predict := getattr(kind, "predict", Objective.predict)) is Objective.predict:
-        return False
-    try:
-        inspect.signature(predict).bind("self", "model", "x")
-    except TypeError:
-        print(f"{name}.predict is not called, as it is not predict(self, model, x)", file=sys.stderr)
-        return False
-    return True
 
 
 def checked_loss(name: str, value: object, n_rows: int, needs_gradient: bool) -> Tensor:

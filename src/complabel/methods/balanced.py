@@ -3,10 +3,9 @@
 from torch import Tensor
 
 from complabel.methods.context import Context
+from complabel.methods.registry import PULL
 from complabel.methods.surrogates import fwd
 from complabel.paper.losses import softmax
-
-PULL = 0.2  # over K-1, as the information in one label is
 
 
 def balanced(scores: Tensor, ruled_out: Tensor, context: Context) -> Tensor:

@@ -1,7 +1,5 @@
 """A method for a torch loop of one's own, checked against the labels that it is to learn from."""
 
-from typing import Any
-
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
@@ -14,7 +12,7 @@ from complabel.methods.adapters import LoadedMethod, Loss
 from complabel.methods.context import Context, converted, make_context
 from complabel.methods.interface import Batch, Forward, Objective, TrainingSet, masks
 from complabel.methods.registry import METHODS, REGISTRY, MethodSpec, Option, check_labels
-from complabel.paper.theorem2 import loss_constants
+from complabel.paper.constants import loss_constants, term_weights
 
 
 class Method:
@@ -26,13 +24,6 @@ class Method:
         self._copies: dict[object, Context] = {}
         self._objective: Objective | None = None
         self._steps = 0
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if "_risk" in state:  # the first release could pickle only the paper's methods, and kept no labels
-            method = LoadedMethod(REGISTRY[state["name"]], state["_risk"].args[1])
-            Method.__init__(self, method, np.empty(0), state["_context"])
-        else:
-            vars(self).update(state)
 
     def loss(self, scores: Tensor, labels: Tensor) -> Tensor:
         """The value to minimise on one batch. A method with state takes it from these scores alone."""
@@ -88,7 +79,7 @@ class Method:
         if not self._method.spec.unbiased:
             return risk
         m1, m2 = loss_constants(self.name, self._context.n_classes)
-        return (self._context.n_classes - 1) * risk - m1 + m2
+        return term_weights(0, self._context.n_classes)[1] * risk - m1 + m2
 
     def _prepare(self, scores: Tensor) -> tuple[Tensor, Context]:
         """The scores in at least single precision, and the context in their type and on their device."""

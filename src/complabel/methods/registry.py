@@ -104,11 +104,10 @@ REGISTRY = {spec.name: spec for spec in (
                sums_labels=True),
     MethodSpec("scl-nl-pairs", ".partial_labels:scl_nl_pairs", _CHOU, "`scl-nl`, always by pairs",
                sums_labels=True),
-    MethodSpec("op-w-pairs", ".partial_labels:op_w_pairs", _LIU, "another name for `op-w`", sums_labels=True),
     MethodSpec("cpe-t", ".learnt_matrix:CpeT", _LIN, "−log (pW)_b, with a matrix W that is learnt",
                uses_matrix=True, decoder=".surrogates:decode_cpe_f", is_objective=True, sums_labels=True,
                for_experiments=True),
-    MethodSpec("crdpll", ".consistency:Crdpll", "Wu, Wang and Zhang, ICML 2022",
+    MethodSpec("crdpll", ".partial_labels:Crdpll", "Wu, Wang and Zhang, ICML 2022",
                "−Σ log(1 − pₖ) over B, plus λ Σ KL(w ‖ p) over three views",
                options={"consistency": 1.0, "ramp_epochs": 100}, several_labels=True, is_objective=True,
                uses_views=True, for_experiments=True),
@@ -117,8 +116,10 @@ REGISTRY = {spec.name: spec for spec in (
 )}
 # fmt: on
 METHODS = tuple(name for name, spec in REGISTRY.items() if not spec.for_experiments)
+RENAMED = {"op-w-pairs": "op-w"}  # as stored records name them
 # The classifier's own loss needs the classes' shares that it estimates, so nobody can name it.
 BALANCED = replace(REGISTRY["fwd"], name="balanced", build=".balanced:balanced", fused_form="")
+PULL = 0.2  # of that loss towards the shares; over K-1, as the information in one label is
 
 
 def spec_of(risk: str, takes_masks: bool = False) -> MethodSpec:
@@ -127,7 +128,7 @@ def spec_of(risk: str, takes_masks: bool = False) -> MethodSpec:
         return MethodSpec(risk, risk, "", several_labels=takes_masks)
     if risk == BALANCED.name:
         return BALANCED
-    if risk not in REGISTRY:
+    if (risk := RENAMED.get(risk, risk)) not in REGISTRY:
         raise ComplabelError(f"unknown method {risk!r}; valid: {', '.join(REGISTRY)}")
     return REGISTRY[risk]
 

@@ -7,8 +7,8 @@ from torch import Tensor
 
 from complabel.errors import ComplabelError
 from complabel.paper import losses
+from complabel.paper.constants import loss_constants, term_weights
 from complabel.paper.losses import BinaryLoss, sigmoid_loss
-from complabel.paper.theorem2 import loss_constants
 
 Form = Literal["ova", "pc"]
 ORDINARY = {"ova": losses.ova_loss, "pc": losses.pc_loss}
@@ -21,8 +21,8 @@ def unbiased_risk(
     """Eq. 8: an unbiased estimate of the mean ordinary loss, from uniform complementary labels."""
     _check(scores, complementary_labels, form, loss)
     n_classes = scores.shape[-1]
-    m1, m2 = loss_constants(form, n_classes)
-    return (n_classes - 1) * COMPLEMENTARY[form](scores, complementary_labels, loss).mean(-1) - m1 + m2
+    (m1, m2), (_, weight) = loss_constants(form, n_classes), term_weights(0, n_classes)
+    return weight * COMPLEMENTARY[form](scores, complementary_labels, loss).mean(-1) - m1 + m2
 
 
 def combined_risk(
@@ -38,13 +38,15 @@ def combined_risk(
     if not 0 <= alpha <= 1:
         raise ComplabelError(f"alpha must lie between 0 and 1, not {alpha}")
     risk = ordinary_scores.new_zeros(())
+    weights = term_weights(alpha, max(ordinary_scores.shape[-1], complementary_scores.shape[-1]))
     if alpha > 0:
         _check(ordinary_scores, ordinary_labels, form, loss)
-        risk = risk + alpha * ORDINARY[form](ordinary_scores, ordinary_labels, loss).mean(-1)
+        risk = risk + weights[0] * ORDINARY[form](ordinary_scores, ordinary_labels, loss).mean(-1)
     if alpha < 1:
         _check(complementary_scores, complementary_labels, form, loss)
-        weight = (1 - alpha) * (complementary_scores.shape[-1] - 1)
-        risk = risk + weight * COMPLEMENTARY[form](complementary_scores, complementary_labels, loss).mean(-1)
+        risk = risk + weights[1] * COMPLEMENTARY[form](complementary_scores, complementary_labels, loss).mean(
+            -1
+        )
     return risk
 
 

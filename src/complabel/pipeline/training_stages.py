@@ -6,13 +6,14 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+from complabel.config.specs import Edit, JobSpec, SplitSpec, label_model_from_json
 from complabel.data import store
 from complabel.experiments import labelling, staleness
 from complabel.experiments.records import unfinished_files
-from complabel.experiments.specs import Edit, JobSpec, SplitSpec, label_model_from_json
 from complabel.experiments.splits import Split, split_rows, true_classes
 from complabel.pipeline import placement
 from complabel.pipeline.own_code import hold_to_key
+from complabel.training import engines
 from complabel.util.arrays import read_arrays, write_arrays
 from complabel.util.files import atomic_writer
 
@@ -60,9 +61,7 @@ def draw_labels(
 
 def compile_kernels() -> None:
     """Compile the fused engine into numba's cache."""
-    from complabel.pipeline.warm_up import compile_all
-
-    compile_all()
+    engines.compile_kernels()
 
 
 def train(
@@ -81,7 +80,6 @@ def train(
     `minutes` is the time limit of a job on a cluster.
     """
     from complabel.experiments.runs import run_job
-    from complabel.pipeline.warm_up import warm_up
 
     job, (checkpoint, spare) = JobSpec.from_json(spec), unfinished_files(output)
     if spare.exists():
@@ -91,7 +89,7 @@ def train(
         placement.take_gpu(card)
     if minutes:
         placement.requeue_in_time(minutes, checkpoint)
-    warm_up(job)
+    engines.warm_up(job.engine, job.device)
     hold_to_key(job.recipe.user_code, reads, job.model_code)
     gc.freeze()  # the libraries' objects would make every collection slow
     truth = read_arrays(classes[0], "true_classes") if classes else {}

@@ -68,10 +68,6 @@ class Wiring:
             sys.stderr.writelines(f"note: {note}\n" for note in plan.notes())
         return plan
 
-    def rule_name(self, name: str) -> str:
-        """Return a rule's name, with an underscore if an experiment has that name as its target."""
-        return f"_{name}" if name in self.config.experiments else name
-
     # Targets
 
     def results_of(self, *names: str) -> list[str]:
@@ -183,6 +179,9 @@ class Wiring:
         job, needed = self._job(wildcards), math.ceil(2 * self._cost(wildcards).seconds / 60 + 3) * attempt
         return job.requests.runtime or (min(needed, MOST_MINUTES) if job.spec.engine == "plain" else needed)
 
+    def uses_gpu(self, wildcards: Wildcards) -> bool:
+        return self._job(wildcards).spec.device == "cuda"
+
     def longest_first(self, wildcards: Wildcards) -> int:
         return min(round(10 * self._cost(wildcards).seconds), LONGEST)
 
@@ -195,7 +194,7 @@ class Wiring:
         job = self._job(wildcards)
         is_short = self._cost(wildcards).seconds < SHORT_SECONDS and not job.requests.runtime
         # With several cores, a group would ask for a GPU for each, and train on the first.
-        sums_gpus = job.spec.device != "cpu" and self.workflow.resource_settings.cores != 1
+        sums_gpus = self.uses_gpu(wildcards) and self.workflow.resource_settings.cores != 1
         return "short" if is_short and not (job.spec.recipe.user_code or sums_gpus) else None
 
     # From records to tables and reports
@@ -310,7 +309,7 @@ class Wiring:
     def _trains_afresh(self) -> bool:
         """Whether `train`, or a rule before it, is forced."""
         asked = self.workflow.dag_settings
-        rules = map(self.rule_name, ["download", "prepare", "draw_labels", "train"])
+        rules = "download", "prepare", "draw_labels", "train"
         return (asked.forceall or any(rule in asked.forcerun for rule in rules)) and not self.workflow.touch
 
     def _dated(self, files: Iterable[str]) -> list[str]:

@@ -7,13 +7,13 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 
-from complabel.config.choices import CONVOLUTIONAL
 from complabel.config.schema import Range
-from complabel.experiments.search import DECAY, Search
+from complabel.experiments.choices import DECAY, Choices
 from complabel.labels.model import LabelModel
 from complabel.methods.registry import spec_of
 from complabel.results.departures import FEWER_ROWS, NO_FACTOR, Trained, clauses_of, has_several_labels
 from complabel.results.layout import Table
+from complabel.training.recipe import CONVOLUTIONAL
 from complabel.util.prose import listed
 from complabel.util.sections import as_list
 
@@ -179,7 +179,7 @@ def protocol_sentences(table: Table, trained: Sequence[Trained]) -> list[str]:
     return sentences
 
 
-def remarks_on(cell: Trained, search: Search, stands_alone: bool) -> Statements:
+def remarks_on(cell: Trained, search: Choices, stands_alone: bool) -> Statements:
     """Describe a cell's labels, split, search and code, in sentences that lack only their full stop.
 
     Unless the caption `stands_alone`, the paper's own search, a grid of weight decays, goes without saying.
@@ -260,9 +260,9 @@ def _with_exceptions(table: Table, texts: dict[Position, str]) -> str:
     return f"{usual} ({'; '.join(others)})"
 
 
-def _searched(search: Search, stands_alone: bool) -> str:
+def _searched(search: Choices, stands_alone: bool) -> str:
     varied = {
-        key: values for key, values in search.values.items() if isinstance(values, Range) or len(values) > 1
+        key: values for key, values in search.search.items() if isinstance(values, Range) or len(values) > 1
     }
     if not varied or (list(varied) == [DECAY] and not (search.draws or stands_alone)):
         return ""

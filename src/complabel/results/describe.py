@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 from pathlib import Path
@@ -18,10 +18,11 @@ from complabel.config.schema import (
     Overrides,
     Setting,
 )
+from complabel.config.specs import JobSpec
+from complabel.experiments.choices import choices_of
 from complabel.experiments.costs import rows_a_class
 from complabel.experiments.plan import Plan
-from complabel.experiments.resolve import Data, choices_of
-from complabel.experiments.specs import JobSpec
+from complabel.experiments.resolve import Data
 from complabel.methods.registry import spec_of
 from complabel.results.captions import (
     departures_in,
@@ -83,24 +84,15 @@ def table_of(plan: Plan, name: str, reading: str | None = None) -> Table:
 
 def _trained(jobs: list[JobSpec], data: Data) -> Trained:
     """Return the fields that all of a cell's jobs share, which leaves out those that are searched."""
-    first, *others = map(_fields, jobs)
+    first, *others = (job.flat() for job in jobs)
     shared = {name: value for name, value in first.items() if all(job[name] == value for job in others)}
+    del shared["draw_code"]
+    if isinstance(shared["train"], tuple):
+        shared["train_counts"] = shared["train"]
     if data.facts and jobs[0].split.is_stratified:  # `all` is a number too
         shared["classes"] = shared["classes"] or tuple(data.facts.train_counts)
         shared["train"] = rows_a_class(jobs[0].split, data.facts)[0]
     return shared
-
-
-def _fields(spec: JobSpec) -> Trained:
-    parts = spec, spec.split, spec.label_model, spec.recipe, spec.recipe.model
-    found = {field.name: getattr(part, field.name) for part in parts for field in fields(part)}
-    options = dict([*spec.recipe.model.options, *spec.recipe.options, *found.pop("draw_options")])
-    found["model_options"] = tuple(key for key, _ in found.pop("options"))
-    del found["draw_code"]
-    if isinstance(spec.split.train, tuple):
-        found["train_counts"] = spec.split.train
-    options = {f"option {name}" if name in found else name: value for name, value in options.items()}
-    return options | {name: value for name, value in found.items() if not is_dataclass(value)}
 
 
 def _with_protocol(config: Config, table: Table, trained: list[Trained]) -> Table:
@@ -108,9 +100,7 @@ def _with_protocol(config: Config, table: Table, trained: list[Trained]) -> Tabl
     experiment = config.experiments[table.name]
     remarks = []
     for cell, of_cell in zip(table.cells, trained, strict=True):
-        search = choices_of(
-            config, table.name, table.reading, cell.row, experiment.methods[cell.column]
-        ).search
+        search = choices_of(config, table.name, table.reading, cell.row, experiment.methods[cell.column])
         remarks.append(remarks_on(of_cell, search, stands_alone=not experiment.departures))
     width = len(table.columns)
     table = replace(

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from complabel.config.specs import JobSpec
 from complabel.data.dataset import Dataset
 from complabel.errors import ComplabelError
 from complabel.experiments.details import CURVE_COLUMNS, run_name
 from complabel.experiments.labelling import rows_and_labels
 from complabel.experiments.records import Cell, details_path, read_record, spec_in
-from complabel.experiments.specs import JobSpec
 from complabel.experiments.splits import sample_rows
 from complabel.experiments.trials import trial_problem
 from complabel.results.layout import Place, Table

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from typing import NamedTuple
 
-from complabel.experiments.specs import JobSpec, SplitSpec
+from complabel.config.specs import JobSpec, SplitSpec
 from complabel.labels.model import LabelModel
 from complabel.methods.registry import spec_of
 from complabel.results.departures import Trained

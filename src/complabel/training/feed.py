@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -14,6 +16,25 @@ from complabel.training.recipe import Recipe
 from complabel.util.image_shapes import channels_first, has_channels_last
 
 MOST_ROWS, MOST_VALUES = 2048, 2**18  # that are scored at once, unless a batch has more
+
+
+class SparseRows:
+    """A SciPy matrix, of which only the rows that are asked for become a dense tensor."""
+
+    def __init__(self, matrix: Any) -> None:
+        self.matrix = matrix
+
+    def __len__(self) -> int:
+        return self.matrix.shape[0]
+
+    def __getitem__(self, rows: Tensor | slice) -> Tensor:
+        return torch.from_numpy(
+            self.matrix[rows if isinstance(rows, slice) else rows.cpu().numpy()].toarray()
+        )
+
+
+def stored(x: Any, device: str = "cpu") -> Tensor | SparseRows:
+    return torch.as_tensor(x, device=device) if isinstance(x, np.ndarray) else SparseRows(x)
 
 
 class Inputs:
@@ -59,9 +80,8 @@ class Feed:
     def __init__(self, recipe: Recipe, problem: Problem, device: str) -> None:
         self.recipe, self.problem, self.inputs = recipe, problem, Inputs(recipe, problem, device)
         train = problem.train
-        self.x, self.labels, self.held_out = (
-            torch.as_tensor(each, device=device) for each in (train.x, train.labels, problem.validation.x)
-        )
+        self.labels = torch.as_tensor(train.labels, device=device)
+        self.x, self.held_out = (stored(each, device) for each in (train.x, problem.validation.x))
         self.ruled_out = masks(self.labels, problem.n_classes, train.n_ordinary)
         weak, strong = (list(map(find_change, names)) for names in (recipe.augment, recipe.strong_augment))
         self.changes = {"plain": [], "weak": weak} | ({"strong": weak + strong} if strong else {})
@@ -80,7 +100,7 @@ class Feed:
     def batches(self, done: int) -> Iterator[Batch]:
         """Yield the batches of the steps after `done`."""
         chunks = self.problem.batches(self.recipe.steps_a_chunk())
-        drawn = chain.from_iterable(torch.as_tensor(chunk, device=self.x.device) for chunk in chunks)
+        drawn = chain.from_iterable(torch.as_tensor(chunk, device=self.labels.device) for chunk in chunks)
         for step, rows in enumerate(islice(drawn, done, self.recipe.steps), done + 1):
             yield Batch(
                 self.view(rows, "weak"), self.labels[rows], self.ruled_out[rows], rows, step, self.view

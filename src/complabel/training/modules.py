@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from complabel.errors import ComplabelError
 from complabel.methods.context import Context, converted, make_context
 from complabel.training.convolutional import NETWORKS
-from complabel.training.feed import Inputs
+from complabel.training.feed import Inputs, SparseRows, stored
 from complabel.training.networks import Network, initial_network
 from complabel.training.problem import Dropout, Problem, Scorer
 from complabel.training.recipe import ARCHITECTURES, Recipe
@@ -21,8 +21,6 @@ from complabel.util.user_code import load, seeded
 
 class NetworkModule(nn.Module):
     """A trainable copy of a `Network`. It drops hidden units only in training mode, with gradients on."""
-
-    dropout: Dropout | None = None  # which a module pickled by a release lacks
 
     def __init__(self, network: Network, dropout: Dropout | None = None) -> None:
         super().__init__()
@@ -40,6 +38,9 @@ class NetworkModule(nn.Module):
         if self.architecture.per_class:
             return (hidden.unflatten(-1, weights[2].shape) * weights[2]).sum(-1) + weights[3]
         return nn.functional.linear(hidden, weights[2], weights[3])
+
+    def as_network(self) -> Network:
+        return Network(self.architecture, tuple(each.detach().cpu().numpy() for each in self.weights))
 
 
 def make_model(
@@ -92,7 +93,7 @@ class ModuleScorer:
     decode: Callable[[Tensor, Context], Tensor] | None = None
 
     @torch.no_grad()
-    def outputs(self, rows: Tensor) -> Tensor:
+    def outputs(self, rows: Tensor | SparseRows) -> Tensor:
         """Score stored rows a chunk at a time, so that memory does not grow with their number."""
         outputs = torch.empty(len(rows), self.n_classes, device=self.inputs.device)
         for start in range(0, len(rows), self.inputs.chunk):
@@ -107,7 +108,7 @@ class ModuleScorer:
     @torch.no_grad()
     def __call__(self, x: np.ndarray) -> np.ndarray:
         with seeded(0, self.inputs.device):  # a user's code may draw even here
-            scores = self.outputs(torch.as_tensor(x))
+            scores = self.outputs(stored(x))
         return (self.decode(scores, self.context) if self.decode else scores).cpu().numpy()
 
 

@@ -1,4 +1,4 @@
-"""The paper's models as plain arrays, so that engines can exchange them without importing torch."""
+"""The paper's models, and the scaling of their inputs, as plain arrays that need no torch."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -7,6 +7,7 @@ import numpy as np
 
 from complabel.labels.transitions import TIE_BREAK
 from complabel.training.recipe import Architecture
+from complabel.util.row_blocks import blocks
 
 Initialiser = Literal["normal", "uniform"]
 
@@ -65,3 +66,23 @@ def initial_network(
         else:
             parameters += [rng.uniform(-scale, scale, shape) for shape in ((units, fan_in), units)]
     return Network(architecture, tuple(array.astype(np.float32) for array in parameters))
+
+
+SPARSE = 0.4  # skipping pays up to this share of other entries
+SAMPLE = 512  # rows in which the common values are sought
+
+
+def centre_and_scale(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's mean and standard deviation, as float32. A constant column is centred but not scaled."""
+    constant = x.min(0) == x.max(0)
+    centre = np.where(constant, x[0], x.mean(0, dtype=np.float64))
+    spread = np.sqrt(sum(np.square(block - centre).sum(0) for block in blocks(x)) / len(x)).astype(np.float32)
+    return centre.astype(np.float32), np.where(spread > 0, spread, np.float32(1))
+
+
+def common_values(x: np.ndarray) -> np.ndarray | None:
+    """What standardising made of each column's zeros, if they are so many that products should skip them."""
+    sample = np.sort(x[:: -(-len(x) // SAMPLE)], 0)
+    guesses = sample[[0, len(sample) // 2]]  # zeros of counts are the lowest, and a majority holds the middle
+    counts = (sample == guesses[:, None]).sum(1)
+    return np.choose(counts.argmax(0), guesses) if counts.max(0).sum() >= (1 - SPARSE) * sample.size else None

@@ -16,12 +16,14 @@ def make_optimiser(
     for parameter, decay in decays:
         by_decay.setdefault(decay, []).append(parameter)
     groups = [{"params": parameters, "weight_decay": decay} for decay, parameters in by_decay.items()]
+    # One kernel in place of ten for each tensor, where all of them are ours.
+    is_fusable = not (recipe.user_code or recipe.model.factory) and parameter.device.type in ("cpu", "cuda")
     optimiser: optim.Optimizer
     if recipe.optimiser == "sgd":
         optimiser = optim.SGD(groups, recipe.learning_rate, recipe.momentum, nesterov=recipe.nesterov)
     else:
         kind = optim.AdamW if recipe.optimiser == "adamw" else optim.Adam
-        optimiser = kind(groups, recipe.learning_rate, recipe.betas, recipe.epsilon)
+        optimiser = kind(groups, recipe.learning_rate, recipe.betas, recipe.epsilon, fused=is_fusable or None)
     schedules: list[lr_scheduler.LRScheduler] = []
     if recipe.anneal_over:
         schedules.append(lr_scheduler.LinearLR(optimiser, 1, 0, recipe.anneal_over))

@@ -1,10 +1,39 @@
 """How to train. Planning imports this, so it needs no numerical library."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Annotated, Literal, NamedTuple
 
-from complabel.config.choices import Optimiser, Precision, Schedule
+from annotated_types import Ge, Gt, Le, Lt
+
 from complabel.methods.registry import MethodSpec, Option, spec_of
+from complabel.paper.constants import term_weights
+
+Count = Annotated[int, Ge(1)]
+Positive = Annotated[float, Gt(0)]
+Share = Annotated[float, Ge(0), Lt(1)]
+Engine = Literal["auto", "fused", "torch", "plain"]
+ValidationScore = Literal[
+    "hits", "covering", "zero-one", "zero-one-pc", "zero-one-ova", "zero-one-ml", "scel", "oracle", "none"
+]
+Augmentation = Literal["crop", "flip", "cutout", "autoaugment"]
+
+
+class BuiltInNetwork(NamedTuple):
+    title: str
+    options: dict[str, bool | int]  # with their defaults
+    smallest_side: int  # of an image
+    # For estimates of time and memory: for each pixel, with the default options.
+    products: int
+    activations: int
+
+
+_RESNET_OPTIONS = {"width": 64, "max_pool": False}
+CONVOLUTIONAL = {
+    "lenet": BuiltInNetwork("LeNet", {}, 12, 4_000, 25),
+    "resnet18": BuiltInNetwork("ResNet-18", _RESNET_OPTIONS, 1, 540_000, 1_500),
+    "resnet34": BuiltInNetwork("ResNet-34", _RESNET_OPTIONS, 1, 1_130_000, 2_400),
+}
+
 
 CURVE_POINTS = 100
 
@@ -32,7 +61,7 @@ ARCHITECTURES = {
 
 @dataclass(frozen=True)
 class Recipe:
-    """The defaults are the paper's, as printed. config/README.md describes each field."""
+    """The defaults are the paper's, as printed. A field is also a key of `training` in config/README.md."""
 
     model: Architecture
     weight_decays: tuple[float, ...]
@@ -40,36 +69,36 @@ class Recipe:
     loss: str = "sigmoid"  # likewise; empty where the risk has no choice of loss
     alpha: float = 0.0
     class_factor: bool = True
-    validation: str = "zero-one"  # one of `Validation`, a user's "module:function", or "loss"
-    steps: int = 5000
-    batch_size: int = 100
-    learning_rate: float = 1e-3
-    betas: tuple[float, float] = (0.9, 0.999)
-    epsilon: float = 1e-8
+    validation: str = "zero-one"  # one of `ValidationScore`, a user's "module:function", or "loss"
+    steps: Count = 5000
+    batch_size: Count = 100
+    learning_rate: Positive = 1e-3
+    betas: tuple[Share, Share] = (0.9, 0.999)
+    epsilon: Positive = 1e-8
     decay_biases: bool = True
-    loss_scale: float = 1.0
+    loss_scale: Positive = 1.0
     shared_start: bool = False
     ties: Literal["earliest", "latest"] = "earliest"
     validate_every: int | Literal["epoch"] = 1  # steps; the last step is always validated
-    epochs: int | None = None  # in place of steps
+    epochs: Count | None = None  # in place of steps
     takes_masks: bool = False  # a user's function does
     # This and validation by the training loss serve the classifier, not the tables.
     anneal_over: int | None = None  # steps over which the learning rate falls linearly to 0
     options: tuple[tuple[str, Option], ...] = ()  # the method's, sorted by name
-    optimiser: Optimiser = "adam"
-    momentum: float = 0.9
-    schedule: Schedule = "constant"
-    drop_every: int | None = None  # in the unit of the length; by default a third of it
-    drop_factor: float = 0.1
-    dropout: float = 0.0
+    optimiser: Literal["adam", "adamw", "sgd"] = "adam"
+    momentum: Share = 0.9
+    schedule: Literal["constant", "step", "cosine"] = "constant"
+    drop_every: Count | None = None  # in the unit of the length; by default a third of it
+    drop_factor: Annotated[Positive, Le(1)] = 0.1
+    dropout: Share = 0.0
     thin_ordinary: bool = False
     augment: tuple[str, ...] = ()  # each is built in, or a user's "module:function"
     strong_augment: tuple[str, ...] = ()
-    warmup: int = 0  # in the unit of the length
+    warmup: Annotated[int, Ge(0)] = 0  # in the unit of the length
     nesterov: bool = False
-    clip_norm: float = 0.0
-    precision: Precision = "float32"
-    average_last: int = 1
+    clip_norm: Annotated[float, Ge(0)] = 0.0
+    precision: Literal["float32", "bfloat16"] = "float32"
+    average_last: Count = 1
 
     @property
     def method(self) -> MethodSpec:
@@ -83,8 +112,19 @@ class Recipe:
     @property
     def needs_plain_loop(self) -> bool:
         """Whether it asks for anything that the other engines lack, apart from a method with state."""
-        choices = self.augment, self.strong_augment, self.warmup, self.nesterov, self.clip_norm
-        return bool(self.model.factory or any(choices)) or self.precision != "float32" or not self.selects
+        choices = (
+            self.augment,
+            self.strong_augment,
+            self.warmup,
+            self.nesterov,
+            self.clip_norm,
+            self.anneal_over,
+        )
+        return (
+            bool(self.model.factory or any(choices))
+            or self.precision != "float32"
+            or self.validation in ("none", "loss")
+        )
 
     @property
     def needs_images(self) -> bool:
@@ -112,7 +152,7 @@ class Recipe:
     @property
     def validates_by_function(self) -> bool:
         """Whether the validation score is a real number from a formula, where the others count errors."""
-        return self.validation == "scel" or ":" in self.validation
+        return self.validation in ("scel", "loss") or ":" in self.validation
 
     @property
     def counts_rows(self) -> bool:
@@ -150,8 +190,9 @@ class Recipe:
 
     def loss_weights(self, n_classes: int) -> tuple[float, float]:
         """The weights of the mean ordinary loss and the mean complementary loss (Eq. 16)."""
-        factor = n_classes - 1 if self.class_factor and self.method.unbiased else 1
-        return self.loss_scale * self.alpha, self.loss_scale * (1 - self.alpha) * factor
+        has_factor = self.class_factor and self.method.unbiased
+        ordinary, complementary = term_weights(self.alpha, n_classes if has_factor else 2)  # K-1 is then 1
+        return self.loss_scale * ordinary, self.loss_scale * complementary
 
     @property
     def validation_form(self) -> str:

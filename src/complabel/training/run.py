@@ -30,7 +30,8 @@ class Run:
             self.model, feed.inputs, problem.n_classes, context, name, None, method.decode
         )
         self._scorer.outputs(feed.x[:2])  # which checks the model, and gives lazy layers their sizes
-        self.training = TrainingSet(feed.view, feed.ruled_out, context, problem.streams("method"), self.model)
+        rows = feed.view if isinstance(feed.x, torch.Tensor) else problem.train.x
+        self.training = TrainingSet(rows, feed.ruled_out, context, problem.streams("method"), self.model)
         self.objective = method.objective(self.training)
         if method.predicts:
             self._scorer = replace(
@@ -48,7 +49,7 @@ class Run:
         self.optimiser, self.schedule = make_optimiser(recipe, decays)
 
         self.step, self.losses = 0, torch.zeros(recipe.steps, device=device)
-        self.validations: dict[int, float] = {}  # by step, without the constants of Eqs. 8 and 15
+        self.validations: dict[int, float] = {}  # by step
         self.best_step, self.best = 0, self._scorer
         self._shown = 0
 

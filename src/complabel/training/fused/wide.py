@@ -1,4 +1,4 @@
-"""Kernels for one wide hidden layer. The torch engine calls them, and leaves only the loss to torch.
+"""Kernels for one wide hidden layer. The stacked engine calls them, and leaves only the loss to torch.
 
 Every matrix has a column for each hidden unit. Dead units pad it to whole blocks, and one more vector keeps
 its rows from competing for the same places in the cache.
@@ -13,9 +13,9 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy import ndarray
 
-from complabel.training.fused_engine.compiling import inlined, kernel
-from complabel.training.fused_engine.descent import adam_step
-from complabel.training.fused_engine.simd import (
+from complabel.training.fused.compiling import inlined, kernel
+from complabel.training.fused.descent import adam_step
+from complabel.training.fused.simd import (
     LANES,
     Vector,
     fma,

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from complabel.training.fused_engine.compiling import inlined, kernel, outlined
-from complabel.training.fused_engine.layers import (
+from complabel.training.fused.compiling import inlined, kernel, outlined
+from complabel.training.fused.layers import (
     LINEAR,
     Shape,
     Transposed,
@@ -18,7 +18,7 @@ from complabel.training.fused_engine.layers import (
     output_layer,
     take_rows,
 )
-from complabel.training.fused_engine.simd import (
+from complabel.training.fused.simd import (
     LANES,
     Vector,
     fma,
@@ -30,7 +30,7 @@ from complabel.training.fused_engine.simd import (
     store,
     total,
 )
-from complabel.training.fused_engine.slopes import LABEL, LOG_LIKELIHOODS, loss_slopes
+from complabel.training.fused.slopes import LABEL, LOG_LIKELIHOODS, loss_slopes
 
 OFFSET_INPUT = 8  # a power of two, and about the length of the common values, which keeps brackets tight
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from complabel.training.fused_engine.compiling import inlined, outlined
-from complabel.training.fused_engine.simd import (
+from complabel.training.fused.compiling import inlined, outlined
+from complabel.training.fused.simd import (
     LANES,
     Vector,
     any_nonzero,

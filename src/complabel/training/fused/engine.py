@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from complabel.training.fused_engine.descent import Layer, descend
-from complabel.training.fused_engine.packing import Packing
-from complabel.training.fused_engine.search import PROBE_EVERY, Best, StepSearch
-from complabel.training.fused_engine.slopes import FORM_CODES, LOSS_CODES
+from complabel.training.fused.descent import Layer, descend
+from complabel.training.fused.packing import Packing
+from complabel.training.fused.search import PROBE_EVERY, Best, StepSearch
+from complabel.training.fused.slopes import FORM_CODES, LOSS_CODES
 from complabel.training.networks import Network
 from complabel.training.problem import Outcome, Problem
 from complabel.training.recipe import Recipe

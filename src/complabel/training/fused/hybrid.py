@@ -1,4 +1,4 @@
-"""The fused engine for a loss that it has no slopes for: torch supplies those, for all runs at once.
+"""The fused engine's mode for a loss that it has no slopes for: torch supplies those, for all runs at once.
 
 The trials of a job advance in step. Products, Adam and validation stay in the fused engine's kernels.
 """
@@ -13,36 +13,26 @@ from torch import Tensor
 
 from complabel.methods.adapters import LoadedMethod, Risk
 from complabel.methods.context import Context
-from complabel.training.fused_engine.descent import advance
-from complabel.training.fused_engine.engine import FusedTrial, chunk_length
-from complabel.training.fused_engine.packing import Packing, aligned_zeros
+from complabel.training.engines import Unbatchable
+from complabel.training.fused.descent import advance
+from complabel.training.fused.engine import FusedTrial, chunk_length
+from complabel.training.fused.packing import Packing, aligned_zeros
 from complabel.training.problem import Outcome, Problem
 from complabel.training.recipe import Recipe
-from complabel.training.torch_engine.engine import train_singly
-from complabel.training.torch_engine.stack_loss import StackLoss, Unbatchable, is_probed, require_no_draws
+from complabel.training.stacked.loss import MeanLosses, StackLoss, is_probed, require_no_draws
 from complabel.util.user_code import seeded
 
 SMALLEST_SLOPE = 1e-24  # smaller ones would make subnormal products, on which processors are very slow
 
 
 def train_hybrid(recipe: Recipe, problems: Sequence[Problem]) -> list[list[Outcome | None]]:
-    """Train problems of one size, as a job's are."""
-    method = LoadedMethod(recipe.method, recipe.loss, dict(recipe.options))
-    try:
-        return _train_together(recipe, method, problems)
-    except Unbatchable as cause:
-        return train_singly(recipe, problems, cause)
-
-
-def _train_together(
-    recipe: Recipe, method: LoadedMethod, problems: Sequence[Problem]
-) -> list[list[Outcome | None]]:
+    method = LoadedMethod.of(recipe)
     plain = StackLoss(recipe, method, problems, "cpu")
     loss = MappedLoss(recipe, method, problems, "cpu") if method.is_own else plain
     chunk = chunk_length(recipe, Packing(recipe, problems[0]).bytes_a_step, len(problems))
     trials = [FusedTrial(recipe, problem, chunk) for problem in problems]
     scores, slopes = _share_scores(trials)
-    means = _MeanLosses(recipe, scores.shape[:2])
+    means = MeanLosses(recipe, bool(problems[0].watch))
     with seeded(0) as has_drawn:
         for done in range(0, recipe.steps, chunk):
             chunks = [trial.next_chunk() for trial in trials]
@@ -52,10 +42,10 @@ def _train_together(
                     advance(at, *arguments)
                 step, (values, gradient) = done + at + 1, _with_slopes(loss, scores, named)
                 require_no_draws(has_drawn, step, recipe)
-                if loss is not plain and (is_probed(step) or step == recipe.steps):
+                if loss is not plain and is_probed(step, recipe):
                     _require_equal((values, gradient), _with_slopes(plain, scores, named))
                 slopes.copy_(gradient.hardshrink(SMALLEST_SLOPE))
-                means.add(step, values.numpy())
+                means.add(step, values)
             for at, (trial, arguments) in enumerate(zip(trials, chunks, strict=True)):
                 advance(len(trial.rows), *arguments)
                 trial.end_chunk(losses={step: mean[at].tolist() for step, mean in means.curve.items()})
@@ -71,7 +61,7 @@ def _train_together(
 def _with_slopes(loss: StackLoss, scores: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
     """Return each run's loss and its slopes. Runs share no score, so those of the sum are each run's own."""
     leaf = scores.clone().requires_grad_()
-    values = loss.of_scores(leaf, labels, loss.n_true)
+    values = loss(leaf, labels)
     return values.detach(), torch.autograd.grad(values.sum(), leaf, materialize_grads=True)[0]
 
 
@@ -95,32 +85,14 @@ def _share_scores(trials: Sequence[FusedTrial]) -> list[Tensor]:
     return list(torch.from_numpy(shared)[:, :, : runs[0] * runs[1], : batch.size].unflatten(2, runs).mT)
 
 
-class _MeanLosses:
-    """Each run's mean loss over the last tenth of the steps, and between the points of a learning curve."""
-
-    def __init__(self, recipe: Recipe, runs: Sequence[int]) -> None:
-        self.points, self.steps, self.last_tenth = recipe.curve_steps(), recipe.steps, recipe.steps * 9 // 10
-        self.final, self.recent = np.zeros(runs), np.zeros(runs)
-        self.curve: dict[int, np.ndarray] = {}
-
-    @np.errstate(invalid="ignore")  # a diverged run
-    def add(self, step: int, values: np.ndarray) -> None:
-        self.recent += values
-        if step > self.last_tenth:
-            self.final += values / (self.steps - self.last_tenth)
-        if step in self.points:
-            self.curve[step] = self.recent / (step - max(self.curve, default=0))
-            self.recent[:] = 0
-
-
 class MappedLoss(StackLoss):
     """Calls a user's function, written for one batch, on all runs at once, for as long as torch can."""
 
     can_map = True
 
-    def _of_runs(self, risk: Risk, scores: Tensor, labels: Tensor) -> Tensor:
+    def _apply(self, risk: Risk, scores: Tensor, labels: Tensor) -> Tensor:
         if not self.can_map:
-            return super()._of_runs(risk, scores, labels)
+            return super()._apply(risk, scores, labels)
 
         def of_trial(runs: Tensor, named: Tensor, *context: Tensor) -> Tensor:
             return torch.vmap(lambda run: risk(run, named, Context(*context)))(runs)
@@ -133,7 +105,7 @@ class MappedLoss(StackLoss):
             cause = "its result has no gradient there"
         except Exception as error:  # a fault of the function itself is raised again below
             cause = str(error).partition("\n")[0].partition(". ")[0]
-        values, self.can_map = super()._of_runs(risk, scores, labels), False
+        values, self.can_map = super()._apply(risk, scores, labels), False
         print(
             f"{self.method.spec.name} is called for one run at a time, which is slower, "
             f"because torch.vmap cannot batch it: {cause}",

@@ -8,9 +8,9 @@ Distances are widened by more than float32 rounding can add, so the bounds hold 
 import numpy as np
 from numpy import ndarray
 
-from complabel.training.fused_engine.compiling import inlined, kernel
-from complabel.training.fused_engine.counting import LENGTH, Holdout, Tile, row_costs
-from complabel.training.fused_engine.layers import (
+from complabel.training.fused.compiling import inlined, kernel
+from complabel.training.fused.counting import LENGTH, Holdout, Tile, row_costs
+from complabel.training.fused.layers import (
     LINEAR,
     TILE,
     Shape,
@@ -19,8 +19,8 @@ from complabel.training.fused_engine.layers import (
     take_rows,
     transpose,
 )
-from complabel.training.fused_engine.simd import LANES, fma, if_equal, load, maximum, splat, store, total
-from complabel.training.fused_engine.slopes import LABEL, SIGN
+from complabel.training.fused.simd import LANES, fma, if_equal, load, maximum, splat, store, total
+from complabel.training.fused.slopes import LABEL, SIGN
 
 LOW, MIDDLE, HIGH = range(3)
 

@@ -1,4 +1,4 @@
-"""Many runs as one model. Scores are [trial, candidate, row, class]; runs never share a parameter."""
+"""Many runs as one model, and its optimiser. Scores are [trial, candidate, row, class]."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -8,15 +8,65 @@ import torch
 from torch import Tensor
 
 from complabel.training.networks import Network
+from complabel.training.optimisers import make_optimiser
 from complabel.training.problem import Problem, Scorer
 from complabel.training.recipe import Recipe
-from complabel.training.torch_engine.adam import Adam, TorchOptimiser
+
+SMALLEST_WEIGHT, SMALLEST_MEAN = 1e-12, 1e-20  # below these lie subnormal products, which slow a CPU badly
+
+
+def adam_settings(recipe: Recipe, step: int) -> tuple[float, float, float, float]:
+    """The rate, both betas and epsilon, with the corrections of Adam's bias folded in."""
+    beta1, beta2 = map(float, recipe.betas)
+    root = (1 - beta2**step) ** 0.5
+    rate = recipe.learning_rate * root / (1 - beta1**step)
+    return rate, beta1, beta2, recipe.epsilon * root
+
+
+class TorchOptimiser:
+    """For a stack with one decay."""
+
+    def __init__(self, recipe: Recipe, parameters: list[Tensor], decays: list[Tensor]) -> None:
+        self.parameters, self.variances = parameters, list[Tensor]()
+        self.optimiser, self.schedule = make_optimiser(
+            recipe, zip(parameters, map(float, decays), strict=True)
+        )
+
+    def update(self, step: int, gradients: Sequence[Tensor]) -> None:
+        for parameter, gradient in zip(self.parameters, gradients, strict=True):
+            parameter.grad = gradient
+        self.optimiser.step()
+        if self.schedule:
+            self.schedule.step()
+
+
+class Adam:
+    """As torch.optim.Adam, which cannot give each run of a stacked tensor its own decay."""
+
+    def __init__(self, recipe: Recipe, parameters: list[Tensor], decays: list[Tensor]) -> None:
+        self.recipe, self.parameters, self.decays = recipe, parameters, decays
+        self.means = [torch.zeros_like(each) for each in parameters]
+        self.variances = [torch.zeros_like(each) for each in parameters]
+
+    def update(self, step: int, gradients: Sequence[Tensor]) -> None:
+        settings = adam_settings(self.recipe, step)
+        for index, gradient in enumerate(gradients):
+            self._move(index, gradient, *settings)
+
+    def _move(
+        self, index: int, gradient: Tensor, rate: float, beta1: float, beta2: float, epsilon: float
+    ) -> None:
+        parameter, mean, variance = self.parameters[index], self.means[index], self.variances[index]
+        gradient = torch.addcmul(gradient, self.decays[index], parameter)
+        torch.hardshrink(mean.lerp_(gradient, 1 - beta1), SMALLEST_MEAN, out=mean)
+        variance.mul_(beta2).addcmul_(gradient, gradient, value=1 - beta2)
+        parameter.addcdiv_(mean, variance.sqrt().add_(epsilon), value=-rate)
+        torch.hardshrink(parameter, SMALLEST_WEIGHT, out=parameter)
 
 
 class Stack(ABC):
     state: list[Tensor]  # all that a step's model consists of
     checked: list[Tensor]  # a run has diverged unless these are finite
-    optimiser: Adam | TorchOptimiser
 
     @abstractmethod
     def scores(self, x: Tensor, training: bool) -> Tensor:
@@ -25,28 +75,13 @@ class Stack(ABC):
     @abstractmethod
     def scorer(self, state: list[Tensor], trial: int, candidate: int) -> Scorer: ...
 
-    def per_run(self, tensor: Tensor) -> Tensor:
-        """A view of one of `state` as [trial, candidate, value]."""
-        return tensor.flatten(2)
-
-    def forward(self, x: Tensor) -> Tensor:
-        """In a stack of one run: its model, from rows [n, d] to scores [n, K]."""
-        return self.scores(x[None], training=torch.is_grad_enabled())[0, 0]
-
     def laid_out(self, x: Tensor) -> Tensor:
         """Rows that are scored again and again, in the order in memory that is fastest for that."""
         return x.mT.contiguous().mT
 
+    @abstractmethod
     def descend(self, losses: Tensor, step: int) -> None:
         """Take one step. Runs share no parameter, so the gradient of their sum is each run's own."""
-        gradients = torch.autograd.grad(losses.sum(), self.optimiser.parameters, materialize_grads=True)
-        with torch.no_grad():
-            self.optimiser.update(step, gradients)
-
-    def _optimise(self, recipe: Recipe, parameters: list[Tensor], decays: list[Tensor]) -> None:
-        """Each decay broadcasts against its parameter."""
-        self.optimiser = (Adam if recipe.has_plain_adam else TorchOptimiser)(recipe, parameters, decays)
-        self.checked = parameters + self.optimiser.variances
 
 
 class NetworkStack(Stack):
@@ -63,7 +98,8 @@ class NetworkStack(Stack):
             of_runs.view(1, -1, *[1] * (parameter.ndim - 2)) * (recipe.decay_biases or parameter.ndim > 3)
             for parameter in self.state
         ]
-        self._optimise(recipe, self.state, decays)
+        self.optimiser = (Adam if recipe.has_plain_adam else TorchOptimiser)(recipe, self.state, decays)
+        self.checked = self.state + self.optimiser.variances
 
     def scores(self, x: Tensor, training: bool) -> Tensor:
         # Rows stay the fastest axis in memory: a layer of three units is too narrow to vectorise.
@@ -84,3 +120,8 @@ class NetworkStack(Stack):
     def scorer(self, state: list[Tensor], trial: int, candidate: int) -> Scorer:
         arrays = (tensor[trial, candidate].detach().cpu().numpy().copy() for tensor in state)
         return Network(self.architecture, tuple(arrays))
+
+    def descend(self, losses: Tensor, step: int) -> None:
+        gradients = torch.autograd.grad(losses.sum(), self.state, materialize_grads=True)
+        with torch.no_grad():
+            self.optimiser.update(step, gradients)

@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from complabel.training.fused_engine.brackets import LOW, MIDDLE, bracket
-from complabel.training.fused_engine.counting import GROUP, LENGTH, Holdout, Tile, count
-from complabel.training.fused_engine.descent import Layer
-from complabel.training.fused_engine.layers import TILE
-from complabel.training.fused_engine.packing import Packing, aligned_zeros, round_up
-from complabel.training.fused_engine.slopes import FORM_CODES, HITS, LABEL, SIGN
+from complabel.training.fused.brackets import LOW, MIDDLE, bracket
+from complabel.training.fused.counting import GROUP, LENGTH, Holdout, Tile, count
+from complabel.training.fused.descent import Layer
+from complabel.training.fused.layers import TILE
+from complabel.training.fused.packing import Packing, aligned_zeros, round_up
+from complabel.training.fused.slopes import FORM_CODES, HITS, LABEL, SIGN
 from complabel.training.problem import Problem, Tally
 
 PROBE_EVERY = 64

@@ -6,12 +6,14 @@ added is left out of the JSON while it has its default.
 
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+from annotated_types import Gt, Lt
 
 from complabel.data.catalogue import Facts
 from complabel.errors import KeyFault
 from complabel.labels.model import UNIFORM, LabelModel
-from complabel.training.choice import ChosenEngine
+from complabel.training.engines import ChosenEngine
 from complabel.training.recipe import Architecture, Recipe
 from complabel.util.digests import key_of
 from complabel.util.image_shapes import Shape
@@ -28,13 +30,13 @@ class SplitSpec:
     classes: tuple[str, ...] | None  # None is all of them
     train: int | tuple[int, ...] | None  # rows a class, or of each, with the validation rows; None is all
     test: int | None
-    standardise: str
+    standardise: Literal["features", "rows", "unit", "none", "file", "range"]
     trials: tuple[int, ...]
     code: str  # the version of the numerics
     test_share: float | None = None  # of all rows, whatever their class
     given: str = ""  # the data brings its labels: a "single" one or "several" a row
-    sample: str = "each-trial"
-    label_draw: str = "each-trial"
+    sample: Literal["each-trial", "once", "first"] = "each-trial"
+    label_draw: Literal["each-trial", "once"] = "each-trial"
     shape: Shape = ()  # of a row, where the job takes the rows as images
 
     @property
@@ -58,7 +60,7 @@ class JobSpec:
     split: SplitSpec
     ordinary: int  # training rows a class that keep their true label
     recipe: Recipe
-    validation_fraction: float
+    validation_fraction: Annotated[float, Gt(0), Lt(1)]  # or 0, where nothing is selected
     initialiser: Literal["normal", "uniform"]
     engine: ChosenEngine
     device: str
@@ -88,6 +90,15 @@ class JobSpec:
         of_trials = (replace(self, split=replace(self.split, trials=(trial,))) for trial in self.split.trials)
         return [each.with_decays((decay,)) for each in of_trials for decay in self.recipe.weight_decays]
 
+    def flat(self) -> dict[str, Any]:
+        """List the fields of all its parts, and the options of its method, model and draw, by name."""
+        parts = self, self.split, self.label_model, self.recipe, self.recipe.model
+        found = {field.name: getattr(part, field.name) for part in parts for field in fields(part)}
+        options = dict([*self.recipe.model.options, *self.recipe.options, *found.pop("draw_options")])
+        found["model_options"] = tuple(key for key, _ in found.pop("options"))
+        options = {f"option {name}" if name in found else name: value for name, value in options.items()}
+        return options | {name: value for name, value in found.items() if not is_dataclass(value)}
+
     def to_json(self) -> dict[str, Any]:
         return _to_json(self)
 
@@ -103,6 +114,26 @@ class JobSpec:
         return cls(**{**_with_tuples(stored), **parts})
 
 
+# The fields that the configuration sets under `training`, with their types.
+_OF_METHOD_OR_MODEL = {
+    "model",
+    "weight_decays",
+    "risk",
+    "loss",
+    "alpha",
+    "takes_masks",
+    "options",
+    "anneal_over",
+}
+_OF_SPLIT_OR_JOB = {"standardise", "sample", "label_draw", "validation_fraction", "initialiser"}
+TRAINING_KEYS = {
+    **{field.name: field.type for field in fields(Recipe) if field.name not in _OF_METHOD_OR_MODEL},
+    **{
+        field.name: field.type
+        for field in (*fields(SplitSpec), *fields(JobSpec))
+        if field.name in _OF_SPLIT_OR_JOB
+    },
+}
 # How many of its first fields each part had in the released keys. Those are always written.
 _RELEASED_FIELDS = {JobSpec: 10, SplitSpec: 9, Recipe: 20, Architecture: 3, LabelModel: 4}
 

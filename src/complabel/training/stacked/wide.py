@@ -7,15 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from complabel.training.fused_engine import wide
-from complabel.training.fused_engine.packing import aligned_zeros, round_up
-from complabel.training.fused_engine.simd import LANES
-from complabel.training.networks import Network
+from complabel.training.fused import wide
+from complabel.training.fused.packing import aligned_zeros, round_up
+from complabel.training.fused.simd import LANES
+from complabel.training.networks import Network, common_values
 from complabel.training.problem import Problem, Scorer
 from complabel.training.recipe import Recipe
-from complabel.training.scaling import common_values
-from complabel.training.torch_engine.adam import adam_settings
-from complabel.training.torch_engine.stacks import Stack
+from complabel.training.stacked.stacks import Stack, adam_settings
 
 ROWS = 256  # scored at a time where no step follows, so that their hidden values stay in the cache
 
@@ -23,7 +21,7 @@ ROWS = 256  # scored at a time where no step follows, so that their hidden value
 class WideStack(Stack):
     """`state` is both layers' weights and biases, [trial, candidate, ...], laid out as in the kernels."""
 
-    def __init__(self, recipe: Recipe, problems: Sequence[Problem]) -> None:
+    def __init__(self, recipe: Recipe, problems: Sequence[Problem], device: str) -> None:
         self.recipe, self.units, self.n_classes = recipe, recipe.model.hidden, problems[0].n_classes
         self.shape = len(problems), len(recipe.weight_decays)
         self.dropouts = [problem.dropout(recipe.dropout) for problem in problems]
@@ -49,32 +47,24 @@ class WideStack(Stack):
                 self.models[run] = wide.Perceptron(
                     first, biases, second, last, common, offset, skips=found is not None
                 )
-        self.calls: list[tuple[np.ndarray, Tensor]] = []  # the rows and scores of this step's forward passes
-        self.used = 0  # rows of `hidden` that they fill
         self.hidden = _zeros(*self.shape, 0, units)
 
     def scores(self, x: Tensor, training: bool) -> Tensor:
-        rows = x.numpy()
-        return self._recorded(rows, self._scores(rows, training), training)
-
-    def forward(self, x: Tensor) -> Tensor:
-        rows, training = x.numpy()[None], torch.is_grad_enabled()
-        return self._recorded(rows, self._scores(rows, training)[0, 0], training)
+        scores = torch.from_numpy(self._scores(x.numpy(), training))
+        if training:  # autograd starts at the scores, and `descend` carries their slopes on
+            self.batch = np.ascontiguousarray(x.numpy()), scores.requires_grad_()
+        return scores
 
     def laid_out(self, x: Tensor) -> Tensor:
         return x
 
     def descend(self, losses: Tensor, step: int) -> None:
-        rows, scores = zip(*self.calls, strict=True)
-        loss = losses.sum() if len(self.models) > 1 else losses
-        of_calls = torch.autograd.grad(loss, scores, materialize_grads=True)
-        slopes = _joined([each.numpy().reshape(*self.shape, -1, self.n_classes) for each in of_calls])
-        x, adam, kept = _joined(rows), adam_settings(self.recipe, step), 1 / (1 - self.recipe.dropout)
+        (x, scores), adam, kept = self.batch, adam_settings(self.recipe, step), 1 / (1 - self.recipe.dropout)
+        slopes = np.ascontiguousarray(torch.autograd.grad(losses.sum(), scores, materialize_grads=True)[0])
         for run, model in self.models.items():
-            hidden = self.hidden[run][: self.used]
+            hidden = self.hidden[run][: x.shape[1]]
             wide.descend_second(model, hidden, slopes[run], kept, adam, self.work)
             wide.descend_first(model, x[run[0]], hidden, adam, self.work)
-        self.calls, self.used = [], 0
 
     def scorer(self, state: list[Tensor], trial: int, candidate: int) -> Scorer:
         views = self._parameters([each.numpy() for each in state], (trial, candidate))
@@ -88,14 +78,14 @@ class WideStack(Stack):
     def _scores(self, x: np.ndarray, training: bool) -> np.ndarray:
         n_rows = x.shape[1]
         size = max(n_rows, 1) if training else ROWS
-        if self.used + size > self.hidden.shape[2]:
-            self._make_room(self.used + size)
+        if size > self.hidden.shape[2]:
+            self._make_room(size)
         scores = np.empty((*self.shape, n_rows, self.n_classes), np.float32)
         for trial, start in product(range(len(x)), range(0, n_rows, size)):
             rows, dropout = np.ascontiguousarray(x[trial, start : start + size]), self.dropouts[trial]
             factors = dropout(n_rows, self.units) if training and dropout else None
             for run in product([trial], range(self.shape[1])):
-                model, hidden = self.models[run], self.hidden[run][self.used : self.used + len(rows)]
+                model, hidden = self.models[run], self.hidden[run][: len(rows)]
                 wide.hidden_layer(model, rows, self.work, hidden)
                 if factors is not None:
                     hidden[:, : self.units] *= factors
@@ -104,17 +94,8 @@ class WideStack(Stack):
                 )
         return scores
 
-    def _recorded(self, x: np.ndarray, scores: np.ndarray, training: bool) -> Tensor:
-        """Autograd starts at the scores, and `descend` carries their slopes on."""
-        tensor = torch.from_numpy(scores)
-        if training:
-            self.calls.append((x, tensor.requires_grad_()))
-            self.used += x.shape[1]
-        return tensor
-
     def _make_room(self, rows: int) -> None:
-        before, self.hidden = self.hidden, _zeros(*self.shape, rows, self.units)
-        self.hidden[:, :, : before.shape[2]] = before
+        self.hidden = _zeros(*self.shape, rows, self.units)
         self.work = wide.Scratch(
             band=_zeros(rows, wide.BAND, multiple=LANES),
             marks=np.zeros(max(rows, wide.BAND), np.uint64),
@@ -128,7 +109,3 @@ class WideStack(Stack):
 def _zeros(*shape: int, multiple: int = wide.BLOCK) -> np.ndarray:
     """With columns padded as the kernels need."""
     return aligned_zeros(*shape[:-1], round_up(shape[-1], multiple) + LANES)
-
-
-def _joined(arrays: Sequence[np.ndarray]) -> np.ndarray:
-    return np.ascontiguousarray(np.concatenate(arrays, -2) if len(arrays) > 1 else arrays[0])

@@ -5,15 +5,14 @@ import math
 import numpy as np
 
 from complabel.labels.transitions import LOG_OF_ZERO, transition_matrix
-from complabel.training.choice import MANY_FEATURES
-from complabel.training.fused_engine.descent import OFFSET_INPUT, Layer, Workspace, set_offsets
-from complabel.training.fused_engine.layers import LINEAR, TILE, Shape, Transposed
-from complabel.training.fused_engine.simd import LANES
-from complabel.training.fused_engine.slopes import FORM_CODES, FORWARD, LOG_LIKELIHOODS, SIGN, WEIGHT
-from complabel.training.networks import Network
+from complabel.training.engines import MANY_FEATURES
+from complabel.training.fused.descent import OFFSET_INPUT, Layer, Workspace, set_offsets
+from complabel.training.fused.layers import LINEAR, TILE, Shape, Transposed
+from complabel.training.fused.simd import LANES
+from complabel.training.fused.slopes import FORM_CODES, FORWARD, LOG_LIKELIHOODS, SIGN, WEIGHT
+from complabel.training.networks import SAMPLE, Network, common_values
 from complabel.training.problem import Problem
 from complabel.training.recipe import Recipe
-from complabel.training.scaling import SAMPLE, common_values
 
 
 def round_up(size: int, multiple: int = LANES) -> int:

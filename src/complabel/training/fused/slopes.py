@@ -8,9 +8,9 @@ from math import inf, log
 
 from numpy import ndarray
 
-from complabel.training.fused_engine.compiling import inlined
-from complabel.training.fused_engine.layers import score_of_label
-from complabel.training.fused_engine.simd import (
+from complabel.training.fused.compiling import inlined
+from complabel.training.fused.layers import score_of_label
+from complabel.training.fused.simd import (
     LANES,
     Vector,
     fma,

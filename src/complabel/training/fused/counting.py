@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from numpy import ndarray
 
-from complabel.training.fused_engine.compiling import inlined, kernel
-from complabel.training.fused_engine.layers import (
+from complabel.training.fused.compiling import inlined, kernel
+from complabel.training.fused.layers import (
     BAND,
     LINEAR,
     TILE,
@@ -18,7 +18,7 @@ from complabel.training.fused_engine.layers import (
     take_rows,
     transpose,
 )
-from complabel.training.fused_engine.simd import (
+from complabel.training.fused.simd import (
     LANES,
     Vector,
     fma,
@@ -31,7 +31,7 @@ from complabel.training.fused_engine.simd import (
     store,
     total,
 )
-from complabel.training.fused_engine.slopes import HITS, LABEL, OVA, PC, SIGN
+from complabel.training.fused.slopes import HITS, LABEL, OVA, PC, SIGN
 
 LENGTH = 2  # beside LABEL and SIGN in a holdout's targets
 GROUP = BAND  # steps a product: so many networks of any width fill whole bands
