@@ -13,7 +13,7 @@ import pandas as pd
 
 from benchmarks.paper_cells import load_dataset
 from complabel import ComplementaryClassifier, uniform_complementary_labels
-from complabel.util.seeds import stream
+from complabel.seeds import stream
 
 MOST_TRAINING_ROWS, MOST_TEST_ROWS = 6000, 4000
 TABLES = ("hpc", "storms", "diamonds")

@@ -15,7 +15,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline
 
 from complabel import ComplementaryClassifier, cli, load_model
-from complabel.util.seeds import stream
+from complabel.seeds import stream
 
 TRAINING_ROWS, DRAWS = 6000, 3
 # The components of a truncated SVD, if any, and the model. Each has the plain likelihood as its loss.

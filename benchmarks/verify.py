@@ -10,7 +10,7 @@ from benchmarks.paper_cells import ROOT, Name, load_rows, paper_specs
 from complabel.errors import ComplabelError
 from complabel.experiments.records import Record, Run, read_record
 from complabel.experiments.runs import train_job
-from complabel.report.contents import READINGS
+from complabel.reproduction.contents import READINGS
 from complabel.results.reference import read_tables
 from complabel.results.selection import Candidate, select
 

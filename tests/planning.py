@@ -12,11 +12,11 @@ from complabel.data import store
 from complabel.experiments.labelling import rows_and_labels
 from complabel.experiments.plan import Plan
 from complabel.experiments.runs import run_job
-from complabel.report.evidence import flattened
-from complabel.report.variants import changes
+from complabel.files import write_text
+from complabel.reproduction.evidence import flattened
+from complabel.reproduction.variants import changes
 from complabel.results.describe import check_tables, table_of
 from complabel.results.summary import summarise
-from complabel.util.files import write_text
 
 
 def plan_of(*overrides):

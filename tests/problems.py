@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 
 from complabel.labels.draws import uniform_complementary_labels
+from complabel.seeds import stream
 from complabel.training.problem import make_problem
 from complabel.training.recipe import Architecture
-from complabel.util.seeds import stream
 
 MODELS = {"linear": Architecture(), "d-3-1": Architecture(3, per_class=True), "d-3-K": Architecture(3)}
 SPARSE = {"dim": 530, "in_use": np.geomspace(0.5, 0.001, 530), "spread": 0.3}  # so that zeros are skipped

@@ -9,9 +9,9 @@ import yaml
 import complabel
 from complabel.config import schema
 from complabel.experiments.records import read_record
-from complabel.report.docs import methods_table
+from complabel.limits import Limits
+from complabel.reproduction.docs import methods_table
 from complabel.results.summary import choices
-from complabel.util.limits import Limits
 from examples import example, own_method_example, text_of
 from planning import plan_of, trained
 from running import ROOT, jobs_to_train, snakemake, tables, tiny_config

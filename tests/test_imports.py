@@ -6,22 +6,20 @@ import sys
 
 import pytest
 
-from complabel.util.digests import PACKAGE
+from complabel.keys import PACKAGE
 from running import ROOT
 
 # A folder may import only from the layers before its own.
 LAYERS = [
-    {"errors"},
-    {"util"},
-    {"labels"},
-    {"paper", "data"},
+    {"errors", "files", "keys", "seeds", "arrays", "user_code", "limits", "sections"},
+    {"labels", "paper"},
     {"methods"},
-    {"config"},
-    {"training"},
-    {"estimator", "experiments"},
+    {"training", "tables"},
+    {"data", "estimate"},
+    {"config", "classifier"},
+    {"experiments"},
     {"results"},
-    {"figures"},
-    {"report"},
+    {"reproduction"},
     {"pipeline"},
     {"cli"},
 ]
@@ -46,7 +44,7 @@ def test_imports_run_one_way(folder):
     [
         (["pipeline.wiring"], {"torch", "numba", "numpy"}),
         (
-            ["experiments.runs", "training.fused_engine.engine", "pipeline.training_stages"],
+            ["experiments.runs", "training.fused.engine", "pipeline.training_stages"],
             {"torch", "pandas", "pydantic"},
         ),
     ],
@@ -58,19 +56,13 @@ def test_planning_and_fused_jobs_stay_light(modules, heavy):
     assert not heavy & set(loaded)
 
 
-def test_the_classifier_predicts_without_torch():
-    script = """
-import sys
-import complabel.estimator.choices
-assert "numpy" not in sys.modules, "choices"
-import numpy as np
-from complabel import ComplementaryClassifier
-from complabel.training.networks import Architecture, initial_network
-model = ComplementaryClassifier()
-model.classes_, model.centre_, model.scale_ = np.arange(3), np.zeros(2), np.ones(2)
-model.network_ = initial_network(Architecture(), 2, 3, np.random.default_rng(0))
-model.score(np.eye(2), model.predict(np.eye(2)))
-assert not {"torch", "numba"} & set(sys.modules), "predicting"
-"""
-    done = subprocess.run([sys.executable, "-c", script], cwd=ROOT / "src", capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+def test_the_default_mix_trains_without_numba_and_predicts_without_torch(tmp_path):
+    start = "import pickle, sys, complabel, sklearn.datasets as sets; X, y = sets.load_wine(return_X_y=True)"
+    fit = "model = complabel.ComplementaryClassifier(steps=20, random_state=0).fit(X, (y + 1) % 3)"
+    scripts = {
+        "numba": f"{fit}; assert len(model.learners_) == 3; open('model', 'wb').write(pickle.dumps(model))",
+        "torch": "pickle.loads(open('model', 'rb').read()).predict(X)",
+    }
+    for unwanted, script in scripts.items():
+        code = f"{start}; {script}; assert {unwanted!r} not in sys.modules"
+        subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)

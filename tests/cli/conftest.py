@@ -54,7 +54,7 @@ def shell(tmp_path, monkeypatch, capsys):
     """The folder starts with pets.model, saved in format 1, and pets.csv, which it has not seen."""
     shutil.copytree(FIXTURES, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("complabel.util.progress.DELAY_SECONDS", 600)
+    monkeypatch.setattr("complabel.tables.progress.DELAY_SECONDS", 600)
     return Shell(capsys)
 
 

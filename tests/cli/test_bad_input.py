@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from complabel import limits
 from complabel.cli import main
-from complabel.util import limits
 
 GOOD = "x,y,not\n" + "".join(f"{at}.5,{at % 7},{'abc'[at % 3]}\n" for at in range(60))  # rows 2 to 61
 BOTH = "x,is,not\n1,a,b\n2,,c\n"

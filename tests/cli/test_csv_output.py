@@ -5,7 +5,7 @@ import io
 
 import pytest
 
-from complabel.util.csv_output import csv_text, guarded, unguarded
+from complabel.files import csv_text, guarded, unguarded
 
 
 @pytest.mark.parametrize(

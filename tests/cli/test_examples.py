@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_digits
 
+from complabel.classifier.choices import DEFAULTS
 from complabel.cli.command import _parser, main
-from complabel.estimator.choices import DEFAULTS
 from examples import example
 from running import MIRROR, ROOT, needs_mirror
 

@@ -9,9 +9,9 @@ import pytest
 from scipy.sparse import issparse
 
 from complabel import ComplabelError, fit_table, load_model, save_model
-from complabel.data.tabular.columns import Prose, read_columns, read_numbers
-from complabel.data.tabular.reading import open_table
-from complabel.estimator import encoding
+from complabel.tables import encoding
+from complabel.tables.columns import Prose, read_columns, read_numbers
+from complabel.tables.reading import open_table
 
 DAY = 86_400
 NEW_YEARS_EVE = 20_088 * DAY  # of 2024

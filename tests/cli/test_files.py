@@ -11,8 +11,8 @@ import pyarrow
 import pytest
 from pyarrow import parquet
 
-from complabel.data.tabular.columns import read_columns
-from complabel.data.tabular.reading import open_table
+from complabel.tables.columns import read_columns
+from complabel.tables.reading import open_table
 from running import ROOT
 
 ROWS = [["size", "hue", "not"], [0.1, "Crème", "NA"], [None, "red", "01"], [-1234.25, None, "NA"]]
@@ -79,7 +79,7 @@ def test_two_sheets_that_could_be_meant(shell):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "latin-1"])
 def test_what_shows_only_late_in_a_large_file(tmp_path, monkeypatch, encoding):
-    monkeypatch.setattr("complabel.data.tabular.columns.SAMPLE_FIELDS", 1)
+    monkeypatch.setattr("complabel.tables.columns.SAMPLE_FIELDS", 1)
     text = "a;b;c;not\n" + "1;;;x\n" * 250 + "2,5;7;Crème;y\n"
     (tmp_path / "f").write_bytes(text.encode(encoding))
     (a, b, c), _ = columns_of(tmp_path / "f", 3)

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from complabel import load_model
+from complabel.classifier.choices import MODELS
+from complabel.classifier.table_fit import split
 from complabel.cli import main
-from complabel.estimator.choices import MODELS
-from complabel.estimator.table_fit import split
 
 FIT = "fit train.csv --out my.model --model linear --steps 5 --random"
 
@@ -130,7 +130,7 @@ def test_training_rows_alone_give_no_estimate(shell, blobs):
 
 def test_long_work_shows_progress(shell, blobs, monkeypatch, capsys):
     shell.write("train.csv", blobs(50))
-    monkeypatch.setattr("complabel.util.progress.DELAY_SECONDS", 0)
+    monkeypatch.setattr("complabel.tables.progress.DELAY_SECONDS", 0)
     assert main(f"{FIT} --not not".split()) == 0
     shown = capsys.readouterr().err
     assert "Reading: 100%" in shown and "Training: 100%" in shown

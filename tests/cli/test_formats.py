@@ -10,13 +10,12 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
-from complabel import ComplabelError
-from complabel.data.tabular import lists
-from complabel.data.tabular.classes import Classes, merged, merging_notes
-from complabel.data.tabular.columns import read_columns, read_numbers
-from complabel.data.tabular.ids import looks_like_id
-from complabel.data.tabular.reading import open_table
-from complabel.util import limits
+from complabel import ComplabelError, limits
+from complabel.tables import lists
+from complabel.tables.classes import Classes, merged, merging_notes
+from complabel.tables.columns import read_columns, read_numbers
+from complabel.tables.ids import looks_like_id
+from complabel.tables.reading import open_table
 
 CSV = "size,when,not\n0.1,2020-01-31,Émeu\n,,ox\n0,x,Émeu\n"
 RECORDS = [{"size": 0.1, "when": "2020-01-31", "not": "Émeu"}, {"not": "ox"}]

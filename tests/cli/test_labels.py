@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from classifier.labelling import estimate_accuracy
 from complabel import ComplabelError
-from complabel.data.tabular.answers import AnswerWords
-from complabel.data.tabular.classes import Classes, twin_notes
-from complabel.data.tabular.labelling import LabelColumns, read_labels
-from complabel.data.tabular.reading import open_table
-from estimator.labelling import estimate_accuracy
+from complabel.tables.answers import AnswerWords
+from complabel.tables.classes import Classes, twin_notes
+from complabel.tables.labelling import LabelColumns, read_labels
+from complabel.tables.reading import open_table
 
 EVALUATE = "evaluate pets.model pets.csv --not not"
 PETS = ["cat", "dog", "émeu"]

@@ -116,7 +116,7 @@ def test_every_category_that_recurs_is_used():
 
 
 def test_tied_words_are_cut_in_the_order_of_the_alphabet(monkeypatch):
-    monkeypatch.setattr("complabel.estimator.words.MOST_WORDS", 2)
+    monkeypatch.setattr("complabel.tables.vocabulary.MOST_WORDS", 2)
     model = fit([f"dd cc bb aa only{at}" for at in range(600)])
     (vocabulary,) = (feature.words.vocabulary for feature in model.features)
     assert [vocabulary.find(word) for word in ("aa", "bb", "cc", "dd")] == [0, 1, -1, -1]

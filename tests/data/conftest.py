@@ -9,7 +9,7 @@ import loopback
 from complabel.data import catalogue, download, openml_process, store
 from complabel.data.dataset import Dataset
 from complabel.errors import ComplabelError
-from complabel.util.limits import Limits
+from complabel.limits import Limits
 
 
 @pytest.fixture(autouse=True)

@@ -18,7 +18,7 @@ import pytest
 from complabel.data import catalogue, download, store
 from complabel.data.catalogue import File
 from complabel.data.dataset import Dataset
-from complabel.util.limits import Limits
+from complabel.limits import Limits
 from loopback import WEB_PAGE, cut, dead_hosts, endless, hang_up, redirect, send, stall
 
 TEXT = b"1.5,2,10\n3,-4,2\n5,6,10\n"

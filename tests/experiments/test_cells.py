@@ -14,9 +14,9 @@ from complabel.experiments.runs import train_job
 from complabel.experiments.splits import split_rows
 from complabel.experiments.trials import trial_problem
 from complabel.labels.model import LabelModel
+from complabel.seeds import stream
 from complabel.training.problem import problem_from_rows
 from complabel.training.recipe import Architecture, Recipe
-from complabel.util.seeds import stream
 from planning import plan_of
 from running import TINY
 

@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 import numpy as np
 import pytest
 
+from complabel.arrays import read_arrays
 from complabel.errors import ComplabelError
 from complabel.experiments import costs
 from complabel.experiments.details import runs_in
@@ -17,7 +18,6 @@ from complabel.results.describe import table_of
 from complabel.results.export import export
 from complabel.training import checkpoints
 from complabel.training.feed import Feed
-from complabel.util.arrays import read_arrays
 from planning import dataset_of, keys, leave_record, plan_of, trained
 
 BASE = """

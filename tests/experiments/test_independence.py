@@ -57,7 +57,7 @@ def changed(**keys):
 
 def runs(folder, function, *overrides):
     """(trial, decay) -> what the run gave."""
-    trained(plan_of(EXPERIMENT % function, changed(reading="matched"), *overrides), "mine", folder)
+    trained(plan_of(EXPERIMENT % function, *overrides), "mine", folder)
     found = (run for path in folder.glob("runs/*/*.jsonl") for run in read_record(path).runs)
     return {(run.trial, run.weight_decay): (run.best_step, run.last_test_correct) for run in found}
 

@@ -7,7 +7,7 @@ from benchmarks.shipped import shipped_config
 
 from complabel.errors import ComplabelError
 from complabel.experiments.plan import Plan
-from complabel.pipeline import maintenance_stages, table_stages
+from complabel.pipeline import result_stages
 from complabel.results.describe import table_of
 from complabel.results.layout import Row, Sweep
 from complabel.results.summary import write_summary
@@ -127,7 +127,7 @@ def test_sizes_say_whether_they_count_one_class_or_all(tmp_path):
 
 def test_the_table_stage_writes_each_trials_choices_and_prints_the_warnings(tmp_path, capsys):
     write_summary(tmp_path / "summary.json", replace(summary(tmp_path), warnings=["one class"]))
-    table_stages.table(tmp_path / "summary.json", tmp_path)
+    result_stages.table(tmp_path / "summary.json", tmp_path)
     assert capsys.readouterr().err == "warning: one class\n"
     assert (tmp_path / "table3.choices.csv").read_text().splitlines()[:2] == [
         "table,dataset,classes,method,trial,weight_decay,step,validation,accuracy",
@@ -267,5 +267,5 @@ def test_no_reference_table_is_written_unless_all_can_be(tmp_path):
     config = shipped_config({"latex": {"template": str(tmp_path / "own.j2")}})
     stated = config.model_dump(mode="json", exclude_unset=True, by_alias=True)
     with pytest.raises(ComplabelError, match=r"own\.j2, line 1"):
-        maintenance_stages.reference_tables(tmp_path / "source", tmp_path / "out", stated)
+        result_stages.reference_tables(tmp_path / "source", tmp_path / "out", stated)
     assert not (tmp_path / "out").exists()

@@ -16,7 +16,7 @@ from complabel.experiments.trials import trial_problem
 from complabel.labels.model import LabelModel
 from complabel.results.summary import choices
 from complabel.training.engines import train
-from complabel.training.recipe import Validation
+from complabel.training.recipe import ValidationScore
 from planning import dataset_of, keys, plan_of, trained
 
 MATRIX = [[0, 0.8, 0.1, 0.1], [0.1, 0, 0.8, 0.1], [0.1, 0.1, 0, 0.8], [0.8, 0.1, 0.1, 0]]
@@ -162,7 +162,7 @@ def test_true_classes_that_a_file_lacks_are_missed_before_training(method, tmp_p
         planned([method], {"datasets": data}, training={"validation": "oracle"}, **setting)
 
 
-@pytest.mark.parametrize("validation", [*sorted({*Validation.__args__} - {"none"}), "protocol:mass"])
+@pytest.mark.parametrize("validation", [*sorted({*ValidationScore.__args__} - {"none"}), "protocol:mass"])
 def test_only_the_oracle_selects_by_true_classes(validation, digits):
     spec = spec_of(training={"validation": validation})
     split, labels = rows_and_labels(spec, digits)

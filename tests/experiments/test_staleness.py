@@ -10,8 +10,8 @@ import pytest
 
 from complabel.errors import ComplabelError
 from complabel.experiments import staleness
+from complabel.keys import PACKAGE
 from complabel.results.describe import table_of
-from complabel.util.digests import PACKAGE
 from planning import plan_of
 from running import edit
 
@@ -61,9 +61,9 @@ TRACE = """
 import json, sys
 from pathlib import Path
 from complabel.pipeline import training_stages as stages
-from complabel.pipeline import warm_up
+from complabel.training import engines
 
-warm_up.warm_up = lambda job: None  # its runs are thrown away
+engines.warm_up = lambda *_: None  # its runs are thrown away
 data, rows, classes, labels = (Path(f"{name}.npz") for name in ("data", "rows", "classes", "labels"))
 stages.download(data, {"source": "builtin", "name": "digits"}, "", {})
 for job in json.load(sys.stdin):
@@ -83,22 +83,9 @@ for job in json.load(sys.stdin):
     print(json.dumps([sorted(called), loaded]))
 """
 # What a job may run, or only load, although its key does not follow it.
-RUN_WITHOUT_EFFECT = {
-    "data/catalogue.py",  # the counts by which a split is checked
-    "experiments/staleness.py",
-    "util/digests.py",
-    "util/environment.py",
-    "util/user_files.py",
-}
+RUN_WITHOUT_EFFECT = {"data/catalogue.py", "experiments/staleness.py", "keys.py"}  # these only check
 LOADED_WITHOUT_EFFECT = {
-    *(
-        "errors.py",
-        "util/prose.py",
-        "util/limits.py",
-        "util/progress.py",
-        "config/__init__.py",
-        "training/recipe.py",
-    ),
+    *("errors.py", "limits.py", "sections.py", "old_pickles.py"),
     *("data/sources.py", "data/download.py", "data/capped.py", "data/openml_process.py"),
 }
 
@@ -140,7 +127,7 @@ def test_a_key_follows_every_file_that_its_job_really_runs(tmp_path, monkeypatch
         ("a_new_file.py", USUAL),
         ("training/fused/slopes.py", {name: USUAL[name] for name in METHODS if name != "mixup"}),
         ("training/convolutional.py", {"own": "hybrid"}),
-        ("data/tabular/columns.py", {}),  # the rows of digits have a pin
+        ("tables/columns.py", {}),  # the rows of digits have a pin
         ("results/captions.py", {}),
     ],
 )
@@ -155,7 +142,7 @@ def test_an_edit_reaches_the_jobs_that_follow_its_file(package, file, engines):
 def test_an_edited_validation_score_is_computed_by_an_engine_that_reads_it(package):
     edit(package / "paper/losses.py", "(1 - torch.sign(z)) / 2", "(z <= 0) * 1.0")
     job = jobs({"experiments": {"mine": {"training": {"validation": "zero-one"}}}})["pl"]
-    assert (job.spec.engine, job.spec.edited_names) == ("plain", ["paper/losses.py"])
+    assert (job.spec.engine, job.spec.edited_names) == ("torch", ["paper/losses.py"])
 
 
 def test_an_edited_reader_reads_a_users_file_again(package, tmp_path):

@@ -5,11 +5,11 @@ from itertools import cycle
 import numpy as np
 import pytest
 import torch
-from complabel.methods.consistency import Crdpll
 
 from complabel import ComplabelError, ComplementaryClassifier, make_method, uniform_complementary_labels
 from complabel.methods.context import converted, make_context
 from complabel.methods.interface import Batch, TrainingSet
+from complabel.methods.partial_labels import Crdpll
 from complabel.methods.registry import REGISTRY, MethodSpec
 from planning import plan_of, trained
 from problems import blobs

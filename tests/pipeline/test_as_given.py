@@ -5,7 +5,7 @@ import pytest
 from complabel.config import typed_yaml
 from complabel.config.schema import Config
 from complabel.errors import ComplabelError
-from complabel.util.user_files import user_code_digest
+from complabel.keys import user_code_digest
 
 
 def test_text_stays_as_typed_and_other_values_keep_their_types():

@@ -14,10 +14,10 @@ from scipy.stats import binomtest
 from complabel.data import builtin
 from complabel.data.catalogue import BUILTIN
 from complabel.experiments.records import read_record
+from complabel.limits import Limits
 from complabel.results.describe import table_of
 from complabel.results.export import export
 from complabel.training.convolutional import NETWORKS
-from complabel.util.limits import Limits
 from examples import example
 from planning import dataset_of, plan_of, trained
 from running import MIRROR, snakemake

@@ -7,7 +7,7 @@ import pytest
 from benchmarks.verify import compare, verify
 
 from complabel.experiments.records import read_record
-from complabel.report.contents import READINGS
+from complabel.reproduction.contents import READINGS
 from complabel.results.reference import read_tables
 from running import MIRROR, ROOT, needs_mirror, planned_jobs, snakemake
 

@@ -15,7 +15,7 @@ from benchmarks.shipped import shipped_config
 from complabel.config.checks import check_config
 from complabel.errors import ComplabelError
 from complabel.experiments.plan import Plan
-from complabel.pipeline.supplement_stages import supplement_tables
+from complabel.pipeline.result_stages import supplement_tables
 from complabel.results.supplement import plan_supplement
 from planning import keys, plan_of
 from running import ROOT, edit, planned_jobs, snakemake, tables, tiny_config

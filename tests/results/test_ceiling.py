@@ -7,8 +7,8 @@ from benchmarks.shipped import shipped_config
 
 from complabel.errors import ComplabelError
 from complabel.experiments.records import write_record
-from complabel.figures.manuscript import ranks_figure
 from complabel.results import overall
+from complabel.results.figures.manuscript import ranks_figure
 from complabel.results.layout import Column, Row
 from complabel.results.presentation import presented
 from complabel.results.summary import summarise

@@ -11,7 +11,7 @@ import pytest
 import yaml
 from benchmarks.shipped import shipped_config
 
-from complabel.pipeline.maintenance_stages import reference_tables
+from complabel.pipeline.result_stages import reference_tables
 from running import ROOT
 
 RUNS = ["matched", "alpha", "confirm-ol", "later_methods"]

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from complabel.figures.manuscript import cliques
 from complabel.results import overall
+from complabel.results.figures.manuscript import cliques
 from complabel.results.layout import Column, Row
 from results.builders import summary
 

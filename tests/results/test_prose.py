@@ -2,7 +2,7 @@
 
 import pytest
 
-from complabel.util.prose import listed, signed
+from complabel.errors import listed, signed
 
 
 @pytest.mark.parametrize(

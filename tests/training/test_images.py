@@ -8,15 +8,14 @@ import pytest
 import torch
 
 from complabel.errors import ComplabelError
+from complabel.seeds import stream
 from complabel.training import augmentation
 from complabel.training.convolutional import NETWORKS
 from complabel.training.feed import Feed, Inputs
 from complabel.training.loop import train_plainly
 from complabel.training.optimisers import make_optimiser
 from complabel.training.problem import Pixels, make_problem
-from complabel.training.recipe import Architecture, Recipe
-from complabel.util.image_shapes import image_shape
-from complabel.util.seeds import stream
+from complabel.training.recipe import Architecture, Recipe, image_shape
 
 LENET = Recipe(Architecture(factory="lenet", images=True), (0.0,), "scl-nl", "", steps=4, batch_size=8)
 

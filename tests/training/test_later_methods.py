@@ -9,11 +9,11 @@ import torch
 
 from complabel import METHODS, draw_complementary_labels, make_method, transition_matrix
 from complabel.methods.registry import REGISTRY
+from complabel.seeds import stream
 from complabel.training.engines import able_engines, train
 from complabel.training.loop import train_plainly
 from complabel.training.problem import Tally, make_problem
 from complabel.training.recipe import Architecture, Recipe
-from complabel.util.seeds import stream
 from problems import MODELS, blobs
 
 K = 5

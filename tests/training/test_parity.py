@@ -6,7 +6,6 @@ import pytest
 from complabel.training.engines import train
 from complabel.training.fused.packing import Packing
 from complabel.training.loop import train_plainly
-from complabel.training.problem import Tally
 from complabel.training.recipe import Recipe
 from problems import MODELS, SPARSE, blob_problem
 
@@ -26,19 +25,16 @@ def assert_parity(recipe, **shape):
     problems = [blob_problem(recipe, seed=seed, dead_columns=[2], **shape) for seed in (0, 1)]
     outcomes = {engine: train(recipe, problems, engine)[1] for engine in ("fused", "torch")}
     problem = problems[1]
-    constant = Tally.of(recipe, problem.validation, problem.n_classes).constant
     for candidate, decay in enumerate(recipe.weight_decays):
         plain = train_plainly(recipe, problem, decay)
         history, last, best = list(plain.validations.values()), plain.model, plain.best.module.state_dict()
-        expected_step = 1 + np.flatnonzero(np.array(history) < min(history) + 1e-5)[0]
         for engine, outcome in ((engine, each[candidate]) for engine, each in outcomes.items()):
-            assert outcome.best_step == expected_step, engine
-            assert outcome.validation - constant == pytest.approx(min(history), abs=1e-4), engine
+            assert outcome.best_step == 1 + np.argmin(history), engine
+            assert outcome.validation == pytest.approx(min(history), abs=1e-4), engine
             for actual, expected in zip(outcome.last.parameters, last.weights, strict=True):
                 np.testing.assert_allclose(actual, expected.detach(), atol=2e-4, err_msg=engine)
-            if expected_step == 1 + np.argmin(history):  # the plain loop breaks ties by rounding error
-                for actual, expected in zip(outcome.best.parameters, best.values(), strict=True):
-                    np.testing.assert_allclose(actual, expected, atol=2e-4, err_msg=engine)
+            for actual, expected in zip(outcome.best.parameters, best.values(), strict=True):
+                np.testing.assert_allclose(actual, expected, atol=2e-4, err_msg=engine)
 
 
 @pytest.mark.parametrize("model", MODELS)

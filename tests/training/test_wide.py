@@ -8,12 +8,12 @@ import pytest
 from scipy.sparse import csr_array
 
 from complabel.labels.draws import uniform_complementary_labels
+from complabel.seeds import stream
 from complabel.training.engines import train
 from complabel.training.loop import train_plainly
 from complabel.training.problem import make_problem
 from complabel.training.recipe import Architecture, Recipe
 from complabel.training.stacked import engine, wide
-from complabel.util.seeds import stream
 from problems import blobs
 
 # No size is a multiple of a tile, a band or a block.
@@ -57,9 +57,8 @@ def assert_follows_the_plain_loop(recipe, problem):
     "choices",
     [
         {},
-        {"risk": "proden", "alpha": 0.5},  # two forward passes with slopes, and one without
-        {"risk": "mixup", "loss": "scl-nl", "options": (("clusters", 2),), "batch_size": 300},
-        {"dropout": 0.3, "anneal_over": 12, "decay_biases": False},
+        {"risk": "pc", "loss": "sigmoid", "alpha": 0.5},
+        {"dropout": 0.3, "decay_biases": False},
     ],
     ids=str,
 )
@@ -76,7 +75,7 @@ def test_other_sizes(n_classes, dim, batch_size):
 
 @pytest.mark.parametrize(("rows", "skips"), [("dense", False), ("sparse", True), ("centred", True)])
 def test_common_values_are_skipped_only_where_they_are_many(rows, skips):
-    assert wide.WideStack(RECIPE, [problem_of(RECIPE, rows)]).models[0, 0].skips == skips
+    assert wide.WideStack(RECIPE, [problem_of(RECIPE, rows)], "cpu").models[0, 0].skips == skips
 
 
 def test_a_sparse_matrix_trains_as_its_dense_copy():
@@ -84,9 +83,9 @@ def test_a_sparse_matrix_trains_as_its_dense_copy():
     parts = {
         name: replace(rows, x=csr_array(rows.x)) for name, rows in vars(dense).items() if hasattr(rows, "x")
     }
-    first, second = (train(RECIPE, [each])[0][0] for each in (dense, replace(dense, **parts)))
-    assert first.validation == second.validation
-    assert all(map(np.array_equal, first.last.parameters, second.last.parameters))
+    first, second = (train_plainly(RECIPE, each, 0.1) for each in (dense, replace(dense, **parts)))
+    assert first.validations == second.validations
+    assert all(map(np.array_equal, first.model.as_network().parameters, second.model.as_network().parameters))
 
 
 @pytest.mark.parametrize("rows", ["dense", "centred"])

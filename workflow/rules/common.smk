@@ -4,7 +4,7 @@ import json
 
 from complabel.pipeline import launch
 from complabel.pipeline.wiring import Wiring, short_errors
-from complabel.util.digests import KEY_PATTERN
+from complabel.keys import KEY_PATTERN
 
 with short_errors():
     wiring = Wiring(workflow, launch.config_as_typed(workflow), ROOT)

@@ -8,9 +8,8 @@ from importlib import import_module
 from pathlib import Path
 
 from complabel.cli.options import add_commands
-from complabel.errors import ComplabelError
-from complabel.util.bundle import workflow_root
-from complabel.util.option_names import as_flags
+from complabel.errors import ComplabelError, as_flags
+from complabel.files import workflow_root
 
 _OVERVIEW = """\
 examples:

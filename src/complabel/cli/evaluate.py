@@ -3,10 +3,10 @@
 import json
 from argparse import Namespace
 
+from complabel.classifier.model_file import load_model
 from complabel.cli.options import keywords
 from complabel.errors import ComplabelError
-from complabel.estimator.any_model import evaluate_predictions
-from complabel.estimator.model_file import load_model
+from complabel.estimate.any_model import evaluate_predictions
 
 
 def run(options: Namespace) -> None:

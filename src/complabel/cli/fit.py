@@ -3,10 +3,10 @@
 from argparse import Namespace
 from dataclasses import replace
 
+from complabel.classifier import model_file
+from complabel.classifier.table_fit import fit_table
 from complabel.cli.options import keywords
 from complabel.cli.output import output
-from complabel.estimator import model_file
-from complabel.estimator.table_fit import fit_table
 
 
 def run(options: Namespace) -> None:

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from complabel.estimator.choices import DEFAULTS, MODELS, methods
+from complabel.classifier.choices import DEFAULTS, MODELS, methods
 from complabel.methods.registry import METHODS
 
 _FILE = "a CSV, TSV, JSON Lines, ARFF, Parquet or xlsx file; text may be packed by gzip"
@@ -105,7 +105,9 @@ def _fit(parser: argparse.ArgumentParser) -> None:
     )
     setting("model", "auto mixes a network, trees and neighbours", choices=MODELS)
     setting("hidden", "the units of mlp (default: by the method)", metavar="N", type=_whole(1))
-    setting("steps", "training steps", metavar="N", type=_whole(1))
+    setting(
+        "steps", "training steps (default: 1,000, or one pass over the rows)", metavar="N", type=_whole(1)
+    )
     setting("learning-rate", "Adam's, at the start", metavar="RATE", type=float)
     setting("device", "where torch trains, such as cuda", metavar="NAME")
     add("--seed", metavar="N", type=_whole(0), default=0, help="for the split and training (default: 0)")

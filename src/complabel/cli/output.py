@@ -11,9 +11,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from complabel.errors import ComplabelError
-from complabel.util.csv_output import write_rows
-from complabel.util.files import atomic_writer
-from complabel.util.progress import counted
+from complabel.files import atomic_writer, write_rows
+from complabel.tables.progress import counted
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from complabel.classifier.model_file import load_model
+from complabel.classifier.predictor import probabilities
 from complabel.cli.output import csv_output, write_csv
-from complabel.data.tabular.ids import is_id_name
-from complabel.data.tabular.table import TabularFile, fold
-from complabel.estimator.model_file import load_model
-from complabel.estimator.predictor import probabilities
+from complabel.tables.ids import is_id_name
+from complabel.tables.table import TabularFile, fold
 
 
 def run(options: Namespace) -> None:

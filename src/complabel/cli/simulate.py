@@ -9,14 +9,14 @@ from functools import cache
 import numpy as np
 
 from complabel.cli.output import csv_output, write_csv
-from complabel.data.tabular.classes import key
-from complabel.data.tabular.labelling import FileLabels, LabelColumns, read_labels
-from complabel.data.tabular.reading import naming, open_table
-from complabel.data.tabular.table import TabularFile, fold, listing
 from complabel.errors import ComplabelError
-from complabel.estimator.labelled_table import DRAWN
+from complabel.estimate.labelled_table import DRAWN
 from complabel.labels.draws import uniform_complementary_labels
-from complabel.util.seeds import stream
+from complabel.seeds import stream
+from complabel.tables.classes import key
+from complabel.tables.labelling import FileLabels, LabelColumns, read_labels
+from complabel.tables.reading import naming, open_table
+from complabel.tables.table import TabularFile, fold, listing
 
 
 def run(options: Namespace) -> None:

@@ -18,8 +18,8 @@ from complabel.config.schema import (
 )
 from complabel.data.catalogue import BUILTIN
 from complabel.methods.registry import BINARY_LOSSES, REGISTRY, names, spec_of
+from complabel.sections import FUNCTION_PATTERN, NAME_PATTERN
 from complabel.training.recipe import CONVOLUTIONAL
-from complabel.util.sections import FUNCTION_PATTERN, NAME_PATTERN
 
 # An experiment's name is also a Snakemake target, and a file in results/tables.
 RESERVED_NAMES = frozenset(

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, ValidationError
 
-from complabel.util.sections import Count, Name, Section, Whole, as_list
+from complabel.sections import Count, Name, Section, Whole, as_list
 
 
 class RawLatex(Section):

@@ -25,15 +25,9 @@ from pydantic import (
 from complabel.config.latex_style import FigureKey, LatexStyle
 from complabel.config.specs import TRAINING_KEYS
 from complabel.data.sources import SourceConfig
+from complabel.limits import Limits
 from complabel.methods import registry
-from complabel.training.recipe import (
-    CONVOLUTIONAL,
-    Augmentation,
-    Engine,
-    ValidationScore,
-)
-from complabel.util.limits import Limits
-from complabel.util.sections import (
+from complabel.sections import (
     FUNCTION_PATTERN,
     Count,
     Name,
@@ -44,6 +38,12 @@ from complabel.util.sections import (
     Whole,
     as_list,
     expecting,
+)
+from complabel.training.recipe import (
+    CONVOLUTIONAL,
+    Augmentation,
+    Engine,
+    ValidationScore,
 )
 
 RowsOrAll = Annotated[Count | Literal["all"], expecting("a number of rows from 1, or all")]
@@ -88,7 +88,8 @@ def _checked(kind: Any) -> Any:
     if get_origin(kind) is tuple:
         return kind if ... in get_args(kind) else tuple[*map(_checked, get_args(kind))]  # type: ignore[misc]
     base, *bounds = get_args(kind) if get_origin(kind) is Annotated else [kind]
-    return Annotated[{int: Whole, float: Number}[base], *bounds, ""] if base in (int, float) else kind
+    number: Any = {int: Whole, float: Number}.get(base, kind)
+    return Annotated[number, *bounds] if bounds else number
 
 
 _KINDS = {key: _checked(kind) for key, kind in TRAINING_KEYS.items()}

@@ -11,13 +11,11 @@ from typing import Annotated, Any, Literal
 from annotated_types import Gt, Lt
 
 from complabel.data.catalogue import Facts
-from complabel.errors import KeyFault
+from complabel.errors import KeyFault, listed
+from complabel.keys import key_of
 from complabel.labels.model import UNIFORM, LabelModel
 from complabel.training.engines import ChosenEngine
-from complabel.training.recipe import Architecture, Recipe
-from complabel.util.digests import key_of
-from complabel.util.image_shapes import Shape
-from complabel.util.prose import listed
+from complabel.training.recipe import Architecture, Recipe, Shape
 
 Edit = tuple[str, str]  # a file of complabel's that differs from its release, and the digest of its code
 

@@ -15,7 +15,7 @@ from complabel.data import download, formats, from_openml
 from complabel.data.catalogue import BUILTIN, Builtin, File
 from complabel.data.dataset import Dataset
 from complabel.errors import ComplabelError
-from complabel.util.limits import Limits
+from complabel.limits import Limits
 
 _DEMO = "`make demo` needs no download."
 _ARCHIVES = (".zip", ".tar.gz")

@@ -5,7 +5,7 @@ import tempfile
 from typing import Any, Literal
 
 from complabel.errors import ComplabelError
-from complabel.util.limits import Limits
+from complabel.limits import Limits
 
 SizeLimit = Literal["download_mb", "unpacked_mb"]
 _MB = 1_000_000

@@ -9,7 +9,7 @@ from itertools import zip_longest
 from string import ascii_uppercase, digits
 from typing import Literal
 
-from complabel.util.image_shapes import Shape
+from complabel.training.recipe import Shape
 
 OPENML_SERVER = "https://www.openml.org/api/v1/xml"
 UCI_ZIPS = "https://archive.ics.uci.edu/static/public/"

@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from complabel.data.capped import CappedBuffer, check_size
 from complabel.errors import ComplabelError
-from complabel.util.limits import Limits
+from complabel.limits import Limits
 
 CONTACT_SECONDS = 14.0  # for all hosts together to show that they can be reached
 STALL_SECONDS = 30.0  # of silence from a host that can

@@ -20,7 +20,7 @@ from complabel.data.capped import CappedBuffer
 from complabel.data.catalogue import Facts, File
 from complabel.data.dataset import Dataset, compact, number_name
 from complabel.errors import ComplabelError
-from complabel.util.limits import Limits
+from complabel.limits import Limits
 
 Part = Dataset | tuple[np.ndarray | None, list[str] | None]
 SUFFIXES = ("", ".gz", ".Z")

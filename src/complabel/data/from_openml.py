@@ -8,9 +8,9 @@ from pathlib import Path
 from complabel.data import catalogue, download, openml_process, own_rows, own_table
 from complabel.data.dataset import Dataset
 from complabel.data.sources import Source
-from complabel.data.tabular.table import listing
 from complabel.errors import ComplabelError
-from complabel.util.limits import Limits
+from complabel.limits import Limits
+from complabel.tables.table import listing
 
 
 def address(dataset_id: int) -> str:

@@ -25,8 +25,8 @@ import requests
 from complabel.data import download
 from complabel.data.capped import check_size
 from complabel.errors import ComplabelError
-from complabel.util.digests import PACKAGE
-from complabel.util.limits import Limits
+from complabel.keys import PACKAGE
+from complabel.limits import Limits
 
 if TYPE_CHECKING:
     from openml import OpenMLDataset

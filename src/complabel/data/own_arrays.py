@@ -15,12 +15,12 @@ from complabel.data.capped import check_size
 from complabel.data.dataset import Dataset, number_name
 from complabel.data.own_rows import OwnRows, to_dataset
 from complabel.data.sources import Source
-from complabel.data.tabular.labelling import NO_LABEL
-from complabel.data.tabular.reading import naming
-from complabel.data.tabular.table import listing, spelt
 from complabel.errors import ComplabelError
-from complabel.util.image_shapes import image_shape
-from complabel.util.limits import Limits
+from complabel.limits import Limits
+from complabel.tables.labelling import NO_LABEL
+from complabel.tables.reading import naming
+from complabel.tables.table import listing, spelt
+from complabel.training.recipe import image_shape
 
 _SPARSE_PARTS = {"format", "shape", "data"}  # with the indices, what scipy.sparse.save_npz writes
 _SPARSE_INDICES = {"indices", "indptr", "row", "col", "coords", "offsets", "_is_array"}

@@ -9,12 +9,12 @@ import numpy as np
 from complabel.data import warnings
 from complabel.data.dataset import Dataset, compact, sorted_names
 from complabel.data.sources import Source
-from complabel.data.tabular.classes import Classes, merged, merging_notes
-from complabel.data.tabular.ids import looks_like_id
-from complabel.data.tabular.labelling import NO_LABEL, LabelParser, all_but, refuse, usable_rows
-from complabel.data.tabular.table import Fields, Where, listing
 from complabel.errors import ComplabelError
-from complabel.util.items import distinct, find_items
+from complabel.tables.classes import Classes, merged, merging_notes
+from complabel.tables.ids import looks_like_id
+from complabel.tables.items import distinct, find_items
+from complabel.tables.labelling import NO_LABEL, LabelParser, all_but, refuse, usable_rows
+from complabel.tables.table import Fields, Where, listing
 
 _CURE = "; correct it, or list them all under `classes`"
 

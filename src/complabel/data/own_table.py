@@ -9,12 +9,12 @@ import numpy as np
 from complabel.data.dataset import Dataset, number_name
 from complabel.data.own_rows import OwnRows, to_dataset
 from complabel.data.sources import Source
-from complabel.data.tabular import decimals
-from complabel.data.tabular.columns import read_numbers
-from complabel.data.tabular.labelling import label_fields
-from complabel.data.tabular.reading import naming, open_table
-from complabel.data.tabular.table import TabularFile, as_text
 from complabel.errors import ComplabelError
+from complabel.tables import decimals
+from complabel.tables.columns import read_numbers
+from complabel.tables.labelling import label_fields
+from complabel.tables.reading import naming, open_table
+from complabel.tables.table import TabularFile, as_text
 
 _CURE = (
     "an experiment fills no gap and encodes no text, so save a copy with numbers in their place, "

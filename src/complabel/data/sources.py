@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, StringConstraints
 
 from complabel.errors import KeyFault
-from complabel.util.sections import Count, Section, as_list
+from complabel.sections import Count, Section, as_list
 
 _OF_FILES = ["complementary", "candidates", "classes", "ignore", "item"]
 # The keys that each kind of source needs, and those that it may have.

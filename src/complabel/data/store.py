@@ -20,7 +20,7 @@ from complabel.errors import ComplabelError
 if TYPE_CHECKING:
     from complabel.data.dataset import Dataset
     from complabel.data.sources import Source
-    from complabel.util.limits import Limits
+    from complabel.limits import Limits
 
 _LOCAL = ("csv", "parquet", "npz", "mat")
 
@@ -49,12 +49,12 @@ def fetch(
 
     `planned` is the source's `origin` when the path was named after it.
     """
-    from complabel.data import npz_file
+    from complabel.data.dataset import write
 
     dataset = _obtain(source, mirror, limits)
     if planned and planned != origin(source):
         raise ComplabelError(f"{source['path']} changed during this run; run the same command again")
-    npz_file.write(path, dataset)
+    write(path, dataset)
     for note in dataset.notes:
         name = source.get("path") or f"OpenML data set {source['id']}"
         print(f"{name}: {note}", file=sys.stderr)
@@ -62,17 +62,17 @@ def fetch(
 
 def read(path: Path) -> Dataset:
     """Read what `fetch` wrote, and check it against its own checksum. This never downloads."""
-    from complabel.data import npz_file
+    from complabel.data import dataset
 
     try:
-        return npz_file.read(path)
+        return dataset.read(path)
     except ComplabelError as error:
         cure = "delete it and run the workflow again" if path.exists() else "run the workflow again"
         raise ComplabelError(f"{error}; {cure}, which fetches it anew") from error
 
 
 def _obtain(source: Source, mirror: str | None, limits: Limits | None) -> Dataset:
-    from complabel.util.limits import Limits
+    from complabel.limits import Limits
 
     limits = limits or Limits()
     match source["source"]:

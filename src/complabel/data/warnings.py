@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from complabel.data.dataset import Dataset
-from complabel.data.tabular.ids import looks_like_id
-from complabel.data.tabular.labelling import NO_LABEL
-from complabel.data.tabular.table import listing
+from complabel.tables.ids import looks_like_id
+from complabel.tables.labelling import NO_LABEL
+from complabel.tables.table import listing
 
 _LABEL_NAME = re.compile(
     r"(?<![a-z])(labels?|class(es)?|target|truth|complementary|candidates?|ruled.?out)(?![a-z])|^(y|not)$",

@@ -13,7 +13,7 @@ from typing import Any
 
 from complabel.config.schema import WHOLE_KEYS, Config, Overrides, Range, Setting
 from complabel.config.specs import TRAINING_KEYS
-from complabel.util.limits import Limits
+from complabel.limits import Limits
 
 DECAY = "weight_decay"
 # The searched values of one job, whose decays are trained side by side, and the trial of a random draw.

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from complabel.config.specs import JobSpec, SplitSpec
 from complabel.data.catalogue import Facts
-from complabel.training.recipe import CONVOLUTIONAL, Recipe
-from complabel.util.image_shapes import channels_first
+from complabel.training.recipe import CONVOLUTIONAL, Recipe, channels_first
 
 _UNKNOWN_DIM, _UNKNOWN_CLASSES, _UNKNOWN_UNITS, _UNKNOWN_ROWS = 1000, 10, 500, 5000
 _LONG = 10**6  # rows that a run's batches add up to. This decides jobs' keys, so it must not change

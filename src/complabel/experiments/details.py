@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from complabel.arrays import read_arrays, write_arrays
 from complabel.experiments.records import Record, Run, read_record, record_text
 from complabel.training.networks import Network
 from complabel.training.problem import Problem, Scorer
 from complabel.training.recipe import Recipe
-from complabel.util.arrays import read_arrays, write_arrays
 
 CURVE_COLUMNS = ["step", "training_loss", "validation", "test_accuracy"]
 _RECORD = "record"
@@ -34,7 +34,7 @@ class Details:
         from complabel.training.loss import loss_of_scores
         from complabel.training.modules import Decoded, ModuleScorer, context_of
         from complabel.training.validation import Validation
-        from complabel.util.user_code import seeded
+        from complabel.user_code import seeded
 
         method, given, held_out, train = (
             LoadedMethod.of(recipe),

@@ -14,7 +14,7 @@ from complabel.labels.draws import (
     uniform_complementary_labels,
 )
 from complabel.labels.model import UNIFORM, LabelModel
-from complabel.util.seeds import stream
+from complabel.seeds import stream
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from dataclasses import replace
 
 from complabel.config.specs import JobSpec
 from complabel.data.catalogue import Facts
+from complabel.keys import class_text, defines_class
 from complabel.methods.registry import RENAMED
 from complabel.training.engines import MANY_FEATURES, is_wide
-from complabel.util.user_files import class_text, defines_class
 
 # The first versions are spelt as the digests that released records carry in their keys.
 TRAINING = "6341e0ccf0ef"

@@ -12,14 +12,13 @@ from complabel.config.faults import Faults, faults_under
 from complabel.config.schema import TOP_LEVEL, Config, Resources, Setting
 from complabel.config.specs import JobSpec
 from complabel.data.catalogue import Facts
-from complabel.errors import ComplabelError
+from complabel.errors import ComplabelError, listed
 from complabel.experiments import numerics, staleness
 from complabel.experiments.choices import choices_of
 from complabel.experiments.costs import is_long
 from complabel.experiments.records import Cell, details_path, spec_in
 from complabel.experiments.resolve import Data, describe_data, job_specs
-from complabel.util.digests import key_of
-from complabel.util.prose import listed
+from complabel.keys import key_of
 
 
 @dataclass(frozen=True)

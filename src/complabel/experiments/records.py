@@ -4,6 +4,8 @@ The format is described in docs/records.md. Adding a field keeps FORMAT; changin
 """
 
 import json
+import platform
+import sys
 from contextlib import suppress
 from dataclasses import MISSING, asdict, dataclass, field, fields
 from pathlib import Path
@@ -11,8 +13,8 @@ from typing import Any, TypeVar
 
 from complabel.config.specs import JobSpec
 from complabel.errors import ComplabelError
-from complabel.util.digests import key_of
-from complabel.util.files import read_errors, write_text
+from complabel.files import read_errors, write_text
+from complabel.keys import key_of
 
 FORMAT = 1
 UNFINISHED = Path(".snakemake/unfinished")
@@ -152,3 +154,22 @@ def _is_complete(run: Run) -> bool:
         and 0 <= run.test_correct <= run.test_count
         and run.test_count > 0
     )
+
+
+def describe_environment() -> dict[str, str]:
+    """Name the processor, and the numerical libraries that this process has loaded."""
+    libraries = [name for name in ("numpy", "numba", "llvmlite", "torch") if name in sys.modules]
+    versions: dict[str, str] = {name: str(sys.modules[name].__version__) for name in libraries}
+    return {"processor": _processor(), "python": platform.python_version(), **versions}
+
+
+def _processor() -> str:
+    try:
+        lines = Path("/proc/cpuinfo").read_text().partition("\n\n")[0].splitlines()
+    except OSError:
+        return f"{platform.processor()} ({platform.machine()})"
+    info = {key.strip(): value.strip() for key, _, value in (line.partition(":") for line in lines)}
+    # Virtual machines often give one name to several generations.
+    details = [f"{key} {info[key]}" for key in ("cpu family", "model", "CPU part") if key in info]
+    details += [flag for flag in ("avx2", "avx512f") if flag in info.get("flags", "").split()]
+    return f"{info.get('model name', platform.machine())} ({', '.join(details)})"

@@ -21,12 +21,10 @@ from complabel.experiments import numerics, staleness
 from complabel.experiments.choices import DECAY, Choices, choices_of
 from complabel.experiments.costs import rows_a_class
 from complabel.experiments.stated_labels import assumed_matrix, label_model_of, priors_of, score_for
+from complabel.keys import defines_class, key_of, user_code_digest
 from complabel.methods.registry import spec_of
 from complabel.training.engines import able_engines
-from complabel.training.recipe import CONVOLUTIONAL, Architecture, Recipe
-from complabel.util.digests import key_of
-from complabel.util.image_shapes import Shape, channels_first
-from complabel.util.user_files import defines_class, user_code_digest
+from complabel.training.recipe import CONVOLUTIONAL, Architecture, Recipe, Shape, channels_first
 
 _REQUIRED = {"validation_fraction", "initialiser", "standardise"}  # a recipe has defaults for the other keys
 _IDLE_BUT_KEYED = {"sgd": {"betas", "epsilon"}}  # released keys hold these, though they do nothing

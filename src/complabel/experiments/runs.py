@@ -9,12 +9,11 @@ from pathlib import Path
 from complabel.config.specs import JobSpec
 from complabel.experiments.details import Details, runs_in
 from complabel.experiments.labelling import TrialLabels
-from complabel.experiments.records import Header, Record, Run, read_record, write_record
+from complabel.experiments.records import Header, Record, Run, describe_environment, read_record, write_record
 from complabel.experiments.splits import Split
 from complabel.experiments.trials import Trial
 from complabel.training.engines import is_own_class, train
 from complabel.training.problem import Outcome
-from complabel.util.environment import describe_environment
 
 
 def run_job(
@@ -101,7 +100,7 @@ def _one_by_one(spec: JobSpec, trials: list[Trial], details: Details | None, pat
     from complabel.methods.adapters import LoadedMethod
     from complabel.training.checkpoints import Checkpoint
     from complabel.training.loop import train_one
-    from complabel.util.user_code import load
+    from complabel.user_code import load
 
     LoadedMethod.of(spec.recipe)  # importing is no run's time
     for name in spec.recipe.user_code:

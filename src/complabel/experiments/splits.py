@@ -9,9 +9,9 @@ import numpy as np
 from complabel.config.specs import SplitSpec, check_rows
 from complabel.data.dataset import Dataset
 from complabel.errors import ComplabelError
+from complabel.seeds import stream
 from complabel.training.networks import centre_and_scale
-from complabel.util.image_shapes import Shape, has_channels_last
-from complabel.util.seeds import stream
+from complabel.training.recipe import Shape, has_channels_last
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def split_rows(spec: SplitSpec, dataset: Dataset) -> tuple[Split, np.ndarray]:
     scalings = np.array([_scaling(spec, dataset.features, rows) for rows in train], np.float32)
     items = []
     if dataset.items is not None:
-        from complabel.util.items import in_order  # it loads SciPy
+        from complabel.tables.items import in_order  # it loads SciPy
 
         # Numbered afresh, since an item's place in the file could tell its class.
         items = [in_order(dataset.items[rows]) for rows in train]

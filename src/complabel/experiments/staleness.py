@@ -17,30 +17,45 @@ from functools import cache
 from pathlib import Path
 
 from complabel.config.specs import Edit, JobSpec
-from complabel.errors import ComplabelError
+from complabel.errors import ComplabelError, listed
+from complabel.keys import PACKAGE, key_of, structure
 from complabel.methods.registry import REGISTRY
 from complabel.training.engines import ChosenEngine
-from complabel.util.digests import PACKAGE, key_of, structure
-from complabel.util.prose import listed
 
 RELEASED = Path(__file__).with_name("released_code.json")
 
 # Each entry is the start of a path.
 NO_EFFECT = (
     # These decide what a spec says, and the spec is in the key.
-    *("config/", "data/catalogue.py", "data/sources.py", "pipeline/wiring.py", "pipeline/launch.py"),
-    *(f"experiments/{name}.py" for name in ("costs", "numerics", "plan", "recipes", "resolve", "search")),
-    *("experiments/staleness.py", "experiments/stated_labels.py", "util/digests.py", "util/user_files.py"),
+    *(f"config/{name}.py" for name in ("checks", "faults", "latex_style", "schema", "typed_yaml")),
+    *(
+        f"experiments/{name}.py"
+        for name in ("choices", "costs", "numerics", "plan", "resolve", "stated_labels")
+    ),
+    *(
+        "data/catalogue.py",
+        "data/sources.py",
+        "experiments/staleness.py",
+        "keys.py",
+        "limits.py",
+        "sections.py",
+    ),
+    *("pipeline/wiring.py", "pipeline/launch.py", "pipeline/receipts.py"),
     # These show results.
-    *("results/", "figures/", "report/", "cli/", "paper/theory/", "pipeline/receipts.py"),
-    *(f"pipeline/{name}_stages.py" for name in ("table", "supplement", "report", "maintenance")),
+    *("results/", "reproduction/", "cli/", "pipeline/result_stages.py"),
     # These move bytes, or word messages.
-    *("data/download.py", "data/openml_process.py", "data/capped.py", "errors.py"),
-    *(f"util/{name}.py" for name in ("bundle", "environment", "limits", "progress", "prose")),
+    *("data/download.py", "data/openml_process.py", "data/capped.py", "errors.py", "old_pickles.py"),
 )
 # A data set's identity follows these, unless its parsed rows have a pin. They reach a job's key through that.
-_READERS = ("data/tabular/", "data/own_", "data/formats.py", "data/builtin.py", "data/from_openml.py")
-_FOR_USERS_CODE = ("estimator/", "methods/library.py")
+_READERS = (
+    "tables/",
+    "data/own_",
+    "data/formats.py",
+    "data/builtin.py",
+    "data/from_openml.py",
+    "data/warnings.py",
+)
+_FOR_USERS_CODE = ("classifier/", "estimate/", "methods/library.py")
 
 _KERNELS, _STACKS, _HYBRID = "training/fused/", "training/stacked/", "training/fused/hybrid.py"
 _OTHER_ENGINES = {"fused": (_STACKS, _HYBRID), "torch": (_HYBRID,), "plain": (_KERNELS, _STACKS)}
@@ -68,13 +83,13 @@ def edits_of(spec: JobSpec) -> tuple[Edit, ...]:
 
 
 def edits_of_readers() -> list[Edit]:
-    return [edit for edit in all_edits() if edit[0].startswith(("data/", "util/"))]
+    return [edit for edit in all_edits() if edit[0].startswith(("data/", "tables/", "arrays.py"))]
 
 
 def follows(spec: JobSpec, file: str) -> bool:
     """Whether a file that has an effect on some numbers can have one on this job's."""
     recipe = spec.recipe
-    if file.startswith((*_READERS, *_OTHER_ENGINES.get(spec.engine, ()))):
+    if file != "tables/items.py" and file.startswith((*_READERS, *_OTHER_ENGINES.get(spec.engine, ()))):
         return False
     if recipe.user_code or spec.label_model.draw:  # it may call anything of ours
         return True

@@ -9,9 +9,9 @@ from pathlib import Path
 from complabel.config.schema import CountRange, LabelModelConfig, MethodConfig, Setting
 from complabel.data.catalogue import Facts
 from complabel.errors import ComplabelError
+from complabel.keys import Reads, user_code_digest, user_files
 from complabel.labels.model import UNIFORM, LabelModel
 from complabel.methods.registry import check_labels, spec_of
-from complabel.util.user_files import Reads, user_code_digest, user_files
 
 Matrix = tuple[tuple[float, ...], ...]
 
@@ -88,8 +88,8 @@ def _matrix(stated: str | list[list[float]], classes: Sequence[str]) -> Matrix:
     """Return the rows of a matrix that is written out, or named by its file."""
     if not isinstance(stated, str):
         return tuple(map(tuple, stated))
-    from complabel.data.tabular.classes import Classes
-    from complabel.data.tabular.transition import read_transition
+    from complabel.tables.classes import Classes
+    from complabel.tables.transition import read_transition
 
     return tuple(map(tuple, read_transition(Path(stated).expanduser(), Classes(_known(classes))).tolist()))
 

@@ -13,8 +13,8 @@ from complabel.experiments.labelling import TrialLabels
 from complabel.experiments.records import Run
 from complabel.experiments.splits import Split, split_items
 from complabel.labels.model import LabelModel
+from complabel.seeds import stream
 from complabel.training.problem import Outcome, Pixels, Problem, Scorer, make_problem
-from complabel.util.seeds import stream
 
 
 def trial_problem(spec: JobSpec, split: Split, labels: TrialLabels, position: int) -> Problem:

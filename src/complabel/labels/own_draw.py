@@ -6,7 +6,7 @@ import numpy as np
 
 from complabel.errors import ComplabelError
 from complabel.labels.model import LabelModel
-from complabel.util.user_code import load, seeded
+from complabel.user_code import load, seeded
 
 
 def draw_with_own_function(

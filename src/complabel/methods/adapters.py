@@ -17,7 +17,7 @@ from complabel.methods.pairs import batch_of_pairs, mean_over_pairs, risk_of_pai
 from complabel.methods.registry import REGISTRY, MethodSpec, Option
 from complabel.paper import losses
 from complabel.paper.risks import require_symmetric
-from complabel.util.user_code import load
+from complabel.user_code import load
 
 Loss = Callable[..., Tensor]
 Risk = Callable[[Tensor, Tensor, Context], Tensor]  # scores [..., n, K], labels or masks, context -> [...]

@@ -17,14 +17,13 @@ from snakemake.utils import update_config
 from complabel.config import typed_yaml
 from complabel.config.faults import faults_under
 from complabel.config.schema import Config
-from complabel.errors import ComplabelError
+from complabel.errors import ComplabelError, listed
 from complabel.experiments.records import UNFINISHED, unfinished_files
 from complabel.experiments.staleness import followed_files
+from complabel.files import PARTIAL_SUFFIX
+from complabel.keys import PACKAGE
 from complabel.pipeline.own_code import compile_by_content
 from complabel.pipeline.wiring import RESULTS, Wiring
-from complabel.util.digests import PACKAGE
-from complabel.util.files import PARTIAL_SUFFIX
-from complabel.util.prose import listed
 
 _LOCK = Path(".snakemake/alive")
 

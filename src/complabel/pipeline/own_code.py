@@ -12,8 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from complabel.errors import ComplabelError
-from complabel.util.digests import PACKAGE
-from complabel.util.user_files import Reads, is_library, listed_files, user_code_digest, user_files
+from complabel.keys import PACKAGE, Reads, is_library, listed_files, user_code_digest, user_files
 
 _SYSTEM = (
     "/dev",

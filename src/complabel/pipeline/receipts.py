@@ -16,8 +16,8 @@ from pathlib import Path
 
 from snakemake.io import ancient
 
-from complabel.util.digests import files_digest, key_of, package_digest
-from complabel.util.files import write_text
+from complabel.files import write_text
+from complabel.keys import files_digest, key_of, package_digest
 
 _FOLDER = Path(".snakemake/layouts")  # not in results/, which may come from someone else
 

@@ -9,6 +9,7 @@ import importlib.util
 import inspect
 import json
 import os
+import resource
 import sys
 import time
 import traceback
@@ -16,23 +17,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-STAGES = {
-    "training_stages": ["download", "prepare", "draw_labels", "compile_kernels", "train"],
-    "table_stages": ["aggregate", "table", "table_part", "figure", "collect", "export", "pdf"],
-    "supplement_stages": ["supplement", "supplement_tables"],
-    "report_stages": ["theory", "report", "reference_report"],
-    "maintenance_stages": ["reference_tables", "reference_docs", "save_reference"],
-}
+_TRAINING_STAGES = ("download", "prepare", "draw_labels", "compile_kernels", "train")
 
 
 def run(name: str, words: list[str]) -> int:
     """Run a stage, and return its exit status. Its last line says how long it took."""
     from complabel.errors import ComplabelError
-    from complabel.util.environment import peak_memory_mb
 
     started, status = time.perf_counter(), 1
     try:
-        (module,) = (module for module, names in STAGES.items() if name in names)
+        module = "training_stages" if name in _TRAINING_STAGES else "result_stages"
         stage = getattr(importlib.import_module(f"complabel.pipeline.{module}"), name)
         stage(**_arguments(stage, words))
         status = 0
@@ -40,7 +34,7 @@ def run(name: str, words: list[str]) -> int:
         print(f"error: {error}", file=sys.stderr)
     except Exception:
         traceback.print_exc()
-    print(f"{time.perf_counter() - started:.2f} s, peak memory {peak_memory_mb():.0f} MB", file=sys.stderr)
+    print(f"{time.perf_counter() - started:.2f} s, peak memory {_peak_memory_mb():.0f} MB", file=sys.stderr)
     return status
 
 
@@ -57,6 +51,14 @@ def _arguments(stage: Callable[..., None], words: list[str]) -> dict[str, Any]:
     return vars(parser.parse_args(words)) | {name: given[name] for name in settings}
 
 
+def _peak_memory_mb() -> float:
+    """Of this process. On Linux, getrusage would count the parent's memory too."""
+    try:
+        return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 2**10
+    except (OSError, IndexError):
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20  # in bytes on macOS
+
+
 def _import_own_package() -> None:
     """Import the package around this file, whether or not this Python has it installed.
 
@@ -70,7 +72,7 @@ def _import_own_package() -> None:
 
 if __name__ == "__main__":
     command = argparse.ArgumentParser(description=__doc__)
-    command.add_argument("stage", choices=[name for names in STAGES.values() for name in names])
+    command.add_argument("stage", help="a function of training_stages.py or result_stages.py")
     # Snakemake supplies the parallelism, and a sum's rounding must not depend on the core count.
     for library in ("OMP", "MKL", "OPENBLAS", "NUMBA"):
         os.environ[f"{library}_NUM_THREADS"] = "1"

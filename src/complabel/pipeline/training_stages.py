@@ -6,23 +6,23 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+from complabel.arrays import read_arrays, write_arrays
 from complabel.config.specs import Edit, JobSpec, SplitSpec, label_model_from_json
 from complabel.data import store
 from complabel.experiments import labelling, staleness
 from complabel.experiments.records import unfinished_files
 from complabel.experiments.splits import Split, split_rows, true_classes
+from complabel.files import atomic_writer
 from complabel.pipeline import placement
 from complabel.pipeline.own_code import hold_to_key
 from complabel.training import engines
-from complabel.util.arrays import read_arrays, write_arrays
-from complabel.util.files import atomic_writer
 
 Json = dict[str, Any]
 
 
 def download(output: Path, source: Json, origin: str, limits: Json) -> None:
     """Fetch a data set, parse it and check it against its pin. COMPLABEL_MIRROR names any mirror."""
-    from complabel.util.limits import Limits
+    from complabel.limits import Limits
 
     store.fetch(source, output, os.environ.get("COMPLABEL_MIRROR"), Limits(**limits), origin)
 

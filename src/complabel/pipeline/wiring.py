@@ -17,13 +17,13 @@ from complabel.config.checks import check_config
 from complabel.errors import ComplabelError
 from complabel.experiments import costs, staleness
 from complabel.experiments.plan import Job, Plan
+from complabel.keys import key_of, package_digest
 from complabel.pipeline.receipts import Display
-from complabel.report.contents import PAPER, Contents, choose_contents
+from complabel.reproduction.contents import PAPER, Contents, choose_contents
 from complabel.results.describe import check_tables, table_of
 from complabel.results.layout import Table
 from complabel.results.supplement import Supplement, plan_supplement
 from complabel.results.tables.table_files import files_of, possible_files
-from complabel.util.digests import key_of, package_digest
 
 Wildcards = Any
 RESULTS = Path("results")

@@ -8,14 +8,14 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 
 from complabel.config.schema import Range
+from complabel.errors import listed
 from complabel.experiments.choices import DECAY, Choices
 from complabel.labels.model import LabelModel
 from complabel.methods.registry import spec_of
 from complabel.results.departures import FEWER_ROWS, NO_FACTOR, Trained, clauses_of, has_several_labels
 from complabel.results.layout import Table
+from complabel.sections import as_list
 from complabel.training.recipe import CONVOLUTIONAL
-from complabel.util.prose import listed
-from complabel.util.sections import as_list
 
 _MOST_NAMES = 4
 _ORACLE = "Selection is by an oracle, which sees the true classes of the held-out rows"

@@ -6,9 +6,9 @@ from math import sqrt
 from statistics import mean
 from typing import Any
 
+from complabel.errors import listed
 from complabel.experiments.records import Cell, Record, Run
 from complabel.results.layout import Table
-from complabel.util.prose import listed
 
 FAR_BELOW_ZERO = -1.0
 FEWEST_TRIALS, MOSTLY = 3, 0.8  # for a choice to count as a habit

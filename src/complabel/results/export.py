@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from complabel.arrays import read_arrays, write_arrays
 from complabel.config.specs import JobSpec
 from complabel.data.dataset import Dataset
 from complabel.errors import ComplabelError
@@ -17,11 +18,9 @@ from complabel.experiments.labelling import rows_and_labels
 from complabel.experiments.records import Cell, details_path, read_record, spec_in
 from complabel.experiments.splits import sample_rows
 from complabel.experiments.trials import trial_problem
+from complabel.files import csv_text, write_text
 from complabel.results.layout import Place, Table
 from complabel.results.summary import choose, runs_by_trial
-from complabel.util.arrays import read_arrays, write_arrays
-from complabel.util.csv_output import csv_text
-from complabel.util.files import write_text
 
 INDEX = "index.json"
 Curves = dict[tuple[int, int], list[np.ndarray]]  # by row and column, each trial's points

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from complabel.errors import ComplabelError
+from complabel.files import workflow_root
 from complabel.results.layout import Place, Table
-from complabel.util.bundle import workflow_root
 
 if TYPE_CHECKING:
-    from complabel.data.tabular.table import TabularFile
+    from complabel.tables.table import TabularFile
 
 _REQUIRED = ("dataset", "method", "mean")
 _OPTIONAL = ("table", "classes", "std", "trials")
@@ -31,7 +31,7 @@ def shipped_files() -> dict[str, Path]:
 
 
 def read_cells(path: Path) -> list[PublishedCell]:
-    from complabel.data.tabular import reading  # here, because planning otherwise loads no reader
+    from complabel.tables import reading  # here, because planning otherwise loads no reader
 
     with reading.naming(path):
         return list(_cells(reading.open_table(path, "mean")))
@@ -39,7 +39,7 @@ def read_cells(path: Path) -> list[PublishedCell]:
 
 def cells_of(table: Table, path: Path) -> list[PublishedCell]:
     """One for each of `table.cells`. The column `table` counts only if the file has this table's number."""
-    from complabel.data.tabular.table import fold
+    from complabel.tables.table import fold
 
     cells = read_cells(path)
     own = [cell for cell in cells if fold(cell.place.table) in (fold(table.number), fold(table.name))]
@@ -67,7 +67,7 @@ def cells_of(table: Table, path: Path) -> list[PublishedCell]:
 
 
 def _cells(file: "TabularFile") -> Iterator[PublishedCell]:
-    from complabel.data.tabular import decimals
+    from complabel.tables import decimals
 
     present = [name for name in _OPTIONAL if name in file]
     indices = {name: file.index(name) for name in (*_REQUIRED, *present)}

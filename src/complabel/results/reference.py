@@ -6,10 +6,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 from complabel.errors import ComplabelError
+from complabel.files import write_text
 from complabel.results.layout import Table
 from complabel.results.summary import Summary, summarise
 from complabel.results.tables import csv_text, table_files
-from complabel.util.files import write_text
 
 FORMAT = 1
 MANIFEST = "manifest.json"

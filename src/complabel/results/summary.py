@@ -11,11 +11,11 @@ from typing import Any
 
 from complabel.errors import ComplabelError
 from complabel.experiments.records import Cell, Header, Record, Run, read_record
+from complabel.files import read_errors, write_text
 from complabel.results.diagnostics import warnings_of
 from complabel.results.layout import Place, Table
 from complabel.results.selection import Candidate, Choice, select
 from complabel.results.significance import MethodTrials, Verdict, compare
-from complabel.util.files import read_errors, write_text
 
 FORMAT = 1
 Runs = dict[tuple[str, float], Run]  # a trial's, by record and weight decay

@@ -8,10 +8,9 @@ from typing import Any
 
 from complabel.config.schema import Config
 from complabel.experiments.plan import Plan
+from complabel.keys import PACKAGE, files_in, is_library, key_of, source_files, user_files
 from complabel.results.published import shipped_files
 from complabel.results.tables.wording import FIXED_HEADINGS
-from complabel.util.digests import PACKAGE, key_of, source_files
-from complabel.util.user_files import files_in, is_library, user_files
 
 Json = dict[str, Any]
 

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from complabel.errors import ComplabelError
-from complabel.util.user_code import load, seeded
+from complabel.user_code import load, seeded
 
 Change = Callable[[Tensor], Tensor]
 

@@ -9,9 +9,9 @@ import cloudpickle
 import torch
 
 from complabel.errors import ComplabelError
+from complabel.files import atomic_writer
 from complabel.training.run import Run
-from complabel.util.files import atomic_writer
-from complabel.util.user_code import generator_states, set_generator_states
+from complabel.user_code import generator_states, set_generator_states
 
 SECONDS = 30.0
 

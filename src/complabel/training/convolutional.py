@@ -6,7 +6,7 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
-from complabel.util.image_shapes import Shape
+from complabel.training.recipe import Shape
 
 
 class Classifier(nn.Module):

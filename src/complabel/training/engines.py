@@ -115,7 +115,7 @@ def is_own_class(recipe: Recipe) -> bool:
     """Whether a user's method is a class. Planning cannot see that of a name that their file imports."""
     if not recipe.is_own:
         return False
-    from complabel.util.user_code import load
+    from complabel.user_code import load
 
     return isinstance(load(recipe.risk, "method"), type)
 
@@ -124,8 +124,8 @@ def warm_up(engine: ChosenEngine, device: str = "cpu", dim: int = 4) -> tuple[Re
     """Train a tiny problem, so that no real run's time includes the start of the engine."""
     import numpy as np
 
+    from complabel.seeds import stream
     from complabel.training.problem import make_problem
-    from complabel.util.seeds import stream
 
     recipe = Recipe(Architecture(), (0.0,), steps=40)
     problem = make_problem(

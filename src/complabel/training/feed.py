@@ -12,8 +12,7 @@ from complabel.errors import ComplabelError
 from complabel.methods.interface import Batch, masks
 from complabel.training.augmentation import Change, find_change
 from complabel.training.problem import Problem
-from complabel.training.recipe import Recipe
-from complabel.util.image_shapes import channels_first, has_channels_last
+from complabel.training.recipe import Recipe, channels_first, has_channels_last
 
 MOST_ROWS, MOST_VALUES = 2048, 2**18  # that are scored at once, unless a batch has more
 

@@ -21,7 +21,7 @@ from complabel.training.problem import Diverged, Outcome, Problem
 from complabel.training.recipe import Recipe
 from complabel.training.run import Run
 from complabel.training.validation import Validation
-from complabel.util.user_code import seeded
+from complabel.user_code import seeded
 
 
 def train_plainly(

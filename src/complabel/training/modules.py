@@ -14,9 +14,8 @@ from complabel.training.convolutional import NETWORKS
 from complabel.training.feed import Inputs, SparseRows, stored
 from complabel.training.networks import Network, initial_network
 from complabel.training.problem import Dropout, Problem, Scorer
-from complabel.training.recipe import ARCHITECTURES, Recipe
-from complabel.util.image_shapes import Shape
-from complabel.util.user_code import load, seeded
+from complabel.training.recipe import ARCHITECTURES, Recipe, Shape
+from complabel.user_code import load, seeded
 
 
 class NetworkModule(nn.Module):

@@ -5,9 +5,9 @@ from typing import Literal
 
 import numpy as np
 
+from complabel.arrays import blocks
 from complabel.labels.transitions import TIE_BREAK
 from complabel.training.recipe import Architecture
-from complabel.util.row_blocks import blocks
 
 Initialiser = Literal["normal", "uniform"]
 

@@ -14,8 +14,7 @@ import numpy as np
 from complabel.errors import ComplabelError
 from complabel.paper.constants import loss_constants
 from complabel.training.networks import Initialiser, Network, initial_network
-from complabel.training.recipe import Recipe
-from complabel.util.image_shapes import Shape
+from complabel.training.recipe import Recipe, Shape
 
 Scorer = Callable[[np.ndarray], np.ndarray]  # rows [n, d] -> scores [n, K]
 Streams = Callable[[str], np.random.Generator]  # a purpose -> its generator, started afresh

@@ -1,5 +1,6 @@
 """How to train. Planning imports this, so it needs no numerical library."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal, NamedTuple
 
@@ -200,3 +201,24 @@ class Recipe:
         if self.validation == "zero-one":
             return self.risk if self.method.unbiased else "pc"
         return "hits" if self.counts_rows or not self.selects else self.validation.removeprefix("zero-one-")
+
+
+Shape = tuple[int, ...]  # empty where the rows are not images
+
+
+def image_shape(sizes: Sequence[int]) -> Shape:
+    """Return the shape of a row with these axes, unless it is no image or its channels are in doubt."""
+    match tuple(sizes):
+        case (height, width) | (1, height, width) | (height, width, 1):
+            return 1, height, width
+        case (first, _, last) if (first == 3) != (last == 3):
+            return tuple(sizes)
+    return ()
+
+
+def has_channels_last(shape: Shape) -> bool:
+    return shape[0] not in (1, 3)
+
+
+def channels_first(shape: Shape) -> Shape:
+    return (shape[2], *shape[:2]) if has_channels_last(shape) else shape

@@ -18,7 +18,7 @@ from complabel.training.modules import ModuleScorer, context_of, starting_module
 from complabel.training.optimisers import make_optimiser
 from complabel.training.problem import Problem, Scorer
 from complabel.training.recipe import Recipe
-from complabel.util.user_code import seeded
+from complabel.user_code import seeded
 
 
 class Run:

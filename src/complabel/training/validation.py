@@ -18,7 +18,7 @@ from complabel.paper.risks import COMPLEMENTARY, ORDINARY
 from complabel.training.loss import loss_of_scores, of_kind, weighted_sum
 from complabel.training.problem import Problem, Tally
 from complabel.training.recipe import Recipe
-from complabel.util.user_code import load
+from complabel.user_code import load
 
 Score = Callable[[Tensor, Context], Tensor]  # of one run's outputs [n, K] on the held-out rows
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from complabel.files import csv_text
 from complabel.results.summary import CellSummary, Summary, choices
-from complabel.util.csv_output import csv_text
 
 _NAME_COLUMNS = ["table", "dataset", "classes", "method"]
 _SCORE_COLUMNS = ["mean", "std", "trials"]

@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 
 from complabel.errors import ComplabelError
-from complabel.util.files import atomic_writer
+from complabel.files import atomic_writer
 
 TIME_LIMIT_SECONDS = 120
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from complabel.config.latex_style import LatexStyle
+from complabel.files import write_text
 from complabel.results.layout import Table
 from complabel.results.summary import Summary
 from complabel.results.tables import csv_text, latex, macros, markdown
-from complabel.util.files import write_text
 
 RENDERERS = {"tex": latex.render, "md": markdown.render, "csv": csv_text.render}
 ON_REQUEST = {"notes.tex": latex.render_notes, "published.tex": latex.render_published}

@@ -6,10 +6,10 @@ from itertools import groupby
 from math import sqrt
 
 from complabel.config.latex_style import DEFAULT_STYLE, LatexStyle
+from complabel.errors import listed
 from complabel.results import overall
 from complabel.results.layout import Table
 from complabel.results.summary import RowFacts, Summary
-from complabel.util.prose import listed
 
 NO_RESULT = "–"
 TEST_NAMES = {"paired": "paired t-test", "welch": "Welch t-test"}

@@ -15,7 +15,7 @@ from numba.core.caching import FunctionCache
 from numba.core.serialize import dumps
 
 from complabel.errors import ComplabelError
-from complabel.util.files import atomic_writer
+from complabel.files import atomic_writer
 
 if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
     raise ComplabelError("complabel's kernels exist only in compiled form; unset NUMBA_DISABLE_JIT")

@@ -20,7 +20,7 @@ from complabel.training.fused.packing import Packing, aligned_zeros
 from complabel.training.problem import Outcome, Problem
 from complabel.training.recipe import Recipe
 from complabel.training.stacked.loss import MeanLosses, StackLoss, is_probed, require_no_draws
-from complabel.util.user_code import seeded
+from complabel.user_code import seeded
 
 SMALLEST_SLOPE = 1e-24  # smaller ones would make subnormal products, on which processors are very slow
 

@@ -17,7 +17,7 @@ from complabel.training.recipe import Recipe
 from complabel.training.stacked.loss import MeanLosses, StackLoss, require_no_draws
 from complabel.training.stacked.stacks import NetworkStack, Stack
 from complabel.training.validation import Validation
-from complabel.util.user_code import seeded
+from complabel.user_code import seeded
 
 LONG = 3e7  # steps × units × (batch rows + features) from which the wide kernels repay their loading
 DENSE_BATCH = 2**18  # entries above which torch multiplies a batch faster, unless most can be skipped

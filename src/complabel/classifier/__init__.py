@@ -1,0 +1,1 @@
+"""A classifier for people's own labels: the scikit-learn estimator, its learners, and saved models."""

@@ -1,0 +1,171 @@
+"""A fitted model with all that it needs to read a table. It runs without torch."""
+
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from complabel.classifier.predictor import Predictor, probabilities
+from complabel.errors import ComplabelError, option
+from complabel.estimate import checks, overlap
+from complabel.estimate.accuracy import Estimate
+from complabel.estimate.labelled_table import LabelledTable, LabelOptions, texts_of
+from complabel.estimate.verdict import judge
+from complabel.tables import encoding
+from complabel.tables.classes import Classes
+from complabel.tables.columns import FeatureColumn, Prose, read_columns
+from complabel.tables.encoding import Feature
+from complabel.tables.reading import TableSource, naming, open_table
+from complabel.tables.sketches import sketch_texts
+from complabel.tables.table import Fields, TabularFile, listing
+
+_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_BLOCK_VALUES = 4_000_000  # in the widest layer
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    """What `fit_table` trains and `load_model` reads. Its methods take a data frame or a file's path."""
+
+    classes: Classes
+    features: Sequence[Feature]
+    predictor: Predictor
+    trained_on: overlap.TrainingRows
+    answer_columns: Sequence[str]  # the features that differ within an item, and so do not identify it
+    about: dict[str, Any]  # the options and the estimate of the fit, for the record
+
+    def predict(self, table: TableSource) -> pd.Series:
+        """The class that each row most likely is. It is missing where a data frame's row is empty."""
+        shares = self.predict_proba(table)
+        best = pd.Series(shares.columns[shares.to_numpy().argmax(1)], shares.index, name="prediction")
+        return best.where(shares.notna().any(axis=1).to_numpy())
+
+    def predict_proba(self, table: TableSource) -> pd.DataFrame:
+        """A column for each class, under a data frame's index or the numbers of a file's rows."""
+        opened, scores, notes = self.score_table(table)
+        for note in notes:
+            warnings.warn(note, stacklevel=2)
+        names = self.classes.names
+        classes = list(map(int, names)) if all(map(_WHOLE_NUMBER.fullmatch, names)) else list(names)
+        shares = pd.DataFrame(probabilities(scores), opened.numbers, classes)
+        if isinstance(table, pd.DataFrame):
+            return shares.reindex(range(len(table))).set_axis(table.index)
+        return shares
+
+    def evaluate(self, table: TableSource, **options: Any) -> Estimate:
+        """Estimate the accuracy as `complabel evaluate` does. The label options are those of `fit_table`."""
+        labelling = LabelOptions(**options)
+        classes = labelling.stated_classes() or self.classes
+        # Stated classes may have another order, which a transition matrix without names then follows.
+        positions = [classes.find(name) for name in self.classes.names]
+        if len(positions) != len(classes) or set(positions) != set(range(len(classes))):
+            raise ComplabelError(
+                f"{option('classes')} must be those of the model: {listing(self.classes.names)}"
+            )
+        with naming(table):
+            opened = labelling.open(table)
+            for index in labelling.not_features(opened, [labelling.item]) & set(self.indices(opened)):
+                raise ComplabelError(
+                    f"the model reads the column {opened.header[index]!r}, "
+                    "so it cannot be ignored, or hold labels or labellers"
+                )
+            file = LabelledTable.read(
+                opened, self._columns(opened), labelling, classes, settled=self.indices(opened)
+            )
+        labels, items, on_items = file.labelled_rows(file.columns, labelling)
+        labelled = file.labels.labelled
+        marks = marks_of(self.features, file.columns, self.answer_columns, labelled, file.ids)
+        seen, doubt = self.trained_on.among(marks, items.groups[labelled], "item")
+        # Rows without a label show whether gold rows are a fair sample, unless only they escaped training.
+        rows = labelled[~seen] if seen.any() else np.arange(len(file.numbers))
+        with naming(table):
+            if not len(rows):
+                raise ComplabelError(overlap.ALL_SEEN)
+            predictions = np.array(positions)[self.scores(file.columns, rows, file.numbers).argmax(1)]
+            estimate = judge(labels, rows, predictions, doubt or file.repeated_ids(items))
+        notes = [*file.notes, *overlap.left_out(seen), *on_items]
+        notes += encoding.repairs(self.features, file.columns, rows)
+        if estimate.basis == "labels" and not labels.stated:
+            notes += self._label_model_notes()
+        return replace(estimate, notes=notes)
+
+    def score_table(self, source: TableSource) -> tuple[TabularFile, np.ndarray, list[str]]:
+        """Read a table, and give the class scores of its rows, with notes on them."""
+        with naming(source):
+            table = open_table(source, self.features[0].name, alone=len(self.features) == 1)
+            columns, rows = self._columns(table), np.arange(len(table))
+            scores = self.scores(columns, rows, table.numbers)
+        notes = table.notes("left without a prediction") + encoding.repairs(self.features, columns, rows)
+        if warning := checks.few_classes(scores.argmax(1), len(self.classes)):
+            notes.append(f"Warning: {warning}")
+        return table, scores, notes
+
+    def indices(self, table: TabularFile) -> list[int]:
+        """Where the table has each feature."""
+        names: dict[int, str] = {}
+        for feature in self.features:
+            first = names.setdefault(table.index(feature.name), feature.name)
+            if first != feature.name:
+                raise ComplabelError(f"expected the columns {first!r} and {feature.name!r}, found only one")
+        return list(names)
+
+    def scores(self, columns: Sequence[FeatureColumn], rows: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+        """The class scores of `rows`. `numbers` are the rows' numbers in the file."""
+        parts, network = [], self.predictor.network
+        widest_layer = max(len(self.classes), len(network.parameters[0]) if network else 0)
+        for part, x in _encoded(self.features, columns, rows, widest_layer):
+            with np.errstate(over="ignore", invalid="ignore"):
+                parts.append(self.predictor(x))
+            if not np.isfinite(parts[-1]).all():  # only in format 1, which clips nothing
+                at = int(np.isfinite(parts[-1]).all(axis=1).argmin())
+                names = [feature.name for feature in self.features for _ in range(feature.width)]
+                name = names[np.abs(self.predictor.scaling(x)[at]).argmax()]
+                raise ComplabelError(f"row {numbers[part[at]]}, column {name!r}: the value is too large")
+        return np.concatenate(parts)
+
+    def _columns(self, table: TabularFile) -> list[FeatureColumn]:
+        indices = self.indices(table)
+        return read_columns(
+            table, indices, {at: each.content for at, each in zip(indices, self.features, strict=True)}
+        )
+
+    def _label_model_notes(self) -> list[str]:
+        """Recall the label model of the fit. It is a fact about a table, so another does not inherit it."""
+        if noise_rate := self.about.get("noise_rate"):
+            given = f"{option('noise_rate')} {noise_rate:.3g}"
+        elif self.about.get("transition"):
+            given = option("transition")
+        else:
+            return []
+        return [f"Warning: the model was fitted with {given}. Give it here too if it holds for this table."]
+
+
+def marks_of(
+    features: Sequence[Feature],
+    columns: Sequence[FeatureColumn],
+    answer_columns: Sequence[str],
+    rows: np.ndarray,
+    ids: Fields | None,
+) -> overlap.Marks:
+    """Rows are known by their encoding, which is the same however another file spells their values."""
+    kept = [at for at, feature in enumerate(features) if feature.name not in answer_columns]
+    blocks = _encoded([features[at] for at in kept], [columns[at] for at in kept], rows)
+    prose = [columns[at] for at in kept if isinstance(features[at].content, Prose)]
+    return overlap.Marks(
+        np.concatenate([overlap.fingerprints(x) for _, x in blocks]),
+        sketch_texts(texts_of(prose, rows)) if prose else np.zeros((len(rows), 0), np.uint64),
+        None if ids is None else [ids.spellings[code] for code in ids.codes[rows].tolist()],
+    )
+
+
+def _encoded(
+    features: Sequence[Feature], columns: Sequence[FeatureColumn], rows: np.ndarray, widest_layer: int = 1
+) -> Iterator[tuple[np.ndarray, Any]]:
+    size = max(1, _BLOCK_VALUES // max(widest_layer, encoding.dense_width(features)))
+    for start in range(0, len(rows), size):
+        part = rows[start : start + size]
+        yield part, encoding.encode(features, columns, part)

@@ -1,0 +1,223 @@
+"""Fitting a table: hold out some items, train on the rest, and estimate the accuracy of that model."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from complabel.classifier.choices import DEFAULTS, MIN_ROWS, takes_matrix
+from complabel.classifier.learners import Fitted, fit_rows
+from complabel.classifier.saved_model import SavedModel, marks_of
+from complabel.classifier.settings import check_parameters
+from complabel.data.warnings import SAMPLE, looks_like_labels
+from complabel.errors import ComplabelError, option
+from complabel.estimate.accuracy import Estimate
+from complabel.estimate.labelled_rows import LabelledRows
+from complabel.estimate.labelled_table import LabelledTable, LabelOptions, Names, column_names, tells_items
+from complabel.estimate.overlap import TrainingRows
+from complabel.estimate.verdict import judge
+from complabel.seeds import stream
+from complabel.tables import encoding
+from complabel.tables.columns import (
+    CATEGORIES,
+    Categories,
+    Content,
+    FeatureColumn,
+    Numbers,
+    Prose,
+    read_columns,
+)
+from complabel.tables.items import Items, distinct, held_out, in_order
+from complabel.tables.progress import progress
+from complabel.tables.reading import TableSource, naming
+from complabel.tables.table import TabularFile, fold, listing
+
+HELD_OUT_ONE_IN = 5
+MIN_LABELLED = max(10, math.ceil(MIN_ROWS * HELD_OUT_ONE_IN / (HELD_OUT_ONE_IN - 1)))
+_SETTINGS = ("method", "model", "hidden", "steps", "learning_rate", "device")
+
+
+def fit_table(
+    table: TableSource,
+    *,
+    features: Names = (),
+    categories: Names = (),
+    text: Names = (),
+    seed: int = 0,
+    **options: Any,
+) -> tuple[SavedModel, Estimate]:
+    """Train on a data frame or a file as `complabel fit` does, and estimate the model's accuracy.
+
+        model, estimate = fit_table(frame, ruled_out="not", ignore=["id"])
+        print(estimate)
+
+    The options are the command's, with `ruled_out` for --not and `true` for --is (docs/own-labels.md).
+    """
+    settings = {name: options.pop(name, DEFAULTS[name]) for name in _SETTINGS}
+    check_parameters(DEFAULTS | settings | {"random_state": seed})
+    labelling = LabelOptions(**options)
+    file, wanted, stated = _read(table, labelling, features, categories, text)
+    pa.default_memory_pool().release_unused()  # or the table's text would keep its memory from training
+    classes, rows = file.labels.classes, file.labels.labelled
+    telling = [
+        each
+        for each in file.columns
+        if each.name in wanted or not encoding.why_unused(each, rows, np.arange(len(rows)))
+    ]
+    labels, items, on_items = file.labelled_rows(telling, labelling)
+    with naming(table):
+        training, held = (rows[side] for side in split(labels.groups[rows], seed))
+        inputs, columns, unused = encoding.learn(file.columns, training, labels.groups[training], wanted)
+    doubt = _give_aways([each for each in columns if each.name not in stated], labels)
+    doubt = doubt or file.repeated_ids(items) or _hidden_copies(items)
+    answer_columns = _answer_columns(telling, items, inputs)
+    marks = marks_of(inputs, columns, answer_columns, training, file.ids)
+    if not any(map(tells_items, telling)):  # a name that a new row shares does not make it a copy
+        marks = marks._replace(sketches=marks.sketches[:, :0])
+    trained_on = TrainingRows.of(marks, labels.groups[training])
+    del marks, telling
+    more = "" if labelling.classes is not None else f" (if there are others, {option('classes')} adds them)"
+    notes = [
+        f"Read {len(file.numbers):,} rows with {len(inputs):,} feature columns: "
+        f"{listing([feature.name for feature in inputs])}.",
+        f"{len(classes)} classes: {listing(classes.names)}{more}",
+        *file.notes,
+        *on_items,
+        *unused,
+        *encoding.notes(inputs, classes),
+        *encoding.repairs(inputs, columns, rows),
+    ]
+
+    x = encoding.encode(inputs, columns, training)
+    # Training needs the memory that the table's columns take, so only their held-out rows are kept.
+    columns = [replace(column, values=column.values[held]) for column in columns]
+    file.columns.clear()
+    fitted, about = _train(x, labels, training, settings, seed)
+    model = SavedModel(classes, inputs, fitted.predictor, trained_on, answer_columns, about)
+    notes += fitted.notes(len(training))
+
+    with naming(table):
+        predictions = model.scores(columns, np.arange(len(held)), file.numbers[held]).argmax(1)
+        estimate = judge(labels, held, predictions, doubt)
+    # A model is passed on, and the labellers' names are not for its readers.
+    about |= {"estimate": replace(estimate, labellers=()).as_dict()}
+    return replace(model, about=about), replace(estimate, notes=notes)
+
+
+def split(items: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """The positions of the training rows and of the held-out rows. The labels have no say."""
+    count = len(distinct(items))
+    if count < MIN_LABELLED:
+        found = (
+            f"rows: {count} have" if count == len(items) else f"items: {count}, in {len(items):,} rows, have"
+        )
+        raise ComplabelError(f"too few {found} a label, and fit needs {MIN_LABELLED}")
+    is_held = held_out(items, count // HELD_OUT_ONE_IN, stream("held-out rows", seed))
+    return np.flatnonzero(~is_held), np.flatnonzero(is_held)
+
+
+def _read(
+    source: TableSource, options: LabelOptions, features: Names, categories: Names, text: Names
+) -> tuple[LabelledTable, set[str], set[str]]:
+    """The table, the columns that `features` names in full, and all that one of the options names."""
+    classes = options.stated_classes()
+    with naming(source):
+        table = options.open(source)
+        known: dict[int, Content] = {}
+        for given, content in ((categories, CATEGORIES), (text, Prose())):
+            for at in (at for pattern in column_names(given, table) for at in _matching(table, pattern)):
+                if known.setdefault(at, content) != content:
+                    raise ComplabelError(
+                        f"the column {table.header[at]!r} cannot be both categories and text"
+                    )
+        patterns = column_names(features, table)
+        chosen = {index for pattern in patterns or ["*"] for index in _matching(table, pattern)}
+        wanted = {table.header[table.index(pattern)] for pattern in patterns if not pattern.endswith("*")}
+        stated = wanted | {table.header[at] for at in known}
+        texts = {table.header[at] for at in known if isinstance(known[at], Prose)}
+        chosen -= options.not_features(table, wanted | texts)
+        index = [at for at in table.ids if at in chosen and table.header[at] not in wanted]
+        # By way of the name, which refuses two columns that a prediction could not tell apart.
+        indices = [table.index(table.header[at]) for at in sorted(chosen.difference(index))]
+        columns = read_columns(table, indices, known)
+        file = LabelledTable.read(table, columns, options, classes, settled=list(map(table.index, stated)))
+    if index:
+        file.notes.append(f"Left out as the file's index: {listing([table.header[at] for at in index])}.")
+    return file, wanted, stated
+
+
+def _matching(table: TabularFile, pattern: str) -> list[int]:
+    if not pattern.endswith("*"):
+        return [table.index(pattern)]
+    found = [at for at, name in enumerate(table.header) if name and fold(name).startswith(fold(pattern[:-1]))]
+    if not found:
+        raise ComplabelError(f"no column's name starts with {pattern[:-1]!r}")
+    return found
+
+
+def _train(
+    x: Any, labels: LabelledRows, rows: np.ndarray, settings: dict[str, Any], seed: int
+) -> tuple[Fitted, dict[str, Any]]:
+    """Train on `rows`, which `x` encodes. Returns the result, and the settings that it got."""
+    noise_rate, transition = labels.stated.noise_rate or 0.0, labels.stated.transition
+    if measured := labels[rows].measured():
+        if not measured.is_biased:
+            noise_rate = float(measured.matrix[0, 0])
+        elif takes_matrix(settings["method"]):
+            transition = measured.matrix
+    matrix = None if transition is None else np.asarray(transition).tolist()
+    settings = settings | {"noise_rate": noise_rate, "transition": matrix}
+    parameters = DEFAULTS | settings | {"random_state": seed}
+    check_parameters(parameters)
+    items = in_order(labels.groups[rows])
+    with progress("Training", "steps") as report:
+        fitted = fit_rows(parameters, x, labels.ruled_out[rows], items, np.ones(len(rows)), report)
+    return fitted, settings | {"method": fitted.method, "learners": fitted.shares, "seed": seed}
+
+
+def _answer_columns(
+    columns: Sequence[FeatureColumn], items: Items, inputs: Sequence[encoding.Feature]
+) -> list[str]:
+    """The names of the inputs that differ within items, unless none would be left to know an item by."""
+    names = np.repeat([each.name for each in columns], [each.values[0].size for each in columns])
+    varying = set(names[~items.columns])
+    found = [feature.name for feature in inputs if feature.name in varying]
+    return found if len(found) < len(inputs) else []
+
+
+def _give_aways(columns: Sequence[FeatureColumn], labels: LabelledRows) -> str | None:
+    """Find features that the labelling left behind. Errors in the other labels may hide what gold shows."""
+    samples = [np.flatnonzero(rows) for rows in (labels.is_labelled, labels.is_gold)]
+    samples = [rows[:: 1 + len(rows) // SAMPLE] for rows in samples]
+
+    def codes(column: FeatureColumn, rows: np.ndarray) -> np.ndarray:
+        if column.vocabulary is None:
+            return column.values[rows]
+        return np.where(column.values[rows] == column.vocabulary.index(""), np.nan, column.values[rows])
+
+    found = [
+        column.name
+        for column in columns
+        if isinstance(column.kind, Numbers | Categories)
+        and any(
+            looks_like_labels(column.name, codes(column, rows), labels.ruled_out[rows]) for rows in samples
+        )
+    ]
+    if not found:
+        return None
+    return (
+        f"these features look like labels, which would give the class away: {listing(found)}. Give them to "
+        f"{option('ignore')} or, if new rows will have them too, name them in {option('features')}."
+    )
+
+
+def _hidden_copies(items: Items) -> str | None:
+    if not items.is_unsure:
+        return None
+    return (
+        "many rows are equal, and the features have too few values to tell copies from different items. "
+        f"Give {option('item')} a column of ids, which may be row numbers if no item has several rows."
+    )

@@ -1,0 +1,88 @@
+"""Our own files: where they are, writing them whole or not at all, and keeping users' text as text."""
+
+import csv
+import io
+import os
+import re
+import secrets
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, TextIO
+
+from complabel.errors import ComplabelError
+
+PARTIAL_SUFFIX = ".partial"
+
+
+@contextmanager
+def atomic_writer(path: Path) -> Iterator[BinaryIO]:
+    """Yield a file that takes the place of `path` once the block has ended without an error."""
+    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}{PARTIAL_SUFFIX}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with partial.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise ComplabelError(f"cannot write {path}: {error.strerror or error}") from error
+    finally:
+        if partial.exists():
+            partial.unlink()
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic_writer(path) as file:
+        file.write(text.encode())
+
+
+@contextmanager
+def read_errors(what: str, fault: str, cure: str) -> Iterator[None]:
+    """Turn a failure to read or parse one of our JSON files into a message that names `what`."""
+    try:
+        yield
+    except OSError as error:
+        raise ComplabelError(f"cannot read {what}: {error.strerror}") from error
+    except (ValueError, KeyError, TypeError) as error:
+        cause = f"no field {error}" if isinstance(error, KeyError) else str(error)
+        raise ComplabelError(f"{what} is {fault} ({cause}). {cure}") from error
+
+
+_PACKAGE = Path(__file__).resolve().parent
+
+
+def workflow_root() -> Path:
+    """The folder with Snakefile, config/, workflow/, profiles/, envs/ and results/reference/."""
+    for folder in (_PACKAGE / "bundled", _PACKAGE.parents[1]):
+        if (folder / "Snakefile").is_file():
+            return folder
+    raise ComplabelError(f"the installation in {_PACKAGE} has no Snakefile; install complabel again")
+
+
+_FORMULA_SIGNS = ("=", "+", "-", "@")
+# A signed number, or an id such as -v0x. Neither can call a function or reach outside the sheet.
+_HARMLESS = re.compile(r"[+-](\d[\d.,'’\s]*|[.,]\d+)([eE][+-]?\d+)?|-[\w-]+")
+
+
+def guarded(field: str) -> str:
+    """With an apostrophe before what a spreadsheet would run as a formula."""
+    field = field.replace("\r\n", "\n").replace("\r", "\n")  # the csv module would not quote a bare \r
+    bare = field.strip()
+    return "'" + field if bare.startswith(_FORMULA_SIGNS) and not _HARMLESS.fullmatch(bare) else field
+
+
+def unguarded(field: str) -> str:
+    """Without the apostrophe that `guarded` adds."""
+    return field[1:] if field[:1] == "'" and field[1:].lstrip().startswith(_FORMULA_SIGNS) else field
+
+
+def write_rows(file: TextIO, rows: Iterable[Sequence[str]], separator: str = ",") -> None:
+    csv.writer(file, delimiter=separator, lineterminator="\n").writerows(map(guarded, row) for row in rows)
+
+
+def csv_text(rows: Iterable[Sequence[str]]) -> str:
+    text = io.StringIO()
+    write_rows(text, rows)
+    return text.getvalue()

@@ -1,0 +1,46 @@
+"""Which tables a report needs. The Snakefile imports this, so it loads no numerical library."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from complabel.experiments.plan import Plan
+from complabel.reproduction.scores import covers, read_published
+from complabel.results.describe import table_of
+from complabel.results.layout import Table
+
+PAPER = ["table1", "table2", "table3"]
+READINGS = ("printed", "matched", "reconstructed")
+PUBLISHED = "config/published/ishida2017.csv"
+OWN = "own"
+
+
+@dataclass(frozen=True)
+class Contents:
+    """Tables by their part in the report: a reading, a study's role, or OWN when nothing is compared."""
+
+    parts: dict[str, list[Table]]
+
+    @property
+    def compares(self) -> bool:
+        return OWN not in self.parts
+
+    def records(self) -> list[str]:
+        cells = (cell for tables in self.parts.values() for table in tables for cell in table.cells)
+        return sorted({name for cell in cells for name in cell.records})
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Contents":
+        return cls({part: list(map(Table.from_json, tables)) for part, tables in stored["parts"].items()})
+
+
+def choose_contents(plan: Plan, run: list[str], studies: Mapping[str, list[str]], root: Path) -> Contents:
+    """Choose the tables. Tables 1-3 count as the paper's only while their cells are the published ones."""
+    own = [table_of(plan, name) for name in run]
+    if sorted(run) != PAPER or not covers(own, read_published(root / PUBLISHED)):
+        return Contents({OWN: own})
+    readings = {reading: [table_of(plan, name, reading) for name in PAPER] for reading in READINGS}
+    return Contents(
+        readings | {role: [table_of(plan, name) for name in names] for role, names in studies.items()}
+    )

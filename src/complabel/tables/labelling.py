@@ -1,0 +1,228 @@
+"""From label columns to the mask of the classes that each row rules out."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from complabel import limits
+from complabel.errors import ComplabelError, option
+from complabel.tables import lists, paths
+from complabel.tables.answers import (
+    MOST_CONFLICTS,
+    USUAL_WORDS,
+    AnswerWords,
+    as_class_names,
+    read_answers,
+)
+from complabel.tables.classes import Classes, infer, key, merging_notes, twin_notes
+from complabel.tables.table import MISSING, NEVER_A_NAME, Fields, TabularFile, Where, listing
+
+NO_LABEL = MISSING | {"-1"}  # unless it is one of the classes
+
+
+@dataclass(frozen=True)
+class LabelColumns:
+    ruled_out: tuple[str, ...] = ()
+    true: str | None = None
+    asked: str | None = None
+    answer: str | None = None
+    candidates: str | None = None  # lists the classes that are not ruled out
+    words: AnswerWords = USUAL_WORDS
+
+    @property
+    def names(self) -> list[str]:
+        names = (*self.ruled_out, self.true, self.asked, self.answer, self.candidates)
+        return [name for name in names if name is not None]
+
+
+@dataclass(frozen=True)
+class FileLabels:
+    classes: Classes
+    ruled_out: np.ndarray  # rows by classes; a true label rules out all the others
+    said: np.ndarray  # the same without the column of true classes, which it can contradict
+    true: np.ndarray  # each row's class in the column of true classes, or -1
+    answers: np.ndarray  # 1 for yes, -1 for no, and 0 for no answer
+    skipped: np.ndarray  # whether the answer is a word such as "skip"
+    conflicts: int  # rows that rule out every class, and so count as unlabelled
+    notes: list[str]
+
+    @property
+    def labelled(self) -> np.ndarray:
+        return np.flatnonzero(self.ruled_out.any(axis=1))
+
+
+class LabelParser:
+    """Finds the classes that fields name, and keeps the spellings that it meets. `gaps` name no class."""
+
+    def __init__(self, classes: Classes, gaps: Collection[str], cure: str = "") -> None:
+        self._classes, self._gaps, self._cure = classes, {"", *gaps}, cure
+        self._read_as: dict[str, str] = {}
+
+    def marks(self, fields: Fields, several: bool) -> np.ndarray:
+        """The mask [n, K] of the classes that each row names."""
+        classes = self._classes
+        limits.check_fields(len(fields.codes), len(classes), "classes")
+        marks = np.zeros((len(fields.spellings), len(classes)), bool)
+        for code, field in enumerate(fields.spellings):
+            for spelling in () if field in self._gaps else classes.spellings_in(field, several):
+                if (position := classes.find(spelling)) is None:
+                    raise ComplabelError(
+                        f"{fields.place(field)}: {field[:40]!r} is not one of the classes "
+                        f"({listing(classes.names)}){self._cure}"
+                    )
+                marks[code, position], self._read_as[spelling] = True, classes.names[position]
+        return marks[fields.codes]
+
+    def true_classes(self, fields: Fields) -> np.ndarray:
+        """The position of each row's class, or -1."""
+        marks = self.marks(fields, several=False)
+        return np.where(marks.any(axis=1), marks.argmax(axis=1), -1)
+
+    def notes(self) -> list[str]:
+        return merging_notes(self._read_as)
+
+
+def label_fields(table: TabularFile, names: Sequence[str], has_classes: bool = False) -> dict[str, Fields]:
+    """The fields of the label columns, by the names given. Only known classes may stand on several lines."""
+    indices = [table.index(name) for name in names]
+    for index, count in Counter(indices).items():
+        if count > 1:
+            raise ComplabelError(f"the column {table.header[index]!r} is given for two label options")
+    columns = dict(zip(names, map(table.fields, indices), strict=True))
+    for name, fields in columns.items():
+        for field in fields.spellings:
+            if hint := paths.hint(name, field):
+                raise ComplabelError(f"{fields.place(field)} is a list of JSON objects{hint}")
+            if not has_classes and ("\n" in field or "\r" in field) and lists.entries(field) is None:
+                raise ComplabelError(
+                    f"{fields.place(field)}: the class spans lines; is a quotation mark left open? "
+                    f"If each line is a class, list the classes with {option('classes')}"
+                )
+    return columns
+
+
+def all_but(candidates: np.ndarray) -> np.ndarray:
+    """The classes that a mask of candidates rules out. A row without a candidate has no label."""
+    return candidates ^ candidates.any(axis=1, keepdims=True)
+
+
+def usable_rows(ruled_out: np.ndarray, where: Where, fate: str = "left out") -> tuple[np.ndarray, list[str]]:
+    """Which rows rule out some classes but not all, and notes on the `fate` of the others."""
+    sizes = ruled_out.sum(axis=1)
+    conflicts, unlabelled = sizes == ruled_out.shape[1], sizes == 0
+    if conflicts.sum() > MOST_CONFLICTS * (~unlabelled).sum():
+        refuse(
+            conflicts, where, f"rules out every class; if there are more, list all with {option('classes')}"
+        )
+    notes = [f"Rows without a label, {fate}: {unlabelled.sum():,}."] if unlabelled.any() else []
+    notes += _counted(
+        f"Rows that rule out every class, which shows that some labels are wrong, {fate}", conflicts, where
+    )
+    return ~conflicts & ~unlabelled, notes
+
+
+def refuse(faulty: np.ndarray, where: Where, fault: str) -> None:
+    """Stop at the first faulty row, if there is one."""
+    if count := int(faulty.sum()):
+        more = f" ({count:,} rows are like that)" if count > 1 else ""
+        raise ComplabelError(f"{where(int(faulty.argmax()))} {fault}{more}")
+
+
+def read_labels(
+    table: TabularFile, names: LabelColumns, stated: Classes | None, fate: str = "left out"
+) -> FileLabels:
+    """Combine the label columns. Unless the classes are `stated`, every name in those columns is a class."""
+    columns = label_fields(table, names.names, has_classes=stated is not None)
+    flags = as_class_names({name: columns[name] for name in names.ruled_out}, stated, names.words)
+    columns |= flags
+    classes = stated or _infer(
+        columns, names, evenly_drawn=bool(names.ruled_out or names.asked) and not flags
+    )
+    parser = LabelParser(classes, [gap for gap in NO_LABEL if classes.find(gap) is None])
+    absent = Fields([""], np.zeros(len(table), np.int8), str)
+
+    def column(name: str | None) -> Fields:
+        return absent if name is None else columns[name]
+
+    def where(row: int) -> str:
+        found = (f"column {name!r} has {each.spellings[each.codes[row]]!r}" for name, each in columns.items())
+        return f"row {table.numbers[row]} ({', '.join(found)})"
+
+    denied = all_but(parser.marks(column(names.candidates), several=True))
+    for name in names.ruled_out:
+        denied |= parser.marks(columns[name], several=True)
+    asked = parser.marks(column(names.asked), several=False)
+    answers, skipped = read_answers(column(names.answer), names.words)
+    refuse((answers != 0) & ~asked.any(axis=1), where, "has an answer, but no class was asked about")
+    denied |= asked & (answers < 0)[:, None]
+    affirmed, true = asked & (answers > 0)[:, None], parser.true_classes(column(names.true))
+    refuse((denied & affirmed).any(axis=1), where, "contradicts itself: it rules out the class of its yes")
+
+    ruled_out = np.where(affirmed.any(axis=1, keepdims=True), ~affirmed, denied)
+    said = ruled_out & ~ruled_out.all(axis=1, keepdims=True)
+    given = true[:, None] == np.arange(len(classes))
+    overruled = (ruled_out & given).any(axis=1)
+    ruled_out[true >= 0] = ~given[true >= 0]
+    usable, notes = usable_rows(ruled_out, where, fate)
+    conflicts = int(ruled_out.all(axis=1).sum())
+    ruled_out[~usable] = False
+    notes += _counted(
+        "Rows whose other labels contradict their true class, which is the one used", overruled, where
+    )
+    notes += parser.notes() + ([] if stated else _on_gaps(columns, names, classes) + twin_notes(classes))
+    notes += [f"Read as marks of the class in their name: {listing(list(flags))}."] if flags else []
+    return FileLabels(classes, ruled_out, said, true, answers, skipped, conflicts, notes)
+
+
+def _counted(what: str, rows: np.ndarray, where: Where) -> list[str]:
+    return [f"{what}: {rows.sum():,}; the first is {where(int(rows.argmax()))}."] if rows.any() else []
+
+
+def _infer(columns: dict[str, Fields], names: LabelColumns, evenly_drawn: bool) -> Classes:
+    """The classes that the label columns name."""
+    counts: Counter[str] = Counter()
+    places: dict[str, tuple[Fields, str]] = {}
+    for name, fields in ((name, fields) for name, fields in columns.items() if name != names.answer):
+        for field, count in zip(
+            fields.spellings, np.bincount(fields.codes, minlength=len(fields.spellings)).tolist(), strict=True
+        ):
+            for spelling in () if field in NEVER_A_NAME else filter(None, _listed(field, name, names)):
+                counts[spelling] += count
+                places.setdefault(key(spelling), (fields, field))
+            if len(places) > limits.MAX_CLASSES:
+                raise ComplabelError(
+                    f"{fields.place(field)}: more classes than the limit of {limits.MAX_CLASSES:,}; "
+                    "is this the right column?"
+                )
+    if not counts:
+        raise ComplabelError(f"no row has a label in the column {names.names[0]!r}")
+    return infer(counts, lambda name: Fields.place(*places[key(name)]), evenly_drawn)
+
+
+def _listed(field: str, name: str, names: LabelColumns) -> list[str]:
+    """The spellings in a field of the column `name`, as far as they can be told without the classes."""
+    listed = lists.entries(field)
+    if listed is not None and (name in (*names.ruled_out, names.candidates) or len(listed) < 2):
+        return listed
+    if name == names.candidates:
+        return [part.strip() for part in field.replace("|", ";").split(";")]
+    return [field]
+
+
+def _on_gaps(columns: dict[str, Fields], names: LabelColumns, classes: Classes) -> list[str]:
+    """Notes on the words that were taken for no label. One that could as well be a class is refused."""
+    cure = f"list the classes with {option('classes')}"
+    keys = list(map(key, classes.names))
+    abstains = len(keys) > 2 and all(spelt.isdecimal() for spelt in keys[1:])  # -1 beside 0, 1, 2 and so on
+    notes = {}
+    for fields in (fields for name, fields in columns.items() if name != names.answer):
+        for field in filter((NO_LABEL if abstains else MISSING).__contains__, fields.spellings[1:]):
+            if classes.find(field) is None:
+                notes[field] = f"{field!r} is read as no label. If it is a class, {cure}."
+            elif names.names == [names.true]:  # as in `simulate`, which takes no list of classes
+                notes[field] = f"Warning: {field!r} is read as a class. If it stands for none, empty it."
+            else:
+                raise ComplabelError(f"{fields.place(field)}: {field!r} could be a class or a gap; {cure}")
+    return list(notes.values())

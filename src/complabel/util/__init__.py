@@ -1,1 +1,0 @@
-"""Plumbing that knows nothing of labels: files, seeds, keys and users' code."""
