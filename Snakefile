@@ -22,7 +22,7 @@ include: "workflow/rules/common.smk"
 
 rule all:
     input:
-        lambda wildcards: wiring.targets(*wiring.config.run),
+        lambda wildcards: displays.targets(*wiring.config.run),
         lambda wildcards: rules.collect.output,
     localrule: True
 
@@ -125,9 +125,9 @@ rule train:
 rule aggregate:
     """Select each trial's candidate by validation, and compare the methods."""
     input:
-        records=wiring.records,
-        layout=wiring.table_layout,  # which records make which cell
-        curves=wiring.curves,  # none, unless the experiment keeps them
+        records=displays.records,
+        layout=displays.table_layout,  # which records make which cell
+        curves=displays.curves,  # none, unless the experiment keeps them
     output:
         "results/summaries/{experiment}.json",
     log:

@@ -2,36 +2,37 @@
 
 import argparse
 import sys
+from pathlib import Path
 from statistics import mean
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks.paper_cells import ROOT, Name, load_rows, paper_specs
+from benchmarks.shipped import shipped_config
+from complabel.data import store
 from complabel.errors import ComplabelError
+from complabel.experiments.labelling import rows_and_labels
+from complabel.experiments.plan import Plan
 from complabel.experiments.records import Record, Run, read_record
 from complabel.experiments.runs import train_job
-from complabel.reproduction.contents import READINGS
-from complabel.results.reference import read_tables
-from complabel.results.selection import Candidate, select
 
-CELLS = [
-    Name("table1", "mnist", "3", "ova-ramp"),
-    Name("table2", "pendigits", "1-5", "pl"),
-    Name("table3", "letter", "6-10", "ol-cl"),
-]
+REFERENCE = Path(__file__).parents[1] / "results/reference"
+READINGS = ("printed", "matched", "reconstructed")
+CELLS = [("table1", 0, "ova-ramp"), ("table2", 3, "pl"), ("table3", 14, "ol-cl")]  # with the setting's place
 ROUNDING = 0.5  # points; between two processors, the means of the 176 cells moved by at most 0.23
 
 
 def verify(reading: str, mirror: str | None) -> bool:
-    folder, specs = ROOT / "results/reference" / reading, paper_specs(reading)
-    paths = {Name.of(table, cell): cell.records for table in read_tables(folder) for cell in table.cells}
-    verdicts = []
-    for name in CELLS:
-        ((path, key),) = paths[name].items()
+    config, verdicts = shipped_config({"reading": reading}), []
+    for name, row, method in CELLS:
+        methods = config.experiments[name].methods
+        place = row * len(methods) + methods.index(method)
+        job, committed = (Plan(config, folder).jobs_of(name)[place] for folder in (None, REFERENCE / reading))
+        if not (data := Path("results", job.data.file)).exists():  # where the workflow keeps it
+            store.fetch(job.data.source, data, mirror)
         with threadpool_limits(1):
-            runs = train_job(specs[name], *load_rows(specs[name], mirror))
-        agrees, account = compare(read_record(folder / path, key), runs)
-        print(f"{'ok' if agrees else 'DIFFERS'}: {reading} {name}: {account}", flush=True)
+            runs = train_job(job.spec, *rows_and_labels(job.spec, store.read(data)))
+        agrees, account = compare(read_record(REFERENCE / reading / committed.record, committed.key), runs)
+        print(f"{'ok' if agrees else 'DIFFERS'}: {reading} {name}, {method} on {job.data.name}: {account}")
         verdicts.append(agrees)
     return all(verdicts)
 
@@ -39,19 +40,16 @@ def verify(reading: str, mirror: str | None) -> bool:
 def compare(committed: Record, runs: list[Run]) -> tuple[bool, str]:
     if [run.digest for run in runs] != [run.digest for run in committed.runs]:
         return False, "the rows or the labels differ"
-    old, new = mean(accuracies(committed.runs)), mean(accuracies(runs))
+    old, new = mean_accuracy(committed.runs), mean_accuracy(runs)
     return abs(new - old) <= ROUNDING, f"mean {new:.2f} against {old:.2f}"
 
 
-def accuracies(runs: list[Run]) -> list[float]:
-    found = []
-    for trial in sorted({run.trial for run in runs}):
-        own = {run.weight_decay: run for run in runs if run.trial == trial}
-        choice = select(
-            (Candidate(run.weight_decay, run.best_step, run.validation) for run in own.values()), "a trial"
-        )
-        found.append(100 * own[choice.weight_decay].test_correct / own[choice.weight_decay].test_count)
-    return found
+def mean_accuracy(runs: list[Run]) -> float:
+    """Of each trial's run with the best validation score."""
+    ranked = sorted(runs, key=lambda run: (run.validation, run.best_step, run.weight_decay), reverse=True)
+    return mean(
+        100 * run.test_correct / run.test_count for run in {run.trial: run for run in ranked}.values()
+    )
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from classifier.labelling import NOT_THIS, TRUTH, X, accuracy, draw_mask, noisy,
 from complabel import ComplabelError, uniform_complementary_labels
 from complabel.classifier import learners
 from complabel.classifier.likelihood import Evidence, class_shares, folds, mix
-from complabel.methods.context import make_context
+from complabel.methods.interface import make_context
 from complabel.methods.surrogates import fwd
 
 pytestmark = pytest.mark.filterwarnings("ignore:the model predicts only")

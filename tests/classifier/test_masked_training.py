@@ -10,7 +10,7 @@ import torch
 from classifier.labelling import several_labels, strongly_biased
 from complabel import ComplabelError
 from complabel.methods.adapters import LoadedMethod
-from complabel.methods.context import converted, make_context
+from complabel.methods.interface import converted, make_context
 from complabel.seeds import stream
 from complabel.training.engines import able_engines, train
 from complabel.training.loop import train_one

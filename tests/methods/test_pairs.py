@@ -6,8 +6,7 @@ import torch
 
 from complabel import METHODS, transition_matrix
 from complabel.methods.adapters import LoadedMethod
-from complabel.methods.context import make_context
-from complabel.methods.interface import Batch, TrainingSet, masks
+from complabel.methods.interface import Batch, TrainingSet, make_context, masks
 from complabel.methods.registry import REGISTRY, spec_of
 
 K, ROWS = 5, 24

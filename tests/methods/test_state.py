@@ -7,8 +7,7 @@ import pytest
 import torch
 
 from complabel import ComplabelError, ComplementaryClassifier, make_method, uniform_complementary_labels
-from complabel.methods.context import converted, make_context
-from complabel.methods.interface import Batch, TrainingSet
+from complabel.methods.interface import Batch, TrainingSet, converted, make_context
 from complabel.methods.partial_labels import Crdpll
 from complabel.methods.registry import REGISTRY, MethodSpec
 from planning import plan_of, trained

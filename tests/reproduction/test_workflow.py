@@ -40,7 +40,8 @@ def test_the_papers_report_has_every_cell_and_figure(template, tmp_path):
         shutil.copytree(runs, tmp_path / "results/runs", dirs_exist_ok=True)
     (tmp_path / "results/theory").mkdir()
     shutil.copy(
-        ROOT / THEORY, tmp_path / f"results/theory/{key_of([CONFIG.seed, package_digest('paper'), ()])}.json"
+        ROOT / THEORY,
+        tmp_path / f"results/theory/{key_of([CONFIG.seed, package_digest('reproduction/theory'), ()])}.json",
     )
     snakemake(tmp_path, "report", "--allowed-rules", "report", config={"run": PAPER})
     page = Page(tmp_path)

@@ -1,6 +1,7 @@
 """Which step an engine selects."""
 
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 
 from complabel.training.engines import train
 from complabel.training.fused import engine as fused
-from complabel.training.fused.engine import Work, train_fused
+from complabel.training.fused.engine import train_fused
 from complabel.training.fused.search import Best, StepSearch
 from complabel.training.networks import Network
 from complabel.training.recipe import Recipe
@@ -43,9 +44,8 @@ def test_shortcuts_select_the_step_that_scoring_everything_selects(
 ):
     options = {"validation": validation, "ties": ties, "steps": steps, "learning_rate": learning_rate}
     recipe = Recipe(model, (0.0, 1e-2, 100.0), *method, **options)
-    problem, work = blob_problem(recipe, *shape), Work()
-    everything = train_fused(recipe, problem, shortcuts=False, work=work)
-    assert work.rows_scored == work.rows_in_full
+    problem = blob_problem(recipe, *shape)
+    everything = train_fused(recipe, problem, shortcuts=False)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(fused, "LONGEST_CHUNK", chunk)
         assert all(map(same, train_fused(recipe, problem), everything))
@@ -53,9 +53,12 @@ def test_shortcuts_select_the_step_that_scoring_everything_selects(
 
 @pytest.mark.parametrize("validation", ["hits", "zero-one"])
 def test_shortcuts_skip_most_rows(validation):
-    recipe, work = Recipe(MODELS["linear"], (1e-4,), validation=validation, steps=1500), Work()
-    train_fused(recipe, blob_problem(recipe, n=6000, spread=0.5), work=work)
-    assert work.rows_scored < work.rows_in_full / 3
+    recipe, trials = Recipe(MODELS["linear"], (1e-4,), validation=validation, steps=1500), []
+    with mock.patch.object(fused.FusedTrial, "outcomes", lambda trial: trials.append(trial)):
+        for shortcuts in (True, False):
+            train_fused(recipe, blob_problem(recipe, n=6000, spread=0.5), shortcuts)
+    some, every = (trial.search.rows_scored for trial in trials)
+    assert some < every / 3 and every == 1500 * 1500
 
 
 @pytest.mark.parametrize("validation", ["hits", "zero-one"])

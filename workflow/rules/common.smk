@@ -3,11 +3,13 @@
 import json
 
 from complabel.pipeline import launch
+from complabel.pipeline.displays import Displays
 from complabel.pipeline.wiring import Wiring, short_errors
 from complabel.keys import KEY_PATTERN
 
 with short_errors():
-    wiring = Wiring(workflow, launch.config_as_typed(workflow), ROOT)
+    wiring = Wiring(workflow, launch.config_as_typed(workflow))
+    displays = Displays(wiring, ROOT)
     GPUS = launch.gpus_a_job(workflow, wiring.config.device)
 
 launch.hide_mirror(workflow, wiring.raw_config)
@@ -32,8 +34,8 @@ onstart:
 
 
 onsuccess:
-    launch.end(wiring)
+    launch.end(displays)
 
 
 onerror:
-    launch.end(wiring, has_failed=True)
+    launch.end(displays, has_failed=True)

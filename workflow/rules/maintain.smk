@@ -21,8 +21,8 @@ rule reference_tables:
 rule reference_docs:
     """Write the committed records' findings into the docs and the README."""
     input:
-        wiring.committed,
-        layout=wiring.studies_layout,
+        displays.committed,
+        layout=displays.studies_layout,
     log:
         "results/logs/reference_docs.log",
     localrule: True
@@ -46,7 +46,7 @@ rule save_reference:
         ENVIRONMENT
     params:
         stage=STAGE,
-        name=wiring.reference_name,
+        name=displays.reference_name,
     shell:
         "{params.stage} save_reference --summaries {input} --results results"
         " --folder results/reference/{params.name} 2> {log}"

@@ -5,9 +5,9 @@ rule collect:
     """List every cell and every trial, and define each cell as a LaTeX macro."""
     input:
         summaries=lambda wildcards: expand(
-            rules.aggregate.output, experiment=wiring.collected
+            rules.aggregate.output, experiment=displays.collected
         ),
-        layout=wiring.collect_layout,
+        layout=displays.collect_layout,
     output:
         cells="results/tables/cells.csv",
         trials="results/tables/trials.csv",
@@ -63,9 +63,9 @@ rule _figure:
 rule export:
     """Gather the curves, predictions, weights and splits that an experiment keeps."""
     input:
-        wiring.records,
-        wiring.kept,
-        layout=wiring.export_layout,
+        displays.records,
+        displays.kept,
+        layout=displays.export_layout,
     output:
         folder=directory("results/details/{experiment}"),
         listing="results/details/{experiment}/index.json",
@@ -83,9 +83,9 @@ rule export:
 rule pdf:
     """Compile the tables of the experiments in `run`."""
     input:
-        wiring.results_for_latex,
+        displays.results_for_latex,
         tex=expand("results/tables/{name}.tex", name=wiring.config.run),
-        layout=wiring.pdf_layout,
+        layout=displays.pdf_layout,
     output:
         "results/tables/tables.pdf",
     log:
@@ -102,9 +102,9 @@ rule pdf:
 rule supplement:
     """Pack the experiments in `run`: their configuration, the user's files, the records and the versions."""
     input:
-        wiring.packed_files,
+        displays.packed_files,
         summaries=expand(rules.aggregate.output, experiment=wiring.config.run),
-        layout=wiring.supplement_layout,
+        layout=displays.supplement_layout,
     output:
         "results/supplement.zip",
     log:

@@ -4,7 +4,7 @@
 rule theory:
     """Measure the estimator's bias and errors on a known distribution."""
     output:
-        wiring.theory,
+        displays.theory,
     log:
         "results/logs/theory.log",
     localrule: True
@@ -20,8 +20,8 @@ rule theory:
 rule report:
     """Report on the experiments in `run`; for the paper's tables, on the readings and all studies."""
     input:
-        wiring.report_inputs,
-        layout=wiring.report_layout,
+        displays.report_inputs,
+        layout=displays.report_layout,
     output:
         page="results/report/index.html",
         figures=directory("results/report/figures"),
@@ -42,8 +42,8 @@ rule report:
 rule reference_report:
     """Report on the paper's tables from the committed records, with no training."""
     input:
-        wiring.committed,
-        layout=wiring.studies_layout,
+        displays.committed,
+        layout=displays.studies_layout,
     output:
         page="results/reference_report/index.html",
         figures=directory("results/reference_report/figures"),

@@ -6,7 +6,7 @@ for name in wiring.config.experiments:
         name:
             name
         input:
-            lambda wildcards, name=name: wiring.targets(name),
+            lambda wildcards, name=name: displays.targets(name),
             lambda wildcards: rules.collect.output,
         localrule: True
 
@@ -14,7 +14,7 @@ for name in wiring.config.experiments:
 rule data:
     """Only download, for example while a network is at hand."""
     input:
-        lambda wildcards: wiring.data_of(*wiring.config.run),
+        lambda wildcards: displays.data_of(*wiring.config.run),
     localrule: True
 
 

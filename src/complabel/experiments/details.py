@@ -30,7 +30,7 @@ class Details:
         import torch
 
         from complabel.methods.adapters import LoadedMethod
-        from complabel.methods.context import converted
+        from complabel.methods.interface import converted
         from complabel.training.loss import loss_of_scores
         from complabel.training.modules import Decoded, ModuleScorer, context_of
         from complabel.training.validation import Validation

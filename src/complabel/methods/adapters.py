@@ -11,9 +11,17 @@ from torch import Tensor
 
 from complabel.errors import ComplabelError
 from complabel.methods import rewritten_risks
-from complabel.methods.context import Context
-from complabel.methods.interface import Batch, Forward, Objective, TrainingSet, masks
-from complabel.methods.pairs import batch_of_pairs, mean_over_pairs, risk_of_pairs
+from complabel.methods.interface import (
+    Batch,
+    Context,
+    Forward,
+    Objective,
+    TrainingSet,
+    batch_of_pairs,
+    masks,
+    mean_over_pairs,
+    risk_of_pairs,
+)
 from complabel.methods.registry import REGISTRY, MethodSpec, Option
 from complabel.paper import losses
 from complabel.paper.risks import require_symmetric

@@ -2,7 +2,7 @@
 
 from torch import Tensor
 
-from complabel.methods.context import Context
+from complabel.methods.interface import Context
 from complabel.methods.registry import PULL
 from complabel.methods.surrogates import fwd
 from complabel.paper.losses import softmax

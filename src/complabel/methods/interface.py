@@ -1,10 +1,6 @@
-"""What a method is to the training loop.
+"""What a method may know beyond its batch. None of it comes from true labels."""
 
-The simplest is a function of a batch's scores and labels, which adapters.py turns into an `Objective`. A
-method that keeps state or needs the inputs is written as an `Objective` directly.
-"""
-
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -13,7 +9,54 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from complabel.methods.context import Context
+from complabel.labels.transitions import LOG_OF_ZERO, transition_matrix
+
+
+@dataclass(frozen=True)
+class Context:
+    """Leading axes, if any, broadcast against those of the scores."""
+
+    transition: Tensor  # [..., K, K]: P(label b | class y) at [y, b]
+    label_shares: Tensor  # [..., K]: of each label among all training labels
+    priors: Tensor  # [..., K]: of each class
+
+    @property
+    def n_classes(self) -> int:
+        return self.transition.shape[-1]
+
+    @cached_property
+    def log_transition(self) -> Tensor:
+        return self.transition.log().clamp(min=LOG_OF_ZERO)
+
+    @cached_property
+    def inverse(self) -> Tensor:
+        return torch.linalg.inv(self.transition.cpu().double()).to(self.transition)
+
+
+def make_context(
+    labels: np.ndarray, n_classes: int, transition: np.ndarray | None, priors: Sequence[float] | None
+) -> Context:
+    """From all complementary training labels, [n] or masks. By default labels and classes are uniform."""
+    counts = labels.sum(0) if labels.dtype == bool else np.bincount(labels, minlength=n_classes)
+    return Context(
+        torch.tensor(transition_matrix(n_classes) if transition is None else transition),
+        torch.tensor(counts / max(counts.sum(), 1)),
+        torch.tensor(np.full(n_classes, 1 / n_classes) if priors is None else np.asarray(priors, float)),
+    )
+
+
+def converted(context: Context, device: torch.device | str, dtype: torch.dtype) -> Context:
+    return Context(*(tensor.to(device, dtype) for tensor in _tensors(context)))
+
+
+def stacked(contexts: Sequence[Context]) -> Context:
+    """One context a trial, for scores [trial, candidate, row, class]."""
+    return Context(*(torch.stack(parts)[:, None] for parts in zip(*map(_tensors, contexts), strict=True)))
+
+
+def _tensors(context: Context) -> tuple[Tensor, Tensor, Tensor]:
+    return context.transition, context.label_shares, context.priors
+
 
 Forward = Callable[[Tensor], Tensor]  # the model, from inputs to scores [n, K]; in an experiment, its module
 View = Callable[[Tensor | slice, str], Tensor]  # training rows and "plain", "weak" or "strong" -> inputs
@@ -104,3 +147,26 @@ def masks(labels: Tensor, n_classes: int, n_ordinary: int = 0) -> Tensor:
         return labels
     named = labels.unsqueeze(-1) == torch.arange(n_classes, device=labels.device)
     return torch.cat([~named[:n_ordinary], named[n_ordinary:]]) if n_ordinary else named
+
+
+def batch_of_pairs(batch: Batch) -> Batch:
+    """Repeat each row of a batch once for each of its labels."""
+    if batch.labels.ndim == 1:
+        return batch
+    rows, labels = batch.ruled_out.nonzero().T
+    return replace(batch.part(rows), labels=labels, ruled_out=masks(labels, batch.ruled_out.shape[1]))
+
+
+def risk_of_pairs(
+    risk: Callable[[Tensor, Tensor, Context], Tensor], scores: Tensor, labels: Tensor, context: Context
+) -> Tensor:
+    """Do the same for a function of scores [..., n, K], with one trial's labels."""
+    if labels.dtype != torch.bool:
+        return risk(scores, labels, context)
+    rows, labels = labels.nonzero().T
+    return risk(scores[..., rows, :], labels, context) if len(rows) else 0 * scores.sum((-2, -1))
+
+
+def mean_over_pairs(sums_of_rows: Tensor, ruled_out: Tensor) -> Tensor:
+    """Give the same result with no copies, for a formula that adds up over a row's labels."""
+    return sums_of_rows.sum(-1) / ruled_out.sum((-2, -1)).clamp(min=1)

@@ -10,7 +10,7 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from complabel.methods.context import Context
+from complabel.methods.interface import Context
 from complabel.paper import losses
 from complabel.paper.losses import BinaryLoss
 

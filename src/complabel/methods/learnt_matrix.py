@@ -4,9 +4,7 @@ from dataclasses import replace
 
 from torch import Tensor, nn
 
-from complabel.methods.context import Context
-from complabel.methods.interface import Batch, Forward, Objective, TrainingSet
-from complabel.methods.pairs import mean_over_pairs
+from complabel.methods.interface import Batch, Context, Forward, Objective, TrainingSet, mean_over_pairs
 from complabel.methods.surrogates import scel
 
 

@@ -9,8 +9,16 @@ from complabel.errors import ComplabelError
 from complabel.labels.draws import check_classes, check_ruled_out
 from complabel.labels.transitions import check_priors, check_transition
 from complabel.methods.adapters import LoadedMethod, Loss
-from complabel.methods.context import Context, converted, make_context
-from complabel.methods.interface import Batch, Forward, Objective, TrainingSet, masks
+from complabel.methods.interface import (
+    Batch,
+    Context,
+    Forward,
+    Objective,
+    TrainingSet,
+    converted,
+    make_context,
+    masks,
+)
 from complabel.methods.registry import METHODS, REGISTRY, MethodSpec, Option, check_labels
 from complabel.paper.constants import loss_constants, term_weights
 

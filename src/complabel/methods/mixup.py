@@ -13,8 +13,7 @@ from sklearn.preprocessing import normalize
 from torch import Tensor
 
 from complabel.errors import ComplabelError
-from complabel.methods.context import Context
-from complabel.methods.interface import Batch, Forward, Objective, TrainingSet
+from complabel.methods.interface import Batch, Context, Forward, Objective, TrainingSet
 
 
 class IntraClusterMixup(Objective):

@@ -9,8 +9,7 @@ from torch import Tensor
 from torch.nn.functional import kl_div
 
 from complabel.labels.transitions import LOG_OF_ZERO
-from complabel.methods.context import Context
-from complabel.methods.interface import Batch, Forward, Objective, TrainingSet
+from complabel.methods.interface import Batch, Context, Forward, Objective, TrainingSet
 from complabel.paper.losses import softmax
 
 _SMALLEST_CHANCE = 1e-30

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from complabel.errors import ComplabelError
-from complabel.methods.context import Context
+from complabel.methods.interface import Context
 from complabel.paper.losses import log_softmax, softmax
 
 OrdinaryLoss = Callable[..., Tensor]

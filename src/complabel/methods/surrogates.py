@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from complabel.labels.transitions import LOG_OF_ZERO, TIE_BREAK
-from complabel.methods.context import Context
+from complabel.methods.interface import Context
 from complabel.paper.losses import log_softmax, softmax
 
 _LOG_LARGEST_RATIO = log(1e18)  # OP-W's authors add 1e-18 to a probability before they invert it

@@ -22,6 +22,7 @@ from complabel.experiments.records import UNFINISHED, unfinished_files
 from complabel.experiments.staleness import followed_files
 from complabel.files import PARTIAL_SUFFIX
 from complabel.keys import PACKAGE
+from complabel.pipeline.displays import Displays
 from complabel.pipeline.own_code import compile_by_content
 from complabel.pipeline.wiring import RESULTS, Wiring
 
@@ -104,9 +105,9 @@ def start(wiring: Wiring) -> None:
     _LOCK.touch()  # the run's start, by the clock that dates its files
 
 
-def end(wiring: Wiring, has_failed: bool = False) -> None:
+def end(displays: Displays, has_failed: bool = False) -> None:
     started = _LOCK.stat().st_mtime_ns
-    outdated = wiring.close(started, has_failed)
+    outdated = displays.close(started, has_failed)
     if not has_failed:
         _repeat_warnings(started)
         _set_aside(outdated)

@@ -47,6 +47,6 @@ def requeue_in_time(minutes: int, checkpoint: Path) -> None:
         if job and checkpoint.exists() and checkpoint.stat().st_mtime > started:
             subprocess.run(["scontrol", "requeue", job], check=False)
 
-    timer = threading.Timer(60 * max(minutes - _MINUTES_TO_SPARE, minutes / 2), requeue)
+    timer = threading.Timer(60 * max(minutes - _MINUTES_TO_SPARE, 0.75 * minutes), requeue)
     timer.daemon = True
     timer.start()

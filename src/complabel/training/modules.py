@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from complabel.errors import ComplabelError
-from complabel.methods.context import Context, converted, make_context
+from complabel.methods.interface import Context, converted, make_context
 from complabel.training.convolutional import NETWORKS
 from complabel.training.feed import Inputs, SparseRows, stored
 from complabel.training.networks import Network, initial_network

@@ -9,8 +9,7 @@ from torch import Tensor
 
 from complabel.errors import ComplabelError
 from complabel.methods.adapters import LoadedMethod
-from complabel.methods.context import Context, stacked
-from complabel.methods.interface import masks
+from complabel.methods.interface import Context, masks, stacked
 from complabel.methods.registry import REGISTRY
 from complabel.methods.surrogates import cross_entropy
 from complabel.paper import losses

@@ -1,7 +1,6 @@
 """The fused engine's loop: train a chunk of steps, then search the chunk for each candidate's best step."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,28 +17,13 @@ LONGEST_CHUNK = 1024
 CHUNK_BYTES = 2**26
 
 
-@dataclass
-class Work:
-    """What was really computed, for benchmarks."""
-
-    flops: int = 0  # in the first layer's products, with any skipped zeros but without padding
-    rows_scored: int = 0
-    rows_in_full: int = 0  # what scoring everything would have scored
-
-
-def train_fused(
-    recipe: Recipe, problem: Problem, shortcuts: bool = True, work: Work | None = None
-) -> list[Outcome | None]:
+def train_fused(recipe: Recipe, problem: Problem, shortcuts: bool = True) -> list[Outcome | None]:
+    """Without `shortcuts`, every held-out row is scored at every step, which gives the same result."""
     trial, labels = FusedTrial(recipe, problem), problem.train.labels.astype(np.float32)
     codes = FORM_CODES[recipe.method.fused_form], LOSS_CODES[recipe.loss]
     while trial.done < recipe.steps:
         descend(*codes, labels, *trial.next_chunk())
         trial.end_chunk(shortcuts)
-    if work is not None:
-        shape, search, steps = trial.packing.shape, trial.search, recipe.steps * len(trial.bests)
-        work.flops += 2 * shape.depth * shape.units * (2 * steps * trial.batch.size + search.rows_scored)
-        work.rows_scored += search.rows_scored
-        work.rows_in_full += steps * len(search.all_rows)
     return trial.outcomes()
 
 

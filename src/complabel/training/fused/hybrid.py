@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from complabel.methods.adapters import LoadedMethod, Risk
-from complabel.methods.context import Context
+from complabel.methods.interface import Context
 from complabel.training.engines import Unbatchable
 from complabel.training.fused.descent import advance
 from complabel.training.fused.engine import FusedTrial, chunk_length

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from complabel.methods.adapters import LoadedMethod, Risk
-from complabel.methods.context import stacked
+from complabel.methods.interface import stacked
 from complabel.training.engines import Unbatchable
 from complabel.training.loss import loss_of_scores
 from complabel.training.modules import context_of
