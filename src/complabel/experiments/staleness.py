@@ -40,7 +40,7 @@ NO_EFFECT = (
         "limits.py",
         "sections.py",
     ),
-    *(*(f"pipeline/{name}.py" for name in ("wiring", "displays", "launch", "receipts"))),
+    *(f"pipeline/{name}.py" for name in ("wiring", "displays", "launch", "receipts")),
     # These show results.
     *("results/", "reproduction/", "cli/", "pipeline/result_stages.py"),
     # These move bytes, or word messages.

@@ -1,4 +1,4 @@
-"""What the rules from records to tables and reports ask of the plan, and which of their files are outdated."""
+"""What the rules from records to tables ask of the plan, and which of their files are outdated."""
 
 from collections.abc import Iterator
 from contextlib import suppress

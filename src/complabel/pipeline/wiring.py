@@ -1,4 +1,4 @@
-"""What the rules from download to train ask of the plan: their inputs, their parameters and their resources."""
+"""What the rules from download to train ask of the plan: their inputs, parameters and resources."""
 
 import json
 import math
