@@ -262,7 +262,7 @@ def test_a_shipped_file_that_lacks_a_cell_gives_a_note_and_no_comparison(capsys)
 def test_no_reference_table_is_written_unless_all_can_be(tmp_path):
     (tmp_path / "own.j2").write_text(r"\VAR{settings[3].heading}")
     (tmp_path / "source").mkdir()
-    for name in ("confirm-ol", "later_methods"):  # only the first has a fourth setting
+    for name in ("label_models", "later_methods"):  # only the first has a fourth setting
         (tmp_path / "source" / name).symlink_to(ROOT / "results/reference" / name)
     config = shipped_config({"latex": {"template": str(tmp_path / "own.j2")}})
     stated = config.model_dump(mode="json", exclude_unset=True, by_alias=True)

@@ -19,7 +19,7 @@ from running import ROOT
 CONFIG = shipped_config()
 STUDIES = CONFIG.report.model_dump()
 SCORES = read_published(ROOT / PUBLISHED)
-THEORY = "results/reference/theory/theory.json"
+THEORY = "results/reference/studies/theory.json"
 SHIFTS = {
     "printed": {"ol": 4, "ova-ramp": -3, "ova-sigmoid": -3, "pc-ramp": -7, "pc-sigmoid": -3},
     "layer-table3": {"ol": 4},
@@ -57,9 +57,13 @@ def write_records(plan, table, folder, shift=lambda column: 0):
         (folder / name).write_text("".join(json.dumps(line) + "\n" for line in lines))
 
 
+def folder_of(root, name):
+    return root / "results/reference" / (name if name in READINGS else f"studies/{name}")
+
+
 def write_reference(root, name, shift=lambda column: 0):
     """A reading or a study, as `save_reference` files it."""
-    plan, folder = paper_plan(), root / "results/reference" / name
+    plan, folder = paper_plan(), folder_of(root, name)
     tables = (
         [table_of(plan, table, name) for table in PAPER]
         if name in CONFIG.readings
@@ -72,7 +76,7 @@ def write_reference(root, name, shift=lambda column: 0):
 
 def study(root, name, shift=lambda column: 0):
     write_reference(root, name, shift)
-    return read_result(table_of(paper_plan(), name), root / "results/reference" / name)
+    return read_result(table_of(paper_plan(), name), folder_of(root, name))
 
 
 def write_repository(root):

@@ -27,13 +27,21 @@ def text_of(template, **values):
 def test_findings_follow_the_records(made_up):
     text = text_of("findings", evidence=made_up)
     printed, matched = map(
-        int, re.search(r"(\d+) of the 176 .*?“matched” reading\), (\d+) agree", text).groups()
+        int, re.search(r"(\d+) of its 176 .*?“matched” reading\), (\d+) agree", text).groups()
     )
     assert printed < matched < 140
     assert "would reach about 167" in text and "(“reconstructed”), 176 do" in text
     assert "a rise of 7 percentage points in one method's mean accuracy, comes from selecting" in text
     assert re.search(r"all 24 of its settings; we find that in 1?\d under “matched”, and in 24 under", text)
     assert "10 of the 10 columns" in text_of("remainder", evidence=made_up, full=False)
+
+
+def test_the_first_sentence_answers_from_the_printed_reading(made_up):
+    assert text_of("findings", evidence=made_up).startswith("**Not as written:**")
+    perfect = replace(made_up, readings=made_up.readings | {"printed": made_up.readings["reconstructed"]})
+    assert re.match(
+        r"\*\*Yes:\*\* [^.]* 176 of its 176 [^.]* claim holds", text_of("findings", evidence=perfect)
+    )
 
 
 def test_a_biased_estimate_is_reported(made_up):
@@ -103,8 +111,8 @@ def test_an_absent_reading_stops_the_report(root):
     [
         ("printed/runs/mnist/*", "delete"),
         ("printed/runs/mnist/*", "truncate"),
-        ("alpha/manifest.json", "delete"),
-        ("theory/theory.json", "delete"),
+        ("studies/alpha/manifest.json", "delete"),
+        ("studies/theory.json", "delete"),
     ],
 )
 def test_a_faulty_file_stops_the_report(root, name, damage):
@@ -142,7 +150,7 @@ def test_a_reading_must_have_every_cell(root):
     ],
 )
 def test_only_differing_versions_are_flagged(tmp_path, environments, mixed):
-    table, folder = study(tmp_path, "alpha").table, tmp_path / "results/reference/alpha"
+    table, folder = study(tmp_path, "alpha").table, tmp_path / "results/reference/studies/alpha"
     for path, environment in zip(folder.glob("runs/*/*"), environments, strict=False):
         path.write_text(path.read_text().replace('"numpy": "2"', environment))
     assert ("mixed within alpha (matched)." in text_of("own", results=[read_result(table, folder)])) == mixed

@@ -36,7 +36,7 @@ def figure_files(folder):
 
 
 def test_the_papers_report_has_every_cell_and_figure(template, tmp_path):
-    for runs in template.glob("results/reference/*/runs"):
+    for runs in template.glob("results/reference/**/runs"):
         shutil.copytree(runs, tmp_path / "results/runs", dirs_exist_ok=True)
     (tmp_path / "results/theory").mkdir()
     shutil.copy(

@@ -89,8 +89,7 @@ def test_only_the_2017_tables_and_their_studies_speak_of_departures():
     assert {name for name, each in plan.config.experiments.items() if not each.departures} == benchmarks
     for folder in folders(ROOT / "results/reference"):
         for table in read_tables(folder):
-            text = (folder / f"tables/{table.name}.tex").read_text("utf-8")
-            assert ("the paper's text" in text) == (table.name not in benchmarks), table.name
+            assert bool(table.protocol) == (table.name in benchmarks), table.name
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from benchmarks.shipped import shipped_config
 from complabel.pipeline.result_stages import reference_tables
 from running import ROOT
 
-RUNS = ["matched", "alpha", "confirm-ol", "later_methods"]
+RUNS = ["matched", "studies/alpha", "studies/confirm-ol", "later_methods"]
 REFERENCE = ROOT / "results/reference"
 
 
@@ -23,7 +23,7 @@ def built(tmp_path_factory, pdflatex):
     folder = tmp_path_factory.mktemp("manuscript")
     for name in ("paper.tex", "styles.yaml", "own-table.tex.j2"):
         shutil.copy(ROOT / "docs/manuscript" / name, folder)
-    (folder / "source").mkdir()
+    (folder / "source/studies").mkdir(parents=True)
     for name in RUNS:
         (folder / "source" / name).symlink_to(REFERENCE / name)
     config = shipped_config(yaml.safe_load((folder / "styles.yaml").read_text("utf-8")))
@@ -78,7 +78,7 @@ def test_the_figures_are_one_column_wide(built, pdftotext):
     figures = built[0].parent / "results/reference"
     for name, words in [
         ("matched/figures/table1", "Classes"),
-        ("alpha/figures/alpha", "the weight of the ordinary labels"),
+        ("studies/alpha/figures/alpha", "the weight of the ordinary labels"),
         ("matched/figures/table2.ranks", "critical difference 0.68"),
     ]:
         assert words in pdftotext(figures / f"{name}.pdf")

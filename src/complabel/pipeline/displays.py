@@ -30,6 +30,8 @@ class Displays:
         self.theory = f"results/theory/{key_of([self.config.seed, *code])}.json"
         # The paper's tables are filed under their reading, and any other run under its experiments.
         self.reference_name = self.config.reading if self.config.run == PAPER else "-".join(self.config.run)
+        if any(self.reference_name in names for names in self.config.report.model_dump().values()):
+            self.reference_name = f"studies/{self.reference_name}"
         self._displays: dict[str, Display] = {}  # those that a rule has asked for
 
     # Targets
@@ -138,7 +140,7 @@ class Displays:
 
     def committed(self, wildcards: Wildcards = None) -> list[str]:
         """List the published numbers, and the manifests that name the committed records."""
-        patterns = ("config/published/*.csv", "results/reference/*/*.json")
+        patterns = ("config/published/*.csv", "results/reference/**/*.json")
         return sorted(str(path) for pattern in patterns for path in self.root.glob(pattern))
 
     def close(self, started: int, has_failed: bool) -> list[Path]:

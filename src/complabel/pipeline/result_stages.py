@@ -224,7 +224,7 @@ def reference_tables(source: Path, destination: Path, config: dict[str, Any]) ->
     checked, runs = check_config(config), {}
     for folder in reference.folders(source):
         tables = [presented(checked, table) for table in reference.read_tables(folder)]
-        runs[destination / folder.name] = [checked_summary(table, folder) for table in tables]
+        runs[destination / folder.relative_to(source)] = [checked_summary(table, folder) for table in tables]
     for folder, summaries in runs.items():
         reference.write_outputs(summaries, folder)
         for summary in summaries:

@@ -157,5 +157,8 @@ def read_reference(root: Path, studies: Mapping[str, list[str]]) -> Evidence:
             raise ComplabelError(
                 f"{folder / name / reference.MANIFEST} does not list the {len(published)} published cells"
             )
-    found = {role: [item for name in names for item in read(name)] for role, names in studies.items()}
-    return Evidence(published, readings, found, read_theory(folder / reference.THEORY / "theory.json"))
+    found = {
+        role: [item for name in names for item in read(f"{reference.STUDIES}/{name}")]
+        for role, names in studies.items()
+    }
+    return Evidence(published, readings, found, read_theory(folder / reference.STUDIES / "theory.json"))

@@ -13,11 +13,12 @@ from complabel.results.tables import csv_text, table_files
 
 FORMAT = 1
 MANIFEST = "manifest.json"
-THEORY = "theory"  # the one folder that holds no tables
+STUDIES = "studies"  # holds the runs that only the report shows, whose tables are not committed
 
 
 def folders(root: Path) -> list[Path]:
-    found = sorted(path for path in root.glob("*") if path.is_dir() and path.name != THEORY)
+    paths = sorted([*root.glob("*"), *root.glob(f"{STUDIES}/*")])
+    found = [path for path in paths if path.is_dir() and path.name != STUDIES]
     if not found:
         raise ComplabelError(f"there are no reference runs in {root}")
     return found
