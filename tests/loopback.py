@@ -66,7 +66,7 @@ class Handler(BaseHTTPRequestHandler):
             (script.pop(0) if len(script) > 1 else script[0])(self)
 
     def do_HEAD(self) -> None:
-        if self.path == "/":  # the question whether the host can be reached
+        if self.path == OPENML_API:  # the question whether OpenML can be reached
             self.begin(404, 0)
         else:
             self.do_GET()

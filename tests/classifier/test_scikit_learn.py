@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from classifier.labelling import MASK, NOT_THIS, TRUTH, X, accuracy, draw_mask, noisy, quick
 from complabel import METHODS, ComplabelError, covering_scorer
 from complabel.classifier import network
-from complabel.classifier.scaling import CLIP, Scaling
+from complabel.classifier.predictor import CLIP, Scaling
 from complabel.training.networks import centre_and_scale
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import loopback
-from complabel.data import catalogue, download, openml_process, store
+from complabel.data import catalogue, download, from_openml, store
 from complabel.data.dataset import Dataset
 from complabel.errors import ComplabelError
 from complabel.limits import Limits
@@ -20,7 +20,7 @@ def server(monkeypatch):
             moved = tuple(f"{server.url}/{url.netloc}{url.path}" for url in map(urlsplit, entry.addresses))
             monkeypatch.setitem(catalogue.BUILTIN, name, replace(entry, addresses=moved))
         monkeypatch.setattr(catalogue, "OPENML_SERVER", server.url + loopback.OPENML_API)
-        monkeypatch.setattr(download, "PAUSES", (0.0, 0.0))
+        monkeypatch.setattr(download, "PAUSE", 0.0)
         monkeypatch.setenv("no_proxy", "*")
         yield server
 
@@ -28,7 +28,7 @@ def server(monkeypatch):
 @pytest.fixture(autouse=True)
 def openml_pauses(request, monkeypatch, tmp_path):
     """Run the openml package in this process, which saves seconds a test, and list its pauses untaken."""
-    pauses, fetch_here = [], openml_process.fetch_here
+    pauses, fetch_here = [], from_openml.fetch
 
     def fetch(*arguments):
         with pytest.MonkeyPatch.context() as patch:
@@ -38,7 +38,7 @@ def openml_pauses(request, monkeypatch, tmp_path):
             return fetch_here(*arguments)
 
     if not request.node.get_closest_marker("openml_child"):
-        monkeypatch.setattr(openml_process, "fetch", fetch)
+        monkeypatch.setattr(from_openml, "fetch_in_child", fetch)
     return pauses
 
 

@@ -2,12 +2,13 @@
 
 import os
 import re
+import sys
 import tempfile
 
 import pandas as pd
 import pytest
 
-from complabel.data import catalogue, download
+from complabel.data import catalogue, download, from_openml
 from loopback import WEB_PAGE, cut, dead_hosts, endless, openml_xml, redirect, send, stall
 
 ARFF = b"""@relation tiny
@@ -153,29 +154,20 @@ def test_a_doubtful_state_is_pointed_out(state, note, server, fetched, capsys):
     assert f"OpenML data set 7: {note}" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("which", [DESCRIPTION, FILE])
-def test_a_stalled_answer_meets_its_deadline(which, server, refusal, monkeypatch):
-    monkeypatch.setattr(download, "STALL_SECONDS", 1.0)
-    server.on(server.openml(7, ARFF)[which], stall(ARFF))
-    assert "no answer, or next to none, for 1 s" in refusal(SOURCE)
+@pytest.mark.openml_child
+def test_a_stalled_answer_meets_its_deadline(server, refusal, monkeypatch):
+    monkeypatch.setattr(from_openml, "MOST_SECONDS", 1)
+    server.on(server.openml(7, ARFF)[FILE], stall(ARFF))
+    assert "not complete after 1 s" in refusal(SOURCE)
 
 
-def test_a_slow_file_may_take_longer_while_it_keeps_coming(server, fetched, monkeypatch):
-    monkeypatch.setattr(download, "STALL_SECONDS", 1.0)
-    pieces = [b"%" + b"x" * 200_000 + b"\n"] * 8 + [ARFF]
-
-    def slowly(handler):
-        handler.begin(200, sum(map(len, pieces)))
-        for piece in pieces:
-            handler.wfile.write(piece)
-            server.closing.wait(0.2)
-
-    server.on(server.openml(7, b"".join(pieces))[FILE], slowly)
-    assert fetched(SOURCE).features.tolist() == ROWS
-
-
-@pytest.mark.parametrize("case", ["endless", "arff", "parquet"])
+@pytest.mark.openml_child
+@pytest.mark.parametrize(
+    "case", ["arff", *(pytest.param(each, marks=pytest.mark.slow) for each in ("endless", "parquet"))]
+)
 def test_too_many_bytes_are_refused_with_the_limits_name(case, server, refusal):
+    if case == "endless" and sys.platform != "linux":
+        pytest.skip("only Linux limits a process's memory")
     large = ARFF + b"5,6,10\n" * 300_000
     fields = {"parquet_url": server.bucket("dataset_7.pq", large)} if case == "parquet" else {}
     _, file = server.openml(7, large, **fields)
@@ -207,7 +199,7 @@ def test_unusable_rows(arff, cause, server, refusal):
 
 
 def test_without_a_network(refusal, monkeypatch):
-    monkeypatch.setattr(download, "CONTACT_SECONDS", 0.2)
+    monkeypatch.setattr(download, "STALL_SECONDS", 0.2)
     with dead_hosts(1, silent=True) as [host]:
         monkeypatch.setattr(catalogue, "OPENML_SERVER", host)
         message = refusal(SOURCE)
@@ -217,7 +209,7 @@ def test_without_a_network(refusal, monkeypatch):
 def test_a_dead_file_server_is_named(server, refusal):
     with dead_hosts(1, silent=False) as [host]:
         server.openml(7, ARFF, url=f"{host}/rows.arff")
-        assert "its ARFF file: cannot connect (Connection refused)" in refusal(SOURCE)
+        assert "its ARFF file: the host cannot be reached" in refusal(SOURCE)
 
 
 def test_an_overloaded_database_is_asked_again(server, fetched):

@@ -45,8 +45,8 @@ PACKINGS = {
 PASSING_FAULTS = {
     "503": (send(WEB_PAGE, 503), "HTTP 503"),
     "cut": (cut(TEXT), "connection was cut"),
-    "hang-up": (hang_up, "connection was cut"),
-    "stall": (stall(TEXT), "timed out"),
+    "hang-up": (hang_up, "stopped answering"),
+    "stall": (stall(TEXT), "stopped answering"),
 }
 FAULTS = {
     **PASSING_FAULTS,
@@ -149,14 +149,12 @@ def test_the_next_address_is_tried(fault, server, tiny, fetched):
     assert fetched(source).features.tolist() == ROWS
 
 
-@pytest.mark.parametrize(("silent", "cause"), [(True, "no answer in 0.5 s"), (False, "refused")])
-def test_without_a_network_all_hosts_share_one_wait(silent, cause, tiny, refusal, monkeypatch):
-    monkeypatch.setattr(download, "CONTACT_SECONDS", 0.5)
-    with dead_hosts(9, silent=silent) as hosts:
+@pytest.mark.parametrize(("silent", "cause"), [(True, "no answer in time"), (False, "cannot be reached")])
+def test_without_a_network_every_host_is_named(silent, cause, tiny, refusal, monkeypatch):
+    monkeypatch.setattr(download, "STALL_SECONDS", 0.05)
+    with dead_hosts(3, silent=silent) as hosts:
         monkeypatch.setattr(catalogue, "OPENML_SERVER", hosts[0])
-        start = time.monotonic()
         message = refusal(tiny(addresses=tuple(f"{host}/" for host in hosts[1:]), openml_id=7))
-        assert time.monotonic() - start < 3  # one after another would take 4.5 s
     for expected in (*hosts, cause, "tiny.data", "`mirror`", "make demo"):
         assert expected in message
 
@@ -168,8 +166,7 @@ def test_a_dead_proxy_is_named(tiny, refusal, monkeypatch):
         assert "cannot connect through the proxy" in refusal(tiny())
 
 
-def test_a_silent_host_does_not_hide_the_next(server, tiny, fetched, monkeypatch):
-    monkeypatch.setattr(download, "CONTACT_SECONDS", 1.0)
+def test_a_silent_host_does_not_hide_the_next(server, tiny, fetched, impatient):
     server.on("/second/tiny.data", send(TEXT))
     with dead_hosts(1, silent=True) as [host]:
         assert fetched(tiny(addresses=(f"{host}/", f"{server.url}/second/"))).features.tolist() == ROWS
@@ -212,7 +209,19 @@ def test_a_mirrors_password_is_not_shown(server, tiny, refusal, capsys):
     server.on("/tiny.data", cut(TEXT))
     message = refusal(tiny(), server.url.replace("//", "//me:secret@"))
     assert server.url in message
-    assert "secret" not in message + capsys.readouterr().err
+    assert "secret" not in message + "".join(capsys.readouterr())
+
+
+@pytest.mark.parametrize("password", ["secret/word", "secret#word", "[secret"])
+def test_nor_is_one_whose_signs_spoil_the_address(password, server, tiny, refusal):
+    message = refusal(tiny(), server.url.replace("//", f"//127.0.0.1:{password}@"))
+    assert server.url in message and "secret" not in message
+
+
+def test_a_mirror_that_hangs_up_is_not_asked_for_every_packing(server, tiny, refusal):
+    server.on("/tiny/tiny.data", hang_up)
+    assert "stopped answering" in refusal(tiny(), server.url)
+    assert set(server.requests) == {"/tiny/tiny.data"}
 
 
 @pytest.fixture

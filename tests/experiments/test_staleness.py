@@ -86,7 +86,7 @@ for job in json.load(sys.stdin):
 RUN_WITHOUT_EFFECT = {"data/catalogue.py", "experiments/staleness.py", "keys.py"}  # these only check
 LOADED_WITHOUT_EFFECT = {
     *("errors.py", "limits.py", "sections.py", "old_pickles.py"),
-    *("data/sources.py", "data/download.py", "data/capped.py", "data/openml_process.py"),
+    *("data/sources.py", "data/download.py"),
 }
 
 

@@ -23,8 +23,7 @@ from complabel.classifier.inputs import (
     warn_of_recoding,
 )
 from complabel.classifier.learners import fit_rows
-from complabel.classifier.predictor import Mix, Predictor, probabilities
-from complabel.classifier.scaling import Scaling
+from complabel.classifier.predictor import Mix, Predictor, Scaling, probabilities
 from complabel.classifier.settings import check_parameters
 from complabel.errors import ComplabelError
 from complabel.estimate.accuracy import NO_FOOTING, Estimate
@@ -32,8 +31,7 @@ from complabel.estimate.checks import few_classes
 from complabel.estimate.labelled_rows import LabelledRows, StatedModel
 from complabel.estimate.overlap import ALL_SEEN, Marks, TrainingRows, fingerprints, left_out
 from complabel.estimate.verdict import judge
-from complabel.tables.items import find_items, in_order, row_hashes
-from complabel.tables.sketches import sketch_rows
+from complabel.tables.items import find_items, in_order, row_hashes, sketch_rows
 from complabel.training.networks import Decoder
 
 

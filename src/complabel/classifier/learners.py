@@ -14,8 +14,7 @@ from complabel.classifier.choices import OTHER_LEARNERS
 from complabel.classifier.likelihood import PRECISION, folds, mix, train_sparse_linear
 from complabel.classifier.neighbours import train_student
 from complabel.classifier.network import Progress, Task, Trained, choose_and_train, train_on
-from complabel.classifier.predictor import Mix, Predictor
-from complabel.classifier.scaling import Scaling
+from complabel.classifier.predictor import Mix, Predictor, Scaling
 from complabel.classifier.settings import (
     PRODEN_METHODS,
     choose_method,

@@ -11,9 +11,8 @@ import numpy as np
 from scipy.sparse import csr_array, issparse
 
 from complabel.classifier.neighbours import Neighbours
-from complabel.classifier.predictor import Mix, Predictor
+from complabel.classifier.predictor import Mix, Predictor, Scaling, Scorer
 from complabel.classifier.saved_model import SavedModel
-from complabel.classifier.scaling import Scaling
 from complabel.classifier.trees import MissingLibrary, Trees
 from complabel.errors import ComplabelError
 from complabel.estimate.overlap import TrainingRows
@@ -28,7 +27,7 @@ from complabel.training.recipe import Architecture
 # Format 4 keeps hashes in place of the training rows' text.
 FORMAT = 4
 _SPARSE_PARTS = ("data", "indices", "indptr")
-_NAMES = {Trees: "trees", Neighbours: "neighbours", Network: "student"}
+_NAMES: dict[type, str] = {Trees: "trees", Neighbours: "neighbours", Network: "student"}
 
 
 def save_model(model: SavedModel, path: str | PathLike[str]) -> None:
@@ -168,7 +167,7 @@ def _network(architecture: Architecture, archive: Any, prefix: str, width: int, 
     )
 
 
-def _arrays(learner: Trees | Neighbours | Network) -> dict[str, np.ndarray]:
+def _arrays(learner: Any) -> dict[str, np.ndarray]:
     if isinstance(learner, Network):
         return _parameters(learner, "student")
     if isinstance(learner, Trees):
@@ -182,7 +181,7 @@ def _arrays(learner: Trees | Neighbours | Network) -> dict[str, np.ndarray]:
 
 def _mix(factors: dict[str, float], archive: Any, width: int, n_classes: int) -> Mix:
     _require(bool(np.isfinite(list(factors.values())).all()))
-    others: list[tuple[float, Trees | Neighbours | Network]] = []
+    others: list[tuple[float, Scorer]] = []
     if "trees" in factors:
         trees = Trees(archive["trees"].tobytes().decode())
         _require((trees.booster.num_feature(), trees.booster.num_model_per_iteration()) == (width, n_classes))

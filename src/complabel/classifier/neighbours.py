@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from complabel.arrays import blocks
 from complabel.classifier.likelihood import Evidence
-from complabel.classifier.scaling import CLIP
+from complabel.classifier.predictor import CLIP
 from complabel.classifier.threads import thread_limit
 from complabel.errors import ComplabelError
 from complabel.training.networks import Network

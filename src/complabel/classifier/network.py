@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from complabel.classifier.likelihood import Evidence, class_shares
-from complabel.classifier.predictor import Predictor
-from complabel.classifier.scaling import Scaling
+from complabel.classifier.predictor import Predictor, Scaling
 from complabel.classifier.threads import thread_limit, torch_limit
 from complabel.errors import ComplabelError
 from complabel.estimate.from_labels import point_estimate

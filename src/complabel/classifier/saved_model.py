@@ -19,8 +19,8 @@ from complabel.tables import encoding
 from complabel.tables.classes import Classes
 from complabel.tables.columns import FeatureColumn, Prose, read_columns
 from complabel.tables.encoding import Feature
+from complabel.tables.items import sketch_texts
 from complabel.tables.reading import TableSource, naming, open_table
-from complabel.tables.sketches import sketch_texts
 from complabel.tables.table import Fields, TabularFile, listing
 
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")

@@ -45,23 +45,16 @@ def obtain(name: str, mirror: str | None, limits: Limits) -> Dataset:
     if entry.openml_id is not None and not mirror:
         readers[from_openml.address(entry.openml_id)] = partial(from_openml.edition_of, entry, limits)
 
-    contact = download.Contact(filter(_is_url, readers))
     failures = []
     for place, reader in readers.items():
         try:
-            if _is_url(place):
-                contact.require(place)
             dataset = reader().verified(entry.sha256)
         except ComplabelError as error:
             failures.append(f"  {download.shown(place)}: {error}")
         else:
             if failures:
-                print(
-                    f"{entry.title}: used {download.shown(place)}, after",
-                    *failures,
-                    sep="\n",
-                    file=sys.stderr,
-                )
+                used = f"{entry.title}: used {download.shown(place)}, after"
+                print(used, *failures, sep="\n", file=sys.stderr)
             return dataset
     # Three data sets share MNIST's file names, so only MNIST itself can go without a folder.
     prefix = f"{name}/" if name.endswith("-mnist") else ""
@@ -112,13 +105,15 @@ def _part(
             absent[name] = f"{name}: {error}"  # the mirror itself has the last word, after its sub-folder
         except ComplabelError as error:
             unusable.append(f"{name}: {error}")
+            if isinstance(error, download.TransferError) and not error.status:
+                break  # the other copies are on the same host
     raise ComplabelError([*unusable, *absent.values()][0])
 
 
 def _read(limits: Limits, location: str) -> bytes:
     try:
         return download.get(location, limits) if _is_url(location) else Path(location).read_bytes()
-    except download.StatusError as error:
+    except download.TransferError as error:
         if error.status in (403, 404):  # object stores answer 403 for a missing name
             raise _Absent(str(error)) from error
         raise

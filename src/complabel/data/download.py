@@ -1,178 +1,134 @@
 """Downloads one file over HTTP, with time-outs, retries, a limit on its size, and progress."""
 
+import math
+import re
 import sys
-import threading
-import time
-from collections.abc import Callable, Iterable
+import tempfile
 from contextlib import suppress
-from typing import cast
-from urllib.parse import urlsplit
+from typing import Any, Literal
 
 import requests
 import tenacity
 import urllib3
 from tqdm import tqdm
 
-from complabel.data.capped import CappedBuffer, check_size
 from complabel.errors import ComplabelError
 from complabel.limits import Limits
 
-CONTACT_SECONDS = 14.0  # for all hosts together to show that they can be reached
-STALL_SECONDS = 30.0  # of silence from a host that can
-PAUSES = (1.0, 3.0)  # before the second and the third try
+CONNECT_SECONDS, STALL_SECONDS = 10.0, 30.0
+TRIES, PAUSE = 3, 1.0  # the pause grows by this many seconds with each try
 LONGEST_PAUSE = 60.0  # that a server may ask for; beyond it, the next address is the quicker way
-_PASSING_STATUSES = {408, 425, 429, 500, 502, 503, 504}
-_CHUNK = 1 << 16
+MB = 1_000_000
+_BUSY = {408, 425, 429, 500, 502, 503, 504}
+# Each fault in our words, since those of `requests` may quote a password. The first that matches counts.
+_CAUSES = {
+    requests.exceptions.ProxyError: "cannot connect through the proxy",
+    requests.exceptions.SSLError: "no secure connection came about; is the server's certificate trusted?",
+    requests.Timeout: "no answer in time",
+    requests.ConnectionError: "the host cannot be reached, or has stopped answering",
+    requests.exceptions.ChunkedEncodingError: "the connection was cut before the end of the file",
+    requests.TooManyRedirects: "too many redirects",
+    ValueError: "this is not a valid address",
+}
+SizeLimit = Literal["download_mb", "unpacked_mb"]
 
 
 class TransferError(ComplabelError):
-    """A download has failed in a way that another try may cure, unless `passing` says otherwise."""
+    """`status` is the server's answer, if it gave one. `pause` is infinite where no other try would help."""
 
-    passing = True
-    pause = 0.0  # seconds, as asked for by the server
-
-
-class StatusError(TransferError):
-    """The server answered, but not with the file."""
-
-    def __init__(self, response: requests.Response) -> None:
-        self.status = response.status_code
-        with suppress(KeyError, urllib3.exceptions.InvalidHeader):
-            self.pause = urllib3.Retry().parse_retry_after(response.headers["Retry-After"])
-        self.passing = self.status in _PASSING_STATUSES or (self.status == 413 and self.pause > 0)
-        message = f"HTTP {self.status} {response.reason}".strip()
-        if self.pause > LONGEST_PAUSE:
-            self.passing = False
-            message += (
-                f"; it asks for a pause of {self.pause:,.0f} s, and we wait {LONGEST_PAUSE:g} s at most"
-            )
+    def __init__(self, message: str, status: int | None = None, pause: float = 0.0) -> None:
         super().__init__(message)
+        self.status, self.pause = status, pause
 
 
-class Contact:
-    """Asks all hosts at once whether they can be reached, so that a dead network costs one wait.
+class CappedBuffer(tempfile.SpooledTemporaryFile[bytes]):
+    """Collects bytes whose number is not known beforehand, and refuses them once they pass the limit."""
 
-    A socket's time-out would not bound that wait: it starts anew for each of a host's IP addresses,
-    and the name look-up has none. Daemon threads can be left behind.
-    """
+    def __init__(self, limits: Limits, limit: SizeLimit) -> None:
+        super().__init__(64 * MB)  # more lies on disk, so that a refusal costs little memory
+        self._limits, self._limit = limits, limit
 
-    def __init__(self, urls: Iterable[str]) -> None:
-        self._deadline = time.monotonic() + CONTACT_SECONDS
-        roots = {_root(url) for url in urls}
-        self._problems: dict[str, str | None] = dict.fromkeys(roots, f"no answer in {CONTACT_SECONDS:g} s")
-        self._threads = {root: threading.Thread(target=self._ask, args=[root], daemon=True) for root in roots}
-        for thread in self._threads.values():
-            thread.start()
-
-    def require(self, url: str) -> None:
-        """Return as soon as the host has answered, with any status."""
-        root = _root(url)
-        self._threads[root].join(max(0.0, self._deadline - time.monotonic()))
-        if problem := self._problems[root]:
-            raise ComplabelError(problem)
-
-    def _ask(self, root: str) -> None:
-        with suppress(TransferError):
-            _retrying(lambda _state: None)(self._ask_once, root)
-
-    def _ask_once(self, root: str) -> None:
+    def write(self, chunk: Any) -> int:
+        check_size(self.tell() + len(chunk), self._limits, self._limit)
         try:
-            # Shorter than the whole wait, so that a host with one dead IP address is still found.
-            requests.head(root, timeout=(CONTACT_SECONDS / 3, CONTACT_SECONDS), allow_redirects=False)
-        except (requests.RequestException, ValueError) as error:
-            if not isinstance(error, requests.Timeout):
-                self._problems[root] = cause(error)
-            if time.monotonic() < self._deadline:
-                raise TransferError from error
-        else:
-            self._problems[root] = None
+            return super().write(chunk)
+        except OSError as error:
+            raise ComplabelError(f"cannot write to {tempfile.gettempdir()}: {error.strerror}") from error
+
+    def content(self) -> bytes:
+        self.seek(0)
+        return self.read()
+
+
+def check_size(size: int, limits: Limits, limit: SizeLimit) -> None:
+    what = "the download has" if limit == "download_mb" else "it unpacks to"
+    limits.check(limit, size / MB, f"{what} at least {math.ceil(size / MB):,} MB")
 
 
 def get(url: str, limits: Limits) -> bytes:
-    """Return the whole body, trying again after failures that may pass."""
+    """Return the whole body. After a fault that may pass, the next try goes on from the bytes that came."""
+    version = ""  # the server's name for this content, without which it cannot be resumed
 
-    def report(state: tenacity.RetryCallState) -> None:
-        print(f"{shown(url)}: {_failure(state)}; trying again in {_pause(state):.0f} s", file=sys.stderr)
+    @tenacity.retry(
+        retry=tenacity.retry_if_exception(_may_pass),
+        stop=tenacity.stop_after_attempt(TRIES),
+        wait=_pause,
+        reraise=True,
+    )
+    def transfer(body: CappedBuffer) -> None:
+        nonlocal version
+        resuming = {"Range": f"bytes={body.tell()}-", "If-Range": version} if version else {}
+        timeouts = CONNECT_SECONDS, STALL_SECONDS
+        try:
+            with requests.get(url, headers=resuming, stream=True, timeout=timeouts) as response:
+                headers, is_plain = response.headers, "Content-Encoding" not in response.headers
+                if response.status_code == 200:
+                    body.truncate(body.seek(0))
+                    version = (headers.get("Last-Modified") or headers.get("ETag", "")) if is_plain else ""
+                elif not headers.get("Content-Range", "").startswith(f"bytes {body.tell()}-"):
+                    raise _refusal(response)
+                # An encoded body's length is not that of the bytes counted here.
+                total = response.raw.length_remaining if is_plain else None
+                check_size(total or 0, limits, "download_mb")
+                with _progress(url, total) as bar:
+                    for chunk in response.iter_content(1 << 16):
+                        bar.update(body.write(chunk))
+        except (requests.RequestException, urllib3.exceptions.LocationValueError) as error:
+            is_final = isinstance(error, requests.ConnectTimeout | ValueError)
+            raise TransferError(cause(error), pause=math.inf if is_final else 0.0) from None
 
-    transfer = _Transfer(url, limits)
-    with transfer.body:
-        return _retrying(report)(transfer.attempt)
+    with CappedBuffer(limits, "download_mb") as body:
+        transfer(body)
+        return body.content()
 
 
 def shown(url: str) -> str:
-    """Return the address without a password, for messages and logs."""
-    host = urlsplit(url).netloc
-    return url.replace(host, host.rpartition("@")[2], 1)
+    """Return the address without a password, whatever signs that has, for messages and logs."""
+    return re.sub("://.*@", "://", url)
 
 
 def cause(error: Exception) -> str:
     """Return a few words in place of the nested text of an error of `requests`."""
-    # requests passes urllib3's error as the first argument. Its own context is lost if it is raised anew.
-    wrapped = error.args[0] if error.args and isinstance(error.args[0], BaseException) else error
-    origin = wrapped
-    while not isinstance(origin, OSError) and (inner := origin.__cause__ or origin.__context__):
-        origin = inner
-    if isinstance(wrapped, urllib3.exceptions.MaxRetryError):  # no connection came about
-        through = " through the proxy" if isinstance(error, requests.exceptions.ProxyError) else ""
-        return f"cannot connect{through} ({getattr(origin, 'strerror', None) or origin})"
-    if isinstance(origin, TimeoutError):
-        return "timed out: the server stopped sending"
-    if isinstance(error, requests.ConnectionError | requests.exceptions.ChunkedEncodingError):
-        return "the connection was cut before the end of the file"
-    return f"the request failed ({error})"
+    causes = (words for kind, words in _CAUSES.items() if isinstance(error, kind))
+    return next(causes, f"the request failed ({type(error).__name__})")
 
 
-def _retrying(report: Callable[[tenacity.RetryCallState], None]) -> tenacity.Retrying:
-    return tenacity.Retrying(
-        retry=tenacity.retry_if_exception(lambda error: isinstance(error, TransferError) and error.passing),
-        stop=tenacity.stop_after_attempt(1 + len(PAUSES)),
-        wait=_pause,
-        before_sleep=report,
-        reraise=True,
-    )
+def _refusal(response: requests.Response) -> TransferError:
+    status, pause = response.status_code, 0.0 if response.status_code in _BUSY else math.inf
+    message = f"HTTP {status} {response.reason}".strip()
+    with suppress(KeyError, urllib3.exceptions.InvalidHeader):
+        pause = urllib3.Retry().parse_retry_after(response.headers["Retry-After"])
+        if pause > LONGEST_PAUSE:
+            message += f"; it asks for a pause of {pause:,.0f} s, and we wait {LONGEST_PAUSE:g} s at most"
+    return TransferError(message, status, pause)
 
 
-def _failure(state: tenacity.RetryCallState) -> TransferError:
-    return cast(TransferError, state.outcome and state.outcome.exception())
+def _may_pass(error: BaseException) -> bool:
+    return isinstance(error, TransferError) and error.pause <= LONGEST_PAUSE
 
 
-def _pause(state: tenacity.RetryCallState) -> float:
-    return max(PAUSES[min(state.attempt_number, len(PAUSES)) - 1], _failure(state).pause)
-
-
-class _Transfer:
-    """One file's download. A try that is cut short leaves its bytes for the next to carry on from."""
-
-    def __init__(self, url: str, limits: Limits) -> None:
-        self.url, self.limits, self.body = url, limits, CappedBuffer(limits, "download_mb")
-        self.version = ""  # the server's name for this content, without which it cannot be resumed
-
-    def attempt(self) -> bytes:
-        resuming = {"Range": f"bytes={self.body.tell()}-", "If-Range": self.version} if self.version else {}
-        timeouts = CONTACT_SECONDS, STALL_SECONDS
-        try:
-            with requests.get(self.url, headers=resuming, stream=True, timeout=timeouts) as response:
-                return self._read(response)
-        except ComplabelError:
-            raise
-        except (requests.RequestException, ValueError) as error:
-            raise TransferError(cause(error)) from error
-
-    def _read(self, response: requests.Response) -> bytes:
-        headers, is_plain = response.headers, "Content-Encoding" not in response.headers
-        if response.status_code == 200:
-            self.body.truncate(self.body.seek(0))
-            self.version = (headers.get("Last-Modified") or headers.get("ETag", "")) if is_plain else ""
-        elif not headers.get("Content-Range", "").startswith(f"bytes {self.body.tell()}-"):
-            raise StatusError(response)
-        length = headers.get("Content-Length", "")
-        # An encoded body's length is not that of the bytes counted here.
-        total = int(length) if length.isdigit() and is_plain else None
-        check_size(total or 0, self.limits, "download_mb")
-        with _progress(self.url, total) as bar:
-            for chunk in response.iter_content(_CHUNK):
-                bar.update(self.body.write(chunk))
-        return self.body.content()
+def _pause(state: Any) -> float:
+    return max(PAUSE * state.attempt_number, state.outcome.exception().pause)
 
 
 def _progress(url: str, total: int | None) -> tqdm:
@@ -182,8 +138,3 @@ def _progress(url: str, total: int | None) -> tqdm:
         size = f" ({tqdm.format_sizeof(total, 'B')})" if total else ""
         print(f"downloading {shown(url)}{size}", flush=True)
     return tqdm(desc=name, total=total, unit="B", unit_scale=True, disable=not terminal, file=sys.stdout)
-
-
-def _root(url: str) -> str:
-    parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc}/"

@@ -16,15 +16,16 @@ import ncompress
 import numpy as np
 
 from complabel.data import own_arrays
-from complabel.data.capped import CappedBuffer
 from complabel.data.catalogue import Facts, File
 from complabel.data.dataset import Dataset, compact, number_name
+from complabel.data.download import CappedBuffer
 from complabel.errors import ComplabelError
 from complabel.limits import Limits
 
 Part = Dataset | tuple[np.ndarray | None, list[str] | None]
 SUFFIXES = ("", ".gz", ".Z")
 _MAX_LAYERS = 3  # a .Z file in a zip that a mirror has gzipped
+_DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile, tarfile.TarError)
 
 
 def unpack(content: bytes, name: str, limits: Limits) -> bytes:
@@ -37,15 +38,7 @@ def unpack(content: bytes, name: str, limits: Limits) -> bytes:
                     content = unpacked.content()
     except ComplabelError:
         raise
-    except (
-        OSError,
-        EOFError,
-        ValueError,
-        RuntimeError,
-        zlib.error,
-        zipfile.BadZipFile,
-        tarfile.TarError,
-    ) as error:
+    except _DAMAGE as error:
         raise ComplabelError(f"the archive is truncated or damaged ({error})") from error
     return content
 

@@ -11,8 +11,8 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.lib import format as npy
 
-from complabel.data.capped import check_size
 from complabel.data.dataset import Dataset, number_name
+from complabel.data.download import check_size
 from complabel.data.own_rows import OwnRows, to_dataset
 from complabel.data.sources import Source
 from complabel.errors import ComplabelError

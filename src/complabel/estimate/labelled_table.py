@@ -17,10 +17,9 @@ from complabel.tables.answers import AnswerWords
 from complabel.tables.classes import Classes
 from complabel.tables.columns import FeatureColumn, Prose
 from complabel.tables.ids import is_id_name
-from complabel.tables.items import MOST_ROWS, Items, distinct, find_items, first_rows
+from complabel.tables.items import MOST_ROWS, Items, distinct, find_items, first_rows, words_of
 from complabel.tables.labelling import FileLabels, LabelColumns, read_labels
 from complabel.tables.reading import TableSource, open_table
-from complabel.tables.sketches import words_of
 from complabel.tables.table import Fields, TabularFile, listing, spelt
 from complabel.tables.transition import read_transition
 

@@ -44,7 +44,7 @@ NO_EFFECT = (
     # These show results.
     *("results/", "reproduction/", "cli/", "pipeline/result_stages.py"),
     # These move bytes, or word messages.
-    *("data/download.py", "data/openml_process.py", "data/capped.py", "errors.py", "old_pickles.py"),
+    *("data/download.py", "errors.py", "old_pickles.py"),
 )
 # A data set's identity follows these, unless its parsed rows have a pin. They reach a job's key through that.
 _READERS = (
