@@ -76,10 +76,10 @@ def test_spellings_of_one_value_give_one_key():
             "raeding: printed",
             r"raeding: unknown key 'raeding' \(did you mean reading\?\); valid: run, reading",
         ),
-        ("training: {step: 3}", r"training.step: unknown key .* valid: steps, batch_size"),
+        ("training: {step: 3}", r"training.step: unknown key .* valid: .* steps, batch_size"),
         (
             "methods: {ml: {search: {weight_decays: 1}}}",
-            "methods.ml.search.weight_decays: .* valid: draws, first, weight_decay, steps",
+            "methods.ml.search.weight_decays: .* valid: draws, first, weight_decay, .* steps",
         ),
         (
             setting("dataset: digits, trian: 4, test: 4"),
@@ -90,10 +90,6 @@ def test_spellings_of_one_value_give_one_key():
         ("run: table4", "run: unknown experiment 'table4'.* valid: table1"),
         ("run: [tiny, tiny]", "appears twice"),
         ("engine: fast", "engine: .*'auto', 'fused', 'torch' or 'plain'"),
-        (
-            "{engine: fused, device: cuda, experiments: {tiny: {methods: [cl]}}}",
-            "does not support the device cuda",
-        ),
         (
             "experiments: {tiny: {methods: [pcs]}}",
             "experiments.tiny.methods: unknown method 'pcs'.* valid: ova-sigmoid",

@@ -10,9 +10,8 @@ from complabel.config.specs import JobSpec, SplitSpec
 from complabel.data import store
 from complabel.data.dataset import Dataset
 from complabel.experiments.labelling import draw_labels
-from complabel.experiments.runs import train_job
+from complabel.experiments.runs import train_job, trial_problem
 from complabel.experiments.splits import split_rows
-from complabel.experiments.trials import trial_problem
 from complabel.labels.model import LabelModel
 from complabel.seeds import stream
 from complabel.training.problem import problem_from_rows

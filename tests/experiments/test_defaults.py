@@ -9,7 +9,7 @@ import yaml
 from complabel.errors import ComplabelError
 from complabel.experiments.labelling import rows_and_labels
 from complabel.experiments.plan import Plan
-from complabel.experiments.trials import trial_problem
+from complabel.experiments.runs import trial_problem
 from complabel.results.describe import table_of
 from complabel.results.tables import wording
 from planning import dataset_of, keys, leave_record, plan_of, trained

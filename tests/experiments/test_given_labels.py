@@ -8,8 +8,8 @@ import pytest
 from complabel.data.dataset import Dataset
 from complabel.errors import ComplabelError
 from complabel.experiments.labelling import draw_labels
+from complabel.experiments.runs import trial_problem
 from complabel.experiments.splits import sample_rows, split_rows
-from complabel.experiments.trials import trial_problem
 from complabel.results.summary import choices
 from planning import plan_of, trained
 from problems import blobs

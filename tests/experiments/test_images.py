@@ -12,8 +12,7 @@ from complabel.experiments.details import runs_in
 from complabel.experiments.labelling import rows_and_labels
 from complabel.experiments.plan import Job, Plan
 from complabel.experiments.records import details_path, read_record
-from complabel.experiments.runs import run_job, train_job
-from complabel.experiments.trials import trial_problem
+from complabel.experiments.runs import run_job, train_job, trial_problem
 from complabel.results.describe import table_of
 from complabel.results.export import export
 from complabel.training import checkpoints
@@ -23,7 +22,7 @@ from planning import dataset_of, keys, leave_record, plan_of, trained
 BASE = """
 run: [mine]
 methods:
-  own: {risk: "deep:Own", options: {warmup: 0.5}}
+  own: {risk: "deep:Own", options: {delay: 0.5}}
   headed: {risk: "deep:Headed"}
 models:
   flat: {kind: module, factory: "deep:flat"}
@@ -46,8 +45,8 @@ def flat(dim, n_classes):
     return torch.nn.Linear(dim, n_classes)
 
 class Own(complabel.Objective):
-    def __init__(self, training, warmup):
-        self.lock = threading.Lock() if warmup == 9 else None
+    def __init__(self, training, delay):
+        self.lock = threading.Lock() if delay == 9 else None
 
     def loss(self, model, batch):
         return model(batch.x).softmax(1)[batch.ruled_out] * (1 if batch.step < 5 else torch.nan)
@@ -114,7 +113,7 @@ def test_rows_that_are_not_clearly_images_are_refused_only_where_images_are_need
         ("methods: [crdpll]", r"set training\.strong_augment"),
         ("search: {width: [0]}", "width of the model must be a whole number from 1, not 0"),
         ("model: flat, search: {width: [2]}", "unknown key 'width'"),
-        ("search: {clip_norm: [-1]}", r"search\.clip_norm: .*greater than or equal to 0"),
+        ("search: {clip_norm: [-1]}", r"search\.clip_norm\[0\]: .*greater than or equal to 0"),
         ("training: {validation: none}, search: {weight_decay: [0, 1]}", "nothing to choose by"),
         ("training: {validation: none}, search: {width: [2, 4]}", "nothing to choose by"),
     ],
@@ -124,19 +123,15 @@ def test_a_fault_is_found_when_planning(experiment, message):
         planned(experiment)
 
 
-def test_options_of_models_and_later_keys_can_be_searched_but_a_methods_option_comes_first():
+def test_options_of_models_and_methods_can_be_searched():
     def recipes(experiment):
         return [job.spec.recipe for job in planned(f"trials: 1, {experiment}").jobs_of("mine")]
 
     assert [dict(each.model.options)["width"] for each in recipes("search: {width: [2, 4]}")] == [2, 4]
     assert [each.model.hidden for each in recipes("model: d-500-K, search: {hidden: [7, 9]}")] == [7, 9]
     assert [each.clip_norm for each in recipes("search: {clip_norm: [0, 5]}")] == [0, 5]
-    found = recipes("methods: [own, scl-nl], search: {warmup: [0.1, 3]}")
-    assert [(each.options, each.warmup) for each in found] == [
-        ((("warmup", 0.1),), 0),
-        ((("warmup", 3),), 0),
-        ((), 0),
-    ]
+    found = recipes("methods: [own, scl-nl], search: {delay: [0.1, 3]}")
+    assert [each.options for each in found] == [(("delay", 0.1),), (("delay", 3),), ()]
 
 
 @pytest.mark.parametrize(
@@ -266,7 +261,7 @@ def timeless(runs):
 def test_a_checkpoint_that_cannot_be_read_or_written_costs_no_result(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(checkpoints, "SECONDS", 0)
     plan = planned(
-        "model: linear, methods: [own], training: {steps: 3}", "methods: {own: {options: {warmup: 9}}}"
+        "model: linear, methods: [own], training: {steps: 3}", "methods: {own: {options: {delay: 9}}}"
     )
     (job,) = plan.jobs_of("mine")
     (checkpoint := tmp_path / "a.checkpoint").write_bytes(b"PK damaged")

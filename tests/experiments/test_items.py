@@ -7,8 +7,8 @@ import pytest
 from complabel.data import store
 from complabel.errors import ComplabelError
 from complabel.experiments.labelling import draw_labels
+from complabel.experiments.runs import trial_problem
 from complabel.experiments.splits import sample_rows, split_items, split_rows
-from complabel.experiments.trials import trial_problem
 from planning import dataset_of, plan_of, trained
 
 

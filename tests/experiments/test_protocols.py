@@ -10,9 +10,8 @@ from scipy.stats import binom, chisquare
 
 from complabel import ComplabelError, draw_complementary_labels, transition_matrix
 from complabel.experiments.labelling import draw_labels, rows_and_labels
-from complabel.experiments.runs import train_job
+from complabel.experiments.runs import train_job, trial_problem
 from complabel.experiments.splits import split_rows, true_classes
-from complabel.experiments.trials import trial_problem
 from complabel.labels.model import LabelModel
 from complabel.results.summary import choices
 from complabel.training.engines import train
@@ -203,7 +202,7 @@ def test_cpe_t_learns_the_matrix_and_predicts_with_that_of_its_step(digits):
     uniform = "methods: {cpe-t: {matrix: uniform}}"
     spec = spec_of(["cpe-t"], uniform, training=training, label_model={"matrix": MATRIX})
     problem = problem_of(spec, digits)
-    ((outcome, *_),) = train(spec.recipe, [problem], "torch")
+    ((outcome, *_),) = train(spec.recipe, [problem])
     assert outcome.best_step < 150
     best, last = outcome.best.context.transition, outcome.last.context.transition
     assert not torch.allclose(best, last, atol=1e-3) and not last.diagonal().any()

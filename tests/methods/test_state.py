@@ -82,7 +82,7 @@ def test_cc_is_the_likelihood_of_the_candidates():
 def test_pairs_make_each_label_an_example(name):
     rows, labels = RULED_OUT.nonzero().T
     expected = make_method(name, labels, 4).loss(X[rows], labels)
-    found = make_method(f"{name}-pairs", RULED_OUT, 4).loss(X, RULED_OUT)
+    found = make_method(name if name == "op-w" else f"{name}-pairs", RULED_OUT, 4).loss(X, RULED_OUT)
     torch.testing.assert_close(found, expected, atol=1e-4, rtol=0)
 
 

@@ -17,8 +17,7 @@ from complabel.config.schema import Training
 from complabel.data import store
 from complabel.experiments.labelling import rows_and_labels
 from complabel.experiments.numerics import versioned
-from complabel.experiments.runs import train_job
-from complabel.experiments.trials import trial_problem
+from complabel.experiments.runs import train_job, trial_problem
 from complabel.methods.registry import REGISTRY
 from complabel.results.describe import table_of
 from complabel.training.engines import train

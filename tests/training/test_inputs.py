@@ -52,6 +52,7 @@ def test_candidates_start_apart_unless_told_otherwise(shared, distinct):
     assert len({start.parameters[0].tobytes() for start in blob_problem(recipe).networks(recipe)}) == distinct
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_steps():
     def peak(steps):
         tracemalloc.start()
@@ -70,14 +71,15 @@ def test_memory_does_not_grow_with_the_steps():
 def test_auto_falls_back_to_torch_and_fused_refuses():
     wide = replace(RECIPE, model=Architecture(hidden=20))
     assert able_engines(RECIPE, "auto", "cpu")[0] == "fused"
-    assert able_engines(wide, "auto", "cpu")[0] == able_engines(RECIPE, "auto", "cuda")[0] == "torch"
+    assert able_engines(wide, "auto", "cpu")[0] == "torch"
+    assert able_engines(RECIPE, "auto", "cuda") == ["fused", "torch", "plain"]
     with pytest.raises(ComplabelError, match="does not support models other than"):
         able_engines(wide, "fused", "cpu")[0]
 
 
 def test_a_missing_device_is_named():
     with pytest.raises(ComplabelError, match="cannot use the device cuda:99"):
-        train(RECIPE, [blob_problem(RECIPE)], device="cuda:99")
+        train(RECIPE, [blob_problem(RECIPE)], "torch", "cuda:99")
 
 
 def test_the_torch_engine_reads_nothing_back_before_the_last_step(monkeypatch):
@@ -88,7 +90,7 @@ def test_the_torch_engine_reads_nothing_back_before_the_last_step(monkeypatch):
     monkeypatch.setattr(Adam, "update", lambda self, *args: (steps.append(args[0]), update(self, *args)))
     recipe = replace(RECIPE, model=MODELS["d-3-1"], steps=3)
     with pytest.raises(RuntimeError, match="meta"):
-        train(recipe, [blob_problem(recipe)], device="meta")
+        train(recipe, [blob_problem(recipe)], "torch", "meta")
     assert steps == [1, 2, 3]
 
 

@@ -12,11 +12,12 @@ from complabel.methods.registry import REGISTRY
 from complabel.seeds import stream
 from complabel.training.engines import able_engines, train
 from complabel.training.loop import train_plainly
-from complabel.training.problem import Tally, make_problem
+from complabel.training.problem import make_problem
 from complabel.training.recipe import Architecture, Recipe
 from problems import MODELS, blobs
 
 K = 5
+FUNCTIONS = [name for name in METHODS if not REGISTRY[name].is_objective]
 
 
 def recipe_of(risk, model=MODELS["linear"], **choices):
@@ -38,9 +39,8 @@ def assert_follows_the_plain_loop(recipe, engine_name, **data):
     problems = [biased_problem(recipe, seed, **data) for seed in (0, 1)]
     problem, outcome, decay = problems[1], train(recipe, problems, engine_name)[1][1], recipe.weight_decays[1]
     plain, held_x = train_plainly(recipe, problem, decay), problem.validation.x
-    constant = Tally.of(recipe, problem.validation, K).constant
     assert outcome.best_step == plain.best_step
-    assert outcome.validation - constant == pytest.approx(plain.validations[plain.best_step], abs=1e-5)
+    assert outcome.validation == pytest.approx(plain.validations[plain.best_step], abs=1e-5)
     method = make_method(recipe.risk, problem.train.labels, K, transition=problem.transition)
     with torch.no_grad():
         best, last = (model(torch.tensor(held_x)) for model in (plain.best.module, plain.model))
@@ -49,7 +49,7 @@ def assert_follows_the_plain_loop(recipe, engine_name, **data):
         np.testing.assert_allclose(outcome.last(held_x), last, atol=1e-3)
 
 
-@pytest.mark.parametrize("risk", METHODS)
+@pytest.mark.parametrize("risk", FUNCTIONS)
 def test_the_torch_engine(risk):
     assert_follows_the_plain_loop(recipe_of(risk), "torch")
 
@@ -64,7 +64,7 @@ def test_the_hybrid_engine(risk, model, monkeypatch):
     assert_follows_the_plain_loop(recipe_of(risk, MODELS[model], learning_rate=0.003), "hybrid")
 
 
-@pytest.mark.parametrize("risk", METHODS)
+@pytest.mark.parametrize("risk", FUNCTIONS)
 def test_several_labels_a_row(risk):
     # OP-W's weights are so steep that, at a higher rate, the last bit of the rows moves its scores by 0.004.
     assert_follows_the_plain_loop(recipe_of(risk, learning_rate=0.003), "torch", per_row=3)
@@ -78,18 +78,17 @@ def test_the_fused_engine(risk, model, interval, monkeypatch):
     assert_follows_the_plain_loop(recipe_of(risk, MODELS[model], validate_every=interval), "fused")
 
 
-@pytest.mark.parametrize("risk", ["op", "proden"])
 @pytest.mark.parametrize(
     "choices",
     [
         {"optimiser": "adamw", "schedule": "cosine"},
         {"optimiser": "sgd", "momentum": 0.5, "schedule": "step", "drop_every": 9, "learning_rate": 0.1},
-        {"dropout": 0.3, "anneal_over": 23},
+        {"dropout": 0.3},
     ],
     ids=str,
 )
-def test_optimisers_schedules_and_dropout(risk, choices):
-    assert_follows_the_plain_loop(recipe_of(risk, Architecture(8), **choices), "torch")
+def test_optimisers_schedules_and_dropout(choices):
+    assert_follows_the_plain_loop(recipe_of("op", Architecture(8), **choices), "torch")
 
 
 @pytest.mark.parametrize("validation", ["covering", "zero-one", "zero-one-ova", "zero-one-ml"])

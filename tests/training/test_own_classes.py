@@ -104,7 +104,7 @@ def test_its_parameters_and_modules_are_trained_unless_frozen_or_its_own_optimis
     assert method.modes == {("loss", True, True, False), ("after_step", False, False, False)}
 
 
-@pytest.mark.parametrize("engine", ["auto", "torch"])
+@pytest.mark.parametrize("engine", ["auto", "plain"])
 def test_its_prediction_serves_validation_and_is_kept_with_the_best_step(engine):
     recipe = recipe_of("Counting", model=Architecture())
     problem = blob_problem(recipe)
@@ -114,13 +114,9 @@ def test_its_prediction_serves_validation_and_is_kept_with_the_best_step(engine)
     assert [model(problem.train.x[:1]).argmax() for model in (outcome.best, outcome.last)] == [2, 0]
 
 
-def test_a_helper_that_is_named_predict_is_left_alone_with_a_warning(capsys):
-    problem = blob_problem(recipe_of("Plain"))
-    plain, helped = (
-        train(recipe_of(name), [problem])[0][0].best(problem.train.x) for name in ("Plain", "Helped")
-    )
-    assert np.array_equal(plain, helped)
-    assert capsys.readouterr().err.count("Helped.predict is not called") == 1
+def test_a_predict_with_another_signature_is_refused():
+    with pytest.raises(ComplabelError, match=r"Helped.predict .* must take \(self, model, x\)"):
+        train(recipe_of("Helped"), [blob_problem(recipe_of("Plain"))])
 
 
 def test_a_parameter_made_too_late_is_reported(capsys):

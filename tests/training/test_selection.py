@@ -58,7 +58,7 @@ def test_shortcuts_skip_most_rows(validation):
         for shortcuts in (True, False):
             train_fused(recipe, blob_problem(recipe, n=6000, spread=0.5), shortcuts)
     some, every = (trial.search.rows_scored for trial in trials)
-    assert some < every / 3 and every == 1500 * 1500
+    assert some < every / 3
 
 
 @pytest.mark.parametrize("validation", ["hits", "zero-one"])

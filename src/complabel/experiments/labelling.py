@@ -1,5 +1,6 @@
 """The labels that a trial's training sees: drawn from the true classes, or as the data set gave them."""
 
+import inspect
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -67,11 +68,9 @@ def draw_labels(
         elif model.partial_rate is not None:
             labels = draw_partial_labels(true, n_classes, model.partial_rate, rng)
         elif model.draw:
-            from complabel.labels.own_draw import draw_with_own_function  # it loads torch
-
             assert split
             x = split.features(spec, position, split.train_rows)
-            labels = draw_with_own_function(model, x, true, n_classes, rng)
+            labels = _own_draw(model, x, true, n_classes, rng)
         else:
             labels = draw_complementary_labels(true, matrix, rng, model.per_row)
         known = true if labels.ndim == 1 else true[:, None] != np.arange(n_classes)
@@ -90,3 +89,41 @@ def _choose_ordinary(
             raise ComplabelError(f"ordinary: a class has only {len(rows)} training rows, not {per_class}")
         is_ordinary[rng.choice(rows, per_class, replace=False)] = True
     return is_ordinary
+
+
+def _own_draw(
+    model: LabelModel, x: np.ndarray, true: np.ndarray, n_classes: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Call the function on one trial's rows, and return its labels as masks of the ruled-out classes."""
+    from complabel.user_code import load, seeded  # it loads torch
+
+    function, options = load(model.draw, "label draw"), dict(model.draw_options)
+    try:
+        inspect.signature(function).bind(x, true, n_classes, rng, **options)
+    except TypeError as error:
+        wanted = ", ".join(["x", "classes", "n_classes", "rng", *options])
+        raise ComplabelError(
+            f"{model.draw} must take ({wanted}), not {inspect.signature(function)}"
+        ) from error
+    with seeded(int(rng.integers(2**63))):
+        labels = np.asarray(function(x, true.astype(np.int64), n_classes, rng, **options))
+
+    if (
+        labels.shape == true.shape
+        and labels.dtype.kind in "iu"
+        and 0 <= labels.min() <= labels.max() < n_classes
+    ):
+        labels = labels[:, None] == np.arange(n_classes)
+    if labels.dtype != bool or labels.shape != (len(true), n_classes):
+        raise ComplabelError(
+            f"{model.draw} must return a class from 0 to {n_classes - 1} for each of the {len(true)} rows, "
+            f"or boolean masks [{len(true)}, {n_classes}]; got {labels.dtype} {list(labels.shape)}"
+        )
+    if labels[np.arange(len(true)), true].mean() > 0.5:
+        raise ComplabelError(
+            f"{model.draw} rules out the true class of most rows; if its masks mark candidates, return ~masks"
+        )
+    if not labels.any() or labels.all(1).any():
+        fault = "every class of some row" if labels.any() else "no class of any row"
+        raise ComplabelError(f"{model.draw} rules out {fault}")
+    return labels.copy()

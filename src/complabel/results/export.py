@@ -16,8 +16,8 @@ from complabel.errors import ComplabelError
 from complabel.experiments.details import CURVE_COLUMNS, run_name
 from complabel.experiments.labelling import rows_and_labels
 from complabel.experiments.records import Cell, details_path, read_record, spec_in
+from complabel.experiments.runs import trial_problem
 from complabel.experiments.splits import sample_rows
-from complabel.experiments.trials import trial_problem
 from complabel.files import csv_text, write_text
 from complabel.results.layout import Place, Table
 from complabel.results.summary import choose, runs_by_trial

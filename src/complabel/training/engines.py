@@ -52,9 +52,8 @@ def able_engines(
     if engine == "auto":
         return able
     if engine not in able:
-        raise ComplabelError(
-            f"the {engine} engine does not support {lacks or 'this job'}; use the engine auto"
-        )
+        cause = lacks if engine == "fused" else "this job, which needs the plain loop"
+        raise ComplabelError(f"the {engine} engine does not support {cause}; use the engine auto")
     return [engine]
 
 
