@@ -3,9 +3,11 @@ channels:
   - conda-forge
 dependencies:
   - python=3.11
+  - annotated-types
   - charset-normalizer=3
   - cloudpickle=3
   - jinja2=3.1
+  - lazy-loader
   - liac-arff=2.5.0
   - markdown-it-py=4
   - markupsafe

@@ -92,8 +92,12 @@ def test_the_configuration_examples_plan(page, jobs):
     assert len(plan_of(example(page, "yaml")).jobs_of("mine")) == jobs
 
 
+def is_named(name, page):
+    return re.search(rf"`{name}[`(:]", text_of(page))
+
+
 def test_every_public_name_and_key_is_documented():
-    assert [name for name in complabel.__all__ if f"`{name}" not in text_of("docs/library.md")] == []
+    assert [name for name in complabel.__all__ if not is_named(name, "docs/library.md")] == []
     sections = (
         schema.Config,
         schema.Training,
@@ -106,10 +110,16 @@ def test_every_public_name_and_key_is_documented():
         schema.LabelModelConfig,
     )
     keys = {key for section in sections for key in section.model_fields}
-    assert [key for key in keys if f"`{key}" not in text_of("config/README.md")] == []
+    assert [key for key in keys if not is_named(key, "config/README.md")] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", text_of(page))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text_of(page)):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", text_of(target), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], (
+                path
+            )

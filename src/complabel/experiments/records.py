@@ -1,6 +1,6 @@
 """Run records: one JSON Lines file a training job, a header and then one line a run.
 
-The format is described in docs/records.md. Adding a field keeps FORMAT; changing a meaning raises it.
+The format is described in docs/workflow.md. Adding a field keeps FORMAT; changing a meaning raises it.
 """
 
 import json

@@ -246,5 +246,3 @@ def _one_by_one(spec: JobSpec, trials: list[Trial], details: Details | None, pat
         runs.append(run)
         counts.clear()
     return runs
-
-
