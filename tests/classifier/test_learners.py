@@ -3,6 +3,7 @@
 import pickle
 import sys
 import tracemalloc
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,7 +14,8 @@ from sklearn.datasets import load_digits
 from classifier.labelling import NOT_THIS, TRUTH, X, accuracy, draw_mask, noisy, quick, rings, strongly_biased
 from complabel import ComplabelError, uniform_complementary_labels
 from complabel.classifier import learners
-from complabel.classifier.likelihood import Evidence, class_shares, folds, mix
+from complabel.classifier.likelihood import PRECISION, Evidence, class_shares, mix, train_sparse_linear
+from complabel.methods.balanced import balanced
 from complabel.methods.interface import make_context
 from complabel.methods.surrogates import fwd
 
@@ -35,6 +37,15 @@ def test_the_loss_and_its_slopes_are_those_of_the_forward_correction():
     (loss, slopes), (at_zero, _) = map(evidence_of(mask, matrix).loss, (scores, 0 * scores))
     assert loss - at_zero == pytest.approx((theirs[0] - theirs[1]).item(), abs=1e-4)
     np.testing.assert_allclose(slopes, tensor.grad, atol=1e-6)
+
+
+def test_the_linear_model_for_words_minimises_the_networks_loss():
+    x, mask, shares = X[:200] / 10, np.eye(4, dtype=bool)[NOT_THIS[:200]], np.array([0.4, 0.3, 0.2, 0.1])
+    fitted = train_sparse_linear(sparse.csr_array(x), evidence_of(mask), shares)
+    weights, biases = (torch.tensor(each, dtype=float, requires_grad=True) for each in fitted.parameters)
+    scores, context = torch.tensor(x, dtype=float) @ weights.T + biases, make_context(mask, 4, None, shares)
+    (200 * balanced(scores, torch.tensor(mask), context) + PRECISION / 2 * weights.square().sum()).backward()
+    assert max(weights.grad.abs().max(), biases.grad.abs().max()) < 0.02
 
 
 def test_no_class_vanishes_from_the_network():
@@ -98,7 +109,7 @@ def test_a_learner_gains_nothing_by_being_sure():
 
 @pytest.mark.parametrize(("count", "sizes"), [(60, [15] * 4), (24_000, [6000] * 2), (90_000, [10_000])])
 def test_many_items_need_fewer_folds(count, sizes):
-    held_out = folds(np.arange(count), np.random.default_rng(0))
+    held_out, _ = learners._plan(SimpleNamespace(items=np.arange(count), seed=0, x=X, matrix=noisy(4)))
     assert [each.sum() for each in held_out] == sizes and np.sum(held_out, 0).max() == 1
 
 

@@ -12,8 +12,8 @@ from sklearn.preprocessing import StandardScaler
 
 from classifier.labelling import MASK, NOT_THIS, TRUTH, X, accuracy, draw_mask, noisy, quick
 from complabel import METHODS, ComplabelError, covering_scorer
-from complabel.classifier import network
 from complabel.classifier.predictor import CLIP, Scaling
+from complabel.training import loop
 from complabel.training.networks import centre_and_scale
 
 
@@ -44,11 +44,11 @@ def test_probabilities_scores_and_predictions_agree():
 
 @pytest.mark.parametrize("method", ["cpe-i", "cpe-f"])
 def test_the_decoder_without_torch_is_the_methods_own(method, monkeypatch):
-    outcomes, train = [], network.train
-    monkeypatch.setattr(network, "train", lambda *given: outcomes.extend(train(*given)) or outcomes[-1:])
+    outcomes, train = [], loop.train_one
+    monkeypatch.setattr(loop, "train_one", lambda *a, **k: outcomes.append(train(*a, **k)) or outcomes[-1])
     matrix = np.array([np.roll([0, 0.6, 0.3, 0.1], shift) for shift in range(4)])
     model = quick(method=method, transition=matrix, weight_decay=0, steps=10).fit(X, NOT_THIS)
-    expected = outcomes[-1][0].last((X - model.centre_) / model.scale_)
+    expected = outcomes[-1].last((X - model.centre_) / model.scale_)
     np.testing.assert_allclose(model.decision_function(X), expected, atol=1e-4)
 
 
@@ -60,8 +60,8 @@ def test_weights_decide_which_labels_count():
 
 
 def test_an_item_stays_on_one_side_of_the_inner_holdout(monkeypatch):
-    problems, train = [], network.train
-    monkeypatch.setattr(network, "train", lambda *given: problems.extend(given[1]) or train(*given))
+    problems, train = [], loop.train_one
+    monkeypatch.setattr(loop, "train_one", lambda *a, **k: problems.append(a[1]) or train(*a, **k))
     rows, groups = np.arange(600) // 3, np.arange(600) // 6
     mask = draw_mask(TRUTH[rows], noisy(4), np.random.default_rng(0), 0.25)
     model = quick(steps=1).fit(X[rows], mask, groups=groups)

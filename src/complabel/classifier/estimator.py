@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from complabel.arrays import BLOCK, blocks
+from complabel.arrays import BLOCK
 from complabel.classifier.choices import DEFAULTS, MIN_ROWS
 from complabel.classifier.inputs import (
     columns_in_use,
@@ -23,7 +23,7 @@ from complabel.classifier.inputs import (
     warn_of_recoding,
 )
 from complabel.classifier.learners import fit_rows
-from complabel.classifier.predictor import Mix, Predictor, Scaling, probabilities
+from complabel.classifier.predictor import Predictor, Scaling, probabilities
 from complabel.classifier.settings import check_parameters
 from complabel.errors import ComplabelError
 from complabel.estimate.accuracy import NO_FOOTING, Estimate
@@ -32,7 +32,7 @@ from complabel.estimate.labelled_rows import LabelledRows, StatedModel
 from complabel.estimate.overlap import ALL_SEEN, Marks, TrainingRows, fingerprints, left_out
 from complabel.estimate.verdict import judge
 from complabel.tables.items import find_items, in_order, row_hashes, sketch_rows
-from complabel.training.networks import Decoder
+from complabel.training.networks import Network
 
 
 class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
@@ -69,12 +69,6 @@ class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
     # With scikit-learn's metadata routing on, groups reach `fit` unasked, as they do a splitter by groups.
     __metadata_request__fit: ClassVar = {"groups": True}
     __metadata_request__score: ClassVar = {"groups": True}
-    # For pickles from before these were learnt.
-    limit_: np.ndarray | None = None
-    decoder_: Decoder | None = None
-    columns_: np.ndarray | None = None
-    _mix: Mix | None = None
-    _trained_on: tuple[Any, ...] | None = None  # a plain tuple, so that a pickle names no further class
 
     def __init__(
         self,
@@ -119,8 +113,8 @@ class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
         Rows with the same entry in `groups` are one item, and so are copies and near-copies. Those with equal
         features vote if their labels contradict each other.
         """
-        # A refit that fails must not leave the old network behind the new columns.
-        self.__dict__.pop("network_", None)
+        # A refit that fails must not leave the old learners behind the new columns.
+        self.__dict__.pop("_predictor", None)
         parameters = self.get_params(deep=False)
         check_parameters(parameters)
         x = read_features(self, X, reset=True)
@@ -131,34 +125,32 @@ class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
         warn_of_recoding(y, classes)
         self.columns_ = columns_in_use(x)
         x = self._narrowed(x)
-        labels, self._item_columns = self._labels(
-            x, classes, ruled_out, np.full(x.shape[0], -1), codes, weights
-        )
+        no_gold = np.full(x.shape[0], -1)
+        labels, self._item_columns = self._labels(x, classes, ruled_out, no_gold, codes, weights)
         fitted = fit_rows(parameters, x, labels.ruled_out, labels.groups, weights)
         used = np.flatnonzero(weights)
-        self._trained_on = tuple(TrainingRows.of(self._marks(x, groups, used), labels.groups[used]))
+        # A plain tuple, so that a pickle names no further class.
+        self._trained_on: Any = tuple(TrainingRows.of(self._marks(x, groups, used), labels.groups[used]))
         self.method_, self.weight_decay_ = fitted.method, fitted.weight_decay
         self.learners_, self.left_out_ = fitted.shares, fitted.left_out
-        predictor, scaling, self._mix = fitted.predictor, fitted.predictor.scaling, fitted.predictor.mix
-        self.centre_, self.scale_, self.limit_ = scaling.centre, scaling.scale, scaling.limit
-        self.classes_, self.decoder_, self.network_ = classes, predictor.decoder, predictor.network
-        if warning := few_classes(self._scores(x[:: 1 + x.shape[0] // BLOCK]).argmax(1), len(self.classes_)):
+        self.classes_, self._predictor = classes, fitted.predictor
+        if warning := few_classes(self._predictor(x[:: 1 + x.shape[0] // BLOCK]).argmax(1), len(classes)):
             warnings.warn(warning, stacklevel=2)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
         """The class that each row most likely *is*."""
-        positions = self._scores(self._read(X)).argmax(1)
+        positions = self._scores(X).argmax(1)
         return self.classes_[positions]
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Scores [n, K] or, for two classes, the second's score less the first's."""
-        scores = self._scores(self._read(X))
+        scores = self._scores(X)
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """The softmax of the scores, in the order of `classes_`."""
-        return probabilities(self._scores(self._read(X)))
+        return probabilities(self._scores(X))
 
     def estimate(
         self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, true_classes: Any = None
@@ -176,20 +168,39 @@ class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
             seen, doubt = TrainingRows(*self._trained_on).among(marks, labels.groups[used], "groups")
         if seen.all():
             seen, doubt = ~seen, f"{ALL_SEEN}."
-        estimate = judge(labels[used], np.flatnonzero(~seen), self._scores(x).argmax(1)[used[~seen]], doubt)
+        estimate = judge(
+            labels[used], np.flatnonzero(~seen), self._predictor(x).argmax(1)[used[~seen]], doubt
+        )
         return replace(estimate, notes=left_out(seen))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> float:
         """The accuracy on all rows, if `y` arose as stated or at random. Unbiased, so it can leave 0..1."""
         x, labels = self._held_out(X, y, sample_weight, groups, None)
         used = np.flatnonzero(labels.weights)
-        estimate = judge(labels[used], np.arange(len(used)), self._scores(x).argmax(1)[used])
+        estimate = judge(labels[used], np.arange(len(used)), self._predictor(x).argmax(1)[used])
         if estimate.bias_warning not in (None, NO_FOOTING):
             warnings.warn(str(estimate.bias_warning), stacklevel=2)
         return estimate.accuracy
 
+    @property
+    def network_(self) -> Network | None:
+        """It reads `(X - centre_) / scale_`, clipped to ±`limit_`."""
+        return self._predictor.network
+
+    @property
+    def centre_(self) -> np.ndarray:
+        return self._predictor.scaling.centre
+
+    @property
+    def scale_(self) -> np.ndarray:
+        return self._predictor.scaling.scale
+
+    @property
+    def limit_(self) -> np.ndarray:
+        return self._predictor.scaling.limit
+
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "network_")
+        return hasattr(self, "_predictor")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -197,7 +208,14 @@ class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(DEFAULTS | state)  # an old pickle lacks the newer parameters
+        """Open a pickle of any release. Older ones lack some parameters, and hold the predictor in parts."""
+        state = DEFAULTS | state
+        if "network_" in state:
+            centre, scale = state.pop("centre_"), state.pop("scale_")
+            scaling = Scaling(centre, scale, state.pop("limit_", np.full_like(scale, np.inf)))
+            parts = (state.pop(name, None) for name in ("network_", "decoder_", "_mix"))
+            state = {"columns_": None, "_trained_on": (), **state, "_predictor": Predictor(scaling, *parts)}
+        super().__setstate__(state)
 
     def _labels(
         self,
@@ -221,9 +239,10 @@ class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
         x = self._read(X)
         n, classes = x.shape[0], self.classes_
         ruled_out, true = read_targets(y, classes, n)[1], read_true_classes(true, classes, n)
-        return x, self._labels(x, classes, ruled_out, true, read_groups(groups, n), read_weights(weights, n))[
-            0
-        ]
+        labels, _ = self._labels(
+            x, classes, ruled_out, true, read_groups(groups, n), read_weights(weights, n)
+        )
+        return x, labels
 
     def _marks(self, x: Any, groups: Any, rows: np.ndarray) -> Marks:
         hashes = row_hashes(x if self._item_columns.all() else x[:, self._item_columns])
@@ -235,15 +254,12 @@ class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         return self._narrowed(read_features(self, X, reset=False))
 
+    def _scores(self, X: Any) -> np.ndarray:
+        x = self._read(X)
+        return self._predictor(x)
+
     def _narrowed(self, x: Any) -> Any:
         return x if self.columns_ is None else x[:, self.columns_]
-
-    def _scores(self, x: Any) -> np.ndarray:
-        limit = np.full_like(self.scale_, np.inf) if self.limit_ is None else self.limit_
-        predictor = Predictor(
-            Scaling(self.centre_, self.scale_, limit), self.network_, self.decoder_, self._mix
-        )
-        return np.concatenate(list(map(predictor, blocks(x))))
 
 
 def covering_scorer(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import count
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from complabel.classifier import neighbours, trees
 from complabel.classifier.choices import OTHER_LEARNERS
-from complabel.classifier.likelihood import PRECISION, folds, mix, train_sparse_linear
+from complabel.classifier.likelihood import PRECISION, mix, train_sparse_linear
 from complabel.classifier.neighbours import train_student
 from complabel.classifier.network import Progress, Task, Trained, choose_and_train, train_on
 from complabel.classifier.predictor import Mix, Predictor, Scaling
@@ -26,10 +27,11 @@ from complabel.errors import ComplabelError, option
 from complabel.labels.model import check_label_model, has_true_label
 from complabel.methods import registry
 from complabel.seeds import stream
-from complabel.tables.items import distinct
+from complabel.tables.items import distinct, folds
 from complabel.training.recipe import Recipe
 
 FEWEST_ITEMS, MOST_ROWS = 50, 200_000  # for a mix
+FOLDS, ENOUGH_ITEMS = 4, 10_000  # fewer folds are used once they hold out so many
 MOST_WORK = 30.0  # of all fits of one learner, in about seconds
 MANY_COLUMNS = 500  # from which sparse rows are taken for words
 TRIAL_SHARE = 0.25  # of the network's steps, in a fold
@@ -66,7 +68,7 @@ class Fitted:
             yield f"Did not try {' or '.join(names)}: {reason}."
 
 
-@threadpool_limits.wrap(1, "blas")  # NumPy's products are all short here; see threads.py
+@threadpool_limits.wrap(1, "blas")  # NumPy's products are all short here; see `thread_limit`
 def fit_rows(
     parameters: Mapping[str, Any],
     x: Any,
@@ -145,9 +147,10 @@ def _plan(task: Task) -> tuple[list[np.ndarray], dict[str, str]]:
     """The held-out rows of each fold, and the learners that cannot take part, with the reason."""
     if len(task.items) > MOST_ROWS:
         return [], dict.fromkeys(OTHER_LEARNERS, _TOO_SLOW)
-    if len(distinct(task.items)) < FEWEST_ITEMS:
+    if (n_items := len(distinct(task.items))) < FEWEST_ITEMS:
         return [], dict.fromkeys(OTHER_LEARNERS, "too few items to compare learners on")
-    held_out = folds(task.items, stream("folds", task.seed))
+    held_out = folds(task.items, FOLDS * ENOUGH_ITEMS, FOLDS, stream("folds", task.seed))
+    held_out = held_out[: ceil(ENOUGH_ITEMS / ceil(n_items / FOLDS))]
     fits = 1 + sum(np.mean(~is_held) for is_held in held_out)
     left_out = {
         name: _TOO_SLOW for name, work in _WORK.items() if fits * work(task.x, len(task.matrix)) > MOST_WORK

@@ -10,7 +10,6 @@ from scipy.special import softmax
 
 from complabel.labels.transitions import LOG_OF_ZERO
 from complabel.methods.registry import PULL
-from complabel.tables.items import distinct
 from complabel.training.networks import Network
 from complabel.training.recipe import Architecture
 
@@ -76,17 +75,9 @@ def minimum(
     return minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 100}).x
 
 
-_FOLDS, _ENOUGH_ITEMS = 4, 10_000
 _LEAST_SHARE = 0.05  # below which a learner is not worth its time and its size
 _LEAST_SPREAD = 0.1  # or a learner that found nothing in the folds could get a huge factor
-_PRECISION = 0.1  # of a prior on each learner's spread, which labels that are all met would let grow for ever
-
-
-def folds(items: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
-    """Masks of held-out rows. Where items are many, fewer folds hold out enough."""
-    order = rng.permutation(distinct(items))
-    parts = np.array_split(order[: _FOLDS * _ENOUGH_ITEMS], _FOLDS)
-    return [np.isin(items, part) for part in parts[: -(-_ENOUGH_ITEMS // len(parts[0]))]]
+_SPREAD_PRECISION = 0.1  # of a prior on each learner's spread, which could else grow for ever
 
 
 def mix(scores: Sequence[np.ndarray], evidence: Evidence) -> tuple[list[float], list[float]]:
@@ -101,9 +92,8 @@ def mix(scores: Sequence[np.ndarray], evidence: Evidence) -> tuple[list[float], 
 
     def loss(sizes: np.ndarray) -> tuple[float, np.ndarray]:
         value, slopes = evidence.loss(np.tensordot(sizes, centred[kept], 1))
-        return value + sizes @ sizes / 2 * _PRECISION, np.tensordot(
-            centred[kept], slopes, 2
-        ) + sizes * _PRECISION
+        prior = _SPREAD_PRECISION * sizes
+        return value + prior @ sizes / 2, np.tensordot(centred[kept], slopes, 2) + prior
 
     while True:
         found = minimum(loss, np.full(len(kept), 1 / len(kept)), least=1e-3)
@@ -119,7 +109,10 @@ PRECISION = 0.03  # of the prior on the weights, for rows of about unit length
 
 
 def train_sparse_linear(x: Any, evidence: Evidence, shares: np.ndarray) -> Network:
-    """Minimise the loss of methods/balanced.py, with its pull towards the classes' `shares`, on all rows."""
+    """Minimise the loss of methods/balanced.py, with its pull towards the classes' `shares`, on all rows.
+
+    Its slopes are written out, since loading torch would take longer than this fit.
+    """
     shape = x.shape[1] + 1, len(shares)  # the biases come last
     pulls = PULL / (len(shares) - 1) * shares
 

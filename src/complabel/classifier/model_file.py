@@ -26,6 +26,7 @@ from complabel.training.recipe import Architecture
 # Format 2 added the limits, the decoder and lists of numbers; 3 the other learners, words and times.
 # Format 4 keeps hashes in place of the training rows' text.
 FORMAT = 4
+Arrays = dict[str, Any]
 _SPARSE_PARTS = ("data", "indices", "indptr")
 _NAMES: dict[type, str] = {Trees: "trees", Neighbours: "neighbours", Network: "student"}
 
@@ -65,7 +66,7 @@ def load_model(path: str | PathLike[str]) -> SavedModel:
             version = header["format"]
             if not version > FORMAT:
                 _require(version in range(1, FORMAT + 1) and archive.zip.testzip() is None)
-                return _model(header, archive)
+                return _model(*_migrated(header, dict(archive)))
     except MissingLibrary:
         raise
     except Exception as error:  # zipfile, zlib, NumPy and json each have their own, and the cure is the same
@@ -78,10 +79,29 @@ def load_model(path: str | PathLike[str]) -> SavedModel:
     )
 
 
-def _model(header: dict[str, Any], archive: Any) -> SavedModel:
+def _migrated(header: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:
+    """Bring a model of an earlier format into today's, so that it predicts as it did."""
+    if header["format"] == FORMAT:
+        return header, arrays
+    if header["format"] == 1:
+        arrays["limit"] = np.full_like(arrays["scale"], np.inf)
+    features = []
+    for old in header["features"]:  # they hold plain text, and nothing by which to refuse a column
+        new = {"layout": None, "words": None, **old, "unit": None, "filled": 0.0, "known": 0.0}
+        if old["categories"] is not None:
+            new["categories"] = asdict(Vocabulary.of(in_any_case(old["categories"]), old))
+        if words := old.get("words"):
+            vocabulary = Vocabulary.of({word: at for at, word in enumerate(words["names"])}, old)
+            new["words"] = asdict(Words(vocabulary, words["rarities"], "letters"))
+        features.append(new)
+    header = {"decoder": None, "factors": None, "answer_columns": [], **header, "features": features}
+    return header, {"trained_on_ids": arrays["trained_on"][:0], **arrays}
+
+
+def _model(header: dict[str, Any], archive: Arrays) -> SavedModel:
     classes, features = Classes(header["classes"]), list(map(_feature, header["features"]))
     width, hashes = sum(feature.width for feature in features), archive["trained_on"]
-    with_ids, answer_columns = archive.get("trained_on_ids", hashes[:0]), header.get("answer_columns", [])
+    with_ids, answer_columns = archive["trained_on_ids"], header["answer_columns"]
     _require(width > 0 and hashes.dtype.kind == with_ids.dtype.kind == "u")
     _require(set(answer_columns) < {feature.name for feature in features})
     predictor = _predictor(header, archive, width, len(classes))
@@ -90,7 +110,6 @@ def _model(header: dict[str, Any], archive: Any) -> SavedModel:
 
 
 def _feature(saved: dict[str, Any]) -> Feature:
-    saved = saved if "known" in saved else _migrated(saved)
     name, fill, layout, unit = (saved[key] for key in ("name", "fill", "layout", "unit"))
     fill = tuple(map(float, fill)) if isinstance(fill, list) else float(fill)
     categories, words = saved["categories"] and _vocabulary(saved["categories"]), saved["words"]
@@ -110,17 +129,6 @@ def _vocabulary(saved: dict[str, Any]) -> Vocabulary:
     return vocabulary
 
 
-def _migrated(old: dict[str, Any]) -> dict[str, Any]:
-    """Formats 1 to 3 hold plain text, and nothing by which to refuse a column."""
-    new = {"layout": None, "words": None, **old, "unit": None, "filled": 0.0, "known": 0.0}
-    if old["categories"] is not None:
-        new["categories"] = asdict(Vocabulary.of(in_any_case(old["categories"]), old))
-    if words := old.get("words"):
-        vocabulary = Vocabulary.of({word: at for at, word in enumerate(words["names"])}, old)
-        new["words"] = asdict(Words(vocabulary, words["rarities"], "letters"))
-    return new
-
-
 def _packed(predictor: Predictor) -> tuple[dict[str, Any], dict[str, Any]]:
     network, decoder, mix = predictor.network, predictor.decoder, predictor.mix
     header: dict[str, Any] = {
@@ -136,19 +144,18 @@ def _packed(predictor: Predictor) -> tuple[dict[str, Any], dict[str, Any]]:
     return header, arrays | vars(predictor.scaling)
 
 
-def _predictor(header: dict[str, Any], archive: Any, width: int, n_classes: int) -> Predictor:
-    factors = header.get("factors")
+def _predictor(header: dict[str, Any], archive: Arrays, width: int, n_classes: int) -> Predictor:
+    factors = header["factors"]
     mix = _mix(factors, archive, width, n_classes) if factors else None
     network = None
     if not mix or header["hidden"] is not None:
         architecture = Architecture(int(header["hidden"]), bool(header["per_class"]))
         network = _network(architecture, archive, "parameter", width, n_classes)
     centre, scale = _floats(archive["centre"], (width,)), _floats(archive["scale"], (width,))
-    is_first = header["format"] == 1
-    limit = np.full(width, np.inf, np.float32) if is_first else archive["limit"]
+    limit = archive["limit"]
     _require(bool((scale > 0).all() and limit.shape == (width,) and (limit > 0).all()))
     decoder = None
-    if not is_first and (saved := header["decoder"]):
+    if saved := header["decoder"]:
         decoder = Decoder(_floats(np.array(saved["transition"]), (n_classes,) * 2), bool(saved["forward"]))
     return Predictor(Scaling(centre, scale, limit), network, decoder, mix)
 
@@ -157,7 +164,7 @@ def _parameters(network: Network, prefix: str) -> dict[str, np.ndarray]:
     return {f"{prefix}{at}": array for at, array in enumerate(network.parameters)}
 
 
-def _network(architecture: Architecture, archive: Any, prefix: str, width: int, n_classes: int) -> Network:
+def _network(architecture: Architecture, archive: Arrays, prefix: str, width: int, n_classes: int) -> Network:
     units = architecture.first_units(n_classes)
     shapes = [(units, width), (units,)]
     if architecture.hidden:
@@ -179,7 +186,7 @@ def _arrays(learner: Any) -> dict[str, np.ndarray]:
     return parts | {"row_scores": learner.scores}
 
 
-def _mix(factors: dict[str, float], archive: Any, width: int, n_classes: int) -> Mix:
+def _mix(factors: dict[str, float], archive: Arrays, width: int, n_classes: int) -> Mix:
     _require(bool(np.isfinite(list(factors.values())).all()))
     others: list[tuple[float, Scorer]] = []
     if "trees" in factors:

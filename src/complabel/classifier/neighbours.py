@@ -10,8 +10,8 @@ from threadpoolctl import threadpool_limits
 
 from complabel.arrays import blocks
 from complabel.classifier.likelihood import Evidence
+from complabel.classifier.network import thread_limit
 from complabel.classifier.predictor import CLIP
-from complabel.classifier.threads import thread_limit
 from complabel.errors import ComplabelError
 from complabel.training.networks import Network
 from complabel.training.recipe import Architecture

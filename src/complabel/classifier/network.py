@@ -1,15 +1,16 @@
 """Training the network: its weight decay and step are chosen on held-out items, and then it gets all rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from complabel.classifier.likelihood import Evidence, class_shares
 from complabel.classifier.predictor import Predictor, Scaling
-from complabel.classifier.threads import thread_limit, torch_limit
 from complabel.errors import ComplabelError
 from complabel.estimate.from_labels import point_estimate
 from complabel.methods.registry import BALANCED
@@ -20,6 +21,7 @@ from complabel.training.problem import Outcome, hold_out, problem_from_rows
 from complabel.training.recipe import Recipe
 
 MOST_HELD_OUT = 10_000  # items of each kind of label, so that validation costs no more on a larger file
+_LONG = 1e9  # multiplications, which take one thread some hundredths of a second
 Progress = Callable[[int, int], None]  # steps done, total
 
 
@@ -53,7 +55,8 @@ class Trained(NamedTuple):
 
 def choose_and_train(recipe: Recipe, task: Task, validation_fraction: float, progress: Progress) -> Trained:
     has_choice = len(recipe.weight_decays) > 1 or recipe.validate_every != recipe.steps
-    total, decay, steps = recipe.steps * (1 + has_choice), recipe.weight_decays[0], recipe.steps
+    decay, steps = recipe.weight_decays[0], recipe.steps
+    total = steps * (1 + has_choice * len(recipe.weight_decays))
 
     def report(before: int, done: int) -> None:
         progress(before + done, total)
@@ -61,12 +64,7 @@ def choose_and_train(recipe: Recipe, task: Task, validation_fraction: float, pro
     if has_choice:
         training, held_out = _split(recipe, task, validation_fraction)
         outcomes = train_on(recipe, task, training, held_out, partial(report, 0))
-        decay = max(
-            outcomes,
-            key=lambda each: _merit(
-                _predictor(recipe, task, outcomes[each].best), outcomes[each], held_out, task
-            ),
-        )
+        decay = max(outcomes, key=lambda each: _merit(recipe, task, outcomes[each], held_out))
         steps = outcomes[decay].best_step
     # The learning rate keeps its schedule, so this run stops at the same point of it.
     final = replace(recipe, weight_decays=(decay,), steps=steps, validate_every=steps)
@@ -97,9 +95,9 @@ def _split(recipe: Recipe, task: Task, fraction: float) -> tuple[np.ndarray, np.
     return training, held_out
 
 
-def _merit(predictor: Predictor, outcome: Outcome, held_out: np.ndarray, task: Task) -> tuple[float, float]:
+def _merit(recipe: Recipe, task: Task, outcome: Outcome, held_out: np.ndarray) -> tuple[float, float]:
     """Rank by accuracy, then by loss: a few confident errors rule a log loss, so it favours timid models."""
-    predictions = predictor(task.x[held_out]).argmax(1)
+    predictions = _predictor(recipe, task, outcome.best)(task.x[held_out]).argmax(1)
     accuracy = point_estimate(predictions, task.ruled_out[held_out], task.matrix, task.weights[held_out])
     return round(accuracy, 10), -outcome.validation
 
@@ -121,17 +119,10 @@ def train_on(
 
     takes_masks = recipe.method.several_labels or task.ruled_out.sum(1).max() > 1
     labels = task.ruled_out if takes_masks else task.ruled_out.argmax(1)
-    streams, priors = partial(stream, task.seed), task.shares.tolist() if recipe.method is BALANCED else None
+    priors = task.shares.tolist() if recipe.method is BALANCED else None
+    n_classes, streams = len(task.matrix), partial(stream, task.seed)
     problem = problem_from_rows(
-        recipe,
-        task.x,
-        labels,
-        task.is_true,
-        len(task.matrix),
-        streams,
-        training,
-        held_out,
-        weights=task.weights,
+        recipe, task.x, labels, task.is_true, n_classes, streams, training, held_out, weights=task.weights
     )
     problem = replace(
         problem,
@@ -141,21 +132,39 @@ def train_on(
         transition=task.matrix if task.is_stated else None,
         priors=priors,
     )
-    step = recipe.batch_size * task.x.shape[1] * recipe.model.first_units(len(task.matrix))
-    recipe, finite = recipe if len(held_out) else replace(recipe, validation="none"), {}
-    with torch_limit(thread_limit(step)):
-        for number, decay in enumerate(recipe.weight_decays):
-            shared = partial(_share_of_steps, report, number * recipe.steps, len(recipe.weight_decays))
-            if isinstance(end := train_one(recipe, problem, decay, task.device, progress=shared), Outcome):
+    recipe = recipe if len(held_out) else replace(recipe, validation="none")
+    finite, done = {}, count(1)
+    with _torch_threads(recipe.batch_size * task.x.shape[1] * recipe.model.first_units(n_classes)):
+        for decay in recipe.weight_decays:
+            end = train_one(recipe, problem, decay, task.device, progress=lambda _: report(next(done)))
+            if isinstance(end, Outcome):
                 finite[decay] = replace(end, best=_as_arrays(end.best), last=_as_arrays(end.last))
     if not finite:
         raise ComplabelError("training diverged; lower learning_rate or weight_decay")
     return finite
 
 
-def _share_of_steps(report: Callable[[int], None], before: int, runs: int, step: int) -> None:
-    report((before + step) // runs)
-
-
 def _as_arrays(scorer: Any) -> Network:
     return scorer.module.as_network()
+
+
+def thread_limit(multiplications: float) -> int | None:
+    """One thread for a short operation. A long one gets as many as the caller has set.
+
+    The libraries' threads spin while they wait for each other. Beside other work, that makes short
+    operations many times slower than on one thread, and even on an idle machine they gain little.
+    """
+    return 1 if multiplications < _LONG else None
+
+
+@contextmanager
+def _torch_threads(multiplications: float) -> Iterator[None]:
+    """As threadpoolctl's limits, which torch would overrule with a count of its own."""
+    import torch
+
+    callers = torch.get_num_threads()
+    torch.set_num_threads(thread_limit(multiplications) or callers)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(callers)

@@ -54,7 +54,6 @@ class Estimate:
     true_rows: int
     rows_for_two_points: int  # rows with this mix of labels that would give about ±0.02
     bias_warning: str | None
-    # The defaults below also serve estimates that were pickled without these fields.
     items: int = 0
     upper_bound: float = 1.0  # the share of predictions that their labels allow
     class_warning: str | None = None  # that the model predicts few of the classes

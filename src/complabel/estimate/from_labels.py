@@ -10,14 +10,18 @@ from functools import cached_property
 from math import ceil
 
 import numpy as np
+from scipy.special import ndtri
 
-from complabel.estimate.intervals import LEVEL, Figure, Sample
+from complabel.estimate.intervals import LEVEL, Figure, Sample, binomial_interval
 from complabel.labels.model import has_true_label
-from complabel.tables.items import in_order, row_hashes
+from complabel.tables.items import first_rows, in_order, row_hashes
 
 # Rows are weighted for a model this good. Weights fitted to the outcomes would bias the estimate.
 TYPICAL_ACCURACY = 0.8
 _TRUE_VARIANCE = TYPICAL_ACCURACY * (1 - TYPICAL_ACCURACY)
+_FEWEST_ITEMS = 10  # of a class, for its recall
+_WIDEST_ERROR = 0.2  # of a class's size, if "not" labels are to give its recall
+Recall = tuple[float, float, float] | None  # with its interval
 
 
 @dataclass(frozen=True)
@@ -111,3 +115,41 @@ def point_estimate(
     is_true, importance = has_true_label(ruled_out, transition), np.broadcast_to(weights, len(predictions))
     rows = HeldOut(predictions, ruled_out, is_true, np.arange(len(predictions)), importance, transition)
     return float(np.average(rows.values, weights=rows.weights))
+
+
+def counted_recalls(true: np.ndarray, predictions: np.ndarray, items: np.ndarray, k: int) -> list[Recall]:
+    """Each class's recall among the items whose class is known. `true` has -1 for the others."""
+    known = np.flatnonzero(true >= 0)
+    known = known[first_rows(items[known] * k + true[known])]
+    sizes = np.bincount(true[known], minlength=k)
+    hits = np.bincount(true[known], (true == predictions)[known], k)
+    return [
+        (hit / size, *binomial_interval(hit, size)) if size >= _FEWEST_ITEMS else None
+        for hit, size in zip(hits.tolist(), sizes.tolist(), strict=True)
+    ]
+
+
+def recalls_from_labels(rows: HeldOut) -> list[Recall]:
+    """Each class's recall from the true labels, such as yeses, or else from the "not" labels."""
+    true = np.where(rows.is_true, rows.ruled_out.argmin(1), -1)
+    counted = counted_recalls(true, rows.predictions, rows.items, len(rows.matrix))
+    others = rows[~rows.is_true]
+    if all(counted) or len(others.items) < _FEWEST_ITEMS:
+        return counted
+    items = in_order(others.items)
+    return [recall or _inverted_recall(others, items, position) for position, recall in enumerate(counted)]
+
+
+def _inverted_recall(rows: HeldOut, items: np.ndarray, position: int) -> Recall:
+    """A ratio of two unbiased counts, with the delta method's interval, which needs a precise divisor."""
+    belongs = rows.weights * (rows.ruled_out @ rows.inverse[:, position]) / rows.sizes
+    sizes, hits = np.bincount(items, belongs), np.bincount(items, belongs * (rows.predictions == position))
+    normal, size = ndtri((1 + LEVEL) / 2), sizes.sum()
+    # Judged by the estimated size alone, just the classes whose size is overrated would pass.
+    likely_size = min(2 * size, rows.weights @ (rows.predictions == position))
+    if normal * np.linalg.norm(sizes - sizes.mean()) >= _WIDEST_ERROR * likely_size:
+        return None
+    recall = hits.sum() / size
+    error = normal * np.linalg.norm(hits - recall * sizes) / size
+    recall, low, high = np.clip([recall, recall - error, recall + error], 0, 1).tolist()
+    return recall, low, high

@@ -150,6 +150,11 @@ class LabelledRows:
         return is_gold
 
     @cached_property
+    def gold(self) -> np.ndarray:
+        """The class of each gold row, and -1 for the others."""
+        return np.where(self.is_gold, self.true, -1)
+
+    @cached_property
     def votes(self) -> Votes:
         if self.answers is not None:
             return Votes(self.said, self.items, self.answers != 0)

@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from complabel.errors import ComplabelError, option
-from complabel.estimate import breakdown, checks
-from complabel.estimate.accuracy import NO_FOOTING, SETTLED, Estimate, Unanswered, clip_share
+from complabel.estimate import checks
+from complabel.estimate.accuracy import NO_FOOTING, SETTLED, ClassFigures, Estimate, Unanswered, clip_share
 from complabel.estimate.from_gold import figure_from_gold, how_gold_differs
-from complabel.estimate.from_labels import HeldOut, allowed
+from complabel.estimate.from_labels import HeldOut, Recall, allowed, counted_recalls, recalls_from_labels
 from complabel.estimate.intervals import Figure, trials_for
 from complabel.estimate.labelled_rows import LabelledRows
+from complabel.estimate.votes import labeller_figures
 
 # Fewer held-out gold items give an interval of over ±15 points, so sound labels are used instead.
 FEWEST_GOLD = 30
@@ -40,24 +41,26 @@ def judge(
             estimate = _from_gold(labels, rows, predictions)
     estimate = _with_guessing(estimate, labels, rows)
     if doubt := doubt or _contested_gold(labels):
-        classes = tuple(breakdown.class_figures(rows, predictions, [None] * len(rows.names)))
+        classes = _class_figures(rows, predictions, [None] * len(rows.names))
         estimate = replace(estimate, bias_warning=doubt, guessing_agreement=None, classes=classes)
+    if labels.labellers is not None:
+        figures = labeller_figures(
+            labels.said, labels.items, labels.gold, labels.labellers, labels.labeller_names
+        )
+        estimate = replace(estimate, labellers=tuple(figures))
     measured = labels.measured()
     return replace(
         estimate,
         gold_items=gold_items,
         measured_noise_rate=measured.noise_rate if measured else None,
         contested_items=int(labels.groups_with(labels.is_outvoted).sum()),
-        labellers=tuple(breakdown.labeller_figures(labels)),
     )
 
 
 def _from_gold(labels: LabelledRows, rows: LabelledRows, predictions: np.ndarray) -> Estimate:
     figure, evidence = figure_from_gold(rows, predictions), how_gold_differs(labels, rows, predictions)
     doubt = evidence and f"the rows with a true class are evidently not a random sample: {evidence}"
-    recalls = breakdown.counted_recalls(
-        np.where(rows.is_gold, rows.true, -1), predictions, rows.groups, len(rows.names)
-    )
+    recalls = counted_recalls(rows.gold, predictions, rows.groups, len(rows.names))
     estimate = _estimate(rows, predictions, figure, recalls, doubt and f"{doubt}. {_UNTRUSTED}")
     is_settled = not doubt and estimate.high - estimate.low <= 2 * SETTLED
     is_all_gold = labels.groups_with(labels.is_gold).all()
@@ -123,7 +126,7 @@ def _from_labels(
 
     has_footing = labels.stated.random or bool(labels.stated)
     doubt = f"{doubt}. {_UNTRUSTED}" if doubt else None if has_footing else NO_FOOTING
-    estimate = _estimate(rows, predictions, figure, breakdown.recalls_from_labels(held), doubt)
+    estimate = _estimate(rows, predictions, figure, recalls_from_labels(held), doubt)
     if not labels.stated.noise_rate and labels.stated.transition is None:
         corrections = {rate: held.correction(rows.chances_of_error(rate)) for rate in _SUPPOSED_ERROR_RATES}
         if_wrong = {
@@ -137,11 +140,7 @@ def _from_labels(
 
 
 def _estimate(
-    rows: LabelledRows,
-    predictions: np.ndarray,
-    figure: Figure,
-    recalls: list[breakdown.Recall],
-    doubt: str | None,
+    rows: LabelledRows, predictions: np.ndarray, figure: Figure, recalls: list[Recall], doubt: str | None
 ) -> Estimate:
     """The parts that both kinds of estimate have. `doubt` is why the figure cannot be trusted."""
     labelled, k = rows.is_labelled, len(rows.names)
@@ -160,7 +159,7 @@ def _estimate(
         upper_bound=float(np.average(is_allowed[labelled], weights=rows.weights[labelled])),
         class_warning=checks.few_classes(predictions[predictions >= 0], k),
         gold_needed=round(trials_for(SETTLED, likely), -1),
-        classes=tuple(breakdown.class_figures(rows, predictions, [None] * k if doubt else recalls)),
+        classes=_class_figures(rows, predictions, [None] * k if doubt else recalls),
     )
 
 
@@ -190,3 +189,13 @@ def _assumption(labels: LabelledRows) -> str:
     errors = "no yes or no is wrong" if are_answers else "no label is wrong"
     errors = "people err at random" if labels.is_outvoted.any() else errors
     return f"{errors}, and {'questions' if are_answers else 'labels'} were picked at random"
+
+
+def _class_figures(
+    rows: LabelledRows, predictions: np.ndarray, recalls: list[Recall]
+) -> tuple[ClassFigures, ...]:
+    shares = np.bincount(predictions + 1, rows.weights, len(rows.names) + 1)[1:] / rows.weights.sum()
+    return tuple(
+        ClassFigures(name, float(share), *recall or ())
+        for name, share, recall in zip(rows.names, shares, recalls, strict=True)
+    )

@@ -3,6 +3,7 @@
 The model of errors is Dawid and Skene's (1979), with one error rate for each labeller.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,9 @@ from scipy.optimize import minimize
 from scipy.sparse import csc_array
 from scipy.special import expit, log_expit, logit, softmax
 
+from complabel.estimate.accuracy import LabellerFigures
+from complabel.estimate.from_labels import allowed
+from complabel.estimate.intervals import binomial_interval
 from complabel.tables.items import in_order
 
 _MOST_FIELDS = 2_000_000  # rows times classes from which error rates are measured
@@ -31,7 +35,31 @@ def merge_votes(said: np.ndarray, items: np.ndarray, weights: np.ndarray | float
     return merged
 
 
-def agreement_with_the_rest(said: np.ndarray, items: np.ndarray, labellers: np.ndarray) -> np.ndarray:
+def labeller_figures(
+    said: np.ndarray, items: np.ndarray, gold: np.ndarray, labellers: np.ndarray, names: Sequence[str]
+) -> list[LabellerFigures]:
+    """Each labeller's agreement with the others and with `gold`, where that is not -1; the worst first."""
+    has_answer, true_of_item = said.any(1), np.full(items.max() + 1, -1)
+    true_of_item[items[gold >= 0]] = gold[gold >= 0]
+    true = true_of_item[items]
+
+    def tally(agreement: np.ndarray) -> list[tuple[float | None, int]]:
+        compared = np.bincount(labellers, ~np.isnan(agreement), len(names)).astype(int).tolist()
+        agreed = np.bincount(labellers, agreement == 1, len(names)).tolist()
+        return [(part / n if n else None, n) for part, n in zip(agreed, compared, strict=True)]
+
+    def reliability(at: int) -> float:
+        """The most that the agreement may be, so that one slip in three answers does not head the list."""
+        return min(binomial_interval((share or 0) * n, n)[1] for share, n in (with_rest[at], with_gold[at]))
+
+    answers = np.bincount(labellers, has_answer, len(names)).astype(int).tolist()
+    with_rest = tally(_agreement_with_the_rest(said, items, labellers))
+    with_gold = tally(np.where(has_answer & (true >= 0), allowed(true, said), np.nan))
+    order = sorted(np.flatnonzero(answers).tolist(), key=reliability)
+    return [LabellerFigures(names[at], answers[at], *with_rest[at], *with_gold[at]) for at in order]
+
+
+def _agreement_with_the_rest(said: np.ndarray, items: np.ndarray, labellers: np.ndarray) -> np.ndarray:
     """For each row, 1 if it agrees with the other labellers' vote, 0 if not, and NaN if that is silent."""
     agreement, rows = np.full(len(said), np.nan), _repeated(said, items)
     if len(rows):

@@ -78,7 +78,12 @@ def first_rows(items: np.ndarray) -> np.ndarray:
 
 def held_out(items: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """Whether each row belongs to one of `count` items drawn at random."""
-    return np.isin(items, rng.permutation(distinct(items))[:count])
+    return folds(items, count, 1, rng)[0]
+
+
+def folds(items: np.ndarray, count: int, parts: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """Draw up to `count` items, share them out among `parts`, and return a mask of each part's rows."""
+    return [np.isin(items, part) for part in np.array_split(rng.permutation(distinct(items))[:count], parts)]
 
 
 def row_hashes(x: Any) -> np.ndarray:
