@@ -153,7 +153,7 @@ def test_predictions_that_name_no_class_count_as_wrong(shell):
     frame.to_csv("crowd.csv", index=False)
     found = shell.json(EVALUATE)
     assert found["trusted"] and found["low"] < 0.899 < found["high"] < 0.96
-    assert "101 predictions name no class, and count as wrong; the first is row 2" in found["notes"][-1]
+    assert "name no class, and so count as wrong: 101; the first is row 2" in found["notes"][-1]
     assert shell.json("evaluate crowd.csv --predictions guess --is class")["accuracy"] == pytest.approx(0.899)
 
 

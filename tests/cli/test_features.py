@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 from scipy.sparse import issparse
 
+from cli.opened import features_in
 from complabel import ComplabelError, fit_table, load_model, save_model
 from complabel.tables import encoding
-from complabel.tables.columns import Prose, read_columns, read_numbers
-from complabel.tables.reading import open_table
+from complabel.tables.columns import Prose
 
 DAY = 86_400
 NEW_YEARS_EVE = 20_088 * DAY  # of 2024
@@ -21,7 +21,7 @@ NOT_THIS = (TRUTH + np.random.default_rng(0).integers(1, 3, 300)) % 3
 
 def read(*fields):
     frame = pd.DataFrame({"x": pd.Series(fields, dtype=object), "not": "a"})
-    return read_columns(open_table(frame, "not"), [0])[0]
+    return features_in(frame)[0]
 
 
 def fitted(values, **options):
@@ -110,9 +110,9 @@ def test_amounts_are_numbers_and_a_failed_formula_is_a_gap(fields, values):
     np.testing.assert_allclose(read(*fields).values, values, rtol=1e-6)
 
 
-def test_amounts_show_the_decimal_mark_to_experiments_too(tmp_path):
+def test_amounts_show_the_decimal_mark(tmp_path):
     (tmp_path / "file").write_text("x;not\n1.250 €;a\n2,50 €;b\n", encoding="utf-8")
-    assert read_numbers(open_table(tmp_path / "file", "not"), [0], "")[0].values.tolist() == [1250, 2.5]
+    assert features_in(tmp_path / "file")[0].values.tolist() == [1250, 2.5]
 
 
 @pytest.mark.parametrize("fields", [["$5", "€5"], ["5%", "5"], ["5"] * 2000 + ["5%"]])
@@ -126,7 +126,7 @@ def test_the_types_of_a_frame_and_of_parquet_hold(tmp_path, kind, is_coded):
     frame = pd.DataFrame({"x": pd.Series([10115, 80331] * 3).astype(kind), "not": "a"})
     frame.assign(picture=b"\xff\x00").to_parquet(tmp_path / "file")
     for source in (frame, tmp_path / "file"):
-        assert bool(read_columns(open_table(source, "not"), [0])[0].vocabulary) == is_coded
+        assert bool(features_in(source)[0].vocabulary) == is_coded
 
 
 @pytest.mark.parametrize("fields", [["1", "?", "1", "1"], ["1.5"] * 4, ["1", "2", "3", "4"]])
@@ -162,7 +162,7 @@ def test_prose_is_learnt_from_as_sparse_rows_beside_other_columns(shell):
     model = load_model(Path("my.model"))
     assert np.mean(model.predict(frame[240:]) == TRUTH[240:]) > 0.9
     assert "trained on, left out: 192" in shell("evaluate my.model weak.csv --not not")
-    columns = read_columns(open_table(frame, "text"), [0, 1])
+    columns = features_in(frame, 2, "text")
     assert issparse(encoding.encode(model.features, columns, np.arange(5)))
 
 

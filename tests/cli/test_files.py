@@ -11,8 +11,7 @@ import pyarrow
 import pytest
 from pyarrow import parquet
 
-from complabel.tables.columns import read_columns
-from complabel.tables.reading import open_table
+from cli.opened import features_in, fields_in
 from running import ROOT
 
 ROWS = [["size", "hue", "not"], [0.1, "Crème", "NA"], [None, "red", "01"], [-1234.25, None, "NA"]]
@@ -30,16 +29,11 @@ TEXTS = {
 }
 
 
-def columns_of(path, count=2):
-    table = open_table(path, "not")
-    return read_columns(table, range(count)), [label for (label,) in table.rows([count])]
-
-
 def check(path):
-    (size, hue), labels = columns_of(path)
+    size, hue = features_in(path, 2)
     np.testing.assert_array_equal(size.values, np.float32([0.1, np.nan, -1234.25]))
     assert [hue.vocabulary[code].lower() for code in hue.values] == ["crème", "red", ""]
-    assert labels == ["NA", "01", "NA"]
+    assert [row[2] for row in fields_in(path)[1:]] == ["NA", "01", "NA"]
 
 
 def save_workbook(path, **sheets):
@@ -82,7 +76,7 @@ def test_what_shows_only_late_in_a_large_file(tmp_path, monkeypatch, encoding):
     monkeypatch.setattr("complabel.tables.columns.SAMPLE_FIELDS", 1)
     text = "a;b;c;not\n" + "1;;;x\n" * 250 + "2,5;7;Crème;y\n"
     (tmp_path / "f").write_bytes(text.encode(encoding))
-    (a, b, c), _ = columns_of(tmp_path / "f", 3)
+    a, b, c = features_in(tmp_path / "f", 3)
     assert a.values.tolist() == [1] * 250 + [2.5]
     np.testing.assert_array_equal(b.values, [np.nan] * 250 + [7])
     assert [c.vocabulary[code] for code in c.values] == [""] * 250 + ["Crème"]
@@ -90,7 +84,7 @@ def test_what_shows_only_late_in_a_large_file(tmp_path, monkeypatch, encoding):
 
 def test_a_few_numbers_among_categories_are_categories(tmp_path):
     (tmp_path / "f").write_text("doors,not\n" + "2,a\n3,b\n4,a\n5more,b\n" * 9)
-    assert columns_of(tmp_path / "f", 1)[0][0].vocabulary == ("", "2", "3", "4", "5more")
+    assert features_in(tmp_path / "f")[0].vocabulary == ("", "2", "3", "4", "5more")
 
 
 def test_copied_cells_never_become_formulas(shell):

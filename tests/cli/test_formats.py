@@ -1,8 +1,8 @@
 """Other formats read as CSV does, and no row is dropped or shifted without a word."""
 
+import csv
 import gzip
 import json
-from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -10,12 +10,10 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
+from cli.opened import features_in, fields_in, row_numbers_in
 from complabel import ComplabelError, limits
-from complabel.tables import lists
-from complabel.tables.classes import Classes, merged, merging_notes
-from complabel.tables.columns import read_columns, read_numbers
-from complabel.tables.ids import looks_like_id
-from complabel.tables.reading import open_table
+from complabel.tables import notation
+from complabel.tables.giveaways import looks_like_id
 
 CSV = "size,when,not\n0.1,2020-01-31,Émeu\n,,ox\n0,x,Émeu\n"
 RECORDS = [{"size": 0.1, "when": "2020-01-31", "not": "Émeu"}, {"not": "ox"}]
@@ -43,28 +41,20 @@ TSV = "note\tx\tnot\n" + "".join(f"calm\t{at}.5\t{'ab'[at % 2]}\n" for at in ran
 
 @pytest.fixture
 def table(tmp_path):
-    def save(content, column="not"):
+    def save(content):
         (tmp_path / "file").write_bytes(content if isinstance(content, bytes) else content.encode())
-        return open_table(tmp_path / "file", column)
+        return tmp_path / "file"
 
     return save
 
 
-def fields_of(table):
-    return [table.header, *map(list, table.rows(range(len(table.header))))]
-
-
-def first_column(table):
-    return read_columns(table, [0])[0]
+def first_column(path):
+    return features_in(path)[0]
 
 
 @pytest.mark.parametrize("form", FORMS)
 def test_each_format_gives_the_same_fields(table, form):
-    assert fields_of(table(FORMS[form])) == [line.split(",") for line in CSV.splitlines()]
-
-
-def test_arff_declares_its_numbers(table):
-    assert table(ARFF).numeric == (0,)
+    assert fields_in(table(FORMS[form])) == [line.split(",") for line in CSV.splitlines()]
 
 
 @pytest.mark.parametrize(
@@ -84,37 +74,35 @@ def test_arff_declares_its_numbers(table):
 )
 def test_faults_are_located(table, content, message):
     with pytest.raises(ComplabelError, match=message):
-        fields_of(table(content))
+        fields_in(table(content))
 
 
 def test_a_number_can_name_a_column_only_in_a_real_header(table):
-    assert table("0,1,2\n1,1,0.5\n", "1").header == ["0", "1", "2"]
+    assert fields_in(table("0,1,2\n1,1,0.5\n"), "1")[0] == ["0", "1", "2"]
     with pytest.raises(ComplabelError, match="no header"):
-        table("1,0.25,7.5\n1,1,0.5\n", "1")
+        fields_in(table("1,0.25,7.5\n1,1,0.5\n"), "1")
 
 
 def test_an_archive_that_unpacks_past_the_limit(table, monkeypatch):
     monkeypatch.setattr(limits, "MAX_TEXT_BYTES", 1000)
     with pytest.raises(ComplabelError, match="limit of 1,000 bytes"):
-        table(gzip.compress(TSV.encode() * 9))
+        fields_in(table(gzip.compress(TSV.encode() * 9)))
 
 
 def test_long_and_many_lined_remarks_are_read(table):
     remarks = ["word " * 40_000 + "end", ("line" * 25 + "\n") * 50_000 + "end", "hello, you\nthere, too"]
-    rows = fields_of(table("x,note,not\n" + "".join(f'1,"{remark}",a\n' for remark in remarks)))
+    rows = fields_in(table("x,note,not\n" + "".join(f'1,"{remark}",a\n' for remark in remarks)))
     assert [row[1] for row in rows[1:]] == remarks
 
 
 def test_short_rows_are_refused_unless_all_end_at_one_column(table):
     with pytest.raises(ComplabelError, match=r"row 2, column 3 \(y\): the row ends after 2 of 3"):
-        table("not,x,y\na,1\nb,2,3\nb,4\n")
-    assert fields_of(table("not,x,y\na,1\nb,4\n"))[1:] == [["a", "1", ""], ["b", "4", ""]]
+        fields_in(table("not,x,y\na,1\nb,2,3\nb,4\n"))
+    assert fields_in(table("not,x,y\na,1\nb,4\n"))[1:] == [["a", "1", ""], ["b", "4", ""]]
 
 
-def test_a_row_need_not_reach_the_unnamed_columns_and_empty_rows_are_reported(table):
-    found = table("not,x,\na,1\n,,\nb,2,\n")
-    assert fields_of(found)[1:] == [["a", "1", ""], ["b", "2", ""]]
-    assert found.notes() == ["Empty rows, skipped: 1; the first is row 3."]
+def test_a_row_need_not_reach_the_unnamed_columns(table):
+    assert fields_in(table("not,x,\na,1\n,,\nb,2,\n")) == [["not", "x"], ["a", "1"], ["b", "2"]]
 
 
 @pytest.mark.parametrize(
@@ -132,15 +120,16 @@ def test_an_odd_line_anywhere_leaves_the_others_and_their_numbers(table, odd, ro
     plain = [[f"{row / 8}", f"{row % 7}", "ox"] for row in range(200)]
     lines = list(map(",".join, plain))
     found = table("\r\n".join(["Title", "x,n,not", *lines[:at], odd, *lines[at:]]))
-    assert fields_of(found)[1:] == plain[:at] + rows + plain[at:]
-    assert found.numbers.tolist() == [line for line in range(3, 204) if rows or line != 3 + at]
+    assert fields_in(found)[1:] == plain[:at] + rows + plain[at:]
+    assert row_numbers_in(found) == [line for line in range(3, 204) if rows or line != 3 + at]
 
 
-def test_typed_files_keep_their_numbers_as_numbers(table):
-    frame = pd.DataFrame({"x": [0.1, None], "n": [1, 2], "v": [[0.5], [1.5]], "not": ["01", "1"]})
-    for content in (frame.to_parquet(), frame.to_json(orient="records", lines=True)):
-        x, n, v, _ = (column.type for column in table(content).columns)
-        assert (x, n, v.value_type) == ("double", "int64", "double")
+def test_typed_files_keep_long_ids_and_leading_zeros(table):
+    frame = pd.DataFrame({"id": pd.array([2**60 + 1, None]), "not": ["01", "1"]})
+    lines = f'{{"id": {2**60 + 1}, "not": "01"}}\n{{"not": "1"}}'
+    for source in (frame, frame.to_parquet(), lines):
+        found = fields_in(source if source is frame else table(source))
+        assert found[1:] == [[str(2**60 + 1), "01"], ["", "1"]]
 
 
 def as_parquet(**columns):
@@ -152,17 +141,17 @@ def as_parquet(**columns):
 @pytest.mark.parametrize("kind", [pa.string_view(), pa.binary_view(), pa.large_string()])
 def test_an_empty_row_is_skipped_whatever_type_holds_the_text(table, kind):
     found = table(as_parquet(x=[1, None, 2], **{"not": pa.array(["a", None, "b"], kind)}))
-    assert fields_of(found)[1:] == [["1", "a"], ["2", "b"]]
+    assert fields_in(found)[1:] == [["1", "a"], ["2", "b"]]
 
 
 def test_a_float32_class_keeps_the_name_that_released_models_have(table):
     found = table(as_parquet(x=[1, 2, 3, 4], **{"not": pa.array([0.1, 1e-7, 2, np.nan], pa.float32())}))
-    assert [fields[1] for fields in fields_of(found)[1:]] == ["0.1", "1e-7", "2", ""]
+    assert [fields[1] for fields in fields_in(found)[1:]] == ["0.1", "1e-7", "2", ""]
 
 
 def test_a_date_that_python_cannot_hold_is_named(table):
     with pytest.raises(ComplabelError, match="date value out of range"):
-        table(as_parquet(x=pa.array([10**15], pa.timestamp("ms")), **{"not": ["a"]}))
+        fields_in(table(as_parquet(x=pa.array([10**15], pa.timestamp("ms")), **{"not": ["a"]})))
 
 
 def test_numbers_too_large_for_a_feature_are_text_in_a_typed_file_too(table):
@@ -170,24 +159,24 @@ def test_numbers_too_large_for_a_feature_are_text_in_a_typed_file_too(table):
         assert first_column(table(content)).vocabulary == ("", "1e+300")
 
 
-def test_a_row_past_the_limit(table, monkeypatch):
+def test_a_field_past_the_limit(table, monkeypatch):
     monkeypatch.setattr(limits, "MAX_ROW_BYTES", 1000)
-    with pytest.raises(ComplabelError, match="a row is longer than the limit of 1,000 bytes"):
-        table("x,not\n" + "1" * 5000 + ",a\n")
+    csv.field_size_limit(1000)  # every reading raises it to the limit again
+    with pytest.raises(ComplabelError, match=r"line 2: field larger than field limit \(1000\)"):
+        fields_in(table("x,not\n" + "1" * 5000 + ",a\n"))
 
 
 def test_json_values_may_change_their_type_late(table):
     values = [*range(1500), 2.5, 2**70, "\ud83d", None]
     found = table("".join(json.dumps({"x": value, "not": "a"}) + "\n" for value in values))
-    assert [x for (x,) in found.rows([0])] == [*map(str, values[:-2]), "?", ""]
+    assert [x for x, _ in fields_in(found)[1:]] == [*map(str, values[:-2]), "?", ""]
 
 
 @pytest.mark.parametrize("name", [None, "sample"])
 @pytest.mark.parametrize("index", [pd.Index([7, 3]), pd.RangeIndex(7, 2, -4)])
-def test_the_index_of_a_frame_is_an_id(table, index, name):
+def test_the_index_of_a_frame_comes_first(table, index, name):
     found = table(pd.DataFrame({"x": [1, 2], "not": ["a", "b"]}, index.rename(name)).to_parquet())
-    assert fields_of(found) == [[name or "", "x", "not"], ["7", "1", "a"], ["3", "2", "b"]]
-    assert found.ids == (0,)
+    assert fields_in(found) == [[name or "", "x", "not"], ["7", "1", "a"], ["3", "2", "b"]]
 
 
 @pytest.mark.parametrize(
@@ -201,7 +190,7 @@ def test_the_index_of_a_frame_is_an_id(table, index, name):
     ],
 )
 def test_lists_in_a_field(field, entries):
-    assert lists.entries(field) == entries
+    assert notation.entries(field) == entries
 
 
 def test_a_column_of_lists_gives_its_numbers(table):
@@ -224,22 +213,6 @@ def test_codes_of_which_most_are_numbers_are_text(table):
     tickets = [f"{'' if at % 5 else 'B/7 '}{1000 + at}" for at in range(100)]
     column = first_column(table("ticket,not\n" + "".join(f"{ticket},a\n" for ticket in tickets)))
     assert [column.vocabulary[code] for code in column.values] == tickets
-
-
-@pytest.mark.parametrize("field", ["", "NA", "tall"])
-def test_strict_reading_takes_only_numbers(table, field):
-    with pytest.raises(
-        ComplabelError, match=r"row 2, column 1 \(x\): expected a finite number, found .*; the cure$"
-    ):
-        read_numbers(table(f"x,not\n{field},a\n"), [0], "the cure")
-
-
-def test_one_rule_for_spellings_says_what_it_did():
-    names = merged(Counter({"Cat": 1, "cat": 5, "3.0": 9, "3": 1, "dog": 2}))
-    assert names == {"Cat": "cat", "cat": "cat", "3.0": "3", "3": "3", "dog": "dog"}
-    assert merging_notes(names) == ["Other spellings of a class, merged: 'Cat' as 'cat', '3.0' as '3'."]
-    declared = Classes(["ab", "Ab", "c"])
-    assert [declared.find(field) for field in ("ab", "Ab", "AB", "C")] == [0, 1, None, 2]
 
 
 SHUFFLED = np.random.default_rng(0).permutation(400)

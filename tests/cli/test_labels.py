@@ -8,11 +8,8 @@ import numpy as np
 import pytest
 
 from classifier.labelling import estimate_accuracy
+from cli.opened import labels_in
 from complabel import ComplabelError
-from complabel.tables.answers import AnswerWords
-from complabel.tables.classes import Classes, twin_notes
-from complabel.tables.labelling import LabelColumns, read_labels
-from complabel.tables.reading import open_table
 
 EVALUATE = "evaluate pets.model pets.csv --not not"
 PETS = ["cat", "dog", "émeu"]
@@ -22,9 +19,7 @@ PETS = ["cat", "dog", "émeu"]
 def labels(tmp_path):
     def read(text, classes=None, **columns):
         (tmp_path / "labels.tsv").write_text(text, encoding="utf-8")
-        names = LabelColumns(**columns or {"ruled_out": ("not",)})
-        table = open_table(tmp_path / "labels.tsv", names.names[0])
-        found = read_labels(table, names, classes and Classes(classes))
+        found = labels_in(tmp_path / "labels.tsv", classes, **columns)
         return list(found.classes.names), ["".join(map(str, row)) for row in found.ruled_out.astype(int)]
 
     return read
@@ -144,8 +139,8 @@ def test_own_words_and_lists_of_one_are_answers(labels, shell):
         "asked\treply\na\tJa\nb\tnein\nc\tunsure\nc\t['no']\n",
         {"asked": "asked", "answer": "reply"},
     )
-    words = AnswerWords(["ja"], ["NEIN"], ["unsure"])
-    assert labels(text, **names, words=words)[1] == ["011", "010", "000", "001"]
+    words = {"yes": "ja", "no": "NEIN", "skip": ["unsure"]}
+    assert labels(text, **names, **words)[1] == ["011", "010", "000", "001"]
     Path("in.tsv").write_text(text.replace("\n", "\tx\n"))
     fit = "fit in.tsv --asked asked --answer reply --out out"
     assert "found 'Ja'; name other words with --yes, --no and --skip" in shell.refusal(fit)
@@ -191,16 +186,19 @@ def test_names_with_marks_in_them_are_still_classes(labels, names):
     assert labels(column(*names))[0] == names
 
 
-@pytest.mark.parametrize(
-    ("twin", "count"), [("KÃ¤se", 1), ("Kase", 1), ("Kä-se", 1), ("Käse.", 1), ("Kise", 0)]
-)
-def test_near_twins_are_pointed_out(twin, count):
-    notes = twin_notes(Classes(["Käse", "C", "C++", "-1", "1", twin]))
-    assert (
-        notes
-        == [f"Warning: 'Käse' and {twin!r} are read as two classes. If they are one, spell it one way."]
-        * count
-    )
+@pytest.mark.parametrize("twin", ["KÃ¤se", "Kase", "Kä-se", "Käse."])
+def test_near_twins_are_refused_until_the_classes_are_listed(labels, twin):
+    others = ["C", "C++", "Käse", "Kise"]
+    with pytest.raises(ComplabelError, match=f"row 6, .*'{twin}' could be another spelling of 'Käse'"):
+        labels(column(*others, twin))
+    assert len(labels(column(*others))[0]) == 4
+    assert labels(column("Käse", twin), ["Käse", twin])[1] == ["10", "01"]
+
+
+def test_listed_classes_may_differ_only_in_letter_case(labels):
+    assert labels(column("ab", "Ab", "C"), ["ab", "Ab", "c"])[1] == ["100", "010", "001"]
+    with pytest.raises(ComplabelError, match="'AB' is not one of the classes"):
+        labels(column("AB"), ["ab", "Ab", "c"])
 
 
 def test_a_column_may_itself_be_named_like_a_path(labels):
@@ -223,7 +221,7 @@ def test_a_path_reaches_into_label_studios_lists(shell, blobs):
     assert "no row has a value at" in shell.refusal(f"{fit} annotations[].result[].choices")
     summary = shell(f"{fit} {path} --labeller annotations[].completed_by")
     assert "feature columns: data.x, data.y." in summary and "without a label, left out: 1." in summary
-    found = read_labels(open_table("tasks.json", path), LabelColumns((path,)), None)
+    found = labels_in("tasks.json", ruled_out=path)
     assert [found.classes.names[at] for at in found.ruled_out[1:].argmax(1)] == [
         row["not"] for row in rows[1:]
     ]

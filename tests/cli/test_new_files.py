@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from complabel import ComplabelError, fit_table, load_model, save_model
+from complabel.classifier.table_fit import split
 
 RNG = np.random.default_rng(0)
 TRUTH = RNG.integers(3, size=600)
@@ -82,6 +83,18 @@ def test_a_column_that_the_model_no_longer_knows(tmp_path, old, new, message):
     save_model(fit(old), tmp_path / "model")
     with pytest.raises(ComplabelError, match=message):
         predict(load_model(tmp_path / "model"), new)
+
+
+def test_a_models_own_held_out_rows_are_never_refused():
+    """Each held-out item has many rows, and a value that training has not seen."""
+    items = np.arange(600) // 15
+    held = np.isin(np.arange(600), split(items, 0)[1])
+    hues = np.where(held, [f"hue{item}" for item in items], np.array(["red", "tan"])[items % 2])
+    frame = pd.DataFrame({"hue": hues, "size": RNG.normal(size=600), "item": items, "not": items % 3})
+    options = {"ruled_out": "not", "item": "item"}
+    model, estimate = fit_table(frame, model="trees", **options)
+    assert "encoded as no category: hue (120)" in " ".join(estimate.notes)
+    assert model.evaluate(frame, **options).rows == 120
 
 
 @pytest.mark.parametrize("values", [spelt("red", "tan", "blue"), prose()])

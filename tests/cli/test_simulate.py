@@ -47,3 +47,13 @@ def test_a_class_that_was_never_drawn_is_passed_on(shell):
     )
     assert "--classes=a,b,c,d,e,f,g,h" in shell("simulate known.csv --is class --out weak.csv")
     assert Path("weak.csv").read_text().startswith("x;drawn_at_random;not\n0,5;1;")
+
+
+@pytest.mark.parametrize("name", ["NA", "None"])
+def test_a_class_that_is_named_like_a_gap_must_be_listed(shell, name):
+    shell.write("known.csv", [{"x": at / 7, "class": ["EU", name, "SA"][at % 3]} for at in range(60)])
+    line = "simulate known.csv --is class --out weak.csv"
+    assert "list the classes with --classes" in (shell if name == "NA" else shell.refusal)(line)
+    printed = shell(f"{line} --classes EU,{name},SA")
+    assert {row["not"] for row in shell.read("weak.csv")} == {"EU", name, "SA"}
+    assert "3 classes" in shell(printed.split("Next: complabel")[1] + " --model linear --steps 2")

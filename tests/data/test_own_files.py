@@ -124,6 +124,14 @@ def test_ids_and_labels_never_become_features_in_silence(csv):
     assert store.identity(cleaned) != store.identity(source)
 
 
+@pytest.mark.parametrize(("name", "rows_each"), [("file", 1), ("picture_id", 2)])
+def test_text_ids_are_left_out_as_in_fit(csv, fetched, name, rows_each):
+    table = suspicious_table()[["size", "label"]]
+    source = csv(table.assign(**{name: [f"img{at // rows_each}" for at in range(400)]}).to_csv(index=False))
+    assert np.array_equal(fetched(source).features[:, 0], table["size"].to_numpy(np.float32))
+    assert store.facts(source).notes == (f"Left out as ids or text that seldom repeats: {name}.",)
+
+
 def test_an_arrays_columns_go_by_their_numbers(npz):
     table = suspicious_table()
     source = npz(X=np.c_[np.arange(400), table["size"], table["code"]], y=table["label"].to_numpy(str))

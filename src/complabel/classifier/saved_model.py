@@ -21,7 +21,7 @@ from complabel.tables.columns import FeatureColumn, Prose, read_columns
 from complabel.tables.encoding import Feature
 from complabel.tables.items import sketch_texts
 from complabel.tables.reading import TableSource, naming, open_table
-from complabel.tables.table import Fields, TabularFile, listing
+from complabel.tables.table import Fields, Heading, find, find_all, listing, rows_left_out
 
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _BLOCK_VALUES = 4_000_000  # in the widest layer
@@ -51,7 +51,7 @@ class SavedModel:
             warnings.warn(note, stacklevel=2)
         names = self.classes.names
         classes = list(map(int, names)) if all(map(_WHOLE_NUMBER.fullmatch, names)) else list(names)
-        shares = pd.DataFrame(probabilities(scores), opened.numbers, classes)
+        shares = pd.DataFrame(probabilities(scores), opened.index, classes)
         if isinstance(table, pd.DataFrame):
             return shares.reindex(range(len(table))).set_axis(table.index)
         return shares
@@ -68,14 +68,16 @@ class SavedModel:
             )
         with naming(table):
             opened = labelling.open(table)
-            for index in labelling.not_features(opened, [labelling.item]) & set(self.indices(opened)):
+            headings = self.headings(opened)
+            item = [] if labelling.item is None else [find(opened, labelling.item)]
+            for heading in labelling.not_features(opened, wanted=item).intersection(headings):
                 raise ComplabelError(
-                    f"the model reads the column {opened.header[index]!r}, "
+                    f"the model reads the column {heading.name!r}, "
                     "so it cannot be ignored, or hold labels or labellers"
                 )
-            file = LabelledTable.read(
-                opened, self._columns(opened), labelling, classes, settled=self.indices(opened)
-            )
+            columns, repairs = self._read(opened)
+            file = LabelledTable.read(opened, columns, labelling, classes, settled=headings)
+            del opened  # its text takes most of the memory
         labels, items, on_items = file.labelled_rows(file.columns, labelling)
         labelled = file.labels.labelled
         marks = marks_of(self.features, file.columns, self.answer_columns, labelled, file.ids)
@@ -87,31 +89,29 @@ class SavedModel:
                 raise ComplabelError(overlap.ALL_SEEN)
             predictions = np.array(positions)[self.scores(file.columns, rows, file.numbers).argmax(1)]
             estimate = judge(labels, rows, predictions, doubt or file.repeated_ids(items))
-        notes = [*file.notes, *overlap.left_out(seen), *on_items]
-        notes += encoding.repairs(self.features, file.columns, rows)
+        notes = [*file.notes, *overlap.left_out(seen), *on_items, *repairs]
         if estimate.basis == "labels" and not labels.stated:
             notes += self._label_model_notes()
         return replace(estimate, notes=notes)
 
-    def score_table(self, source: TableSource) -> tuple[TabularFile, np.ndarray, list[str]]:
+    def score_table(self, source: TableSource) -> tuple[pd.DataFrame, np.ndarray, list[str]]:
         """Read a table, and give the class scores of its rows, with notes on them."""
         with naming(source):
             table = open_table(source, self.features[0].name, alone=len(self.features) == 1)
-            columns, rows = self._columns(table), np.arange(len(table))
-            scores = self.scores(columns, rows, table.numbers)
-        notes = table.notes("left without a prediction") + encoding.repairs(self.features, columns, rows)
+            columns, repairs = self._read(table)
+            scores = self.scores(columns, np.arange(len(table)), table.index.to_numpy())
+        notes = rows_left_out(table, "left without a prediction") + repairs
         if warning := checks.few_classes(scores.argmax(1), len(self.classes)):
             notes.append(f"Warning: {warning}")
         return table, scores, notes
 
-    def indices(self, table: TabularFile) -> list[int]:
+    def headings(self, table: pd.DataFrame) -> list[Heading]:
         """Where the table has each feature."""
-        names: dict[int, str] = {}
-        for feature in self.features:
-            first = names.setdefault(table.index(feature.name), feature.name)
-            if first != feature.name:
-                raise ComplabelError(f"expected the columns {first!r} and {feature.name!r}, found only one")
-        return list(names)
+        names, found = [feature.name for feature in self.features], dict[Heading, str]()
+        for heading, name in zip(find_all(table, names), names, strict=True):
+            if (first := found.setdefault(heading, name)) != name:
+                raise ComplabelError(f"expected the columns {first!r} and {name!r}, found only one")
+        return list(found)
 
     def scores(self, columns: Sequence[FeatureColumn], rows: np.ndarray, numbers: np.ndarray) -> np.ndarray:
         """The class scores of `rows`. `numbers` are the rows' numbers in the file."""
@@ -127,11 +127,11 @@ class SavedModel:
                 raise ComplabelError(f"row {numbers[part[at]]}, column {name!r}: the value is too large")
         return np.concatenate(parts)
 
-    def _columns(self, table: TabularFile) -> list[FeatureColumn]:
-        indices = self.indices(table)
-        return read_columns(
-            table, indices, {at: each.content for at, each in zip(indices, self.features, strict=True)}
-        )
+    def _read(self, table: pd.DataFrame) -> tuple[list[FeatureColumn], list[str]]:
+        """The features' columns, read as in training, and notes on their gaps and unknown values."""
+        contents = dict(zip(self.headings(table), (each.content for each in self.features), strict=True))
+        columns = read_columns(table, contents, "correct or empty the field")
+        return columns, encoding.repairs(self.features, columns, np.arange(len(table)), are_new=True)
 
     def _label_model_notes(self) -> list[str]:
         """Recall the label model of the fit. It is a fact about a table, so another does not inherit it."""
@@ -141,7 +141,7 @@ class SavedModel:
             given = option("transition")
         else:
             return []
-        return [f"Warning: the model was fitted with {given}. Give it here too if it holds for this table."]
+        return [f"The model was fitted with {given}. Give it here too if it holds for this table."]
 
 
 def marks_of(

@@ -6,17 +6,17 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from complabel.classifier.choices import DEFAULTS, MIN_ROWS, takes_matrix
 from complabel.classifier.learners import Fitted, fit_rows
 from complabel.classifier.saved_model import SavedModel, marks_of
 from complabel.classifier.settings import check_parameters
-from complabel.data.warnings import SAMPLE, looks_like_labels
 from complabel.errors import ComplabelError, option
 from complabel.estimate.accuracy import Estimate
 from complabel.estimate.labelled_rows import LabelledRows
-from complabel.estimate.labelled_table import LabelledTable, LabelOptions, Names, column_names, tells_items
+from complabel.estimate.labelled_table import LabelledTable, LabelOptions, column_names, tells_items
 from complabel.estimate.overlap import TrainingRows
 from complabel.estimate.verdict import judge
 from complabel.seeds import stream
@@ -28,12 +28,15 @@ from complabel.tables.columns import (
     FeatureColumn,
     Numbers,
     Prose,
+    content_of,
     read_columns,
 )
+from complabel.tables.giveaways import SAMPLE, looks_like_labels
 from complabel.tables.items import Items, distinct, held_out, in_order
+from complabel.tables.labelling import Names
 from complabel.tables.progress import progress
 from complabel.tables.reading import TableSource, naming
-from complabel.tables.table import TabularFile, fold, listing
+from complabel.tables.table import Heading, find_all, fold, listing
 
 HELD_OUT_ONE_IN = 5
 MIN_LABELLED = max(10, math.ceil(MIN_ROWS * HELD_OUT_ONE_IN / (HELD_OUT_ONE_IN - 1)))
@@ -88,7 +91,7 @@ def fit_table(
         *on_items,
         *unused,
         *encoding.notes(inputs, classes),
-        *encoding.repairs(inputs, columns, rows),
+        *encoding.repairs(inputs, columns, rows, are_new=False),
     ]
 
     x = encoding.encode(inputs, columns, training)
@@ -126,35 +129,33 @@ def _read(
     classes = options.stated_classes()
     with naming(source):
         table = options.open(source)
-        known: dict[int, Content] = {}
-        for given, content in ((categories, CATEGORIES), (text, Prose())):
-            for at in (at for pattern in column_names(given, table) for at in _matching(table, pattern)):
-                if known.setdefault(at, content) != content:
-                    raise ComplabelError(
-                        f"the column {table.header[at]!r} cannot be both categories and text"
-                    )
-        patterns = column_names(features, table)
-        chosen = {index for pattern in patterns or ["*"] for index in _matching(table, pattern)}
-        wanted = {table.header[table.index(pattern)] for pattern in patterns if not pattern.endswith("*")}
-        stated = wanted | {table.header[at] for at in known}
-        texts = {table.header[at] for at in known if isinstance(known[at], Prose)}
-        chosen -= options.not_features(table, wanted | texts)
-        index = [at for at in table.ids if at in chosen and table.header[at] not in wanted]
-        # By way of the name, which refuses two columns that a prediction could not tell apart.
-        indices = [table.index(table.header[at]) for at in sorted(chosen.difference(index))]
-        columns = read_columns(table, indices, known)
-        file = LabelledTable.read(table, columns, options, classes, settled=list(map(table.index, stated)))
+        codes, texts = (_matching(table, column_names(given, table)) for given in (categories, text))
+        for heading in codes & texts:
+            raise ComplabelError(f"the column {heading.name!r} cannot be both categories and text")
+        patterns = column_names(features, table) or ["*"]
+        wanted = _matching(table, [pattern for pattern in patterns if not pattern.endswith("*")])
+        chosen = _matching(table, patterns) - options.not_features(table, wanted | texts)
+        index = sorted(heading for heading in chosen - wanted if heading.declared == "ids")
+        # By way of the names, which refuses two columns that a prediction could not tell apart.
+        headings = find_all(table, [heading.name for heading in sorted(chosen.difference(index))])
+        known: dict[Heading, Content] = {**dict.fromkeys(codes, CATEGORIES), **dict.fromkeys(texts, Prose())}
+        contents = {heading: known.get(heading) or content_of(table, heading) for heading in headings}
+        cure = f"correct or empty the field, or leave the column out with {option('ignore')}"
+        stated = wanted | codes | texts
+        file = LabelledTable.read(table, read_columns(table, contents, cure), options, classes, stated)
     if index:
-        file.notes.append(f"Left out as the file's index: {listing([table.header[at] for at in index])}.")
-    return file, wanted, stated
+        file.notes.append(f"Left out as the file's index: {listing([heading.name for heading in index])}.")
+    return file, {heading.name for heading in wanted}, {heading.name for heading in stated}
 
 
-def _matching(table: TabularFile, pattern: str) -> list[int]:
-    if not pattern.endswith("*"):
-        return [table.index(pattern)]
-    found = [at for at, name in enumerate(table.header) if name and fold(name).startswith(fold(pattern[:-1]))]
-    if not found:
-        raise ComplabelError(f"no column's name starts with {pattern[:-1]!r}")
+def _matching(table: pd.DataFrame, patterns: Sequence[str]) -> set[Heading]:
+    """The columns with these names, of which any may end in *."""
+    found = set(find_all(table, [pattern for pattern in patterns if not pattern.endswith("*")]))
+    for start in (pattern[:-1] for pattern in patterns if pattern.endswith("*")):
+        matches = {each for each in table if each.name and fold(each.name).startswith(fold(start))}
+        if not matches:
+            raise ComplabelError(f"no column's name starts with {start!r}")
+        found |= matches
     return found
 
 

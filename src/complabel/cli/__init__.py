@@ -1,4 +1,4 @@
-"""The `complabel` command. Each subcommand is a module with `run(options)`, imported only to be run."""
+"""The `complabel` command."""
 
 from complabel.cli.command import main
 

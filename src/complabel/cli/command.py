@@ -60,7 +60,7 @@ def _run(options: argparse.Namespace) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with as_flags():
-            import_module(f"complabel.cli.{options.command}").run(options)
+            getattr(import_module("complabel.cli.own_labels"), options.command)(options)
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
         return 130

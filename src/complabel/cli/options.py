@@ -137,6 +137,7 @@ def _simulate(parser: argparse.ArgumentParser) -> None:
     add("file", metavar="FILE", type=Path, help=_FILE)
     add("--is", dest="true", action=_Once, metavar="COLUMN", required=True, help="the true class, to hide")
     add("--out", metavar="CSV", type=Path, required=True, help="where to write the rows")
+    add("--classes", action=_Once, metavar="A,B,C", help="all the classes, if one is named like a gap")
     add("--yes-no", action="store_true", help="ask each row about one random class, and answer truthfully")
     add("--seed", metavar="N", type=_whole(0), default=0, help="for drawing the labels (default: 0)")
 

@@ -11,7 +11,7 @@ from urllib.request import url2pathname
 
 import numpy as np
 
-from complabel.data import download, formats, from_openml
+from complabel.data import download, formats
 from complabel.data.catalogue import BUILTIN, Builtin, File
 from complabel.data.dataset import Dataset
 from complabel.errors import ComplabelError
@@ -43,6 +43,8 @@ def obtain(name: str, mirror: str | None, limits: Limits) -> Dataset:
 
     readers = {place: partial(_assemble, entry, locate, limits) for place, locate in places.items()}
     if entry.openml_id is not None and not mirror:
+        from complabel.data import from_openml  # it loads pandas
+
         readers[from_openml.address(entry.openml_id)] = partial(from_openml.edition_of, entry, limits)
 
     failures = []

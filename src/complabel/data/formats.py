@@ -15,7 +15,6 @@ from typing import IO, cast
 import ncompress
 import numpy as np
 
-from complabel.data import own_arrays
 from complabel.data.catalogue import Facts, File
 from complabel.data.dataset import Dataset, compact, number_name
 from complabel.data.download import CappedBuffer
@@ -49,6 +48,8 @@ def parse(content: bytes, file: File, facts: Facts, limits: Limits) -> Part:
     if b"<html" in start or b"<!doctype html" in start:
         raise ComplabelError("an HTML page came in place of the data")
     if file.layout == "mat":
+        from complabel.data import own_arrays  # it loads pandas
+
         return own_arrays.published_mat(io.BytesIO(content), limits)
     if file.layout == "idx-images":
         side = math.isqrt(facts.dim)

@@ -110,18 +110,19 @@ def _training_rows(
     truth = _labels(*arrays.take(*y_names), count, gaps=bool(given)) if needs_truth else [""] * count
     named = [each for name in given for each in _given_labels(*arrays.take(name), count, truth)]
 
-    vectors = [each for each in named if isinstance(each, list)]
-    if len(named) > 1 and len(vectors) < len(named):
-        raise ComplabelError("given labels are either one matrix, or vectors")
     widths = {each.shape[1] for each in (truth, *named) if isinstance(each, np.ndarray)}
     if len(widths) > 1:
         raise ComplabelError(f"the labels' matrices differ in their classes: {min(widths)} and {max(widths)}")
     classes = source.get("classes") or [str(first + at) for at in range(max(widths, default=0))]
+    if widths - {len(classes)}:
+        raise ComplabelError(
+            f"the labels' matrix has {max(widths)} classes, but `classes` lists {len(classes)}"
+        )
     return OwnRows(
         features,
         columns=[str(first + at) for at in range(features.shape[1])],
         truth=_class_names(truth, classes),
-        named=vectors or next((each for each in named if isinstance(each, np.ndarray)), None),
+        given=named,
         where=lambda row: f"row {first + row}",
         numbered=classes,
         items=_items(*arrays.take(source["item"]), count) if "item" in source else [""] * count,

@@ -1,22 +1,22 @@
 """From the rows of a user's file, whatever its format, to a data set: its classes, labels and test rows."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from complabel.data import warnings
 from complabel.data.dataset import Dataset, compact, sorted_names
 from complabel.data.sources import Source
 from complabel.errors import ComplabelError
 from complabel.tables.classes import Classes, merged, merging_notes
-from complabel.tables.ids import looks_like_id
+from complabel.tables.giveaways import SAMPLE, looks_like_id, looks_like_labels
 from complabel.tables.items import distinct, find_items
-from complabel.tables.labelling import NO_LABEL, LabelParser, all_but, refuse, usable_rows
+from complabel.tables.labelling import NO_LABEL, LabelParser, refuse, usable_rows
 from complabel.tables.table import Fields, Where, listing
 
 _CURE = "; correct it, or list them all under `classes`"
+_FEW_ROWS = 10  # of a class
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class OwnRows:
     features: np.ndarray
     columns: list[str]  # the features' names
     truth: list[str]  # each row's true class, as it is spelt
-    named: list[list[str]] | np.ndarray | None  # the given labels: columns of class names, or marks [n, K]
+    given: Sequence[list[str] | np.ndarray]  # the labels of the training rows: class names, or marks [n, K]
     where: Where  # what messages call a row
     n_train: int | None = None  # where the test rows came apart from the others
     numbered: Sequence[str] = ()  # the classes, where a matrix's shape tells them
@@ -39,20 +39,15 @@ class OwnRows:
     def with_test_rows(
         self, features: np.ndarray, truth: list[str], where: Where, items: list[str] | None = None
     ) -> "OwnRows":
-        count, width, named = len(self.truth), len(self.columns), self.named
+        count, width = len(self.truth), len(self.columns)
         if features.shape[1] != width:
             raise ComplabelError(
                 f"the training rows have {width} features, but the test rows {features.shape[1]}"
             )
-        if isinstance(named, np.ndarray):
-            named = np.pad(named, [(0, len(truth)), (0, 0)])
-        elif named:
-            named = [fields + [""] * len(truth) for fields in named]
         return replace(
             self,
             features=np.concatenate([self.features, features]),
             truth=self.truth + truth,
-            named=named,
             where=lambda row: self.where(row) if row < count else where(row - count),
             n_train=count,
             items=self.items and self.items + (items or [""] * len(truth)),
@@ -60,26 +55,20 @@ class OwnRows:
 
 
 def to_dataset(rows: OwnRows, source: Source) -> Dataset:
-    declared, ids = source.get("classes") or rows.numbered, _ids_in(rows)
+    classes, ids = source.get("classes") or rows.numbered, _ids_in(rows)
     if ids:
         note = f"Left out as ids: {listing(ids)}. If one is a measurement, rename its column."
         rows = replace(rows.without(ids), notes=[*rows.notes, note])
-    if rows.named is not None:
-        dataset = _with_given_labels(rows, rows.named, declared, are_candidates="candidates" in source)
-    elif declared:
-        parser = LabelParser(Classes(declared), (), _CURE)
-        labels = parser.true_classes(Fields.of(rows.truth, rows.where))
-        refuse(labels < 0, rows.where, "has no class")
-        notes = tuple(parser.notes())
-        dataset = Dataset(compact(rows.features), labels, tuple(declared), rows.n_train, notes=notes)
+    if rows.given:
+        dataset, order = _with_given_labels(rows, classes, are_candidates="candidates" in source)
     else:
         # OpenML's files declare their classes, so no two of them are one.
-        dataset = _with_own_classes(rows, merge=source["source"] != "openml")
-    if rows.named is None and rows.items:
-        dataset = _with_items(dataset, rows.items)
-    dataset = replace(dataset, corrections=dataset.corrections + ("ids",) * bool(ids))
-    suspects = warnings.on_columns(rows.columns, rows.features, rows.truth)
-    return replace(dataset, notes=(*rows.notes, *dataset.notes, *suspects, *warnings.on_labels(dataset)))
+        dataset = _with_true_labels(rows, classes, merge=source["source"] != "openml")
+        order = np.arange(len(rows.truth))
+    if rows.items is not None:
+        dataset = _with_items(dataset, Fields.of(rows.items, str).codes[order] - 1)
+    notes = (*rows.notes, *dataset.notes, *_on_features(rows), *_on_labels(dataset))
+    return replace(dataset, notes=notes, corrections=dataset.corrections + ("ids",) * bool(ids))
 
 
 def _ids_in(rows: OwnRows) -> list[str]:
@@ -89,7 +78,14 @@ def _ids_in(rows: OwnRows) -> list[str]:
     return [name for name, values in columns if looks_like_id(name, values)]
 
 
-def _with_own_classes(rows: OwnRows, merge: bool) -> Dataset:
+def _with_true_labels(rows: OwnRows, declared: Sequence[str], merge: bool) -> Dataset:
+    if declared:
+        parser = LabelParser(Classes(declared), (), _CURE)
+        labels = parser.true_classes(Fields.of(rows.truth, rows.where))
+        refuse(labels < 0, rows.where, "has no class")
+        return Dataset(
+            compact(rows.features), labels, tuple(declared), rows.n_train, notes=(*parser.notes(),)
+        )
     counts = Counter(rows.truth)
     names = merged(counts) if merge else {name: name for name in counts}
     dataset = Dataset.from_rows(rows.features, [names[spelling] for spelling in rows.truth], rows.n_train)
@@ -103,8 +99,9 @@ def _with_own_classes(rows: OwnRows, merge: bool) -> Dataset:
 
 
 def _with_given_labels(
-    rows: OwnRows, named: list[list[str]] | np.ndarray, declared: Sequence[str], are_candidates: bool
-) -> Dataset:
+    rows: OwnRows, declared: Sequence[str], are_candidates: bool
+) -> tuple[Dataset, np.ndarray]:
+    """The data set, and the position in `rows` of each of its rows."""
     gaps = NO_LABEL - set(declared)
     spellings = Counter(name for name in rows.truth if name not in gaps)
     if not spellings:
@@ -112,15 +109,11 @@ def _with_given_labels(
     names = tuple(declared or sorted_names(set(merged(spellings).values())))
     parser = LabelParser(Classes(names), gaps, _CURE)
     labels = parser.true_classes(Fields.of(rows.truth, rows.where))
-    if isinstance(named, list):
-        named = np.any([parser.marks(Fields.of(each, rows.where), several=True) for each in named], axis=0)
-    if named.shape[1] != len(names):
-        raise ComplabelError(
-            f"the given labels have {named.shape[1]} classes, but `classes` lists {len(names)}"
-        )
-
+    given = [Fields.of(each, rows.where) if isinstance(each, list) else each for each in rows.given]
+    ruled_out = parser.ruled_out(given, are_candidates)
+    ruled_out = np.pad(ruled_out, [(0, len(labels) - len(ruled_out)), (0, 0)])
     is_test, notes = _test_rows(rows, labels)
-    ruled_out = (all_but(named) if are_candidates else named) & ~is_test[:, None]
+    ruled_out[is_test] = False
     training = np.flatnonzero(~is_test)
     usable, on_others = usable_rows(ruled_out[training], lambda at: rows.where(training[at]))
     if not usable.any():
@@ -130,15 +123,13 @@ def _with_given_labels(
     order = np.append(training[usable], np.flatnonzero(is_test))
     n_train = int(usable.sum()) if is_test.any() else None
     notes = (*notes, *on_others, *parser.notes())
-    dataset = Dataset(
-        compact(rows.features)[order], labels[order], names, n_train, ruled_out[order], notes=notes
-    )
-    return dataset if rows.items is None else _with_items(dataset, [rows.items[row] for row in order])
+    features = compact(rows.features)[order]
+    return Dataset(features, labels[order], names, n_train, ruled_out[order], notes=notes), order
 
 
-def _with_items(dataset: Dataset, names: list[str]) -> Dataset:
+def _with_items(dataset: Dataset, stated: np.ndarray) -> Dataset:
     """Find the rows that are one item, as `fit` does, and leave out the training rows of a tested item."""
-    items = find_items(dataset.features, Fields.of(names, str).codes - 1)[0]
+    items = find_items(dataset.features, stated).groups
     training, tested = np.split(items, [dataset.n_train or len(items)])
     leaks, notes = np.isin(training, tested), list(dataset.notes)
     if leaks.all():
@@ -180,3 +171,40 @@ def _test_rows(rows: OwnRows, labels: np.ndarray) -> tuple[np.ndarray, tuple[str
     if 0 < (some := known[~is_test].sum()) < rows.n_train:
         return is_test, (f"Only {some:,} training rows have a true class, so these are not used.",)
     return is_test, ()
+
+
+def _on_features(rows: OwnRows) -> list[str]:
+    known = np.flatnonzero([name not in NO_LABEL for name in rows.truth])
+    sample = known[:: max(1, len(known) // SAMPLE)]
+    classes, true = np.unique([rows.truth[row] for row in sample], return_inverse=True)
+    ruled_out = true[:, None] != np.arange(len(classes))
+    columns = zip(rows.columns, rows.features[sample].T, strict=True)
+    if not (found := [name for name, values in columns if looks_like_labels(name, values, ruled_out)]):
+        return []
+    return [
+        f"These columns look like labels, but are used as features: {listing(found)}. "
+        "To leave one out, list it under `ignore`."
+    ]
+
+
+def _on_labels(dataset: Dataset) -> Iterator[str]:
+    """Notes on what is allowed, but probably not meant."""
+    facts = dataset.facts()
+    if not facts.unknown:
+        usual = np.median(list(facts.train_counts.values()))
+        rare = [
+            f"{name} ({rows})"
+            for name, rows in facts.train_counts.items()
+            if rows < min(_FEW_ROWS, usual / 2)
+        ]
+        if rare:
+            yield f"These classes have few or no rows, so a table says little about them: {listing(rare)}."
+    if untested := [name for name, rows in (facts.test_counts or {}).items() if not rows]:
+        yield f"These classes have no test row, so no accuracy counts them: {listing(untested)}."
+    if dataset.ruled_out is None:
+        return
+    if never := [dataset.class_names[at] for at in np.flatnonzero(~dataset.ruled_out.any(axis=0))]:
+        yield f"No row rules out these classes, so a model may predict them everywhere: {listing(never)}."
+    known = np.flatnonzero(dataset.labels >= 0)
+    if wrong := dataset.ruled_out[known, dataset.labels[known]].sum():
+        yield f"{wrong:,} rows rule out their own true class. Their labels are used as they are."

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from complabel.errors import ComplabelError, option
 from complabel.estimate.accuracy import Estimate
@@ -12,7 +13,7 @@ from complabel.estimate.verdict import judge
 from complabel.tables.classes import Classes
 from complabel.tables.columns import FeatureColumn, Prose
 from complabel.tables.reading import TableSource, naming
-from complabel.tables.table import Fields, TabularFile, holds_lists, listing
+from complabel.tables.table import Fields, array_of, fields_of, find, holds_lists, listing
 
 _AT_EACH_END = 20  # columns of a wide table, which suffice to tell its rows apart
 
@@ -28,13 +29,13 @@ def evaluate_predictions(table: TableSource, predictions: str, **options: Any) -
     classes = labelling.stated_classes()
     with naming(table):
         opened = labelling.open(table)
-        index = opened.index(predictions)
-        if index in labelling.not_features(opened):
+        heading = find(opened, predictions)
+        if heading in labelling.not_features(opened):
             raise ComplabelError(
                 f"the column {predictions!r} holds the predictions, so it cannot be given to another option"
             )
-        file = LabelledTable.read(opened, _as_codes(opened, labelling), labelling, classes, [index])
-        fields = opened.fields(index)
+        file = LabelledTable.read(opened, _as_codes(opened, labelling), labelling, classes, [heading])
+        fields = fields_of(opened, heading)
         predicted, on_predictions = _positions(fields, file.labels.classes, file.labels.labelled)
     # Columns with about as many values as there are classes, such as predictions, cannot tell items.
     is_telling = any(column.values.max() > 2 * len(file.labels.classes) for column in file.columns)
@@ -45,13 +46,13 @@ def evaluate_predictions(table: TableSource, predictions: str, **options: Any) -
     return replace(estimate, notes=[*file.notes, *on_items, *on_predictions])
 
 
-def _as_codes(table: TabularFile, options: LabelOptions) -> list[FeatureColumn]:
+def _as_codes(table: pd.DataFrame, options: LabelOptions) -> list[FeatureColumn]:
     """Unless items are stated, the columns that might tell them. The classifier's features are unknown."""
     excluded, columns = options.not_features(table), []
-    others = [at for at, name in enumerate(table.header) if name and at not in excluded]
-    for at in sorted({*others[:_AT_EACH_END], *others[-_AT_EACH_END:]} if options.item is None else ()):
-        name, fields = table.header[at], table.fields(at)
-        if not any(map(str.isalpha, fields.spellings[-1])) or holds_lists(table.columns[at].type):
+    others = [heading for heading in table if heading.name and heading not in excluded]
+    for heading in sorted({*others[:_AT_EACH_END], *others[-_AT_EACH_END:]} if options.item is None else ()):
+        name, fields = heading.name, fields_of(table, heading)
+        if not any(map(str.isalpha, fields.spellings[-1])) or holds_lists(array_of(table, heading).type):
             columns.append(FeatureColumn(name, fields.codes, None))
         else:
             columns.append(FeatureColumn(name, fields.codes, tuple(fields.spellings), Prose()))
@@ -72,6 +73,6 @@ def _positions(fields: Fields, classes: Classes, labelled: np.ndarray) -> tuple[
             "spell them as the labels do"
         )
     return predicted, [
-        f"Warning: {len(strays):,} predictions name no class, and count as wrong; the first is {first}. "
+        f"Predictions that name no class, and so count as wrong: {len(strays):,}; the first is {first}. "
         f"If a class is missing, list all with {option('classes')}."
     ]

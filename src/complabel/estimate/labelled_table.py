@@ -1,29 +1,37 @@
 """What fitting and evaluating share: the options that describe a table's labels, and reading it by them."""
 
-import csv
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from complabel.errors import ComplabelError, option
 from complabel.estimate.labelled_rows import LabelledRows, StatedModel
 from complabel.labels.model import check_label_model
 from complabel.tables import paths
-from complabel.tables.answers import AnswerWords
 from complabel.tables.classes import Classes
 from complabel.tables.columns import FeatureColumn, Prose
-from complabel.tables.ids import is_id_name
+from complabel.tables.giveaways import is_id_name
 from complabel.tables.items import MOST_ROWS, Items, distinct, find_items, first_rows, words_of
-from complabel.tables.labelling import FileLabels, LabelColumns, read_labels
+from complabel.tables.labelling import FileLabels, LabelColumns, Names, names_in, read_labels
 from complabel.tables.reading import TableSource, open_table
-from complabel.tables.table import Fields, TabularFile, listing, spelt
+from complabel.tables.table import (
+    Fields,
+    Heading,
+    fields_of,
+    find,
+    find_all,
+    has,
+    listing,
+    rows_left_out,
+    spelt,
+)
 from complabel.tables.transition import read_transition
 
-Names = str | Sequence[str]
 # `simulate` writes the labels into columns of these names, and vouches for them by a column of ones.
 SIMULATED, DRAWN = {"not", "asked", "answer"}, "drawn_at_random"
 _USUAL_ANSWERS = 10  # about an item, at most
@@ -31,62 +39,29 @@ _FEWEST_WORDS = 4  # on average, in texts that tell items
 
 
 @dataclass(frozen=True)
-class LabelOptions:
-    """The label options of the commands `fit` and `evaluate` (docs/own-labels.md)."""
+class LabelOptions(LabelColumns):
+    """All label options of the commands `fit` and `evaluate` (docs/own-labels.md)."""
 
-    ruled_out: Names = ()
-    true: str | None = None
-    asked: str | None = None
-    answer: str | None = None
-    candidates: str | None = None
     item: str | None = None
     labeller: str | None = None
     classes: str | Sequence[object] | None = None
     ignore: Names = ()
     noise_rate: float | None = None
     transition: str | PathLike[str] | ArrayLike | None = None
-    yes: Names = ()
-    no: Names = ()
-    skip: Names = ()
     random: bool = False
 
-    def __post_init__(self) -> None:
-        self.columns().words.meanings()  # a fault in the options is none of a file's
-
-    def columns(self) -> LabelColumns:
-        asked, answer = option("asked"), option("answer")
-        if (self.asked is None) != (self.answer is None):
-            raise ComplabelError(
-                f"{asked} and {answer} go together: the class asked about, and the yes or no"
-            )
-        words = AnswerWords(
-            *(
-                [word for text in _several(each) for word in _split(text)]
-                for each in (self.yes, self.no, self.skip)
-            )
-        )
-        columns = LabelColumns(
-            _several(self.ruled_out), self.true, self.asked, self.answer, self.candidates, words
-        )
-        if not columns.names:
-            others = ", ".join(map(option, ("ruled_out", "true", "candidates")))
-            raise ComplabelError(f"name the labels: give a column to {others}, or {asked} and {answer}")
-        return columns
-
-    def open(self, source: TableSource) -> TabularFile:
+    def open(self, source: TableSource) -> pd.DataFrame:
         """Read a table, with a column for each of these options that names a path into lists."""
-        table = open_table(source, self.columns().names[0])
-        for name in self._names():
+        table = open_table(source, self.names[0])
+        for name in self._all_names():
             paths.add_column(table, name)
         return table
 
     def stated_classes(self) -> Classes | None:
-        if self.classes is None:
+        if (given := self.classes) is None:
             return None
         try:
-            return Classes(
-                _split(self.classes) if isinstance(self.classes, str) else list(map(spelt, self.classes))
-            )
+            return Classes(names_in(given) if isinstance(given, str) else list(map(spelt, given)))
         except ComplabelError as error:
             raise ComplabelError(f"{option('classes')}: {error}") from error
 
@@ -97,31 +72,27 @@ class LabelOptions:
         check_label_model(len(classes), self.noise_rate or 0.0, matrix)
         return None if matrix is None else np.asarray(matrix, float)
 
-    def not_features(self, table: TabularFile, wanted: Collection[str | None] = ()) -> set[int]:
-        """The positions of the columns of labels, labellers and, unless `wanted`, items; and the ignored."""
-        uses = dict.fromkeys(map(table.index, self.columns().names), "labels")
-        for name, column in (("item", self.item), ("labeller", self.labeller)):
-            if column is None:
-                continue
-            if use := uses.get(table.index(column)):
+    def not_features(self, table: pd.DataFrame, wanted: Collection[Heading] = ()) -> set[Heading]:
+        """The columns of labels, labellers and, unless `wanted`, items; and the ignored."""
+        uses = dict.fromkeys(find_all(table, self.names), "labels")
+        for role, name in (("item", self.item), ("labeller", self.labeller)):
+            if name is not None and (use := uses.setdefault(find(table, name), f"{role}s")) != f"{role}s":
                 raise ComplabelError(
-                    f"the column {column!r} holds {use}, so it cannot also be the {option(name)}"
+                    f"the column {name!r} holds {use}, so it cannot also be the {option(role)}"
                 )
-            uses[table.index(column)] = f"{name}s"
-        roots = [root for root in [*map(paths.root, self._names()), DRAWN] if root in table]
-        others = {*uses, *map(table.index, roots)}
-        others -= {table.index(name) for name in wanted if name and uses.get(table.index(name)) == "items"}
-        return others | set(map(table.index, column_names(self.ignore, table)))
+        roots = [root for root in [*map(paths.root, self._all_names()), DRAWN] if has(table, root)]
+        others = {*uses, *find_all(table, roots)} - {each for each in wanted if uses.get(each) == "items"}
+        return others | set(find_all(table, column_names(self.ignore, table)))
 
-    def are_random(self, table: TabularFile, rows: np.ndarray) -> bool:
+    def are_random(self, table: pd.DataFrame, rows: np.ndarray) -> bool:
         """Whether the user states that the labels of these rows are random and right, or `simulate` does."""
-        if self.random or DRAWN not in table or not {*self.columns().names} <= {*SIMULATED, self.true}:
+        if self.random or not has(table, DRAWN) or not {*self.names} <= {*SIMULATED, self.true}:
             return self.random
-        drawn = table.fields(table.index(DRAWN))
+        drawn = fields_of(table, find(table, DRAWN))
         return {drawn.spellings[code] for code in distinct(drawn.codes[rows])} <= {"1", "1.0"}
 
-    def _names(self) -> list[str]:
-        return [*self.columns().names, *filter(None, (self.item, self.labeller))]
+    def _all_names(self) -> list[str]:
+        return [*self.names, *filter(None, (self.item, self.labeller))]
 
 
 @dataclass(frozen=True)
@@ -140,25 +111,24 @@ class LabelledTable:
     @classmethod
     def read(
         cls,
-        table: TabularFile,
+        table: pd.DataFrame,
         columns: list[FeatureColumn],
         options: LabelOptions,
         classes: Classes | None,
-        settled: Collection[int] = (),
+        settled: Collection[Heading] = (),
     ) -> "LabelledTable":
-        """The columns at `settled` are known to hold no ids."""
-        labels = read_labels(table, options.columns(), classes)
+        """The `settled` columns are known to hold no ids."""
+        labels = read_labels(table, options, classes)
         if not len(labels.labelled):
-            raise ComplabelError(f"no row has a label in the column {options.columns().names[0]!r}")
+            raise ComplabelError(f"no row has a label in the column {options.names[0]!r}")
         ids, labellers = (
-            # Without its `where`, which would keep the table in memory.
-            None if name is None else replace(table.fields(table.index(name)), where=str)
+            None if name is None else fields_of(table, find(table, name))
             for name in (options.item, options.labeller)
         )
         possible_ids = {} if ids else _possible_ids(table, {*options.not_features(table), *settled}, columns)
         are_random = options.are_random(table, np.flatnonzero(labels.said.any(1)))
-        notes = table.notes() + labels.notes
-        return cls(labels, columns, table.numbers, ids, possible_ids, labellers, are_random, notes)
+        notes = rows_left_out(table) + labels.notes
+        return cls(labels, columns, table.index.to_numpy(), ids, possible_ids, labellers, are_random, notes)
 
     def labelled_rows(
         self, columns: Sequence[FeatureColumn], options: LabelOptions
@@ -224,28 +194,16 @@ def tells_items(column: FeatureColumn) -> bool:
 
 
 def _possible_ids(
-    table: TabularFile, excluded: Collection[int], columns: Sequence[FeatureColumn]
+    table: pd.DataFrame, excluded: Collection[Heading], columns: Sequence[FeatureColumn]
 ) -> dict[str, np.ndarray]:
     """The columns that are named like ids, or were read as text. The code 0 is a gap."""
     texts = {column.name for column in columns if column.vocabulary is not None}
     return {
-        name: table.fields(at).codes
-        for at, name in enumerate(table.header)
-        if at not in excluded and (is_id_name(name) or name in texts)
+        heading.name: fields_of(table, heading).codes
+        for heading in table
+        if heading not in excluded and (is_id_name(heading.name) or heading.name in texts)
     }
 
 
-def column_names(given: Names, table: TabularFile) -> list[str]:
-    """The names in an option that takes columns, where commas may separate them."""
-    header = set(table.header)
-    return [name for text in _several(given) for name in ([text] if text in header else _split(text))]
-
-
-def _several(given: Names) -> tuple[str, ...]:
-    return (given,) if isinstance(given, str) else tuple(map(str, given))
-
-
-def _split(text: str) -> list[str]:
-    """Split at commas. As in CSV, quotation marks keep a name with a comma whole."""
-    fields = next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True), [])
-    return [field.strip() for field in fields if field.strip()]
+def column_names(given: Names, table: pd.DataFrame) -> list[str]:
+    return names_in(given, whole={heading.name for heading in table})

@@ -53,7 +53,6 @@ _READERS = (
     "data/formats.py",
     "data/builtin.py",
     "data/from_openml.py",
-    "data/warnings.py",
 )
 _FOR_USERS_CODE = ("classifier/", "estimate/", "methods/library.py")
 

@@ -1,16 +1,12 @@
 """Published numbers: a file with a line for each cell, and the lines that belong to a table."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from complabel.errors import ComplabelError
 from complabel.files import workflow_root
 from complabel.results.layout import Place, Table
-
-if TYPE_CHECKING:
-    from complabel.tables.table import TabularFile
 
 _REQUIRED = ("dataset", "method", "mean")
 _OPTIONAL = ("table", "classes", "std", "trials")
@@ -31,10 +27,39 @@ def shipped_files() -> dict[str, Path]:
 
 
 def read_cells(path: Path) -> list[PublishedCell]:
-    from complabel.tables import reading  # here, because planning otherwise loads no reader
+    # Imported here, because planning otherwise loads no reader.
+    from complabel.tables import notation
+    from complabel.tables.reading import naming, open_table
+    from complabel.tables.table import find, has, places, text_rows
 
-    with reading.naming(path):
-        return list(_cells(reading.open_table(path, "mean")))
+    def number(row: int, fields: dict[str, str], name: str) -> float | None:
+        field = fields.get(name, "")
+        if not field and name != "mean":
+            return None
+        value = notation.number(field.removesuffix("%").strip(), mark)
+        if value is None:
+            problem = notation.complaint(field, mark)
+        elif name == "trials" and (value < 1 or value % 1):
+            problem = f"expected a number of trials, found {field!r}"
+        elif name != "trials" and not 0 <= value <= 100:
+            problem = f"expected per cent, from 0 to 100, found {field!r}"
+        else:
+            return value
+        raise ComplabelError(f"{places(file, headings[name])(row)}: {problem}")
+
+    cells = []
+    with naming(path):
+        file = open_table(path, "mean")
+        headings = {name: find(file, name) for name in (*_REQUIRED, *filter(partial(has, file), _OPTIONAL))}
+        mark = notation.mark_of(file, [headings[name] for name in ("mean", "std") if name in headings])
+        for row, texts in enumerate(text_rows(file, list(headings.values()))):
+            fields = dict(zip(headings, texts, strict=True))
+            place = Place(*(fields.get(name, "") for name in Place._fields))
+            mean, std, trials = (number(row, fields, name) for name in ("mean", "std", "trials"))
+            cells.append(
+                PublishedCell(place, int(file.index[row]), mean or 0.0, std, int(trials) if trials else None)
+            )
+    return cells
 
 
 def cells_of(table: Table, path: Path) -> list[PublishedCell]:
@@ -64,32 +89,3 @@ def cells_of(table: Table, path: Path) -> list[PublishedCell]:
             )
         found.append(matches[0])
     return found
-
-
-def _cells(file: "TabularFile") -> Iterator[PublishedCell]:
-    from complabel.tables import decimals
-
-    present = [name for name in _OPTIONAL if name in file]
-    indices = {name: file.index(name) for name in (*_REQUIRED, *present)}
-    mark = decimals.mark_of(file, [indices[name] for name in ("mean", "std") if name in indices])
-
-    def number(row: int, fields: dict[str, str], name: str) -> float | None:
-        field = fields.get(name, "")
-        if not field and name != "mean":
-            return None
-        value = decimals.parse(field.removesuffix("%").strip(), mark)
-        if value is None:
-            problem = decimals.complaint(field, mark)
-        elif name == "trials" and (value < 1 or value % 1):
-            problem = f"expected a number of trials, found {field!r}"
-        elif name != "trials" and not 0 <= value <= 100:
-            problem = f"expected per cent, from 0 to 100, found {field!r}"
-        else:
-            return value
-        raise ComplabelError(f"{file.where(row, indices[name])}: {problem}")
-
-    for row, texts in enumerate(file.rows(list(indices.values()))):
-        fields = dict(zip(indices, texts, strict=True))
-        place = Place(*(fields.get(name, "") for name in Place._fields))
-        mean, std, trials = (number(row, fields, name) for name in ("mean", "std", "trials"))
-        yield PublishedCell(place, int(file.numbers[row]), mean or 0.0, std, int(trials) if trials else None)

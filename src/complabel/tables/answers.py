@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from complabel.errors import ComplabelError, option
-from complabel.tables import lists
+from complabel.tables import notation
 from complabel.tables.classes import Classes
 from complabel.tables.table import MISSING, Fields, fold
 
@@ -19,24 +18,14 @@ _USUAL = {
 MOST_CONFLICTS = 0.1  # of the labelled rows; beyond that, a class is missing or the column is the wrong one
 
 
-@dataclass(frozen=True)
-class AnswerWords:
-    """The user's own words, which add to the usual ones and overrule them."""
-
-    yes: Sequence[str] = ()
-    no: Sequence[str] = ()
-    skip: Sequence[str] = ()
-
-    def meanings(self) -> dict[str, int]:
-        own: dict[str, int] = {}
-        for meaning, words in ((1, self.yes), (-1, self.no), (0, self.skip)):
-            for word in words:
-                if own.setdefault(fold(word), meaning) != meaning:
-                    raise ComplabelError(f"the answer {word!r} is given two meanings")
-        return _USUAL | own
-
-
-USUAL_WORDS = AnswerWords()
+def meanings_of(yes: Sequence[str], no: Sequence[str], skip: Sequence[str]) -> dict[str, int]:
+    """The usual words, and the user's own, which overrule them."""
+    own: dict[str, int] = {}
+    for meaning, words in ((1, yes), (-1, no), (0, skip)):
+        for word in words:
+            if own.setdefault(fold(word), meaning) != meaning:
+                raise ComplabelError(f"the answer {word!r} is given two meanings")
+    return _USUAL | own
 
 
 def usual_meaning(word: str) -> int:
@@ -44,9 +33,9 @@ def usual_meaning(word: str) -> int:
     return _USUAL.get(fold(word), 0)
 
 
-def read_answers(fields: Fields, words: AnswerWords) -> tuple[np.ndarray, np.ndarray]:
+def read_answers(fields: Fields, meanings: dict[str, int]) -> tuple[np.ndarray, np.ndarray]:
     """Each row's 1 for yes, -1 for no or 0, and whether it has a word such as "skip"."""
-    meanings, said = words.meanings(), list(map(_word, fields.spellings))
+    said = list(map(_word, fields.spellings))
     for field, word in zip(fields.spellings, said, strict=True):
         if word not in MISSING and word not in meanings:
             raise ComplabelError(
@@ -58,10 +47,10 @@ def read_answers(fields: Fields, words: AnswerWords) -> tuple[np.ndarray, np.nda
 
 
 def as_class_names(
-    columns: Mapping[str, Fields], stated: Classes | None, words: AnswerWords
+    columns: Mapping[str, Fields], stated: Classes | None, meanings: dict[str, int]
 ) -> dict[str, Fields]:
     """If each column marks the rows that rule out the class in its name: columns with that name instead."""
-    meanings = {"x": 1} | words.meanings()
+    meanings = {"x": 1} | meanings
     said = {name: list(map(_word, each.spellings)) for name, each in columns.items()}
     found = [meanings.get(word) for word in set().union(*said.values()) - MISSING]
     if len(columns) < 2 or None in found or found.count(1) != 1:
@@ -85,7 +74,7 @@ def as_class_names(
 
 def _word(field: str) -> str:
     """A list of one answer, as Argilla writes it, is that answer."""
-    listed = lists.entries(field)
+    listed = notation.entries(field)
     return fold("".join(listed) if listed is not None and len(listed) < 2 else field)
 
 

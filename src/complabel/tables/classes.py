@@ -11,7 +11,7 @@ from itertools import islice
 from complabel import limits
 from complabel.errors import ComplabelError, option
 from complabel.files import unguarded
-from complabel.tables import decimals, lists
+from complabel.tables import notation
 from complabel.tables.table import fold, listing, tidy
 
 _SEPARATOR = re.compile(r"[;|,]")
@@ -74,7 +74,7 @@ class Classes:
             return lines
         if self.find(field) is not None:
             return [field]
-        listed = lists.entries(field)
+        listed = notation.entries(field)
         if listed is not None and (several or len(listed) < 2):
             return list(filter(None, listed))
         if not several:
@@ -86,7 +86,7 @@ class Classes:
 
     def _only_reading(self, field: str) -> list[str]:
         """The fewest names that a field can be cut into, if there is one such way. A number is never cut."""
-        if decimals.parse(field, ".") is not None:
+        if notation.number(field, ".") is not None:
             return []
         field = field[1:-1].strip() if field[0] + field[-1] in ("[]", "{}") else field
         cuts = [found.span() for at in range(len(field)) if (found := _BETWEEN.match(field, at))]
@@ -105,16 +105,6 @@ class Classes:
         return list(ways.pop()) if len(ways) == 1 else []
 
 
-def twin_notes(classes: Classes) -> list[str]:
-    """Warnings on names that differ only in their accents, their encoding, a dash or a full stop."""
-    first: dict[str, str] = {}
-    return [
-        f"Warning: {twin!r} and {name!r} are read as two classes. If they are one, spell it one way."
-        for name in classes.names
-        if (twin := first.setdefault(bare(name), name)) != name
-    ]
-
-
 def infer(counts: Counter[str], where: Callable[[str], str], evenly_drawn: bool) -> Classes:
     """The classes of a file, from how often each spelling occurs."""
     totals: Counter[str] = Counter()
@@ -124,6 +114,7 @@ def infer(counts: Counter[str], where: Callable[[str], str], evenly_drawn: bool)
     shared = Counter(part for name in totals for part in set(map(key, _parts(name, _SEPARATOR))))
     combined = _combinations(totals)
     usual = statistics.median_high(totals.values()) if totals else 0
+    twins: dict[str, str] = {}
     for name, total in totals.most_common():
         listed, joined = _parts(name, _SEPARATOR), _parts(name, _ANY_JOINER)
         if (
@@ -142,6 +133,11 @@ def infer(counts: Counter[str], where: Callable[[str], str], evenly_drawn: bool)
                 f"classes about {usual:,} times; correct it, or confirm it by listing all with "
                 f"{option('classes')}"
             )
+        if (twin := twins.setdefault(bare(name), name)) != name:
+            raise ComplabelError(
+                f"{where(name)}: {name[:40]!r} could be another spelling of {twin[:40]!r}; "
+                f"correct it, or confirm it by listing all classes with {option('classes')}"
+            )
     return Classes(sorted(totals, key=_order))
 
 
@@ -151,7 +147,7 @@ def _parts(field: str, separator: re.Pattern[str]) -> list[str]:
 
 def _splits(name: str) -> list[list[str]]:
     """The parts of a name, for each mark in it that might join classes. A number is never split."""
-    marks = [] if decimals.parse(name, ".") is not None else dict.fromkeys(_JOINER.findall(name))
+    marks = [] if notation.number(name, ".") is not None else dict.fromkeys(_JOINER.findall(name))
     splits = (_parts(name, re.compile(re.escape(mark))) for mark in marks)
     return [parts for parts in splits if len(parts) > 1]
 
@@ -174,5 +170,5 @@ def bare(name: str) -> str:
 
 def _order(name: str) -> tuple[bool, float, str]:
     """Numbers by value, so that 10 follows 9, and then text."""
-    value = decimals.parse(key(name), ".")
+    value = notation.number(key(name), ".")
     return value is None, value or 0.0, key(name)

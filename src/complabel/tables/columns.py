@@ -1,30 +1,32 @@
 """Turning columns into features: numbers as float32, times as seconds, and text as codes."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
 from itertools import compress, starmap
-from typing import NoReturn
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 from pyarrow import compute
 
 from complabel import limits
 from complabel.errors import ComplabelError, option
-from complabel.tables import decimals, lists, times
+from complabel.tables import notation, times
 from complabel.tables.progress import counted
 from complabel.tables.table import (
     BATCH_ROWS,
     MISSING,
     Fields,
-    TabularFile,
+    Heading,
     Where,
+    array_of,
     as_text,
+    fields_of,
     holds_lists,
     is_gap,
     is_number,
+    places,
     slices,
     spelt,
     tidy,
@@ -41,7 +43,6 @@ _TOTAL = re.compile(r"\b(totals?|sum|summe|gesamt)\b", re.IGNORECASE)
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
 _WORD = re.compile(rf"[{UNSPACED}]|(?<!\S)\S*?[^\W\d]")  # matches once in each word that has a letter
 _PROSE_WORDS = 3  # on average
-_YEAR_2050 = 2_524_608_000  # in seconds
 
 
 @dataclass(frozen=True)
@@ -78,48 +79,33 @@ class FeatureColumn:
 
 
 def read_columns(
-    table: TabularFile, indices: Sequence[int], known: Mapping[int, Content] | None = None
+    table: pd.DataFrame, contents: Mapping[Heading, Content], cure: str, allow_gaps: bool = True
 ) -> list[FeatureColumn]:
-    """Read the columns at `indices`. Their top rows decide what they hold, unless that is `known`."""
-    known, cure = known or {}, "correct or empty the field"
-    contents = {index: known[index] if index in known else _content(table, index) for index in indices}
-    if not known.keys() >= set(indices):
-        cure += f", or leave the column out with {option('ignore')}"
-    return _read(table, contents, cure, allow_gaps=True)
-
-
-def read_numbers(table: TabularFile, indices: Sequence[int], cure: str) -> list[FeatureColumn]:
-    """Read columns in which every field must be a number or a list of numbers. `cure` ends a refusal."""
-    tops = {index: as_text(table.columns[index][:_FEW_VALUES]).to_pylist() for index in indices}
-    lengths = {index: _length_of_lists(top) or Numbers() for index, top in tops.items()}
-    return _read(table, lengths, cure, allow_gaps=False)
-
-
-def _read(
-    table: TabularFile, contents: Mapping[int, Content], cure: str, allow_gaps: bool
-) -> list[FeatureColumn]:
-    mark = decimals.mark_of(table, [index for index, each in contents.items() if isinstance(each, Numbers)])
+    """Read columns, given what each holds. `cure` ends the refusal of a field."""
+    mark = notation.mark_of(table, [at for at, each in contents.items() if isinstance(each, Numbers)])
 
     def numbers(column: pa.ChunkedArray, mark: str, where: Where) -> tuple[np.ndarray, dict[str, int]]:
-        values, units = decimals.amounts(column, mark)
+        values, units = notation.amounts(column, mark)
         faulty = np.isnan(values)
         if allow_gaps and faulty.any():
             faulty &= ~is_gap(column).to_numpy()
         if faulty.any():
             at = int(faulty.argmax())
-            complaint = decimals.complaint(spelt(column[at].as_py()), mark)
+            complaint = notation.complaint(spelt(column[at].as_py()), mark)
             raise ComplabelError(f"{where(at)}: {complaint}; {cure}")
         return values, units
 
-    def read(index: int, content: Content) -> FeatureColumn:
-        name, column, where = table.header[index], table.columns[index], partial(table.where, index=index)
+    def read(heading: Heading, content: Content) -> FeatureColumn:
+        name, column, where = heading.name, array_of(table, heading), places(table, heading)
         if isinstance(content, Numbers):
             values, units = numbers(column, mark, where)
             return FeatureColumn(name, values, None, Numbers(_unit(column, units, content.unit, where, cure)))
         if isinstance(content, Times):
-            return FeatureColumn(name, _seconds(table.fields(index), content.layout, cure), None, content)
+            return FeatureColumn(
+                name, times.read_times(fields_of(table, heading), content.layout, cure), None, content
+            )
         if not isinstance(content, int):
-            return FeatureColumn(name, *_tidied(table.fields(index)), content)
+            return FeatureColumn(name, *_tidied(fields_of(table, heading)), content)
         limits.check_fields(len(table), content, "numbers in a list")
         values, _ = numbers(_entries(column, content, where), ".", lambda at: where(at // content))
         return FeatureColumn(name, values.reshape(-1, content), None, content)
@@ -131,12 +117,12 @@ def _read(
     return columns
 
 
-def _content(table: TabularFile, index: int) -> Content:
+def content_of(table: pd.DataFrame, heading: Heading) -> Content:
     """Decide what a column holds. A few words among many numbers are faults, and do not make it text."""
-    column, size = table.columns[index], max(100, SAMPLE_FIELDS // len(table.header))
-    if index in table.categorical:
+    column, size = array_of(table, heading), max(100, SAMPLE_FIELDS // table.shape[1])
+    if heading.declared == "categories":
         return CATEGORIES
-    if is_number(column.type) and not np.isnan(decimals.parse_column(column[:size], ".")).any():
+    if is_number(column.type) and not np.isnan(notation.amounts(column[:size], ".")[0]).any():
         return Numbers()
     if holds_lists(column.type):
         column, size = column.drop_null(), 1000
@@ -145,18 +131,18 @@ def _content(table: TabularFile, index: int) -> Content:
     )
     start, fields = next((sample for sample in samples if any(sample[1])), (0, []))
     filled = list(compress(fields, ~is_gap(pa.chunked_array([fields], "string")).to_numpy()))
-    if length := _length_of_lists(filled):
+    if length := length_of_lists(filled):
         return length
     distinct = list(set(filled))
-    are_plain = ~np.isnan(decimals.parse_column(pa.chunked_array([distinct], "string"), "."))
+    are_plain = ~np.isnan(notation.amounts(pa.chunked_array([distinct], "string"), ".")[0])
     others = {
         field
         for field in compress(distinct, ~are_plain)
-        if decimals.amount(field, ",") is None and not _INFINITE.fullmatch(field)
+        if notation.amount(field, ",") is None and not _INFINITE.fullmatch(field)
     }
-    if others and _are_times(filled):
+    if others and times.are_times(filled):
         cure = f"correct that, or give the column to {option('categories')} or {option('ignore')}"
-        return Times(_layout(table.fields(index), cure))
+        return Times(times.layout_of(fields_of(table, heading), cure))
     if others and _is_prose(filled[:BATCH_ROWS]):
         return Prose()
     numbers = set(distinct) - others
@@ -170,7 +156,7 @@ def _content(table: TabularFile, index: int) -> Content:
     if len(with_units) > max(_FEW_VALUES, len(distinct) / 2):
         at = next(at for at, field in enumerate(fields) if field in with_units)
         raise ComplabelError(
-            f"{table.where(start + at, index)}: {fields[at]!r} is a number with a unit; "
+            f"{places(table, heading)(start + at)}: {fields[at]!r} is a number with a unit; "
             f"write plain numbers, or leave the column out with {option('ignore')}"
         )
     return CATEGORIES
@@ -179,59 +165,6 @@ def _content(table: TabularFile, index: int) -> Content:
 def _is_prose(filled: list[str]) -> bool:
     texts = (field[:200] for field in filled if not field.startswith(("[{", '{"', '["')))  # JSON is none
     return sum(len(_WORD.findall(text)) for text in texts) >= _PROSE_WORDS * len(filled)
-
-
-def _are_times(filled: list[str]) -> bool:
-    """Whether half of the fields or more are, each in any layout."""
-    sample = _spread(filled)
-    is_time = [~np.isnan(times.seconds(sample, layout)) for layout in times.layouts_of(sample)]
-    return 2 * np.any(is_time, axis=0).sum() >= len(sample)
-
-
-def _spread(fields: list[str]) -> list[str]:
-    return fields[:: 1 + len(fields) // _FEW_VALUES]
-
-
-def _layout(fields: Fields, cure: str, usual: str = times.ISO) -> str:
-    """The one layout in which all of a column's fields are times."""
-    layouts = times.layouts_of(_spread(fields.spellings[1:])) or [usual]
-    readings = {layout: _as_times(fields, layout) for layout in layouts}
-    best = min(readings, key=lambda layout: len(readings[layout][1]))
-    values, faults = readings[best]
-
-    def refuse(field: str, fault: str) -> NoReturn:
-        raise ComplabelError(f"{fields.place(field)}: {field[:40]!r} {fault}; {cure}")
-
-    if faults:
-        refuse(faults[0], f"is not {times.example(best)}")
-    for other, wrong in readings.values():
-        if not wrong and (differs := np.abs(other - values) > 0).any():
-            refuse(
-                fields.spellings[differs.argmax()], "could start with the day or the month, unlike 2024-12-31"
-            )
-    # The rule of strptime puts the years up to 68 in this century, where a date of birth is not.
-    if "%y" in best and (is_late := values >= _YEAR_2050).any():
-        refuse(fields.spellings[is_late.argmax()], "could be in either century, unlike a year of four digits")
-    return best
-
-
-def _seconds(fields: Fields, layout: str, cure: str) -> np.ndarray:
-    """Dates that do not fit the layout may all have another."""
-    values, faults = _as_times(fields, layout)
-    if faults:
-        other = _layout(fields, cure, layout)
-        if times.DURATION in (layout, other):
-            found = f"{faults[0][:40]!r} is not {times.example(layout)}"
-            raise ComplabelError(f"{fields.place(faults[0])}: {found}; {cure}")
-        values, _ = _as_times(fields, other)
-    return values[fields.codes]
-
-
-def _as_times(fields: Fields, layout: str) -> tuple[np.ndarray, list[str]]:
-    """The seconds of each spelling, and the spellings that are neither times nor gaps."""
-    values = times.seconds(fields.spellings, layout)
-    faulty = np.isnan(values) & ~is_gap(pa.chunked_array([fields.spellings], "string")).to_numpy()
-    return values, list(compress(fields.spellings, faulty))
 
 
 def _unit(column: pa.ChunkedArray, firsts: dict[str, int], known: str | None, where: Where, cure: str) -> str:
@@ -247,13 +180,13 @@ def _unit(column: pa.ChunkedArray, firsts: dict[str, int], known: str | None, wh
     return unit or ""
 
 
-def _length_of_lists(filled: list[str]) -> int:
+def length_of_lists(filled: list[str]) -> int:
     """The length of the lists of numbers in a column, if nearly all have the same, and otherwise 0."""
-    top = [lists.entries(field) or [] for field in filled[:_FEW_VALUES]]
+    top = [notation.entries(field) or [] for field in filled[:_FEW_VALUES]]
     lengths = [
         len(listed)
         for listed in top
-        if all(entry in MISSING or decimals.parse(entry, ".") is not None for entry in listed)
+        if all(entry in MISSING or notation.number(entry, ".") is not None for entry in listed)
     ]
     length = max(lengths, key=lengths.count, default=0)
     return length if lengths.count(length) >= 0.9 * len(top) else 0
@@ -264,7 +197,7 @@ def _entries(column: pa.ChunkedArray, length: int, where: Where) -> pa.ChunkedAr
     listed, size_of_null = column, 0
     if not holds_lists(column.type):
         batches = (
-            [[] if text in MISSING else lists.entries(text) for text in batch.to_pylist()]
+            [[] if text in MISSING else notation.entries(text) for text in batch.to_pylist()]
             for batch in slices(as_text(column))
         )
         # Here a null stands for a field that is no list.
@@ -288,9 +221,9 @@ def _tidied(fields: Fields) -> tuple[np.ndarray, tuple[str, ...]]:
     return np.array(codes, np.intc)[fields.codes], tuple(vocabulary)
 
 
-def _refuse_totals(table: TabularFile, columns: list[np.ndarray]) -> None:
+def _refuse_totals(table: pd.DataFrame, columns: list[np.ndarray]) -> None:
     summed = [values for values in columns if np.count_nonzero(np.nan_to_num(values[:-1])) > 2]
     sums = sum(np.isclose(np.nansum(each[:-1], dtype=float), each[-1], rtol=1e-4) for each in summed)
-    is_named = any(_TOTAL.search(spelt(column[-1].as_py())) for column in table.columns)
+    is_named = sums and any(_TOTAL.search(spelt(array_of(table, heading)[-1].as_py())) for heading in table)
     if sums >= (1 if is_named else max(4, len(summed) - 1)):  # with no such word, a few could agree by chance
-        raise ComplabelError(f"row {table.numbers[-1]} holds the sums of the columns; delete that row")
+        raise ComplabelError(f"row {table.index[-1]} holds the sums of the columns; delete that row")

@@ -14,7 +14,7 @@ from complabel.errors import ComplabelError, option
 from complabel.tables import times, vocabulary
 from complabel.tables.classes import Classes
 from complabel.tables.columns import CATEGORIES, Content, FeatureColumn, Numbers, Prose, Times
-from complabel.tables.ids import is_id_name, is_in_doubt, looks_like_id
+from complabel.tables.giveaways import is_id_name, is_in_doubt, looks_like_id
 from complabel.tables.table import NEVER_A_NAME, fold, listing
 from complabel.tables.vocabulary import UNKNOWN, Vocabulary, Words
 
@@ -141,28 +141,24 @@ def dense_width(features: Sequence[Feature]) -> int:
     return sum(feature.width for feature in features if not feature.is_sparse)
 
 
-def repairs(features: Sequence[Feature], columns: Sequence[FeatureColumn], rows: np.ndarray) -> list[str]:
-    """Notes on the fields that `encode` cannot take as they are. A column with too many is refused."""
+def repairs(
+    features: Sequence[Feature], columns: Sequence[FeatureColumn], rows: np.ndarray, are_new: bool
+) -> list[str]:
+    """Notes on the fields that `encode` cannot take as they are. In a new file, too many are refused."""
     found: dict[str, list[str]] = {}
     for feature, column in zip(features, columns, strict=True):
-        is_filled = _is_filled(column, rows)
-        # Where gaps were the rule, the model has learnt what they mean.
-        if feature.filled > 0.5 and not is_filled.any() and 0.5 ** len(rows) < _CHANCE:
-            raise ComplabelError(
-                f"the column {feature.name!r} is empty, and the model was trained on its values; "
-                f"fill it, or fit a model with the column under {option('ignore')}"
-            )
         if column.vocabulary is None:
-            what, count = (
-                "Missing values filled with the training median",
-                np.isnan(column.values[rows]).sum(),
-            )
+            what, known = "Missing values filled with the training median", ~np.isnan(column.values[rows])
+        elif feature.words:
+            what = "Texts without a known word"
+            known = feature.words.known_shares(_texts(column, column.values[rows]))
         else:
-            known = _known(feature, column, rows)
-            _refuse_strange(feature, column, rows[is_filled], known[is_filled])
+            assert feature.categories
             what = "Text that was rare or absent in training, encoded as no category"
-            what, count = "Texts without a known word" if feature.words else what, (known == 0).sum()
-        if count:
+            known = _positions(feature.categories, column, rows) != UNKNOWN
+        if are_new:
+            _refuse_strange(feature, column, rows, known)
+        if count := np.count_nonzero(known == 0):
             found.setdefault(what, []).append(f"{feature.name} ({count:,})")
     return [f"{what}: {listing(names)}." for what, names in found.items()]
 
@@ -179,15 +175,18 @@ def _is_filled(column: FeatureColumn, rows: np.ndarray) -> np.ndarray:
     return np.array([text not in NEVER_A_NAME for text in column.vocabulary])[column.values[rows]]
 
 
-def _known(feature: Feature, column: FeatureColumn, rows: np.ndarray) -> np.ndarray:
-    """How much of each row's text the model knows, from 0 to 1."""
-    if feature.categories:
-        return _positions(feature.categories, column, rows) != UNKNOWN
-    assert feature.words
-    return feature.words.known_shares(_texts(column, column.values[rows]))
-
-
 def _refuse_strange(feature: Feature, column: FeatureColumn, rows: np.ndarray, known: np.ndarray) -> None:
+    """`known` is how much of each row's field the model knows, from 0 to 1."""
+    is_filled = _is_filled(column, rows)
+    # Where gaps were the rule, the model has learnt what they mean.
+    if feature.filled > 0.5 and not is_filled.any() and 0.5 ** len(rows) < _CHANCE:
+        raise ComplabelError(
+            f"the column {feature.name!r} is empty, and the model was trained on its values; "
+            f"fill it, or fit a model with the column under {option('ignore')}"
+        )
+    if not feature.known:  # as with numbers
+        return
+    rows, known = rows[is_filled], known[is_filled]
     if bdtr(int(known.sum()), len(rows), _LEAST_KNOWN * feature.known) < _CHANCE:
         strangest = Counter(_texts(column, column.values[rows[known <= known.mean()]])).most_common(3)
         examples = listing([repr(text[:40]) for text, _ in strangest])

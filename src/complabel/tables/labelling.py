@@ -1,40 +1,70 @@
 """From label columns to the mask of the classes that each row rules out."""
 
+import csv
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property, reduce
 
 import numpy as np
+import pandas as pd
 
 from complabel import limits
 from complabel.errors import ComplabelError, option
-from complabel.tables import lists, paths
-from complabel.tables.answers import (
-    MOST_CONFLICTS,
-    USUAL_WORDS,
-    AnswerWords,
-    as_class_names,
-    read_answers,
-)
-from complabel.tables.classes import Classes, infer, key, merging_notes, twin_notes
-from complabel.tables.table import MISSING, NEVER_A_NAME, Fields, TabularFile, Where, listing
+from complabel.tables import notation, paths
+from complabel.tables.answers import MOST_CONFLICTS, as_class_names, meanings_of, read_answers
+from complabel.tables.classes import Classes, infer, key, merging_notes
+from complabel.tables.table import MISSING, NEVER_A_NAME, Fields, Where, fields_of, find_all, listing
 
 NO_LABEL = MISSING | {"-1"}  # unless it is one of the classes
+
+Names = str | Sequence[str]
 
 
 @dataclass(frozen=True)
 class LabelColumns:
-    ruled_out: tuple[str, ...] = ()
+    """The options that name a table's label columns (docs/own-labels.md)."""
+
+    ruled_out: Names = ()
     true: str | None = None
     asked: str | None = None
     answer: str | None = None
     candidates: str | None = None  # lists the classes that are not ruled out
-    words: AnswerWords = USUAL_WORDS
+    yes: Names = ()
+    no: Names = ()
+    skip: Names = ()
 
-    @property
+    def __post_init__(self) -> None:
+        asked, answer = option("asked"), option("answer")
+        if (self.asked is None) != (self.answer is None):
+            raise ComplabelError(
+                f"{asked} and {answer} go together: the class asked about, and the yes or no"
+            )
+        if not self.names:
+            others = ", ".join(map(option, ("ruled_out", "true", "candidates")))
+            raise ComplabelError(f"name the labels: give a column to {others}, or {asked} and {answer}")
+        self.meanings()  # a fault in the options is none of a file's
+
+    @cached_property
     def names(self) -> list[str]:
-        names = (*self.ruled_out, self.true, self.asked, self.answer, self.candidates)
+        names = (*_several(self.ruled_out), self.true, self.asked, self.answer, self.candidates)
         return [name for name in names if name is not None]
+
+    def meanings(self) -> dict[str, int]:
+        return meanings_of(*map(names_in, (self.yes, self.no, self.skip)))
+
+
+def names_in(given: Names, whole: Collection[str] = ()) -> list[str]:
+    """Split an option at its commas, unless a name is known to be `whole` or is quoted as in CSV."""
+    names: list[str] = []
+    for text in _several(given):
+        fields = next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True), [])
+        names += [text] if text in whole else filter(None, map(str.strip, fields))
+    return names
+
+
+def _several(given: Names) -> list[str]:
+    return [given] if isinstance(given, str) else list(map(str, given))
 
 
 @dataclass(frozen=True)
@@ -75,6 +105,12 @@ class LabelParser:
                 marks[code, position], self._read_as[spelling] = True, classes.names[position]
         return marks[fields.codes]
 
+    def ruled_out(self, columns: Sequence[Fields | np.ndarray], are_candidates: bool = False) -> np.ndarray:
+        """The classes that some columns of names, or masks, rule out. A row without a candidate has none."""
+        masks = [self.marks(each, several=True) if isinstance(each, Fields) else each for each in columns]
+        named = reduce(np.logical_or, masks)
+        return named ^ named.any(axis=1, keepdims=True) if are_candidates else named
+
     def true_classes(self, fields: Fields) -> np.ndarray:
         """The position of each row's class, or -1."""
         marks = self.marks(fields, several=False)
@@ -84,28 +120,23 @@ class LabelParser:
         return merging_notes(self._read_as)
 
 
-def label_fields(table: TabularFile, names: Sequence[str], has_classes: bool = False) -> dict[str, Fields]:
+def label_fields(table: pd.DataFrame, names: Sequence[str], has_classes: bool = False) -> dict[str, Fields]:
     """The fields of the label columns, by the names given. Only known classes may stand on several lines."""
-    indices = [table.index(name) for name in names]
-    for index, count in Counter(indices).items():
+    headings = find_all(table, names)
+    for heading, count in Counter(headings).items():
         if count > 1:
-            raise ComplabelError(f"the column {table.header[index]!r} is given for two label options")
-    columns = dict(zip(names, map(table.fields, indices), strict=True))
+            raise ComplabelError(f"the column {heading.name!r} is given for two label options")
+    columns = {name: fields_of(table, heading) for name, heading in zip(names, headings, strict=True)}
     for name, fields in columns.items():
         for field in fields.spellings:
             if hint := paths.hint(name, field):
                 raise ComplabelError(f"{fields.place(field)} is a list of JSON objects{hint}")
-            if not has_classes and ("\n" in field or "\r" in field) and lists.entries(field) is None:
+            if not has_classes and ("\n" in field or "\r" in field) and notation.entries(field) is None:
                 raise ComplabelError(
                     f"{fields.place(field)}: the class spans lines; is a quotation mark left open? "
                     f"If each line is a class, list the classes with {option('classes')}"
                 )
     return columns
-
-
-def all_but(candidates: np.ndarray) -> np.ndarray:
-    """The classes that a mask of candidates rules out. A row without a candidate has no label."""
-    return candidates ^ candidates.any(axis=1, keepdims=True)
 
 
 def usable_rows(ruled_out: np.ndarray, where: Where, fate: str = "left out") -> tuple[np.ndarray, list[str]]:
@@ -131,15 +162,14 @@ def refuse(faulty: np.ndarray, where: Where, fault: str) -> None:
 
 
 def read_labels(
-    table: TabularFile, names: LabelColumns, stated: Classes | None, fate: str = "left out"
+    table: pd.DataFrame, names: LabelColumns, stated: Classes | None, fate: str = "left out"
 ) -> FileLabels:
     """Combine the label columns. Unless the classes are `stated`, every name in those columns is a class."""
     columns = label_fields(table, names.names, has_classes=stated is not None)
-    flags = as_class_names({name: columns[name] for name in names.ruled_out}, stated, names.words)
+    denying = _several(names.ruled_out)
+    flags = as_class_names({name: columns[name] for name in denying}, stated, names.meanings())
     columns |= flags
-    classes = stated or _infer(
-        columns, names, evenly_drawn=bool(names.ruled_out or names.asked) and not flags
-    )
+    classes = stated or _infer(columns, names, evenly_drawn=bool(denying or names.asked) and not flags)
     parser = LabelParser(classes, [gap for gap in NO_LABEL if classes.find(gap) is None])
     absent = Fields([""], np.zeros(len(table), np.int8), str)
 
@@ -148,13 +178,12 @@ def read_labels(
 
     def where(row: int) -> str:
         found = (f"column {name!r} has {each.spellings[each.codes[row]]!r}" for name, each in columns.items())
-        return f"row {table.numbers[row]} ({', '.join(found)})"
+        return f"row {table.index[row]} ({', '.join(found)})"
 
-    denied = all_but(parser.marks(column(names.candidates), several=True))
-    for name in names.ruled_out:
-        denied |= parser.marks(columns[name], several=True)
+    denied = parser.ruled_out([column(names.candidates)], are_candidates=True)
+    denied |= parser.ruled_out([absent, *map(column, denying)])
     asked = parser.marks(column(names.asked), several=False)
-    answers, skipped = read_answers(column(names.answer), names.words)
+    answers, skipped = read_answers(column(names.answer), names.meanings())
     refuse((answers != 0) & ~asked.any(axis=1), where, "has an answer, but no class was asked about")
     denied |= asked & (answers < 0)[:, None]
     affirmed, true = asked & (answers > 0)[:, None], parser.true_classes(column(names.true))
@@ -171,7 +200,7 @@ def read_labels(
     notes += _counted(
         "Rows whose other labels contradict their true class, which is the one used", overruled, where
     )
-    notes += parser.notes() + ([] if stated else _on_gaps(columns, names, classes) + twin_notes(classes))
+    notes += parser.notes() + ([] if stated else _on_gaps(columns, names, classes))
     notes += [f"Read as marks of the class in their name: {listing(list(flags))}."] if flags else []
     return FileLabels(classes, ruled_out, said, true, answers, skipped, conflicts, notes)
 
@@ -203,8 +232,8 @@ def _infer(columns: dict[str, Fields], names: LabelColumns, evenly_drawn: bool) 
 
 def _listed(field: str, name: str, names: LabelColumns) -> list[str]:
     """The spellings in a field of the column `name`, as far as they can be told without the classes."""
-    listed = lists.entries(field)
-    if listed is not None and (name in (*names.ruled_out, names.candidates) or len(listed) < 2):
+    listed = notation.entries(field)
+    if listed is not None and (name in (*_several(names.ruled_out), names.candidates) or len(listed) < 2):
         return listed
     if name == names.candidates:
         return [part.strip() for part in field.replace("|", ";").split(";")]
@@ -219,10 +248,7 @@ def _on_gaps(columns: dict[str, Fields], names: LabelColumns, classes: Classes) 
     notes = {}
     for fields in (fields for name, fields in columns.items() if name != names.answer):
         for field in filter((NO_LABEL if abstains else MISSING).__contains__, fields.spellings[1:]):
-            if classes.find(field) is None:
-                notes[field] = f"{field!r} is read as no label. If it is a class, {cure}."
-            elif names.names == [names.true]:  # as in `simulate`, which takes no list of classes
-                notes[field] = f"Warning: {field!r} is read as a class. If it stands for none, empty it."
-            else:
+            if classes.find(field) is not None:
                 raise ComplabelError(f"{fields.place(field)}: {field!r} could be a class or a gap; {cure}")
+            notes[field] = f"{field!r} is read as no label. If it is a class, {cure}."
     return list(notes.values())

@@ -4,10 +4,11 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 
 from complabel.errors import ComplabelError
-from complabel.tables.table import TabularFile, spelt
+from complabel.tables.table import Heading, fields_of, find, has, spelt
 
 _EACH = "[]"
 
@@ -17,14 +18,12 @@ def root(path: str) -> str:
     return path.partition(f"{_EACH}.")[0]
 
 
-def add_column(table: TabularFile, path: str) -> None:
+def add_column(table: pd.DataFrame, path: str) -> None:
     """Give the table a column of what the path finds in each row: nothing, one value or a list."""
-    if path in table or root(path) == path:
+    if root(path) == path or has(table, path):
         return
-    fields, keys = (
-        table.fields(table.index(root(path))),
-        path[len(root(path)) :].replace(_EACH, "").split("."),
-    )
+    fields = fields_of(table, find(table, root(path)))
+    keys = path.removeprefix(root(path)).replace(_EACH, "").split(".")
     texts = []
     for field in fields.spellings:
         try:
@@ -34,7 +33,8 @@ def add_column(table: TabularFile, path: str) -> None:
         texts.append(spelt(found) if len(found) > 1 else "".join(found))
     if not any(texts):
         raise ComplabelError(f"no row has a value at {path!r}{hint(root(path), fields.spellings[-1])}")
-    table.append(path, pa.chunked_array([pa.array(texts, pa.string()).take(fields.codes)]))
+    column = pa.array(texts, pa.string()).take(fields.codes)
+    table[Heading(table.columns[-1].number + 1, path)] = pd.arrays.ArrowExtensionArray(column)
 
 
 def hint(name: str, field: str) -> str:

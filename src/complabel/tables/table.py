@@ -1,13 +1,17 @@
-"""A table in memory, whatever its format was: a header over Arrow columns."""
+"""A table in memory, whatever its format was: a data frame that knows its place in the file.
+
+Its index holds the rows' numbers, and each column is labelled by a Heading. A column is an Arrow array of
+numbers, of lists of numbers, or of text without spaces around it, in which a gap is the empty text.
+"""
 
 import json
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 from pyarrow import compute
 
@@ -22,6 +26,101 @@ _FAILED_FORMULA = re.compile(r"#([¡¿]?[^\W\da-z]+(/0)?[!?]|NV)")  # such as #D
 BATCH_ROWS = 1000  # become Python values at a time, since those take many times the memory
 
 Where = Callable[[int], str]  # what a message calls the row or field at a position
+
+
+@dataclass(frozen=True, order=True)
+class Heading:
+    number: int  # tells apart two columns of one name
+    name: str  # pandas and R write row names into a first column without one
+    declared: str = ""  # "ids", "numbers" or "categories", if the file itself says so
+
+    def __str__(self) -> str:
+        return f"column {self.number} ({self.name})"
+
+
+def make_table(
+    headings: Sequence[Heading], columns: list[pa.ChunkedArray], numbers: np.ndarray, separator: str = ""
+) -> pd.DataFrame:
+    """Leave out empty rows, repeats of the header, and empty columns that have no name."""
+    is_empty = _rows_like(columns, [""] * len(columns))
+    is_header = _rows_like(columns, [heading.name for heading in headings])
+    kept, arrays = ~is_empty & ~is_header, {}
+    for heading in headings:
+        column = columns.pop(0)  # or the table would be in memory twice
+        column = column if kept.all() else column.filter(kept)
+        if not heading.name:
+            if (row := compute.index(compute.equal(as_text(column), ""), False).as_py()) < 0:
+                continue
+            if heading.number > 1:
+                cure = f"; if a value contains {separator!r}, put it in quotation marks" if separator else ""
+                raise ComplabelError(
+                    f"row {numbers[kept][row]}, column {heading.number}: "
+                    f"{spelt(column[row].as_py())[:40]!r} has no column name above it{cure}"
+                )
+            heading = Heading(1, "", "ids")
+        arrays[heading] = pd.arrays.ArrowExtensionArray(column)
+    table = pd.DataFrame(arrays, numbers[kept], copy=False)
+    table.attrs = {"separator": separator, "empty": numbers[is_empty], "headers": numbers[is_header]}
+    return table
+
+
+def _rows_like(columns: list[pa.ChunkedArray], fields: list[str]) -> np.ndarray:
+    """Which rows have exactly these fields. Columns of text come first, as they need no spelling out."""
+    alike = np.ones(len(columns[0]) if columns else 0, bool)
+    for column, text in sorted(zip(columns, fields, strict=True), key=lambda at: not is_text(at[0])):
+        if not alike.any():
+            break
+        alike[alike] = compute.equal(as_text(column.filter(alike)), text).to_numpy()
+    return alike
+
+
+def rows_left_out(table: pd.DataFrame, empty_rows: str = "skipped") -> list[str]:
+    """What to tell the user about the rows that `make_table` left out."""
+    found = {
+        f"Empty rows, {empty_rows}": table.attrs["empty"],
+        "Repeats of the header, left out": table.attrs["headers"],
+    }
+    return [
+        f"{what}: {len(rows):,}; the first is row {rows[0]}." for what, rows in found.items() if len(rows)
+    ]
+
+
+def find_all(table: pd.DataFrame, names: Iterable[str]) -> list[Heading]:
+    """The columns of these names. Letter case and spacing count only where they tell two apart."""
+    by_name: dict[str, list[Heading]] = {}
+    for heading in table:
+        by_name.setdefault(fold(heading.name), []).append(heading)
+    found = []
+    for name in names:
+        alike = by_name.get(fold(name), [])
+        if not alike or not name.strip():
+            raise no_column(name, [heading.name for heading in table])
+        first, *others = [heading for heading in alike if heading.name == name] or alike
+        if others:
+            raise ComplabelError(f"columns {first.number} and {others[0].number} are both named {name!r}")
+        found.append(first)
+    return found
+
+
+def find(table: pd.DataFrame, name: str) -> Heading:
+    return find_all(table, [name])[0]
+
+
+def has(table: pd.DataFrame, name: str) -> bool:
+    return fold(name) in (fold(heading.name) for heading in table)
+
+
+def no_column(name: str, header: list[str]) -> ComplabelError:
+    return ComplabelError(f"no column is named {name!r}; the header seems to be: {listing(header)}")
+
+
+def array_of(table: pd.DataFrame, heading: Heading) -> pa.ChunkedArray:
+    return table[heading].array.__arrow_array__()
+
+
+def places(table: pd.DataFrame, heading: Heading) -> Where:
+    numbers = table.index  # and not the table, which may then be freed
+    return lambda row: f"row {numbers[row]}, {heading}"
 
 
 @dataclass(frozen=True)
@@ -43,85 +142,20 @@ class Fields:
         """Where a spelling first occurs."""
         return self.where(int((self.codes == self.spellings.index(spelling)).argmax()))
 
+    def tolist(self) -> list[str]:
+        return [self.spellings[code] for code in self.codes.tolist()]
 
-@dataclass
-class TabularFile:
-    header: list[str]  # pandas and R write row names into a first column with no name
-    columns: list[pa.ChunkedArray]  # of text, of numbers or of lists of numbers
-    numbers: np.ndarray  # of the rows, in the file
-    separator: str = ""  # none in a format that stores its numbers as numbers
-    ids: tuple[int, ...] = ()  # the columns that the file itself marks as its index
-    numeric: tuple[int, ...] = ()  # the columns of text that it declares to hold numbers, as ARFF does
-    categorical: tuple[int, ...] = ()  # and those that its types make categories, even if spelt in digits
-    empty: Sequence[int] = field(init=False)  # the numbers of the two kinds of row that are left out
-    headers: Sequence[int] = field(init=False)
 
-    def __post_init__(self) -> None:
-        """Leave out empty rows and repeats of the header, and refuse fields that stand under no name."""
-        is_empty, is_header = self._rows_like([""] * len(self.header)), self._rows_like(self.header)
-        self.empty, self.headers = self.numbers[is_empty].tolist(), self.numbers[is_header].tolist()
-        if not (kept := ~is_empty & ~is_header).all():
-            self.numbers = self.numbers[kept]
-            for index, column in enumerate(self.columns):  # in place, or the table would be in memory twice
-                self.columns[index] = column.filter(kept)
-        for index in (index for index, name in enumerate(self.header) if index and not name):
-            if len((fields := self.fields(index)).spellings) > 1:
-                row = self.numbers[(fields.codes == 1).argmax()]
-                raise unnamed_field(row, index, fields.spellings[1], self.separator)
+def fields_of(table: pd.DataFrame, heading: Heading) -> Fields:
+    return Fields.of(as_text(array_of(table, heading)), places(table, heading))
 
-    def __len__(self) -> int:
-        return len(self.numbers)
 
-    def __contains__(self, column: str) -> bool:
-        return fold(column) in self._positions
-
-    def index(self, column: str) -> int:
-        """The position of a column. Letter case and spacing count only where they tell two apart."""
-        alike = self._positions.get(fold(column), [])
-        matches = [index for index in alike if self.header[index] == column] or alike
-        if not matches or not column.strip():
-            raise no_column(column, self.header)
-        if len(matches) > 1:
-            raise ComplabelError(f"columns {matches[0] + 1} and {matches[1] + 1} are both named {column!r}")
-        return matches[0]
-
-    def append(self, name: str, column: pa.ChunkedArray) -> None:
-        self._positions.setdefault(fold(name), []).append(len(self.header))
-        self.header, self.columns = [*self.header, name], [*self.columns, column]
-
-    def where(self, row: int, index: int) -> str:
-        return f"row {self.numbers[row]}, column {index + 1} ({self.header[index]})"
-
-    def fields(self, index: int) -> Fields:
-        return Fields.of(as_text(self.columns[index]), partial(self.where, index=index))
-
-    def rows(self, indices: Sequence[int]) -> Iterator[tuple[str, ...]]:
-        """The fields of some columns as text, a row at a time."""
-        size = 100 if len(indices) > 100 else BATCH_ROWS
-        for start in range(0, len(self), size):
-            texts = [as_text(self.columns[index][start : start + size]).to_pylist() for index in indices]
-            yield from zip(*texts, strict=True) if texts else [()] * min(size, len(self) - start)
-
-    def notes(self, empty_rows: str = "skipped") -> list[str]:
-        """What to tell the user about the rows that were left out."""
-        found = {f"Empty rows, {empty_rows}": self.empty, "Repeats of the header, left out": self.headers}
-        return [f"{what}: {len(rows):,}; the first is row {rows[0]}." for what, rows in found.items() if rows]
-
-    @cached_property
-    def _positions(self) -> dict[str, list[int]]:
-        positions: dict[str, list[int]] = {}
-        for index, name in enumerate(self.header):
-            positions.setdefault(fold(name), []).append(index)
-        return positions
-
-    def _rows_like(self, fields: Sequence[str]) -> np.ndarray:
-        """Which rows have exactly these fields. Columns of text come first, as they need no spelling out."""
-        alike = np.ones(len(self), bool)
-        for column, text in sorted(zip(self.columns, fields, strict=True), key=lambda at: not is_text(at[0])):
-            if not alike.any():
-                break
-            alike[alike] = compute.equal(as_text(column.filter(alike)), text).to_numpy()
-        return alike
+def text_rows(table: pd.DataFrame, headings: Sequence[Heading]) -> Iterator[tuple[str, ...]]:
+    """The fields of some columns as text, a row at a time."""
+    columns, size = [array_of(table, each) for each in headings], 100 if len(headings) > 100 else BATCH_ROWS
+    for start in range(0, len(table), size):
+        texts = [as_text(column[start : start + size]).to_pylist() for column in columns]
+        yield from zip(*texts, strict=True) if texts else [()] * min(size, len(table) - start)
 
 
 def is_text(column: pa.ChunkedArray) -> bool:
@@ -146,9 +180,9 @@ def is_gap(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """A column's values as a CSV file would have them, without spaces around them. A gap is empty."""
+    """A column's values as a CSV file would have them. A gap is empty."""
     if is_text(column):
-        return compute.utf8_trim_whitespace(column).fill_null("")
+        return column.fill_null("") if column.null_count else column
     if pa.types.is_float32(column.type):  # as a double, 0.1 would be spelt 0.10000000149
         return compute.if_else(is_gap(column), "", column.cast("string"))
     batches = (pa.array(list(map(spelt, batch.to_pylist())), pa.string()) for batch in slices(column))
@@ -186,12 +220,3 @@ def fold(name: str) -> str:
 def listing(names: Sequence[str]) -> str:
     """Join names with commas. Of many, only the first and the last few are shown."""
     return ", ".join(names if len(names) <= 12 else [*names[:6], "...", *names[-6:]])
-
-
-def no_column(column: str, header: list[str]) -> ComplabelError:
-    return ComplabelError(f"no column is named {column!r}; the header seems to be: {listing(header)}")
-
-
-def unnamed_field(row: int, index: int, text: str, separator: str) -> ComplabelError:
-    cure = f"; if a value contains {separator!r}, put it in quotation marks" if separator else ""
-    return ComplabelError(f"row {row}, column {index + 1}: {text[:40]!r} has no column name above it{cure}")

@@ -1,9 +1,15 @@
-"""Telling ids from features. In a file that is sorted by class, an id would give the class away."""
+"""Columns that would give the class away: labels left behind, and ids in a file that is sorted by class."""
 
 import re
 
 import numpy as np
 
+_LABEL_NAME = re.compile(
+    r"(?<![a-z])(labels?|class(es)?|target|truth|complementary|candidates?|ruled.?out)(?![a-z])|^(y|not)$",
+    re.IGNORECASE,
+)
+SAMPLE = 5_000  # rows that are compared with their labels
+_FEW_ROWS = 10  # a class
 _WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=Id$)")
 _ID_WORDS = {"id", "uid", "uuid", "guid", "hash", "rowid", "itemid", "userid", "sampleid", "recordid"}
 _ROW_NAMES = {"index", "idx", "row", "no", "nr", "key", "unnamed 0"}  # as whole names
@@ -11,6 +17,28 @@ _COUNTER_WORDS = {"index", "idx", "row", "no", "nr", "num", "number", "key"}  # 
 _KEY_WORDS = {"ticket", "order", "invoice", "account", "customer", "case", "serial", "ref", "reference"}
 _FEW_VALUES, _FEWEST_SERIALS = 100, 20
 _SERIAL_DIGITS = range(6, 10)  # longer numbers are often seconds since 1970
+
+
+def looks_like_labels(name: str, values: np.ndarray, ruled_out: np.ndarray) -> bool:
+    """Named like labels; or a code for the class; or a code for a class that is ruled out. NaN is a gap."""
+    rows = np.flatnonzero(~np.isnan(values))
+    if not len(rows) or (values[rows] != values[rows].round()).any():
+        return False
+    if _LABEL_NAME.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)):
+        return True
+    size, (distinct, codes) = ruled_out.shape[1], np.unique(values[rows], return_inverse=True)
+    if len(distinct) != size or size < 2 or len(rows) < _FEW_ROWS * size:
+        return False
+    denied = np.zeros((size, size))
+    np.add.at(denied, codes, ruled_out[rows])
+    allowed = np.bincount(codes)[:, None] - denied
+
+    def spares_one(table: np.ndarray, share: float) -> bool:
+        """Whether each value leaves the cell of another class nearly empty."""
+        return len(set(table.argmin(1))) == size and table.min(1).sum() < share * table.sum() / size
+
+    is_filled = (allowed > 0).sum() >= 0.9 * size * (size - 1)
+    return bool(spares_one(denied, 0.05 * size / (size - 1)) or (is_filled and spares_one(allowed, 0.25)))
 
 
 def is_id_name(name: str) -> bool:

@@ -1,0 +1,138 @@
+"""The commands `fit`, `predict`, `evaluate` and `simulate` (docs/own-labels.md)."""
+
+import csv
+import io
+import json
+import shlex
+from argparse import Namespace
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from complabel.classifier import model_file
+from complabel.classifier.predictor import probabilities
+from complabel.cli.options import keywords
+from complabel.cli.output import csv_output, output, write_csv
+from complabel.errors import ComplabelError
+from complabel.estimate.any_model import evaluate_predictions
+from complabel.estimate.labelled_table import DRAWN, LabelOptions
+from complabel.labels.draws import uniform_complementary_labels
+from complabel.seeds import stream
+from complabel.tables.classes import key
+from complabel.tables.giveaways import is_id_name
+from complabel.tables.labelling import FileLabels, read_labels
+from complabel.tables.reading import naming
+from complabel.tables.table import Heading, find, fold, has, listing, rows_left_out, text_rows
+
+
+def fit(options: Namespace) -> None:
+    from complabel.classifier.table_fit import fit_table  # the other commands need no learner
+
+    out = output(options.out, options.file, options.transition)
+    model, estimate = fit_table(options.file, **keywords(options))
+    with out.open() as file:
+        file.write(model_file.as_bytes(model))
+    out.say(str(replace(estimate, notes=[*estimate.notes, f"Saved the model as {options.out}."])))
+
+
+def evaluate(options: Namespace) -> None:
+    paths = [path for path in (options.saved, options.file) if path is not None]
+    if len(paths) == 2 and options.predictions is None:
+        estimate = model_file.load_model(paths[0]).evaluate(paths[1], **keywords(options))
+    elif len(paths) == 1 and options.predictions is not None:
+        estimate = evaluate_predictions(paths[0], options.predictions, **keywords(options))
+    else:
+        raise ComplabelError("give either MODEL and FILE, or FILE and --predictions COLUMN")
+    print(json.dumps(estimate.as_dict()) if options.json else estimate)
+
+
+def predict(options: Namespace) -> None:
+    out = csv_output(options.out, options.saved, options.file)
+    model = model_file.load_model(options.saved)
+    table, scores, notes = model.score_table(options.file)
+    names, used = model.classes.names, set(model.headings(table))
+    # Ids and remarks come along, so that the output can be joined to the input.
+    kept = [each for each in table if each not in used or each.declared == "ids" or is_id_name(each.name)]
+    added = ["prediction", *(f"p({name})" for name in names if options.proba)]
+    header = [heading.name or ("" if has(table, "index") else "index") for heading in kept]
+    header = [f"{name} (input)" if fold(name) in map(fold, added) else name for name in header] + added
+    results = zip(text_rows(table, kept), _results(scores, names, options.proba), strict=True)
+    rows = ([*fields, *result] for fields, result in results)
+    # Empty rows stay in place, so that the output can be pasted beside the input.
+    is_empty = np.append(table.index, table.attrs["empty"]).argsort(kind="stable") >= len(table)
+    write_csv(out, header, ([""] * len(header) if empty else next(rows) for empty in is_empty.tolist()))
+    out.say(*notes, f"Wrote {len(scores):,} predictions to {options.out}.")
+
+
+def _results(scores: np.ndarray, names: tuple[str, ...], with_probabilities: bool) -> Iterator[list[str]]:
+    for block in np.array_split(scores, 1 + scores.size // 100_000):
+        shares = probabilities(block) if with_probabilities else block[:, :0]
+        for best, row in zip(block.argmax(1).tolist(), shares.tolist(), strict=True):
+            yield [names[best], *(f"{share:.6g}" for share in row)]
+
+
+def simulate(options: Namespace) -> None:
+    out = csv_output(options.out, options.file)
+    labelling = LabelOptions(true=options.true, classes=options.classes)
+    stated = labelling.stated_classes()
+    with naming(options.file):
+        table = labelling.open(options.file)
+        labels = read_labels(table, labelling, stated, fate="kept without one")
+        true = find(table, options.true)
+        others = [heading for heading in table if heading.name and heading != true]
+        size = len(set(labels.true.tolist()) - {-1})
+        dropped = [true, *(each for each in others if _spells_the_class(table, each, labels.true, size))]
+        if not (kept := [heading for heading in others if heading not in dropped]):
+            raise ComplabelError("every column gives the class away, so no feature would be left")
+        drawn = _draw(labels, options.yes_no, stream("simulated labels", options.seed))
+        header = [heading.name for heading in kept]
+        for name in {*drawn, DRAWN} & set(map(fold, header)):
+            raise ComplabelError(f"it already has a column named {name!r}; rename that column")
+    new = zip(*(fields.tolist() for fields in drawn.values()), strict=True)
+    rows = ((*old, "1", *added) for old, added in zip(text_rows(table, kept), new, strict=True))
+    # Semicolons stay, since they bear on how 1.234 is read.
+    write_csv(out, [*header, DRAWN, *drawn], rows, ";" if table.attrs["separator"] == ";" else ",")
+    flags = [part for name in drawn for part in (f"--{name}", name)]
+    if stated or not set(next(iter(drawn.values()))) >= set(labels.classes.names):  # or one was never drawn
+        flags.append(f"--classes={_comma_list(labels.classes.names)}")
+    written = "FILE" if out.is_stream else str(options.out)
+    out.say(
+        f"Wrote {len(table):,} rows to {options.out}.",
+        f"Left out, as they give the class away: {listing([heading.name for heading in dropped])}.",
+        *rows_left_out(table),
+        *labels.notes,
+        f"Next: {shlex.join(['complabel', 'fit', written, *flags, '--out', 'my.model'])}",
+    )
+
+
+def _spells_the_class(table: pd.DataFrame, heading: Heading, true: np.ndarray, size: int) -> bool:
+    """Whether a column pairs one to one with the `size` true classes, as a code for each class does."""
+    pairs, cached_key = set(), cache(key)
+    for position, (field,) in zip(true, text_rows(table, [heading]), strict=True):
+        if position >= 0 and field:
+            pairs.add((position, cached_key(field)))
+        if len(pairs) > size:
+            return False
+    is_telling = int((true >= 0).sum()) >= 2 * size  # in fewer rows, any column might pair up
+    return is_telling and len({at for at, _ in pairs}) == len({field for _, field in pairs}) == size
+
+
+def _draw(labels: FileLabels, yes_no: bool, rng: np.random.Generator) -> dict[str, np.ndarray]:
+    """The new columns by name. A row without a class gets empty fields."""
+    true, known = labels.ruled_out.argmin(axis=1), labels.ruled_out.any(axis=1)
+    names = np.array(labels.classes.names, object)
+    if yes_no:
+        asked = rng.integers(len(names), size=len(true))
+        columns = {"asked": names[asked], "answer": np.where(asked == true, "yes", "no")}
+    else:
+        columns = {"not": names[uniform_complementary_labels(true, len(names), rng)]}
+    return {name: np.where(known, fields, "") for name, fields in columns.items()}
+
+
+def _comma_list(names: tuple[str, ...]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="").writerow(names)
+    return text.getvalue()
