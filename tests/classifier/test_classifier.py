@@ -243,4 +243,4 @@ def test_the_documented_example_and_parameters(shortcut):
     assert true_accuracy > 0.85  # chance is 0.1
     assert names["estimate"].low < true_accuracy < names["estimate"].high
     assert ComplementaryClassifier().get_params() == DEFAULTS
-    assert [name for name in (*DEFAULTS, *MODELS, *EXPECTED_FAILURES) if f"`{name}`" not in page] == []
+    assert [name for name in (*DEFAULTS, *MODELS) if f"`{name}`" not in page] == []

@@ -6,7 +6,7 @@ from complabel.methods import registry
 
 OTHER_LEARNERS = ("trees", "neighbours")
 MODELS = ("auto", "mlp", "linear", "d-3-1", "d-3-K", *OTHER_LEARNERS)
-# Chosen with benchmarks/defaults.py. None follows from the method and the rows, as settings.py says.
+# Chosen with benchmarks/accuracy.py. None follows from the method and the rows, as settings.py says.
 DEFAULTS: dict[str, Any] = {
     "method": "auto",
     "model": "auto",

@@ -51,9 +51,11 @@ class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
     model : "mlp", "trees", "neighbours", or the paper's "linear", "d-3-1" or "d-3-K". "auto" mixes the first
         three by cross-validation, but is "mlp" if method, alpha, weight_decay, hidden or dropout is given
     classes : all classes, in the order of a mask's columns and of `transition`; by default those in `y`
-    alpha : the weight of the rows with true labels, from 0 to 1; by default it follows their number
-    weight_decay : one value or candidates; by default those that suit the method
-    steps : the most updates that a network gets
+    alpha : the weight of the rows with true labels, from 0 to 1; by default their share, in which the
+        paper's methods count each K-1 times
+    weight_decay : one value or candidates. For n rows it is by default 3/n in the mix; 1/n for PRODEN; 1e-7,
+        1e-4 and 0.1 for the paper's methods; and else 1/n, 3/n and 10/n. The best estimated accuracy wins
+    steps : the most updates that a network gets; by default 1,000, or as many as it takes to use every row
     batch_size : rows of each kind of label in an update
     validation_fraction : the share of rows on which a lone network's weight decay and step are chosen
     random_state : a seed or a NumPy generator
@@ -64,6 +66,15 @@ class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
     dropout : the share of hidden units dropped in training; by default none, and 0.2 for PRODEN
     learning_rate : Adam's rate at the start, from which it falls to 0
     device : where torch trains, such as "cuda"; predicting needs no torch
+
+    Attributes
+    ----------
+    classes_ : the classes, in the order of the probabilities
+    learners_, left_out_ : the share of each learner that was tried, and the reason for each that was not
+    method_, weight_decay_ : what the network was trained with
+    network_ : reads `(X - centre_) / scale_`, clipped to ±`limit_`. It is there even if its share is 0, but
+        is None for "trees" and "neighbours"
+    columns_ : None, or the only columns that are read, if over 10,000 of a sparse matrix were empty
     """
 
     # With scikit-learn's metadata routing on, groups reach `fit` unasked, as they do a splitter by groups.
@@ -184,7 +195,6 @@ class ComplementaryClassifier(ClassifierMixin, BaseEstimator):
 
     @property
     def network_(self) -> Network | None:
-        """It reads `(X - centre_) / scale_`, clipped to ±`limit_`."""
         return self._predictor.network
 
     @property

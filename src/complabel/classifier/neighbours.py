@@ -80,7 +80,10 @@ _RIDGE = 0.1
 
 
 def train_student(x: Any, scores: np.ndarray, seed: int) -> Network:
-    """Fit the `scores` [n, K] of the dense or sparse rows `x` by least squares."""
+    """Fit the `scores` [n, K] of the dense or sparse rows `x` by least squares.
+
+    The copy can miss fine patterns in the other columns of a table with text.
+    """
     # The likely classes decide a prediction, so no unit is spent on how unlikely the others are.
     targets = np.maximum(scores - scores.mean(1, keepdims=True), 0)
     targets -= targets.mean(1, keepdims=True)

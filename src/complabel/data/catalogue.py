@@ -1,5 +1,15 @@
 """The built-in data sets: what they hold and where they are published.
 
+The pins were taken from public copies, which are confirmed this far:
+- mnist, usps, pendigits, satimage, letter and drive have the checksums that other projects record for the
+  publishers' files.
+- Of waveform1 and waveform2, UCI's index of 1996 confirms only the sizes, so a mismatch may be our error.
+- fashion-mnist is Debian's copy. Its labels equal the makers'; its images could not be compared.
+- lost, msrcv2, birdsong and italian have the sizes and the mean numbers of candidates in Table 5 of PLENCH
+  (arXiv:2502.10184). Two classes of lost and 13 of italian are never the true one.
+`COMPLABEL_TEST_MIRROR=FOLDER pytest tests/data` tests them against real files, with the MATLAB files in
+FOLDER/real. With CIFAR-10's training files in FOLDER/cifar10, `make test-slow` also trains on those.
+
 Standard library only, because the workflow imports this every time it plans.
 """
 

@@ -1,18 +1,29 @@
-"""The accuracy and the time of the default classifier and of its learners: python -m benchmarks.defaults
+"""The accuracy and the time of the default classifier and of its learners: python -m benchmarks.accuracy
 
-The defaults were chosen on other draws of the data sets in CHOSEN_ON. docs/classifier.md has the results.
+docs/classifier.md has the results. The mix was tuned on other draws of the data sets in CHOSEN_ON and of
+scikit-learn's digits, and its linear model on AG News. The neighbours' copy was also tuned on these draws of
+PENDIGITS and LETTER, and the plain network on sets that include SATIMAGE and USPS.
+
+The folder --tables holds NAME.csv.gz, with the class in a column `class`:
+  hpc       `hpc_data` of the R package modeldata
+  storms    10,000 random rows of dplyr's `storms`, by `status`
+  diamonds  10,000 random rows of ggplot2's `diamonds`, by `cut`
+  agnews    the 7,600 test articles of AG News (Zhang, Zhao and LeCun, 2015), in a column `text`
 """
 
 import argparse
+import io
+import tempfile
 import time
 import warnings
+from contextlib import chdir, redirect_stdout
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.paper_cells import load_dataset
-from complabel import ComplementaryClassifier, uniform_complementary_labels
+from complabel import ComplementaryClassifier, cli, load_model, uniform_complementary_labels
+from complabel.data import store
 from complabel.seeds import stream
 
 MOST_TRAINING_ROWS, MOST_TEST_ROWS = 6000, 4000
@@ -36,7 +47,9 @@ Rows = tuple[np.ndarray, np.ndarray, np.ndarray | None]  # the features, the cla
 
 def load(name: str, mirror: str | None, tables: Path | None) -> Rows:
     if name not in TABLES:
-        data = load_dataset(name, mirror)
+        with tempfile.TemporaryDirectory() as folder:
+            store.fetch({"source": "builtin", "name": name}, Path(folder, "rows.npz"), mirror)
+            data = store.read(Path(folder, "rows.npz"))
         return data.features, data.labels, data.ruled_out
     frame = pd.read_csv(tables / f"{name}.csv.gz")
     classes, numbers = pd.factorize(frame.pop("class"), sort=True)[0], pd.get_dummies(frame).astype(float)
@@ -65,18 +78,30 @@ def measure(name: str, rows: Rows, labels: str, seed: int, parameters: dict) -> 
     return 100 * float(np.mean(model.predict(x[test]) == truth[test])), seconds
 
 
+def measure_text(frame: pd.DataFrame, seed: int) -> float:
+    """The true test accuracy of `complabel fit` on raw text, in per cent."""
+    order = stream("text", seed).permutation(len(frame))
+    train, test = (frame.iloc[rows] for rows in np.split(order, [MOST_TRAINING_ROWS]))
+    with tempfile.TemporaryDirectory() as folder, chdir(folder), redirect_stdout(io.StringIO()):
+        train.to_csv("true.csv", index=False)
+        cli.main(f"simulate true.csv --is class --seed {seed} --out weak.csv".split())
+        cli.main(f"fit weak.csv --not not --seed {seed} --out model".split())
+        return 100 * float(np.mean(load_model("model").predict(test) == test["class"]))
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--mirror", help="a folder or URL with the publishers' files")
-    parser.add_argument(
-        "--tables", type=Path, help="a folder with hpc.csv.gz and so on; else they are left out"
-    )
-    parser.add_argument("--studies", nargs="+", choices=STUDIES, default=list(STUDIES))
+    parser.add_argument("--tables", type=Path, help="without it, those four are left out")
+    parser.add_argument("--studies", nargs="+", choices=[*STUDIES, "text"], default=[*STUDIES, "text"])
     options = parser.parse_args()
     warnings.filterwarnings("ignore", "the model predicts only")
     x = np.random.default_rng(0).normal(size=(600, 16))
-    ComplementaryClassifier().fit(x, np.arange(600) % 3)  # loads the libraries and the kernels
-    for labels, names, seeds, compared in map(STUDIES.get, options.studies):
+    ComplementaryClassifier().fit(x, np.arange(600) % 3)  # loads the libraries
+    if "text" in options.studies and options.tables:
+        frame = pd.read_csv(options.tables / "agnews.csv.gz")
+        print(f"AG News: {np.mean([measure_text(frame, seed) for seed in range(3)]):.1f}")
+    for labels, names, seeds, compared in filter(None, map(STUDIES.get, options.studies)):
         titles = [", ".join(each.values()) or "default" for each in compared]
         print(f"\n| {labels} |", " | ".join(titles), "| Seconds | Ratio |")
         print("| --- " * (len(compared) + 3) + "|")
