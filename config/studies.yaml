@@ -279,10 +279,18 @@ experiments:
     trials: 20
     settings: table2
 
+# The studies of the report, by role. An empty list leaves a role out, and saves its training.
+# If the rows or methods of Tables 1-3 are changed, they are reported without the comparison and the studies.
 report:
+  # The columns between two readings, with only some of the departures.
   steps: [layer-table2, layer-table3, factor-table1, factor-table2, factor-table3, summed-table3]
+  # PC/sigmoid with `sample: once`, and with `label_draw: once` too.
   variance: [variance-table1, variance-table2]
+  # A method, and variants that each change one choice.
   sensitivity: [sensitivity]
+  # One method at several values of α.
   alpha: [alpha]
+  # A published method, and candidate changes that might explain its gap.
   search: [search-ol, search-ml, search-ml-rest, search-drive, search-mnist]
+  # The same method and the candidates that fitted, under the same reading, on other rows with another seed.
   confirmation: [confirm-ol, confirm-ml-rest, confirm-mnist]

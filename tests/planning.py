@@ -13,8 +13,7 @@ from complabel.experiments.labelling import rows_and_labels
 from complabel.experiments.plan import Plan
 from complabel.experiments.runs import run_job
 from complabel.files import write_text
-from complabel.reproduction.evidence import flattened
-from complabel.reproduction.variants import changes
+from complabel.reproduction.studies import changes
 from complabel.results.describe import check_tables, table_of
 from complabel.results.summary import summarise
 
@@ -72,7 +71,5 @@ def assert_trained_as_planned(result, plan):
     assert result.table.columns == planned.columns
     for cell in planned.cells:
         for key, header in zip(cell.records.values(), result.headers[cell.row, cell.column], strict=True):
-            spec = json.loads(json.dumps(plan.jobs[key].spec.to_json()))
-            stored = json.loads(json.dumps(JobSpec.from_json(header.spec).to_json()))  # with today's defaults
-            found = changes(flattened(stored), flattened(spec))
+            found = changes(JobSpec.from_json(header.spec).flat(), plan.jobs[key].spec.flat())
             assert all(change.startswith(("code ", "engine ")) for change in found), found

@@ -11,8 +11,8 @@ from complabel.experiments.labelling import rows_and_labels
 from complabel.experiments.plan import Plan
 from complabel.experiments.runs import trial_problem
 from complabel.results.describe import table_of
-from complabel.results.tables import wording
 from planning import dataset_of, keys, leave_record, plan_of, trained
+from results.builders import caption_of
 
 DIGITS = {"dataset": "digits", "classes": [0, 1, 2], "train": 40, "test": 20}
 QUICK = {"training": {"steps": 40, "learning_rate": 0.05}, "search": {"weight_decay": 0}}
@@ -73,7 +73,7 @@ def test_the_caption_says_who_was_given_the_true_matrix():
 def test_few_trials_bold_the_best_mean_alone_unless_the_test_is_asked_for(tmp_path):
     def bold(*overrides, methods=("scl-nl", "pl")):
         summary = trained(planned(*overrides, methods=[*methods], **QUICK), "mine", tmp_path)
-        return sum(cell.bold for cell in summary.cells), " ".join(wording.caption(summary))
+        return sum(cell.bold for cell in summary.cells), " ".join(caption_of(summary))
 
     count, caption = bold()
     assert count == 1 and "too few for a t-test" in caption

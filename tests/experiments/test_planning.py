@@ -8,11 +8,11 @@ from benchmarks.shipped import shipped_config
 from complabel.errors import ComplabelError
 from complabel.experiments.plan import Plan
 from complabel.pipeline import result_stages
+from complabel.results import latex, writer
 from complabel.results.describe import table_of
 from complabel.results.layout import Row, Sweep
 from complabel.results.summary import write_summary
-from complabel.results.tables import csv_text, latex, table_files, wording
-from results.builders import summary
+from results.builders import caption_of, files_of, summary
 from running import ROOT
 
 DIGITS = {"dataset": "digits", "train": 40, "test": 20}
@@ -32,7 +32,14 @@ def table(top=None, **experiment):
 
 def caption(folder, planned):
     claims = ("reading", "departures", "departs_elsewhere", "changes", "remarks")
-    return " ".join(wording.caption(summary(folder, **{name: getattr(planned, name) for name in claims})))
+    return " ".join(caption_of(summary(folder, **{name: getattr(planned, name) for name in claims})))
+
+
+def markdown_lines(result):
+    lines = [
+        line for line in files_of(result)["table3.md"].splitlines() if line[:1] == "|" and "--" not in line
+    ]
+    return [[entry.strip() for entry in line.split("|")[1:-1]] for line in lines]
 
 
 def test_a_departure_names_the_methods_or_settings_that_lack_it():
@@ -100,14 +107,16 @@ def test_a_subheading_follows_an_overridden_alpha():
 )
 def test_a_label_takes_the_notation_for_classes_only_if_it_describes_them(tmp_path, labels, printed):
     result = summary(tmp_path, rows=[Row("pen", "PEN", label) for label in labels])  # with five classes each
-    assert wording.setting_texts(result) == (printed or labels)
-    assert wording.fact_headings(result)[1] == ("Class" if printed else "Setting")
+    assert [line[1] for line in markdown_lines(result)] == [
+        "Class" if printed else "Setting",
+        *(printed or labels),
+    ]
     assert ("cls" in latex.render(result)) == bool(printed)
 
 
 def test_the_trials_of_a_caption_are_those_of_its_settings(tmp_path):
     rows = [Row("a", "A", "all", trials=2), Row("b", "B", "all", trials=1)]
-    words = " ".join(wording.caption(summary(tmp_path, [[[1, 2, 3], [4, 5, 6]]] * 2, rows)))
+    words = " ".join(caption_of(summary(tmp_path, [[[1, 2, 3], [4, 5, 6]]] * 2, rows)))
     assert "of 2 trials (1 for B)" in words
     assert "With one trial, only the highest" in words
 
@@ -121,8 +130,8 @@ def test_sizes_say_whether_they_count_one_class_or_all(tmp_path):
         (by_share, ["3599", "1001"], "all training and validation rows, and “# test” all test rows."),
         (mixed, ["3599 in all", "1001 in all"], "a class's training and validation rows"),
     ]:
-        assert wording.fact_texts(result, 0, True)[3:] == sizes
-        assert words in " ".join(wording.caption(result))
+        assert markdown_lines(result)[1][3:5] == sizes
+        assert words in " ".join(caption_of(result))
 
 
 def test_the_table_stage_writes_each_trials_choices_and_prints_the_warnings(tmp_path, capsys):
@@ -137,9 +146,9 @@ def test_the_table_stage_writes_each_trials_choices_and_prints_the_warnings(tmp_
 
 def test_cells_of_two_readings_say_which_is_which(tmp_path):
     both = [summary(tmp_path, [[[1, 2]]], reading=name) for name in ("printed", "matched")]
-    ends = [line.rpartition(",")[2] for line in csv_text.render_cells(both).splitlines()]
+    ends = [line.rpartition(",")[2] for line in files_of(*both)["cells.csv"].splitlines()]
     assert ends == ["reading", "printed", "matched"]
-    assert csv_text.render_trials(both).endswith(",matched\n")
+    assert files_of(*both)["trials.csv"].endswith(",matched\n")
 
 
 @pytest.mark.parametrize(
@@ -176,7 +185,7 @@ def test_styles_merge_by_key_and_change_no_job():
         "caption": "Mine",
     }
     assert styled.cells == table().cells
-    assert table_files.files_of(styled)[4:] == [
+    assert writer.files_of(styled)[4:] == [
         "tables/mine.notes.tex",
         "figures/mine.png",
         "figures/mine.pdf",

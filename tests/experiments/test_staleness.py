@@ -128,7 +128,7 @@ def test_a_key_follows_every_file_that_its_job_really_runs(tmp_path, monkeypatch
         ("training/fused/slopes.py", {name: USUAL[name] for name in METHODS if name != "mixup"}),
         ("training/convolutional.py", {"own": "hybrid"}),
         ("tables/columns.py", {}),  # the rows of digits have a pin
-        ("results/captions.py", {}),
+        ("results/caption.py", {}),
     ],
 )
 def test_an_edit_reaches_the_jobs_that_follow_its_file(package, file, engines):

@@ -1,6 +1,5 @@
 """The committed runs."""
 
-import csv
 from dataclasses import replace
 
 import pytest
@@ -8,50 +7,48 @@ from benchmarks.verify import compare, verify
 
 from complabel.experiments.records import read_record
 from complabel.reproduction.contents import READINGS
-from complabel.results.reference import read_tables
+from complabel.reproduction.evidence import BENCHMARKS
+from complabel.results.describe import table_of
+from complabel.results.reference import read_tables, table_files
+from complabel.results.summary import summarise
+from planning import plan_of
+from reproduction.made_up import paper_plan, write_records
 from running import MIRROR, ROOT, needs_mirror, planned_jobs, snakemake
 
 REFERENCE = ROOT / "results/reference"
 
 
-def cells_of(path):
-    rows = csv.DictReader(path.read_text(encoding="utf-8").splitlines())
-    return {(row["table"], row["dataset"], row["classes"], row["method"]): row for row in rows}
-
-
 @pytest.mark.parametrize("reading", READINGS)
-def test_every_cell_is_there_in_full(reading):
+def test_a_reading_has_every_run_of_the_papers_protocol(reading):
     folder = REFERENCE / reading
-    ours, published = cells_of(folder / "cells.csv"), cells_of(ROOT / "config/published/ishida2017.csv")
-    assert {name: row["trials"] for name, row in ours.items()} == {
-        n: row["trials"] for n, row in published.items()
-    }
     planned = [each for table in read_tables(folder) for cell in table.cells for each in cell.records.items()]
     records = [read_record(folder / path, key) for path, key in planned]
     assert sum(len(record.runs) for record in records) == 7920
     assert {record.header.spec["recipe"]["steps"] for record in records} == {5000}
 
 
-def test_later_methods_has_its_cells_by_model_and_at_most_two_far_from_the_published():
-    with (REFERENCE / "later_methods/cells.csv").open() as file:
-        cells = list(csv.DictReader(file))
-    names = ["PC", "FWD", "GA", "L-UW", "L-W", "OP", "OP-W"]
-    assert list(cells[0]) == ["model", "method", "mean", "std", "trials"]
-    expected = [(model, name, trials) for model, trials in (("linear", "5"), ("mlp", "3")) for name in names]
-    assert [(cell["model"], cell["method"], cell["trials"]) for cell in cells] == expected
-    published = [
-        row for row in cells_of(ROOT / "config/published/liu2023.csv").values() if row["dataset"] == "mnist"
-    ]
-    gaps = [
-        float(ours["mean"]) - float(theirs["mean"]) for ours, theirs in zip(cells, published, strict=True)
-    ]
-    assert sum(abs(gap) > 3 for gap in gaps) <= 2
+@pytest.mark.parametrize("name", [*READINGS, *BENCHMARKS])
+def test_todays_plan_makes_the_committed_tables_of_the_committed_records(name):
+    folder, summaries = REFERENCE / name, []
+    for saved in read_tables(folder):
+        planned = table_of(paper_plan(), saved.name, name if name in READINGS else None)
+        summaries.append(summarise(replace(planned, cells=saved.cells), folder))
+    for path, text in table_files(summaries).items():
+        assert (folder / path).read_text(encoding="utf-8") == text, f"{path}: run save_reference"
+
+
+def test_a_study_is_saved_among_the_studies(tmp_path):
+    plan = plan_of({"run": ["alpha"]})
+    write_records(plan, table_of(plan, "alpha"), tmp_path / "results")
+    snakemake(tmp_path, "save_reference", config={"run": ["alpha"]})
+    (saved,) = read_tables(tmp_path / "results/reference/studies/alpha")
+    assert saved.cells == table_of(plan, "alpha").cells
 
 
 def test_reference_tables_come_from_the_records_and_never_stand_in_for_a_run(tmp_path):
     snakemake(tmp_path, "reference_tables")
     files = tmp_path.glob("results/reference/**/*.*")
-    written = [path.relative_to(tmp_path) for path in files if path.parent.name != "figures"]
+    written = [path.relative_to(tmp_path) for path in files if not {"figures", "studies"} & {*path.parts}]
     assert len([path for path in written if "matched" in path.parts]) == 12
     for path in written:
         assert (tmp_path / path).read_bytes() == (ROOT / path).read_bytes(), path

@@ -202,7 +202,7 @@ def test_comments_retrain_nothing_and_a_new_version_retrains_all(finished, tmp_p
     snakemake(finished, root=root)
     edit(package / "paper/losses.py", '"""', '# A comment.\n\n"""Reworded. ')
     edit(root / "Snakefile", '{log}"', '{log} "  # a comment')
-    edit(package / "results/captions.py", "A training row has", "Each training row has")
+    edit(package / "results/caption.py", "A training row has", "Each training row has")
     assert planned_jobs(finished, root=root) == RETABULATE
     edit(package / "experiments/numerics.py", 'TRAINING = "', 'TRAINING = "2')
     assert planned_jobs(finished, root=root) == RETRAIN

@@ -18,7 +18,7 @@ from complabel.experiments.plan import Plan
 from complabel.pipeline.result_stages import supplement_tables
 from complabel.results.supplement import plan_supplement
 from planning import keys, plan_of
-from running import ROOT, edit, planned_jobs, snakemake, tables, tiny_config
+from running import ROOT, edit, snakemake, tables, tiny_config
 
 MATRIX = "0,0.7,0.3\n0.3,0,0.7\n0.7,0.3,0\n"
 FILES = {
@@ -75,6 +75,11 @@ def unpacked(author, tmp_path, monkeypatch):
     return tmp_path / "supplement"
 
 
+def checksums(folder):
+    files = sorted(tables(folder).items())
+    return [f"{hashlib.sha256(content).hexdigest()}  results/tables/{name}" for name, content in files]
+
+
 def test_it_rebuilds_the_same_bytes_in_an_empty_folder(author, unpacked):
     assert not (unpacked / "results/tables").exists()
     command = [sys.executable, "-m", "snakemake", "supplement_tables", "-c1", "-s", ROOT / "Snakefile"]
@@ -84,10 +89,14 @@ def test_it_rebuilds_the_same_bytes_in_an_empty_folder(author, unpacked):
     assert rb"\begin{table}[t]" in tables(unpacked)["first.tex"]
     figure = "results/figures/first.pdf"
     assert (unpacked / figure).read_bytes() == (author / figure).read_bytes()
-    assert (unpacked / "tables.sha256").read_text().splitlines() == [
-        f"{hashlib.sha256(content).hexdigest()}  results/tables/{name}"
-        for name, content in sorted(tables(author).items())
-    ]
+    assert (unpacked / "tables.sha256").read_text().splitlines() == checksums(author)
+
+
+def test_a_released_supplement_rebuilds_its_tables(tmp_path, monkeypatch):
+    shutil.unpack_archive(ROOT / "tests/released/supplement-79fd17d.zip", tmp_path)
+    monkeypatch.chdir(folder := tmp_path / "supplement")
+    supplement_tables(folder / "supplement.yaml", folder / "results")
+    assert (folder / "tables.sha256").read_text().splitlines() == checksums(folder)
 
 
 def test_it_holds_the_files_and_versions_in_use_and_nothing_else(unpacked):
@@ -143,13 +152,6 @@ def test_a_label_draw_a_score_and_a_methods_matrix_are_packed(tmp_path, monkeypa
     packed = plan_supplement(plan_of(config))
     assert packed.files.keys() == files.keys()
     assert packed.config["methods"]["fwd"]["matrix"] == "assumed.csv"
-
-
-def test_an_experiment_called_supplement_keeps_its_target(tmp_path):
-    config = tiny_config()
-    config |= {"run": ["supplement"], "experiments": {"supplement": config["experiments"]["tiny"]}}
-    jobs = planned_jobs(tmp_path, "supplement", "_supplement", config=config)
-    assert (jobs["supplement"], jobs["_supplement"], jobs["table"]) == (1, 1, 1)
 
 
 def test_it_names_no_private_place_and_packs_what_the_users_code_reads(author, monkeypatch):

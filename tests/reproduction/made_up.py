@@ -10,9 +10,8 @@ from benchmarks.shipped import shipped_config
 
 from complabel.experiments.plan import Plan
 from complabel.experiments.records import FORMAT, Header, Run
-from complabel.reproduction.contents import PAPER, PUBLISHED, READINGS
+from complabel.reproduction.contents import PAPER, PUBLISHED, READINGS, read_published
 from complabel.reproduction.evidence import read_result
-from complabel.reproduction.scores import read_published
 from complabel.results.describe import table_of
 from running import ROOT
 

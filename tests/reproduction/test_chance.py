@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from complabel.reproduction import chance, gaps
-from complabel.results.intervals import Score
+from complabel.results.compare import Score
 from complabel.results.layout import Place
 
 ROWS, TRIALS = 600, 10

@@ -6,11 +6,9 @@ import pytest
 
 from complabel.reproduction import docs
 from complabel.reproduction.contents import READINGS
-from complabel.reproduction.evidence import REFERENCE, read_reference
-from complabel.reproduction.published import beside_named
-from complabel.reproduction.steps import Steps
-from complabel.reproduction.templating import fill
-from complabel.reproduction.variants import effects
+from complabel.reproduction.evidence import REFERENCE, read_benchmarks, read_reference
+from complabel.reproduction.report import fill
+from complabel.reproduction.studies import Steps, effects
 from complabel.results import reference
 from complabel.results.layout import Presentation
 from planning import assert_trained_as_planned, plan_of
@@ -25,7 +23,7 @@ def evidence():
 
 @pytest.fixture(scope="module")
 def benchmarks():
-    return docs.read_benchmarks(ROOT)
+    return read_benchmarks(ROOT)
 
 
 @pytest.mark.parametrize("reading", READINGS)
@@ -37,18 +35,25 @@ def test_a_reading_has_every_cell_at_the_papers_trial_count(evidence, reading):
 
 def test_the_documents_are_what_the_records_give(evidence, benchmarks):
     cure = "is out of date; run `snakemake --cores 1 reference_docs`"
-    for pages in (docs.paper_pages(evidence, ROOT), docs.benchmark_pages(benchmarks, ROOT)):
-        for page, text in pages.texts.items():
-            assert (ROOT / page).read_text(encoding="utf-8") == text, f"{page} {cure}"
-        for name in pages.figures:
+    for page, document in docs.pages(evidence, benchmarks, ROOT).items():
+        assert (ROOT / page).read_text(encoding="utf-8") == document.text, f"{page} {cure}"
+        for name in document.figures:
             figure = ROOT / docs.FIGURES / f"{name}.png"
-            assert pages.fingerprint.encode() in figure.read_bytes(), f"{figure} {cure}"
+            assert docs.fingerprint(evidence).encode() in figure.read_bytes(), f"{figure} {cure}"
 
 
 def test_the_benchmarks_were_trained_as_they_are_configured(benchmarks):
     plan = plan_of({"run": list(benchmarks)})
     for result in benchmarks.values():
         assert_trained_as_planned(result, plan)
+
+
+def test_the_report_sets_every_benchmark_cell_beside_its_published_one(benchmarks):
+    document = fill("benchmarks", benchmarks=benchmarks, full=True)
+    assert document.text.count("| Published | Reproduced |") == 4 and list(document.figures) == [
+        "label_models"
+    ]
+    assert "| SCARCE | 97.0 (0.3) | 96.8 | −0.2 |" in document.text
 
 
 def test_a_mean_far_from_its_published_one_is_counted(benchmarks):
@@ -64,7 +69,7 @@ def test_a_mean_far_from_its_published_one_is_counted(benchmarks):
     assert text.startswith("Of the 14 means, 13 lie within 3 points")
     (far,) = [line for line in text.splitlines() if "−4.0 [" in line]
     assert far.startswith("| MNIST mlp | OP |")
-    assert beside_named(beside([])) == beside_named(beside([each | {"std": None} for each in ours])) == []
+    assert beside([]).beside_named == beside([each | {"std": None} for each in ours]).beside_named == []
 
 
 def test_the_readings_and_studies_were_trained_as_they_are_configured(evidence):

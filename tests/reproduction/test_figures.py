@@ -5,8 +5,7 @@ from functools import partial
 import numpy as np
 
 from complabel.results.describe import table_of
-from complabel.results.figures.learning import learning_figure
-from complabel.results.figures.style import write_figure
+from complabel.results.figures import learning_figure, write_figure
 from reproduction.made_up import paper_plan
 
 

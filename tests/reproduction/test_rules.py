@@ -7,9 +7,9 @@ import pytest
 from scipy import stats
 
 from complabel.reproduction import claims, gaps
+from complabel.reproduction.contents import read_published
 from complabel.reproduction.gaps import most_by_chance
-from complabel.reproduction.scores import read_published
-from complabel.results.intervals import Score, difference
+from complabel.results.compare import Score, difference
 from running import ROOT
 
 PUBLISHED = read_published(ROOT / "config/published/ishida2017.csv")
@@ -39,6 +39,14 @@ def test_the_published_tables_pass_every_rule():
 )
 def test_each_claim_can_fail_alone(broken, shift):
     assert [index for index, claim in enumerate(CLAIMS) if not claim(shifted(shift))["holds"]] == [broken]
+
+
+@pytest.mark.filterwarnings("ignore:An input array is constant")
+def test_a_level_curve_does_not_fall():
+    level = {
+        place: replace(score, mean=50) for place, score in PUBLISHED.items() if place.method == "PC/ramp"
+    }
+    assert claims.accuracy_falls(PUBLISHED | level) == {"holds": False, "weakest": 0}
 
 
 def test_the_interval_is_welchs():
@@ -78,8 +86,8 @@ def test_column_verdicts(shift, verdict):
 
 
 def test_counts_that_chance_allows():
-    for tries, probability in [(8, 0.05), (24, 0.05), (48, 0.05), (24, 0.5)]:
-        assert most_by_chance(tries, probability) == stats.binom.ppf(0.95, tries, probability)
+    # Of 8 tries at 5%, two or more succeed with a chance of 5.7%, and three or more with 0.6%.
+    assert [most_by_chance(8), most_by_chance(24, 0.5)] == [2, 16]
 
 
 def rows(*shifts):

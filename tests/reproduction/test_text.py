@@ -12,10 +12,9 @@ from markdown_it import MarkdownIt
 
 from complabel.errors import ComplabelError
 from complabel.pipeline import result_stages
-from complabel.reproduction import docs
-from complabel.reproduction.evidence import read_reference, read_result
-from complabel.reproduction.templating import fill
-from complabel.reproduction.variants import effects, gap_studies
+from complabel.reproduction.evidence import BENCHMARKS, read_reference, read_result
+from complabel.reproduction.report import fill
+from complabel.reproduction.studies import effects, gap_studies
 from reproduction.made_up import THEORY, study
 from running import ROOT
 
@@ -186,22 +185,18 @@ def test_a_search_cannot_confirm_itself(made_up):
 
 
 def test_the_docs_command_changes_only_the_readmes_blocks(root):
-    for name in (*docs.PUBLISHED, "label_models"):
+    for name in BENCHMARKS:
         shutil.copytree(ROOT / "results/reference" / name, root / "results/reference" / name)
     shutil.copytree(ROOT / "config/published", root / "config/published", dirs_exist_ok=True)
-    for name in (docs.BENCHMARKS, docs.METHODS):
+    for name in ("docs/benchmarks.md", "docs/methods.md"):
         (root / name).parent.mkdir(exist_ok=True)
         shutil.copy(ROOT / name, root / name)
     result_stages.reference_docs(root, {})
     readme = (root / "README.md").read_text()
     assert readme.startswith("Before.\n<!-- sample -->\nHere is") and "Old." not in readme
     assert readme.endswith("\n<!-- /findings -->\nAfter.\n")
-    evidence = read_reference(root, {})
-    for page, text in docs.paper_pages(evidence, root).texts.items():
-        path = root / page
-        assert path.read_text() == text
-        links = re.findall(r"!\[.*?\]\((.*?)\)", text)
-        assert links and all((path.parent / link).is_file() for link in links)
+    (link,) = re.findall(r"!\[.*?\]\((.*?)\)", readme)
+    assert (root / link).is_file() and "## Rules" in (root / "docs/reproduction.md").read_text()
     (root / "README.md").write_text("No marks.\n")
     with pytest.raises(ComplabelError, match=r"README\.md needs the line"):
-        docs.paper_pages(evidence, root)
+        result_stages.reference_docs(root, {})

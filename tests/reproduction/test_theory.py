@@ -7,11 +7,17 @@ import numpy as np
 import pytest
 import torch
 
-from complabel.errors import ComplabelError
+from complabel.reproduction import measure
 from complabel.reproduction.claims import biased_losses
-from complabel.reproduction.theory import bounds, measure
-from complabel.reproduction.theory.rates import rates
-from complabel.reproduction.theory.record import Convergence, Design, read_theory, write_theory
+from complabel.reproduction.theory import (
+    LIPSCHITZ,
+    Convergence,
+    Design,
+    deviation_bound,
+    rates,
+    read_theory,
+    write_theory,
+)
 from reproduction.made_up import THEORY
 from running import ROOT
 
@@ -23,30 +29,20 @@ def theory():
     return measure.measure(0, SMALL)
 
 
-@pytest.mark.parametrize(
-    ("bound", "form", "expected"),
-    [  # By hand, for K = 5, n = 100, a complexity of 0.1, L = 1/4 and ln(2/delta) = 2.
-        (bounds.deviation_bound, "ova", 1 + 0.8),
-        (bounds.deviation_bound, "pc", 8 + 1.6),
-        (bounds.estimation_error_bound, "ova", 2 + 1.6),
-        (bounds.estimation_error_bound, "pc", 16 + 3.2),
-    ],
-)
-def test_bounds(bound, form, expected):
-    complexity = bounds.linear_complexity(2, 0.5, 100)
-    assert bound(form, 5, 100, complexity, 0.25, 2 * exp(-2)) == pytest.approx(expected)
+@pytest.mark.parametrize(("form", "expected"), [("ova", 1 + 0.8), ("pc", 8 + 1.6)])
+def test_lemma_5(form, expected):
+    """By hand, for K = 5, n = 100, a complexity of 0.1, L = 1/4 and ln(2/delta) = 2."""
+    assert deviation_bound(form, 5, 100, 0.1, 0.25, 2 * exp(-2)) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize(
-    "arguments", [("ml", 3, 9, 1, 1), ("pc", 1, 9, 1, 1), ("pc", 3, 0, 1, 1), ("pc", 3, 9, 1, 1, 0)]
-)
-def test_bounds_refuse_impossible_arguments(arguments):
-    with pytest.raises(ComplabelError):
-        bounds.deviation_bound(*arguments)
+def test_the_bounds_are_those_of_the_design(theory):
+    lemma, theorem, *_ = rates(theory)
+    assert lemma.bounds[0] == pytest.approx(deviation_bound("ova", 3, 100, 4 / 10, 0.25, 0.05))
+    assert theorem.bounds == pytest.approx(2 * lemma.bounds)
 
 
 def test_the_lipschitz_constants_are_the_losses_steepest_slopes(theory):
-    for name, constant in bounds.LIPSCHITZ.items():
+    for name, constant in LIPSCHITZ.items():
         slopes = np.diff(theory.losses[name]) / np.diff(theory.margins)
         assert np.abs(slopes).max() == pytest.approx(constant, rel=0.01)
 

@@ -82,7 +82,13 @@ def test_an_own_experiment_is_reported_alone_and_never_stale(tmp_path):
             "odd": {"risk": "pl", "loss": "sigmoid", "label": text, "varies": "pl"},
         },
         "experiments": {
-            "mine": {"title": text, "methods": ["pl", "odd"], "trials": 3, "settings": [setting]}
+            "mine": {
+                "title": text,
+                "model": "linear",
+                "methods": ["pl", "odd"],
+                "trials": 3,
+                "settings": [setting],
+            }
         },
     }
     plan = Plan(shipped_config(config))

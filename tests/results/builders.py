@@ -3,6 +3,8 @@
 from dataclasses import replace
 
 from complabel.experiments.records import Cell, Header, Record, Run, write_record
+from complabel.results import latex, writer
+from complabel.results.caption import caption
 from complabel.results.layout import Column, Presentation, Row, Table
 from complabel.results.summary import summarise
 
@@ -65,15 +67,15 @@ def one_cell(results, *records, trials):
 
 
 def planned(results, correct=CORRECT, rows=ROWS, ordinary=0, **changes):
-    """A table with its records, r<row>c<column>.jsonl. A cell given as None is not planned."""
+    """A table with its records, r<row>c<column>.jsonl."""
     cells = []
     for row, methods in enumerate(correct):
         for column, counts in enumerate(methods):
-            if counts is not None:
-                key = f"r{row}c{column}"
-                runs = [run(trial, 0.1, count) for trial, count in enumerate(counts)]
-                write_record(results / f"{key}.jsonl", record(key, runs, ordinary_per_class=ordinary))
-                cells.append(Cell(row, column, {f"{key}.jsonl": key}))
+            key = f"r{row}c{column}"
+            runs = [run(trial, 0.1, count) for trial, count in enumerate(counts)]
+            write_record(results / f"{key}.jsonl", record(key, runs, ordinary_per_class=ordinary))
+            cells.append(Cell(row, column, {f"{key}.jsonl": key}))
+    changes.setdefault("columns", COLUMNS[: len(correct[0])])
     return table(cells, rows=rows[: len(correct)], trials=len(correct[0][0]), **changes)
 
 
@@ -84,6 +86,15 @@ def summary(results, *arguments, **changes):
 def styled(result, template="", published=(), **style):
     shown = Presentation(style, template, list(published))
     return replace(result, table=replace(result.table, presentation=shown))
+
+
+def caption_of(result):
+    return caption(latex.grid_of(result))
+
+
+def files_of(*results):
+    """The texts of all files that show these tables, by name."""
+    return writer.table_texts(*results) | writer.collected_texts(results)
 
 
 def awkward(folder, settings):

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from complabel.errors import ComplabelError
-from complabel.results.tables.pdf import require_latex
+from complabel.results.pdf import require_latex
 
 
 @pytest.fixture(scope="session")

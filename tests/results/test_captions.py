@@ -5,11 +5,11 @@ from dataclasses import replace
 import pytest
 import yaml
 
+from complabel.results import latex
 from complabel.results.describe import table_of
 from complabel.results.reference import folders, read_tables
-from complabel.results.tables import latex, wording
 from planning import plan_of
-from results.builders import summary
+from results.builders import caption_of, summary
 from running import ROOT
 
 DIGITS = {"dataset": "digits", "train": 40, "test": 20}
@@ -23,7 +23,7 @@ def planned(top=None, **experiment):
 def test_an_own_experiment_states_its_protocol_and_no_departure(tmp_path):
     table, result = planned(training={"steps": 200}), summary(tmp_path)
     own = replace(result.table, protocol=table.protocol, remarks=table.remarks)
-    assert wording.caption(replace(result, table=own))[4:] == [
+    assert caption_of(replace(result, table=own))[4:] == [
         "A training row has one complementary label.",
         "Complementary labels are drawn uniformly.",
         "The features are standardised on the training rows.",

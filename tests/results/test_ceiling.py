@@ -7,13 +7,12 @@ from benchmarks.shipped import shipped_config
 
 from complabel.errors import ComplabelError
 from complabel.experiments.records import write_record
-from complabel.results import overall
-from complabel.results.figures.manuscript import ranks_figure
+from complabel.results import latex, markdown
+from complabel.results.describe import presented
+from complabel.results.figures import ranks_figure
 from complabel.results.layout import Column, Row
-from complabel.results.presentation import presented
 from complabel.results.summary import summarise
-from complabel.results.tables import latex, markdown, wording
-from results.builders import planned, record, run, styled, summary
+from results.builders import caption_of, planned, record, run, styled, summary
 from results.test_overall import CORRECT
 
 ROWS = [Row("pen", "PEN", f"r{index}") for index in range(len(CORRECT))]
@@ -39,14 +38,13 @@ def test_it_changes_no_bold_and_no_p_value(both):
 
 
 def test_it_changes_no_rank_win_or_friedman_test(both):
-    style = latex.style_of(styled(both[0], summary=["mean", "rank"], against="b", friedman=True))
-    without, topped = (wording.summary_texts(each, style) for each in both)
+    plain, shown = (styled(each, summary=["mean", "rank"], against="b", friedman=True) for each in both)
+    without, topped = (latex.grid_of(each).totals for each in (plain, shown))
     assert {kind: texts[1:] for kind, texts in topped.items()} == without
     assert [texts[0] for texts in topped.values()] == ["99.5", "–", "–"]
-    assert overall.friedman(both[0]) == overall.friedman(both[1])
-    assert [
-        text for text in wording.caption(both[1], style) if text not in wording.caption(both[0], style)
-    ] == ["Top is a ceiling: it trains on the true classes, and takes no part in boldface, tests or ranks."]
+    assert [text for text in caption_of(shown) if text not in caption_of(plain)] == [
+        "Top is a ceiling: it trains on the true classes, and takes no part in boldface, tests or ranks."
+    ]
     names = [[text.get_text() for text in ranks_figure(each).axes[0].texts] for each in both]
     assert names[0] == names[1] != []
 

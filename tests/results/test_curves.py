@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from complabel.errors import ComplabelError
-from complabel.results.figures.manuscript import table_figure
+from complabel.results.figures import table_figure
 from complabel.results.layout import Column, Presentation, Row, Sweep
 from results.builders import summary
 from results.test_captions import DIGITS, planned

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from complabel.results import overall
-from complabel.results.figures.manuscript import cliques
+from complabel.results import compare
+from complabel.results.figures import cliques
+from complabel.results.latex import grid_of
 from complabel.results.layout import Column, Row
-from results.builders import summary
+from results.builders import styled, summary
 
 # Correct answers by setting, method and trial. Some means tie although their trials differ.
 CORRECT = [
@@ -27,9 +28,11 @@ def test_ranks_and_friedman_agree_with_scipy_where_means_tie(tmp_path):
     result, totals = made(tmp_path), np.sum(CORRECT, axis=2)
     ranks = stats.rankdata(-totals, axis=1)
     assert ranks[0].tolist() == [2.5, 2.5, 4, 1]
-    assert overall.mean_ranks(result) == ranks.mean(axis=0).tolist()
-    assert overall.mean_accuracies(result) == pytest.approx(totals.mean(axis=0) / 30)
-    test, expected = overall.friedman(result), stats.friedmanchisquare(*totals.T)
+    assert compare.mean_ranks(result.means) == ranks.mean(axis=0).tolist()
+    assert list(
+        map(float, grid_of(styled(result, summary=["mean"], decimals=6)).totals["mean"])
+    ) == pytest.approx(totals.mean(axis=0) / 30)
+    test, expected = compare.friedman(result.means, 0.05), stats.friedmanchisquare(*totals.T)
     assert (test.statistic, test.p_value) == pytest.approx((expected.statistic, expected.pvalue))
     # By hand: the rank sums are 9, 9, 12 and 10, and the ties make up 36 of 240.
     assert test.statistic == pytest.approx((12 / 80 * 406 - 60) / (1 - 36 / 240))
@@ -37,7 +40,7 @@ def test_ranks_and_friedman_agree_with_scipy_where_means_tie(tmp_path):
 
 
 def test_friedman_finds_nothing_where_everything_ties(tmp_path):
-    test = overall.friedman(made(tmp_path, [[[5, 5]] * 4] * 2))
+    test = compare.friedman(made(tmp_path, [[[5, 5]] * 4] * 2).means, 0.05)
     assert (test.statistic, test.p_value) == (0, 1)
 
 
@@ -48,13 +51,13 @@ def test_wins_ties_and_losses_use_the_tables_own_test(tmp_path, name, test):
     for column in (1, 2, 3):
         tests = [test(row[column], row[0], **options) for row in CORRECT]
         signs = [np.sign(each.statistic) if each.pvalue < 0.05 else 0 for each in tests]
-        assert overall.wins_ties_losses(result, column, 0) == tuple(map(signs.count, (1, 0, -1)))
-    assert overall.wins_ties_losses(result, 1, 0) == {"paired": (1, 2, 1), "welch": (0, 3, 1)}[name]
+        assert result.wins_ties_losses(column, 0) == tuple(map(signs.count, (1, 0, -1)))
+    assert result.wins_ties_losses(1, 0) == {"paired": (1, 2, 1), "welch": (0, 3, 1)}[name]
 
 
 def test_one_trial_is_decided_by_its_accuracy(tmp_path):
     result = made(tmp_path, [[[5], [6], [5], [4]], [[5], [5], [5], [4]]])
-    assert [overall.wins_ties_losses(result, column, 0) for column in (1, 3)] == [(1, 1, 0), (0, 0, 2)]
+    assert [result.wins_ties_losses(column, 0) for column in (1, 3)] == [(1, 1, 0), (0, 0, 2)]
 
 
 def test_a_bar_joins_each_widest_run_of_close_ranks():

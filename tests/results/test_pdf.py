@@ -6,14 +6,14 @@ from dataclasses import replace
 import pytest
 
 from complabel.errors import ComplabelError
-from complabel.results.tables.pdf import compile_pdf
-from complabel.results.tables.table_files import write_tables
+from complabel.results import writer
+from complabel.results.pdf import compile_pdf
 from results.builders import NAMES, awkward, summary
 
 
 def tex_file(folder, result, **changes):
     result = replace(result, table=replace(result.table, **changes))
-    write_tables(result, folder)
+    writer.write_texts(writer.table_texts(result), folder)
     return folder / f"{result.table.name}.tex"
 
 

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
@@ -6,15 +7,18 @@ import pytest
 from scipy import stats
 
 from complabel.errors import ComplabelError
-from complabel.results.significance import MethodTrials, Verdict, compare, holm
+from complabel.experiments.records import write_record
+from complabel.results import compare
+from complabel.results.compare import Verdict, holm
+from complabel.results.summary import summarise
+from results.builders import planned, record, run
 
 SCIPY = {"paired": stats.ttest_rel, "welch": partial(stats.ttest_ind, equal_var=False)}
 both_tests = pytest.mark.parametrize("test", SCIPY)
 
 
 def verdicts(counts, test, level=0.05):
-    samples = [MethodTrials("job", [Fraction(int(c), 7) for c in row], ["same"] * len(row)) for row in counts]
-    return compare(samples, test, level)
+    return compare.verdicts([[Fraction(int(c), 7) for c in row] for row in counts], test, level)
 
 
 @both_tests
@@ -84,14 +88,11 @@ def test_holm_covers_a_settings_comparisons_and_leaves_bold_alone():
     assert far.holm_p_value == far.p_value
 
 
-def test_only_the_paired_test_needs_equal_digests():
-    values = [Fraction(1), Fraction(2)]
-    samples = [MethodTrials("a.jsonl", values, ["x", "y"]), MethodTrials("b.jsonl", values, ["x", "z"])]
-    with pytest.raises(ComplabelError, match=r"trial 1 differs between a\.jsonl and b\.jsonl"):
-        compare(samples, "paired", 0.05)
-    assert [verdict.bold for verdict in compare(samples, "welch", 0.05)] == [True, True]
-
-
-def test_an_unknown_test_lists_the_known_ones():
-    with pytest.raises(ComplabelError, match="paired, welch"):
-        verdicts([[1, 2]], "student")
+def test_only_the_paired_test_needs_equal_digests(tmp_path):
+    table = planned(tmp_path, [[[1, 2], [1, 2]]])
+    write_record(
+        tmp_path / "r0c1.jsonl", record("r0c1", [run(0, 0.1, 1), replace(run(1, 0.1, 2), digest="z")])
+    )
+    with pytest.raises(ComplabelError, match=r"trial 1 differs between .*r0c0\.jsonl and .*r0c1\.jsonl"):
+        summarise(table, tmp_path)
+    assert [cell.bold for cell in summarise(replace(table, test="welch"), tmp_path).cells] == [True, True]

@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from complabel.errors import ComplabelError
+from complabel.results import latex, markdown, writer
 from complabel.results.layout import Column, Row
-from complabel.results.tables import latex, macros, markdown, table_files
 from results.builders import NAMES, awkward, styled, summary
 
 THREE = [Column(name.lower(), name, name) for name in "ABC"]
@@ -67,10 +67,10 @@ def test_an_own_caption_moves_the_notes_to_a_file_that_goes_with_it(result, tmp_
     own = styled(result, caption=r"5% of \cite{x}", label="t:{name}")
     assert "\\caption{5\\% of \\textbackslash{}cite\\{x\\}}\n\\label{t:table3}" in latex.render(own)
     assert "t-test" not in latex.render(own)
-    assert "tables/table3.notes.tex" in table_files.files_of(own.table)
-    table_files.write_parts(own, tmp_path)
+    assert "tables/table3.notes.tex" in writer.files_of(own.table)
+    writer.write_texts(writer.table_texts(own), tmp_path)
     assert "paired t-test" in (tmp_path / "table3.notes.tex").read_text()
-    table_files.write_tables(result, tmp_path)
+    writer.write_texts(writer.table_texts(result), tmp_path)
     assert not (tmp_path / "table3.notes.tex").exists()
     assert "Fewer rows than printed" in latex.render_notes(styled(result, float="none"))
 
@@ -124,7 +124,7 @@ def test_a_template_that_fails_on_the_numbers_is_named_and_writes_nothing(result
     broken = styled(result, "\n" + r"\VAR{settings[0].cells[0].maen}")
     broken.table.presentation.style["template"] = "own.j2"
     with pytest.raises(ComplabelError, match=r"own\.j2, line 2: .*maen"):
-        table_files.write_tables(broken, tmp_path)
+        writer.write_texts(writer.table_texts(broken), tmp_path)
     assert list(tmp_path.iterdir()) == []
 
 
@@ -153,7 +153,9 @@ def test_macros_print_cells_under_any_name_and_name_an_unknown_one(tmp_path, res
     columns = [Column(f"m{index}", name, name) for index, name in enumerate(names)]
     odd = summary(tmp_path, [[[100 * n + 100] for n in range(6)]], columns=columns, name="my_odd")
     shown = styled(result, cell="plus-minus", summary=["rank"])
-    (tmp_path / "cells.tex").write_text(macros.render([shown, odd]) + macros.render([shown]), "utf-8")
+    (tmp_path / "cells.tex").write_text(
+        latex.render_macros([shown, odd]) + latex.render_macros([shown]), "utf-8"
+    )
     typed = [r"OL\&CL", r"4\% noise", "my_data", "α = ¼", r"a~b \#1", r"\textbackslash x\{\^\^M\}\$"]
     body = [
         *(rf"\result{{my\_odd}}{{wave}}{{1-5}}{{{name}}}" for name in typed),
@@ -231,7 +233,7 @@ def test_macros_survive_lists_running_heads_and_capitals(tmp_path, pdflatex, pdf
     typed |= {"pl": "pl", "Pl": "Pl"}
     columns = [Column(name, name, name) for name in typed]
     result = summary(tmp_path, [[[111 * n] for n in range(1, 9)]], columns=columns)
-    (tmp_path / "cells.tex").write_text(macros.render([result]), "utf-8")
+    (tmp_path / "cells.tex").write_text(latex.render_macros([result]), "utf-8")
     *calls, lower, _ = (rf"\result{{table3}}{{wave}}{{1-5}}{{{name}}}" for name in typed.values())
     unambiguous = " ".join(calls[:-1])
     (tmp_path / "paper.tex").write_text(
@@ -252,4 +254,4 @@ def test_a_generated_label_is_printed_without_its_all_and_keeps_it_as_a_key(tmp_
     rows = [Row("a", "A", "all"), Row("a", "A", "all, weak bias")]
     result = summary(tmp_path, [[[1, 2], [3, 4]]] * 2, rows)
     assert "& weak bias &" in latex.render(result)
-    assert "table3|a|all, weak bias|OL" in macros.render([result])
+    assert "table3|a|all, weak bias|OL" in latex.render_macros([result])

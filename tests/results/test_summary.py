@@ -37,6 +37,13 @@ def test_each_trial_must_appear_once(tmp_path, second, problem):
         summarise(table, tmp_path)
 
 
+def test_a_table_that_lacks_a_cell_is_refused(tmp_path):
+    table = planned(tmp_path)
+    del table.cells[2]
+    with pytest.raises(ComplabelError, match="does not list the records of each of its cells"):
+        summarise(table, tmp_path)
+
+
 def as_released(text):
     """The first release wrote no checksum, so its records get as far as the later checks."""
     return re.sub(r', "checksum": "\w+"', "", text)

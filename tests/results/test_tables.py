@@ -6,12 +6,10 @@ from dataclasses import replace
 
 import pytest
 
-from complabel.results import reference
+from complabel.results import latex, latex_text, markdown, reference, writer
 from complabel.results.layout import Column, Row
 from complabel.results.summary import summarise
-from complabel.results.tables import csv_text, latex, latex_text, markdown, wording
-from complabel.results.tables.table_files import write_cells, write_tables, write_trials
-from results.builders import COLUMNS, diverged, one_cell, record, run, summary
+from results.builders import COLUMNS, caption_of, diverged, files_of, one_cell, record, run, summary
 
 ACROSS_TEX = r"""
 \begin{tabular}{lcccccc}
@@ -41,15 +39,15 @@ Method & 3 cls & 4 cls \\
 OVA & 81.0 & \textbf{73.0} \\
 Ramp & (1.0) & \textbf{(2.6)} \\
 \midrule
-PC & \textbf{90.7} & {--} \\
-& \textbf{(0.8)} & \\
+PC & \textbf{90.7} & 5.0 \\
+& \textbf{(0.8)} & (0.0) \\
 \bottomrule
 """
 DOWN_MARKDOWN = """
 | Method   |          3 cls |          4 cls |
 | :------- | -------------: | -------------: |
 | OVA Ramp |   81.0 (1.0)   | **73.0 (2.6)** |
-| PC       | **90.7 (0.8)** |            –   |
+| PC       | **90.7 (0.8)** |    5.0 (0.0)   |
 """
 
 
@@ -60,10 +58,10 @@ def test_methods_across(tmp_path):
     assert markdown.render(summary(tmp_path)).endswith(ACROSS_MARKDOWN)
 
 
-def test_methods_down_with_a_cell_that_was_not_planned(tmp_path):
+def test_methods_down(tmp_path):
     result = summary(
         tmp_path,
-        [[[800, 810, 820], [900, 905, 916]], [[700, 750, 740], None]],
+        [[[800, 810, 820], [900, 905, 916]], [[700, 750, 740], [50, 50, 50]]],
         [Row("mnist", "MNIST", "3"), Row("mnist", "MNIST", "4")],
         columns=[Column("ova", "OVA/ramp", "OVA", "Ramp"), Column("pc", "PC", "PC")],
         layout="methods-down",
@@ -71,7 +69,7 @@ def test_methods_down_with_a_cell_that_was_not_planned(tmp_path):
     result = replace(result, rows=[replace(facts, n_classes=3 + n) for n, facts in enumerate(result.rows)])
     assert DOWN_TEX in latex.render(result)
     assert markdown.render(result).endswith(DOWN_MARKDOWN)
-    assert "The data set is MNIST." in wording.caption(result)
+    assert "The data set is MNIST." in caption_of(result)
 
 
 def test_methods_down_names_each_of_several_data_sets(tmp_path):
@@ -105,19 +103,18 @@ def test_the_caption_says_how_the_numbers_were_made(tmp_path, render):
 
 def test_csv_files(tmp_path):
     result = summary(tmp_path, [[[500, 700], [400, 500]]])
-    write_tables(result, tmp_path)
-    write_cells([result, replace(result, table=replace(result.table, number="mine"))], tmp_path / "cells.csv")
-    write_trials([result], tmp_path / "trials.csv")
+    writer.write_texts(writer.table_texts(result), tmp_path)
+    mine = replace(result, table=replace(result.table, number="mine"))
     assert (tmp_path / "table3.csv").read_bytes() == (
         b"table,dataset,classes,method,mean,std,trials,bold,p_value,holm_p_value,diverged\n"
         b"3,wave,1-5,OL,60.000000,14.142136,2,true,,,0\n"
         b"3,wave,1-5,OL&CL,45.000000,7.071068,2,true,0.204833,0.204833,0\n"
     )
-    assert (tmp_path / "cells.csv").read_text().splitlines()[::4] == [
+    assert files_of(result, mine)["cells.csv"].splitlines()[::4] == [
         "table,dataset,classes,method,mean,std,trials,bold",
         "mine,wave,1-5,OL&CL,45.000000,7.071068,2,true",
     ]
-    assert (tmp_path / "trials.csv").read_text().splitlines() == [
+    assert files_of(result)["trials.csv"].splitlines() == [
         "table,dataset,classes,method,trial,accuracy",
         "3,wave,1-5,OL,0,50.000000",
         "3,wave,1-5,OL,1,70.000000",
@@ -131,15 +128,14 @@ def test_csv_files(tmp_path):
 )
 def test_a_reference_run_over_whole_data_sets_is_listed_by_them(tmp_path, labels, start):
     rows = [Row(name, name, label) for name, label in zip("ab", labels.split(), strict=True)]
-    reference.write_outputs([summary(tmp_path, [[[1, 2]]] * 2, rows, columns=COLUMNS[:1])], tmp_path)
-    assert (tmp_path / "cells.csv").read_text().startswith(start)
+    assert reference.table_files([summary(tmp_path, [[[1, 2]]] * 2, rows)])["cells.csv"].startswith(start)
 
 
 def test_one_trial_shows_no_spread_and_no_test(tmp_path):
     result = summary(tmp_path, [[[500], [400]]])
     assert r"& \textbf{50.0} & 40.0 \\" in latex.render(result)
     assert "one trial allows no t-test" in markdown.render(result)
-    assert csv_text.render(result).endswith("OL&CL,40.000000,,1,false,,,0\n")
+    assert files_of(result)["table3.csv"].endswith("OL&CL,40.000000,,1,false,,,0\n")
 
 
 def test_files_do_not_depend_on_folder_key_machine_or_timing(tmp_path):
@@ -148,9 +144,9 @@ def test_files_do_not_depend_on_folder_key_machine_or_timing(tmp_path):
         folder = tmp_path / name
         runs = [replace(run(trial, 0.1, 500 + trial), seconds=index) for trial in range(2)]
         table = one_cell(folder, record(name, runs, environment={"cpu": name}), trials=2)
-        write_tables(summarise(table, folder), folder / "tables")
+        writer.write_texts(writer.table_texts(summarise(table, folder)), folder / "tables")
         outputs.append({path.name: path.read_bytes() for path in (folder / "tables").iterdir()})
-    assert set(outputs[0]) == {"table3.tex", "table3.md", "table3.csv"}
+    assert set(outputs[0]) == {"table3.tex", "table3.md", "table3.csv", "table3.choices.csv"}
     assert outputs[0] == outputs[1]
 
 
@@ -174,13 +170,13 @@ def test_text_stays_text(text, tex, md):
 @pytest.mark.parametrize("label", ["=1+1", "+1+1", "-A1", "@SUM(A1)", '\t=A1,"b"'])
 def test_a_label_is_never_a_spreadsheet_formula(tmp_path, label):
     result = summary(tmp_path, [[[1, 2]]], columns=[replace(COLUMNS[0], label=label)])
-    for text in (csv_text.render(result), csv_text.render_trials([result])):
+    for text in (files_of(result)["table3.csv"], files_of(result)["trials.csv"]):
         assert next(csv.DictReader(text.splitlines()))["method"] == "'" + label
 
 
 def test_printing_tables_loads_no_heavy_library():
     code = (
-        "import sys, complabel.results.tables.table_files, complabel.results.tables.pdf;"
+        "import sys, complabel.pipeline.result_stages;"
         "print(*{'numpy', 'scipy', 'pandas', 'torch'} & set(sys.modules))"
     )
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}

@@ -1,5 +1,8 @@
 # These rules edit committed files in place. They declare no outputs, which Snakemake would delete
 # first, and so they always run. Each takes seconds.
+#
+# To replace a committed experiment, run `snakemake --cores N save_reference --config run=NAME`. For the theory,
+# run `snakemake --cores 1 theory` and copy the file that it names to results/reference/studies/theory.json.
 
 
 rule reference_tables:

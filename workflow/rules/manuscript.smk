@@ -20,8 +20,7 @@ rule collect:
     params:
         stage=STAGE,
     shell:
-        "{params.stage} collect --summaries {input.summaries} --cells {output.cells}"
-        " --trials {output.trials} --macros {output.macros} 2> {log}"
+        "{params.stage} collect --summaries {input.summaries} --folder results/tables 2> {log}"
 
 
 rule _table_part:

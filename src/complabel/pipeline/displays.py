@@ -17,7 +17,7 @@ from complabel.reproduction.contents import PAPER, Contents, choose_contents
 from complabel.results.describe import table_of
 from complabel.results.layout import Table
 from complabel.results.supplement import Supplement, plan_supplement
-from complabel.results.tables.table_files import files_of, possible_files
+from complabel.results.writer import files_of, possible_files
 
 COLLECTED = [f"results/tables/{name}" for name in ("cells.csv", "trials.csv", "cells.tex")]
 PDF = "results/tables/tables.pdf"
@@ -56,7 +56,7 @@ class Displays:
 
     def results_for_latex(self, wildcards: Wildcards) -> list[str]:
         """List the files of `run`, having checked for LaTeX before anything is trained."""
-        from complabel.results.tables.pdf import require_latex
+        from complabel.results.pdf import require_latex
 
         with short_errors():
             require_latex()

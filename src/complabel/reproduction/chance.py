@@ -7,10 +7,10 @@ from statistics import fmean
 
 from scipy.special import digamma, polygamma, stdtr
 
+from complabel.reproduction.contents import Scores
 from complabel.reproduction.evidence import Evidence
 from complabel.reproduction.gaps import ROUNDING, Pair, column_gaps, gap
-from complabel.reproduction.scores import Scores
-from complabel.results.intervals import Score
+from complabel.results.compare import Score
 from complabel.results.layout import Place
 
 MEASURED = "PC/sigmoid"  # the method that the experiments under report.variance vary
@@ -49,10 +49,10 @@ def kept_runs(evidence: Evidence) -> dict[str, Scores]:
     """The cells of MEASURED that were trained under each assumption."""
     found: dict[str, Scores] = {}
     for result in evidence.studies.get("variance", []):
-        for column in range(len(result.table.columns)):
+        for column in result.table.methods:
             choices = result.choices(column)
-            if choices.get("sample") == "once":
-                name = ONE_DRAW if choices.get("label_draw") == "once" else ONE_SAMPLE
+            if choices["sample"] == "once":
+                name = ONE_DRAW if choices["label_draw"] == "once" else ONE_SAMPLE
                 pairs = evidence.pairs(result, column, MEASURED)
                 found.setdefault(name, {}).update({place: ours for place, (ours, _) in pairs.items()})
     return found

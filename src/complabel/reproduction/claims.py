@@ -3,11 +3,12 @@
 from itertools import combinations
 
 import numpy as np
+from scipy.stats import spearmanr
 
+from complabel.reproduction.contents import Scores
 from complabel.reproduction.gaps import most_by_chance
-from complabel.reproduction.scores import Scores
-from complabel.reproduction.theory.record import Estimates, Theory
-from complabel.results.intervals import LEVEL, Score, difference, weighted_sum
+from complabel.reproduction.theory import Estimates, Theory
+from complabel.results.compare import LEVEL, Score, difference, weighted_sum
 
 FALLING = -0.9  # a rank correlation
 Judgement = dict[str, float]  # whether a claim "holds", and the numbers that claims.md.j2 gives as evidence
@@ -18,7 +19,8 @@ def accuracy_falls(scores: Scores) -> Judgement:
     for place, score in scores.items():
         if place.table == "1":
             curves.setdefault(place.method, []).append((int(place.classes), score.mean))
-    weakest = max(map(_rank_correlation, curves.values()))
+    correlations = [spearmanr(points).statistic for points in curves.values()]
+    weakest = float(np.nan_to_num(correlations).max())  # a level curve has none
     return {"holds": weakest <= FALLING, "weakest": weakest}
 
 
@@ -61,9 +63,3 @@ def _rows_of(scores: Scores, table: str) -> list[dict[str, Score]]:
 def _wins(rows: list[dict[str, Score]], method: str, rivals: tuple[str, ...]) -> dict[str, int]:
     """Count the rows in which a method has a higher mean than each rival."""
     return {rival: sum(row[method].mean > row[rival].mean for row in rows) for rival in rivals}
-
-
-def _rank_correlation(points: list[tuple[int, float]]) -> float:
-    values = np.array(points)
-    ranks = np.sign(values[:, None] - values[None]).sum(axis=1)  # ties share their mean rank
-    return float(np.corrcoef(ranks.T)[0, 1]) if ranks.any(axis=0).all() else 0.0

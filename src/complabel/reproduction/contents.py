@@ -6,14 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from complabel.experiments.plan import Plan
-from complabel.reproduction.scores import covers, read_published
+from complabel.results.compare import Score
 from complabel.results.describe import table_of
-from complabel.results.layout import Table
+from complabel.results.layout import Place, Table
+from complabel.results.published import read_cells
 
 PAPER = ["table1", "table2", "table3"]
 READINGS = ("printed", "matched", "reconstructed")
 PUBLISHED = "config/published/ishida2017.csv"
 OWN = "own"
+Scores = dict[Place, Score]  # whole tables, as the paper prints them
 
 
 @dataclass(frozen=True)
@@ -44,3 +46,14 @@ def choose_contents(plan: Plan, run: list[str], studies: Mapping[str, list[str]]
     return Contents(
         readings | {role: [table_of(plan, name) for name in names] for role, names in studies.items()}
     )
+
+
+def read_published(path: Path) -> Scores:
+    """Read one of the shipped files, which state every cell's spread and trials."""
+    return {cell.place: Score(cell.mean, cell.std or 0.0, cell.trials or 1) for cell in read_cells(path)}
+
+
+def covers(tables: list[Table], published: Scores) -> bool:
+    """Whether the tables have just the published cells, and enough trials for an interval."""
+    places = {table.place(cell.row, cell.column) for table in tables for cell in table.cells}
+    return places == set(published) and all(table.has_spread for table in tables)

@@ -2,24 +2,43 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
+from complabel.config.specs import JobSpec
 from complabel.errors import ComplabelError
 from complabel.experiments.records import Header, read_record
-from complabel.reproduction.contents import PUBLISHED, READINGS, Contents
-from complabel.reproduction.gaps import ColumnGap, ColumnName, Pair, column_gaps, column_name
-from complabel.reproduction.scores import Place, Scores, covers, read_published, scores_of
-from complabel.reproduction.theory.record import Theory, read_theory
-from complabel.results import reference
-from complabel.results.departures import Trained
-from complabel.results.intervals import Interval, score_of
-from complabel.results.layout import Table
-from complabel.results.summary import CellSummary, Summary, summarise
+from complabel.reproduction.contents import PUBLISHED, READINGS, Contents, Scores, covers, read_published
+from complabel.reproduction.gaps import ColumnGap, ColumnName, Pair, column_gaps, gap
+from complabel.reproduction.theory import Theory, read_theory
+from complabel.results.compare import Interval, Score
+from complabel.results.describe import published_numbers
+from complabel.results.layout import Column, Place, Presentation, Table, Trained
+from complabel.results.reference import MANIFEST, STUDIES, read_tables
+from complabel.results.summary import Summary, summarise
 
 REFERENCE = "results/reference"
+NEAR_GUESSING = 5.0  # points above 100 / K
+BENCHMARKS = {  # each with its file of published numbers
+    "later_methods": "liu2023",
+    "later_methods_fashion": "liu2023",
+    "real_labels": "plench",
+    "convolutional": "scarce",
+    "label_models": None,
+}
+
+
+@dataclass(frozen=True)
+class Compared:
+    """A cell beside its published numbers."""
+
+    setting: str
+    method: Column
+    ours: Score
+    theirs: Score
+    gap: Interval
+    near_guessing: bool  # the published mean is so low that almost any broken method would match it
 
 
 @dataclass(frozen=True)
@@ -48,22 +67,40 @@ class Result:
     @property
     def trials(self) -> list[tuple[str, list[list[float]]]]:
         """Each column's label, with the accuracies of each of its cells."""
-        columns = enumerate(self.table.columns)
-        return [(column.label, [cell.accuracies for cell in self.column(index)]) for index, column in columns]
-
-    def column(self, index: int) -> list[CellSummary]:
-        return [cell for cell in self.summary.cells if cell.column == index]
+        columns = zip(self.table.columns, map(self.summary.column, self.table.methods), strict=True)
+        return [(column.label, [cell.accuracies for cell in cells]) for column, cells in columns]
 
     def choices(self, column: int) -> Trained:
         """What a column was trained with, since its label could say anything. Rows differ only in data."""
-        return flattened(self.headers[0, column][0].spec)
+        return JobSpec.from_json(self.headers[0, column][0].spec).flat()
 
+    @property
+    def scores(self) -> Scores:
+        return {self.table.place(cell.row, cell.column): cell.score for cell in self.summary.cells}
 
-def flattened(spec: Mapping[str, Any]) -> Trained:
-    found: Trained = {}
-    for key, value in spec.items():
-        found |= flattened(value) if isinstance(value, dict) else {key: value}
-    return found
+    def beside(self, published: Scores) -> list[Compared]:
+        found = []
+        for cell, (place, ours) in zip(self.summary.cells, self.scores.items(), strict=True):
+            setting, method = self.row_names[cell.row].removesuffix(" all"), self.table.columns[cell.column]
+            theirs, guessing = published[place], 100 / self.summary.rows[cell.row].n_classes
+            is_low = theirs.mean <= guessing + NEAR_GUESSING
+            found.append(Compared(setting, method, ours, theirs, gap([(ours, theirs)]), is_low))
+        return found
+
+    @property
+    def named_gaps(self) -> list[float]:
+        """Each mean less the one in the file that `published` names, if any."""
+        pairs = zip(self.summary.cells, self.table.presentation.published, strict=False)
+        return [ours.mean - theirs["mean"] for ours, theirs in pairs]
+
+    @property
+    def beside_named(self) -> list[Compared]:
+        """Compare with the file that `published` names, if both sides have the spread for an interval."""
+        published = self.table.presentation.published
+        has_spread = published and all(cell["std"] and (cell["trials"] or 0) > 1 for cell in published)
+        if not (has_spread and self.table.has_spread):
+            return []
+        return self.beside({place: Score(**cell) for place, cell in zip(self.scores, published, strict=True)})
 
 
 def environments(results: Sequence[Result]) -> Counter[str]:
@@ -81,7 +118,10 @@ class Evidence:
 
     @cached_property
     def scores(self) -> dict[str, Scores]:
-        return {name: scores_of(item.summary for item in results) for name, results in self.readings.items()}
+        return {
+            name: {place: score for result in results for place, score in result.scores.items()}
+            for name, results in self.readings.items()
+        }
 
     @cached_property
     def columns(self) -> list[ColumnName]:
@@ -91,14 +131,6 @@ class Evidence:
     def gaps(self) -> dict[str, dict[ColumnName, ColumnGap]]:
         """How far each column lies from the paper, by reading."""
         return {name: column_gaps(scores, self.published) for name, scores in self.scores.items()}
-
-    @property
-    def cell_gaps(self) -> dict[str, dict[str, list[Interval]]]:
-        """How far each cell lies from the paper, by reading and by its column's name."""
-        return {
-            reading: {column_name(*name): column.gaps for name, column in columns.items()}
-            for reading, columns in self.gaps.items()
-        }
 
     def trials(self, table: str, method: str) -> list[tuple[str, list[list[float]]]]:
         """A column's accuracies in each reading, and then its published means."""
@@ -114,12 +146,12 @@ class Evidence:
         """A column's cells, each with the published cell of the method `label` in the same setting."""
         places = {(place.dataset, place.classes): place for place in self.published if place.method == label}
         pairs = {}
-        for row, cell in zip(result.table.rows, result.column(column), strict=True):
+        for row, cell in zip(result.table.rows, result.summary.column(column), strict=True):
             if not (place := places.get((row.dataset, row.classes))):
                 raise ComplabelError(
                     f"{result.table.name}: the paper has no {label} for {row.dataset} {row.classes}"
                 )
-            pairs[place] = score_of(cell), self.published[place]
+            pairs[place] = cell.score, self.published[place]
         return pairs
 
     @property
@@ -148,17 +180,23 @@ def read_run(contents: Contents, results: Path, theory: Path, root: Path) -> Evi
 def read_reference(root: Path, studies: Mapping[str, list[str]]) -> Evidence:
     published, folder = read_published(root / PUBLISHED), root / REFERENCE
 
-    def read(name: str) -> list[Result]:
-        return [read_result(table, folder / name) for table in reference.read_tables(folder / name)]
+    def read(*runs: Path) -> list[Result]:
+        return [read_result(table, run) for run in runs for table in read_tables(run)]
 
-    readings = {name: read(name) for name in READINGS}
-    for name, results in readings.items():
-        if not covers([item.table for item in results], published):
-            raise ComplabelError(
-                f"{folder / name / reference.MANIFEST} does not list the {len(published)} published cells"
-            )
-    found = {
-        role: [item for name in names for item in read(f"{reference.STUDIES}/{name}")]
-        for role, names in studies.items()
-    }
-    return Evidence(published, readings, found, read_theory(folder / reference.STUDIES / "theory.json"))
+    for run in (folder / name for name in READINGS):
+        if not covers(read_tables(run), published):
+            raise ComplabelError(f"{run / MANIFEST} does not list the {len(published)} published cells")
+    readings = {name: read(folder / name) for name in READINGS}
+    by_role = {role: read(*(folder / STUDIES / name for name in names)) for role, names in studies.items()}
+    return Evidence(published, readings, by_role, read_theory(folder / STUDIES / "theory.json"))
+
+
+def read_benchmarks(root: Path) -> dict[str, Result]:
+    """Read the committed benchmarks, each with the published numbers that it is compared with."""
+    results = {}
+    for name, source in BENCHMARKS.items():
+        (table,) = read_tables(root / REFERENCE / name)
+        published = published_numbers(table, root / f"config/published/{source}.csv") if source else []
+        table = replace(table, presentation=Presentation(published=published))
+        results[name] = read_result(table, root / REFERENCE / name)
+    return results

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from math import pi, sqrt
 from statistics import fmean
 
-from scipy.special import bdtr
+from scipy.stats import binom
 
-from complabel.reproduction.scores import Scores
-from complabel.results.intervals import LEVEL, Interval, Score, weighted_sum
+from complabel.reproduction.contents import Scores
+from complabel.results.compare import LEVEL, Interval, Score, weighted_sum
 
 ROUNDING = 0.05  # the paper prints one decimal
 MARGIN = 3.0  # points
@@ -18,7 +18,7 @@ ColumnName = tuple[str, str]  # table, method
 
 def most_by_chance(tries: int, probability: float = LEVEL) -> int:
     """The count of successes that independent tries exceed with a probability of at most LEVEL."""
-    return next(count for count in range(tries + 1) if bdtr(count, tries, probability) >= 1 - LEVEL)
+    return int(binom.ppf(1 - LEVEL, tries, probability))
 
 
 def column_name(table: str, method: str) -> str:

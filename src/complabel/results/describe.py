@@ -1,39 +1,37 @@
-"""A table's headings, and what its caption says, read from what is really trained."""
+"""Planning a table: its rows and columns, and the user's style, all checked before anything trains."""
 
 import re
+import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 from unicodedata import normalize
 
-from complabel.config.faults import Faults, require_distinct
+from complabel.config.faults import ConfigError, Faults, faults_under, require, require_distinct
+from complabel.config.latex_style import DEFAULT_STYLE, LatexStyle
 from complabel.config.schema import (
     Config,
     CountRange,
     Experiment,
     LabelModelConfig,
     MethodConfig,
-    Overrides,
     Setting,
 )
 from complabel.config.specs import JobSpec
-from complabel.experiments.choices import choices_of
+from complabel.errors import ComplabelError
 from complabel.experiments.costs import rows_a_class
 from complabel.experiments.plan import Plan
 from complabel.experiments.resolve import Data
 from complabel.methods.registry import spec_of
-from complabel.results.captions import (
-    departures_in,
-    disclosures_on,
-    protocol_sentences,
-    qualified,
-    remarks_on,
-)
-from complabel.results.departures import Trained, clauses_of
-from complabel.results.layout import Column, Row, Table
-from complabel.results.presentation import presented
+from complabel.results.caption import with_sentences
+from complabel.results.grid import FIXED_HEADINGS
+from complabel.results.latex import check_template
+from complabel.results.layout import Column, Presentation, Row, Table, Trained
+from complabel.results.published import cells_of, shipped_files
 from complabel.results.sweeps import find_sweep
 
 TRIALS_FOR_A_TEST = 5  # with fewer, a t-test fails to separate even a method at chance from the best
@@ -79,7 +77,10 @@ def table_of(plan: Plan, name: str, reading: str | None = None) -> Table:
         cells=cells,
     )
     trained = [_trained(jobs, data[cell.row]) for cell, jobs in zip(cells, specs, strict=True)]
-    return presented(config, _with_protocol(config, table, trained))
+    sweep = find_sweep(
+        [[trained[table.index(row, each)] for each in table.methods] for row in table.settings]
+    )
+    return presented(config, with_sentences(config, replace(table, sweep=sweep), trained))
 
 
 def _trained(jobs: list[JobSpec], data: Data) -> Trained:
@@ -93,40 +94,6 @@ def _trained(jobs: list[JobSpec], data: Data) -> Trained:
         shared["classes"] = shared["classes"] or tuple(data.facts.train_counts)
         shared["train"] = rows_a_class(jobs[0].split, data.facts)[0]
     return shared
-
-
-def _with_protocol(config: Config, table: Table, trained: list[Trained]) -> Table:
-    """Add the caption's facts and the sweep."""
-    experiment = config.experiments[table.name]
-    remarks = []
-    for cell, of_cell in zip(table.cells, trained, strict=True):
-        search = choices_of(config, table.name, table.reading, cell.row, experiment.methods[cell.column])
-        remarks.append(remarks_on(of_cell, search, stands_alone=not experiment.departures))
-    width = len(table.columns)
-    table = replace(
-        table,
-        remarks=[f"{text}." for text in qualified(table, remarks).values()],
-        disclosures=[f"{text}." for text in qualified(table, list(map(disclosures_on, trained))).values()],
-        sweep=find_sweep([trained[start : start + width] for start in range(0, len(trained), width)]),
-    )
-    if experiment.departures:
-        return _with_departures(config, table, trained)
-    return replace(table, protocol=protocol_sentences(table, trained))
-
-
-def _with_departures(config: Config, table: Table, trained: list[Trained]) -> Table:
-    """Add the departures from the paper's text. One is the reading's only if the reading states it."""
-    reading = config.readings.get(table.reading, Overrides())
-    model = config.models[reading.model].model_dump() if reading.model else {}
-    stated = model | {"hidden": model.get("hidden") or 0} | reading.training.model_dump(exclude_none=True)
-    of_reading = set(clauses_of(stated).values()) - {""}
-    departures = qualified(table, list(map(departures_in, trained)))
-    return replace(
-        table,
-        departures=[text for clause, text in departures.items() if clause in of_reading],
-        departs_elsewhere=bool(of_reading),
-        changes=[text for clause, text in departures.items() if clause not in of_reading],
-    )
 
 
 def _row(experiment: Experiment, setting: Setting, data: Data) -> Row:
@@ -173,3 +140,85 @@ def _true_to(alpha: float, subheading: str) -> str:
         if stated and abs(Fraction(normalize("NFKC", stated[1]).replace("⁄", "/")) - Fraction(alpha)) > 0.005:
             return f"(α = {alpha:g})"
     return subheading
+
+
+def presented(config: Config, table: Table) -> Table:
+    """Add the user's presentation to a table. That of a reference run may have no configured experiment."""
+    experiment, path = config.experiments.get(table.name), f"experiments.{table.name}"
+    own = experiment.latex if experiment else DEFAULT_STYLE
+    style = _merged_style(config, own, table)
+    with faults_under(f"{path}.latex.template" if own.template else "latex.template"):
+        template = _read_template(style["template"]) if style.get("template") else ""
+    with faults_under(f"{path}.published"):
+        published = _published(table, experiment.published) if experiment and experiment.published else []
+    figure = experiment.figure if experiment else None
+    labels = figure.model_dump(exclude_none=True) if figure else {}
+    return replace(table, presentation=Presentation(style, template, published, bool(figure), labels))
+
+
+def _merged_style(config: Config, own: LatexStyle, table: Table) -> dict[str, Any]:
+    """Lay an experiment's style over the top level's, less those keys of it that do not suit the table."""
+    _check_top_level(config)
+    path = f"experiments.{table.name}.latex"
+    shared, stated = (style.model_dump(exclude_unset=True) for style in (config.latex, own))
+    for key, problem in _unsuited(own, table):
+        raise ConfigError(f"{path}.{key}", problem)
+    for key, _ in _unsuited(config.latex, table):
+        del shared[key]
+    names = [name for row in table.rows for name in (row.dataset, row.classes)]
+    names += [*(column.method for column in table.columns), *FIXED_HEADINGS]
+    for name in own.headings:
+        require(f"{path}.headings", "heading", name, dict.fromkeys(names))
+    headings = shared.get("headings", {}) | stated.get("headings", {})
+    return shared | stated | {"headings": headings}
+
+
+def _check_top_level(config: Config) -> None:
+    experiments = config.experiments.values()
+    methods = dict.fromkeys([*config.methods, *(name for each in experiments for name in each.methods)])
+    require("latex.against", "method", config.latex.against, methods)
+    settings = (setting for each in experiments for setting in each.settings)
+    names = [name for setting in settings for name in (setting.dataset, setting.label or "all")]
+    for name in config.latex.headings:
+        require("latex.headings", "heading", name, dict.fromkeys([*methods, *names, *FIXED_HEADINGS]))
+
+
+def _unsuited(style: LatexStyle, table: Table) -> Iterator[tuple[str, str]]:
+    methods = [column.method for column in table.columns]
+    if style.against and style.against not in methods:
+        yield "against", f"the table has no method {style.against!r}; valid: {', '.join(methods)}"
+    if any(column.ceiling and column.method == style.against for column in table.columns):
+        yield "against", f"{style.against} is a ceiling, which takes no part in wins and losses"
+    if style.friedman and (len(table.contenders) < 3 or len(table.rows) < 2):
+        ceilings = ", not counting a ceiling" if len(table.contenders) < len(methods) else ""
+        yield "friedman", f"a Friedman test needs at least 3 methods and 2 settings{ceilings}"
+
+
+def _read_template(name: str) -> str:
+    try:
+        text = Path(name).expanduser().read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise ComplabelError(f"cannot read {name}: {error.strerror}") from error
+    except UnicodeError as error:
+        raise ComplabelError(f"{name} is not text in UTF-8; save it so") from error
+    if not text.strip():
+        raise ComplabelError(f"{name} is empty")
+    check_template(text, name)
+    return text
+
+
+def published_numbers(table: Table, path: Path) -> list[dict[str, Any]]:
+    return [{"mean": cell.mean, "std": cell.std, "trials": cell.trials} for cell in cells_of(table, path)]
+
+
+def _published(table: Table, name: str) -> list[dict[str, Any]]:
+    """Read the table's published cells from a user's file, or by its stem from one in config/published."""
+    shipped = shipped_files()
+    if name not in shipped:
+        return published_numbers(table, Path(name).expanduser())
+    try:
+        return published_numbers(table, shipped[name])
+    except ComplabelError as error:
+        # Built-in experiments name these files, and a user may add a method or a setting to them.
+        print(f"note: {table.name} is not compared with published numbers: {error}", file=sys.stderr)
+        return []

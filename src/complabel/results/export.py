@@ -15,12 +15,12 @@ from complabel.data.dataset import Dataset
 from complabel.errors import ComplabelError
 from complabel.experiments.details import CURVE_COLUMNS, run_name
 from complabel.experiments.labelling import rows_and_labels
-from complabel.experiments.records import Cell, details_path, read_record, spec_in
+from complabel.experiments.records import Cell, details_path, spec_in
 from complabel.experiments.runs import trial_problem
 from complabel.experiments.splits import sample_rows
 from complabel.files import csv_text, write_text
 from complabel.results.layout import Place, Table
-from complabel.results.summary import choose, runs_by_trial
+from complabel.results.summary import choose, read_cell
 
 INDEX = "index.json"
 Curves = dict[tuple[int, int], list[np.ndarray]]  # by row and column, each trial's points
@@ -37,7 +37,7 @@ def export(
     table = Table.from_json(table_json)
     index = []
     curves: Curves = {}
-    for row in range(len(table.rows)):
+    for row in table.settings:
         dataset = datasets[table.rows[row].dataset]() if "splits" in keep else None
         for cell in (cell for cell in table.cells if cell.row == row):
             for trial, arrays in enumerate(_selected(table, cell, results, keep, dataset)):
@@ -57,8 +57,7 @@ def _selected(
     table: Table, cell: Cell, results: Path, keep: list[str], dataset: Dataset | None
 ) -> Iterator[dict[str, Any]]:
     """For each trial, the arrays of its selected run or, if all diverged, the first one's curves."""
-    records = {name: read_record(results / name, key) for name, key in cell.records.items()}
-    for trial, runs in enumerate(runs_by_trial(cell, records, table.trials_of(cell.row), results)):
+    for trial, runs in enumerate(read_cell(table, cell, results)[1]):
         (record, decay), arrays = next(iter(runs)), {}
         if any(run.status == "ok" for run in runs.values()):
             choice = choose(runs, table.name)

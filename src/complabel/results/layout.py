@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 from complabel.experiments.records import Cell
 
+Trained = dict[str, Any]  # what a cell was trained with, as JobSpec.flat names it
+
 
 class Place(NamedTuple):
     """A cell as the CSV files name it."""
@@ -78,7 +80,7 @@ class Table:
     level: float
     rows: list[Row]
     columns: list[Column]
-    cells: list[Cell]
+    cells: list[Cell]  # by row, and then by column
     departs_elsewhere: bool = False  # the reading has departures, whether or not they reach this table
     changes: list[str] = field(default_factory=list)  # departures that are not the reading's
     remarks: list[str] = field(default_factory=list)  # sentences on given labels, splits and searches
@@ -88,6 +90,17 @@ class Table:
     disclosures: list[str] = field(default_factory=list)  # sentences that follow even a user's own caption
     fewest_trials: int = 2  # from which a setting's methods are compared by the t-test
     fewest_methods: int = 1  # from which any is bold
+
+    @property
+    def settings(self) -> range:
+        return range(len(self.rows))
+
+    @property
+    def methods(self) -> range:
+        return range(len(self.columns))
+
+    def index(self, row: int, column: int) -> int:
+        return row * len(self.columns) + column
 
     def is_tested(self, row: int) -> bool:
         return self.trials_of(row) >= self.fewest_trials
@@ -120,7 +133,7 @@ class Table:
     @property
     def has_spread(self) -> bool:
         """Whether every setting has the two trials that a standard deviation needs."""
-        return all(self.trials_of(row) > 1 for row in range(len(self.rows)))
+        return all(self.trials_of(row) > 1 for row in self.settings)
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Table":

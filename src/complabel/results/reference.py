@@ -6,10 +6,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 from complabel.errors import ComplabelError
-from complabel.files import write_text
+from complabel.results.grid import Grid
 from complabel.results.layout import Table
 from complabel.results.summary import Summary, summarise
-from complabel.results.tables import csv_text, table_files
+from complabel.results.writer import SCORE_COLUMNS, collected_texts, csv_of, table_texts, write_texts
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -35,27 +35,30 @@ def read_tables(folder: Path) -> list[Table]:
         raise ComplabelError(f"cannot read {path}: {error}") from error
 
 
-def write_outputs(summaries: list[Summary], destination: Path) -> None:
-    """Write each table, and the cells, trials and macros of all of them."""
-    for summary in summaries:
-        table_files.write_tables(summary, destination / "tables")
-        table_files.write_parts(summary, destination / "tables")
-        if any(cell.searched for cell in summary.table.cells):
-            table_files.write_choices(summary, destination / "tables")
-    write_text(destination / "cells.csv", _cells_text(summaries))
-    table_files.write_trials(summaries, destination / "trials.csv")
-    table_files.write_macros(summaries, destination / "cells.tex")
+def table_files(summaries: list[Summary]) -> dict[str, str]:
+    """The texts of a reference run's generated files, by path. Only a search has its choices listed."""
+    unsearched = [each.table for each in summaries if not any(cell.searched for cell in each.table.cells)]
+    tables, collected = table_texts(*summaries), collected_texts(summaries)
+    for table in unsearched:
+        del tables[f"{table.name}.choices.csv"]
+    if len(summaries) == 1 and (short := _short_cells(summaries[0])):
+        collected["cells.csv"] = short
+    return {f"tables/{name}": text for name, text in tables.items()} | collected
 
 
-def _cells_text(summaries: list[Summary]) -> str:
-    """The text of cells.csv. A lone table of models, or of whole data sets, is listed by that one name."""
-    rows = summaries[0].table.rows
+def _short_cells(summary: Summary) -> str | None:
+    """List a table whose settings are told apart by their model or their data set, by that name alone."""
+    table, rows, lines = summary.table, summary.table.rows, Grid(summary).listed()
     models, datasets = {row.model for row in rows} - {""}, {row.dataset for row in rows}
-    if len(summaries) == 1 and len(models) == len(rows) and len(datasets) == 1:
-        return csv_text.render_by(summaries[0], "model")
-    if len(summaries) == 1 and len(datasets) == len(rows) > 1 and len({row.classes for row in rows}) == 1:
-        return csv_text.render_by(summaries[0], "dataset")
-    return csv_text.render_cells(summaries)
+    if len(models) == len(rows) and len(datasets) == 1:
+        named = (
+            line | {"model": line["classes"], "method": table.columns[cell.column].heading}
+            for cell, line in lines
+        )
+        return csv_of(["model", "method", *SCORE_COLUMNS], named)
+    if len(datasets) == len(rows) > 1 and len({row.classes for row in rows}) == 1:
+        return csv_of(["dataset", "method", *SCORE_COLUMNS], (line for _, line in lines))
+    return None
 
 
 def texts_of(layouts: list[Table], results: Path) -> dict[str, str]:
@@ -69,10 +72,9 @@ def texts_of(layouts: list[Table], results: Path) -> dict[str, str]:
 def save(layouts: list[Table], results: Path, folder: Path) -> None:
     """Make `folder` the reference run of these tables. The old records go only when the new are in place."""
     texts = texts_of(layouts, results)
-    for name, text in texts.items():
-        write_text(folder / name, text)
+    write_texts(texts, folder)
     for path in folder.glob("runs/*/*.jsonl"):
         if path.relative_to(folder).as_posix() not in texts:
             path.unlink()
     shutil.rmtree(folder / "tables", ignore_errors=True)
-    write_outputs([summarise(table, folder) for table in layouts], folder)
+    write_texts(table_files([summarise(table, folder) for table in layouts]), folder)

@@ -1,18 +1,53 @@
-"""What goes into a supplement beside the records: the configuration of `run`, and the user's files."""
+"""A supplement: the records of `run`, with its configuration and the user's files, in one archive."""
 
 import os
+import platform
+import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
+from hashlib import sha256
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from complabel.config.schema import Config
+from complabel.errors import ComplabelError
 from complabel.experiments.plan import Plan
+from complabel.files import atomic_writer
 from complabel.keys import PACKAGE, files_in, is_library, key_of, source_files, user_files
+from complabel.results import reference
+from complabel.results.grid import FIXED_HEADINGS
 from complabel.results.published import shipped_files
-from complabel.results.tables.wording import FIXED_HEADINGS
+from complabel.results.summary import Summary
+from complabel.results.writer import collected_texts, table_texts
 
 Json = dict[str, Any]
+CONFIG = "supplement.yaml"
+_README = f"""# Supplement
+
+These are the records of some experiments with complementary labels, packed by complabel. To rebuild their
+tables, install complabel and run this here. It needs no data, and trains nothing.
+
+    complabel reproduce supplement_tables --cores 1
+    sha256sum --check tables.sha256
+
+| File | Holds |
+| --- | --- |
+| `{CONFIG}` | The configuration. Edit its `latex` keys for another style |
+| `results/runs/` | The records: the result of every run, and the processor and libraries that trained it |
+| `results/manifest.json` | Which records make which cell, and what the captions say |
+| `requirements.txt` | The versions of the packages that were installed when this was packed |
+| `tables.sha256` | The checksums of the authors' tables |
+
+Any other files are the authors' code, templates, matrices and published numbers. A folder `edited/` holds
+complabel's source, if they changed it.
+
+To train again, put any data files of the authors' where `{CONFIG}` names them, and run
+
+    complabel reproduce --cores 8 --configfile {CONFIG} --forcerun train
+"""
 
 
 @dataclass(frozen=True)
@@ -35,9 +70,8 @@ def plan_supplement(plan: Plan) -> Supplement:
     config["reads"] = {name: [_inside(entry, "files") for entry in reads[name]] for name in sorted(reads)}
     for entry in (entry for entries in reads.values() for entry in entries):
         for path in files_in(entry):
-            files[Path(_inside(entry, "files"), path.relative_to(Path(entry).expanduser())).as_posix()] = str(
-                path
-            )
+            place = Path(_inside(entry, "files"), path.relative_to(Path(entry).expanduser()))
+            files[place.as_posix()] = str(path)
     for source in config["datasets"].values():  # data files are not packed, but their places are private
         source |= {
             key: _inside(path, "data") for key, path in source.items() if key.endswith("path") and path
@@ -48,6 +82,33 @@ def plan_supplement(plan: Plan) -> Supplement:
             inside = _inside(section[key], "files")
             section[key], files[inside] = inside, str(path)
     return Supplement(config, files)
+
+
+def pack(packed: Supplement, summaries: list[Summary], results: Path, output: Path) -> None:
+    tables, files = sorted((table_texts(*summaries) | collected_texts(summaries)).items()), packed.files
+    checksums = (f"{sha256(text.encode()).hexdigest()}  results/tables/{name}\n" for name, text in tables)
+    records = reference.texts_of([summary.table for summary in summaries], results)
+    texts = {
+        "README.md": _README,
+        CONFIG: yaml.safe_dump(packed.config, sort_keys=False, allow_unicode=True),
+        "requirements.txt": _versions(),
+        "tables.sha256": "".join(checksums),
+        **{f"results/{name}": text for name, text in records.items()},
+    }
+    if taken := sorted(texts.keys() & files.keys()):
+        raise ComplabelError(f"the supplement has a {taken[0]} of its own; rename yours")
+    contents = {name: text.encode() for name, text in texts.items()}
+    contents |= {name: Path(path).read_bytes() for name, path in files.items()}
+    with atomic_writer(output) as file, zipfile.ZipFile(file, "w") as archive:
+        for name in sorted(contents):
+            entry = zipfile.ZipInfo(f"supplement/{name}")  # its date is fixed, so equal files pack equally
+            entry.external_attr = 0o644 << 16
+            archive.writestr(entry, contents[name], zipfile.ZIP_DEFLATED)
+
+
+def _versions() -> str:
+    pins = {f"{package.name}=={package.version}\n" for package in metadata.distributions() if package.name}
+    return f"# Python {platform.python_version()}\n" + "".join(sorted(pins, key=str.casefold))
 
 
 def _config_of_run(config: Config) -> Json:

@@ -7,8 +7,7 @@ from typing import NamedTuple
 from complabel.config.specs import JobSpec, SplitSpec
 from complabel.labels.model import LabelModel
 from complabel.methods.registry import spec_of
-from complabel.results.departures import Trained
-from complabel.results.layout import Sweep
+from complabel.results.layout import Sweep, Trained
 from complabel.training.recipe import Recipe
 
 _AXES = {
@@ -38,9 +37,8 @@ def find_sweep(grid: Sequence[Sequence[Trained]]) -> Sweep | None:
     """Find the swept number in cells given by row and column. Settings are compared within a data set."""
     width = len(grid[0])
     # A ceiling is a reference line, whatever it is trained with.
-    columns = [each for each in range(width) if not spec_of(grid[0][each]["risk"]).is_supervised] or range(
-        width
-    )
+    contenders = [each for each in range(width) if not spec_of(grid[0][each]["risk"]).is_supervised]
+    columns = contenders or range(width)
     datasets: dict[str, list[int]] = {}
     for row, cells in enumerate(grid):
         datasets.setdefault(cells[0]["dataset"], []).append(row)

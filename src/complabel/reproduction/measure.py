@@ -10,7 +10,7 @@ from torch import Tensor
 from complabel.labels.draws import uniform_complementary_labels
 from complabel.paper.losses import ramp_loss, sigmoid_loss, zero_one_loss
 from complabel.paper.risks import COMPLEMENTARY, ORDINARY, Form, unbiased_risk
-from complabel.reproduction.theory.record import Convergence, Design, Estimates, Theory
+from complabel.reproduction.theory import Convergence, Design, Estimates, Theory
 from complabel.seeds import stream
 
 FORMS: tuple[Form, ...] = ("ova", "pc")

@@ -1,1 +1,0 @@
-"""A table's numbers as LaTeX, Markdown, CSV and PDF."""
