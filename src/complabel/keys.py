@@ -6,7 +6,6 @@ Nothing is run to find the files behind a user's `module:function`.
 import ast
 import hashlib
 import importlib.machinery
-import importlib.metadata
 import importlib.util
 import json
 import re
@@ -184,7 +183,9 @@ def _holds_libraries(path: Path) -> bool:
 @cache
 def _installed_in(folder: Path) -> set[str]:
     """Name the files and folders that `pip install --target` has left in a folder."""
-    installed = map(importlib.metadata.Distribution.at, folder.glob("*.dist-info"))
+    from importlib.metadata import Distribution  # slow to import, and most jobs do without
+
+    installed = map(Distribution.at, folder.glob("*.dist-info"))
     return {file.parts[0] for package in installed for file in package.files or ()}
 
 

@@ -119,14 +119,16 @@ def is_own_class(recipe: Recipe) -> bool:
     return isinstance(load(recipe.risk, "method"), type)
 
 
-def warm_up(engine: ChosenEngine, device: str = "cpu", dim: int = 4) -> tuple[Recipe, Problem]:
+def warm_up(
+    engine: ChosenEngine, device: str = "cpu", dim: int = 4, validation: str = "hits"
+) -> tuple[Recipe, Problem]:
     """Train a tiny problem, so that no real run's time includes the start of the engine."""
     import numpy as np
 
     from complabel.seeds import stream
     from complabel.training.problem import make_problem
 
-    recipe = Recipe(Architecture(), (0.0,), steps=40)
+    recipe = Recipe(Architecture(), (0.0,), validation=validation, steps=40)
     problem = make_problem(
         recipe, np.eye(4, dim), np.arange(4), np.zeros(4, bool), 4, partial(stream, "warm up")
     )
@@ -139,6 +141,7 @@ def compile_kernels() -> None:
     from complabel.training.fused.descent import advance
     from complabel.training.fused.engine import FusedTrial, train_fused
 
-    recipe, problem = warm_up("fused", dim=MANY_FEATURES)
+    recipe, problem = warm_up("fused", dim=MANY_FEATURES, validation="zero-one")
+    warm_up("fused")
     train_fused(recipe, problem, shortcuts=False)
     advance(0, *FusedTrial(recipe, problem).next_chunk())
