@@ -14,6 +14,7 @@ from complabel.experiments.labelling import rows_and_labels
 from complabel.experiments.plan import Plan
 from complabel.experiments.records import Record, Run, read_record
 from complabel.experiments.runs import train_job
+from complabel.results.reference import read_tables
 
 REFERENCE = Path(__file__).parents[1] / "results/reference"
 READINGS = ("printed", "matched", "reconstructed")
@@ -22,16 +23,17 @@ ROUNDING = 0.5  # points; between two processors, the means of the 176 cells mov
 
 
 def verify(reading: str, mirror: str | None) -> bool:
-    config, verdicts = shipped_config({"reading": reading}), []
+    config, folder, verdicts = shipped_config({"reading": reading}), REFERENCE / reading, []
+    committed = {table.name: table.cells for table in read_tables(folder)}
     for name, row, method in CELLS:
         methods = config.experiments[name].methods
         place = row * len(methods) + methods.index(method)
-        job, committed = (Plan(config, folder).jobs_of(name)[place] for folder in (None, REFERENCE / reading))
+        job, ((record, key),) = Plan(config).jobs_of(name)[place], committed[name][place].records.items()
         if not (data := Path("results", job.data.file)).exists():  # where the workflow keeps it
             store.fetch(job.data.source, data, mirror)
         with threadpool_limits(1):
             runs = train_job(job.spec, *rows_and_labels(job.spec, store.read(data)))
-        agrees, account = compare(read_record(REFERENCE / reading / committed.record, committed.key), runs)
+        agrees, account = compare(read_record(folder / record, key), runs)
         print(f"{'ok' if agrees else 'DIFFERS'}: {reading} {name}, {method} on {job.data.name}: {account}")
         verdicts.append(agrees)
     return all(verdicts)
