@@ -2,12 +2,13 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import issparse
 
+from complabel.arrays import blocks
 from complabel.errors import option
 from complabel.tables.items import FEW, distinct, first_rows, in_order
 
@@ -58,10 +59,12 @@ def left_out(seen: np.ndarray) -> list[str]:
 
 
 def fingerprints(x: Any) -> np.ndarray:
+    """As `row_hashes`, but slower and one-way, so that a model can hold them. They must stay as they are."""
     if issparse(x):
-        entries = np.column_stack([x.indices, x.data]).astype(np.float32)
-        x = (entries[start:end] for start, end in pairwise(x.indptr))
-    return _hashes((row + 0).tobytes() for row in x)  # + 0: no -0.0
+        entries = np.column_stack([x.indices, x.data]).astype(np.float32) + 0  # + 0: no -0.0
+        return _hashes(entries[start:end].tobytes() for start, end in pairwise(x.indptr))
+    rows = (np.add(block, 0, order="C").view(f"V{x.itemsize * x.shape[1]}")[:, 0] for block in blocks(x))
+    return _hashes(chain.from_iterable(block.tolist() for block in rows))
 
 
 def _hashes(contents: Iterable[bytes]) -> np.ndarray:
