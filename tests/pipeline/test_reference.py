@@ -9,9 +9,8 @@ from complabel.experiments.records import read_record
 from complabel.reproduction.contents import READINGS
 from complabel.reproduction.evidence import BENCHMARKS
 from complabel.results.describe import table_of
-from complabel.results.reference import read_tables, table_files
+from complabel.results.reference import read_tables, save, table_files
 from complabel.results.summary import summarise
-from planning import plan_of
 from reproduction.made_up import paper_plan, write_records
 from running import MIRROR, ROOT, needs_mirror, planned_jobs, snakemake
 
@@ -37,14 +36,25 @@ def test_todays_plan_makes_the_committed_tables_of_the_committed_records(name):
         assert (folder / path).read_text(encoding="utf-8") == text, f"{path}: run save_reference"
 
 
+def test_a_saved_run_replaces_the_old_one_and_stands_alone(tmp_path):
+    folder = tmp_path / "saved"
+    for name in ("confirm-ol", "alpha"):
+        table = table_of(paper_plan(), name)
+        write_records(paper_plan(), table, tmp_path)
+        save([table], tmp_path, folder)
+    assert summarise(*read_tables(folder), folder).cells == summarise(table, tmp_path).cells
+    assert len(list(folder.glob("runs/*/*"))) == len(table.cells)
+    assert {path.stem for path in (folder / "tables").iterdir()} == {"alpha"}
+
+
+@pytest.mark.slow
 def test_a_study_is_saved_among_the_studies(tmp_path):
-    plan = plan_of({"run": ["alpha"]})
-    write_records(plan, table_of(plan, "alpha"), tmp_path / "results")
+    write_records(paper_plan(), table_of(paper_plan(), "alpha"), tmp_path / "results")
     snakemake(tmp_path, "save_reference", config={"run": ["alpha"]})
-    (saved,) = read_tables(tmp_path / "results/reference/studies/alpha")
-    assert saved.cells == table_of(plan, "alpha").cells
+    assert (tmp_path / "results/reference/studies/alpha/manifest.json").exists()
 
 
+@pytest.mark.slow
 def test_reference_tables_come_from_the_records_and_never_stand_in_for_a_run(tmp_path):
     snakemake(tmp_path, "reference_tables")
     files = tmp_path.glob("results/reference/**/*.*")

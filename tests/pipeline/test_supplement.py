@@ -4,7 +4,7 @@ import hashlib
 import shutil
 import subprocess
 import sys
-import zipfile
+from contextlib import chdir
 from importlib import metadata
 
 import numpy as np
@@ -16,8 +16,11 @@ from complabel.config.checks import check_config
 from complabel.errors import ComplabelError
 from complabel.experiments.plan import Plan
 from complabel.pipeline.result_stages import supplement_tables
-from complabel.results.supplement import plan_supplement
+from complabel.results.describe import table_of
+from complabel.results.summary import summarise
+from complabel.results.supplement import pack, plan_supplement
 from planning import keys, plan_of
+from reproduction.made_up import write_records
 from running import ROOT, edit, snakemake, tables, tiny_config
 
 MATRIX = "0,0.7,0.3\n0.3,0,0.7\n0.7,0.3,0\n"
@@ -54,23 +57,30 @@ CONFIG = {
 }
 
 
-@pytest.fixture(scope="module")
-def author(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("author") / "paper"
+def write_paper(folder):
     (folder / "own").mkdir(parents=True)
     for name, text in FILES.items():
         (folder / name).write_text(text, "utf-8")
     rows = np.random.default_rng(0).normal(size=(90, 3)) + np.tile(np.eye(3), (30, 1))
     lines = [f"{a},{b},{c},{'xyz'[index % 3]}\n" for index, (a, b, c) in enumerate(rows)]
     (folder / "plants.csv").write_text("a,b,c,kind\n" + "".join(lines), "utf-8")
-    snakemake(folder, "all", "supplement", config=CONFIG)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def author(tmp_path_factory):
+    """A paper's folder, with a supplement of made-up records."""
+    folder = write_paper(tmp_path_factory.mktemp("author") / "paper")
+    with chdir(folder):
+        plan, results = plan_of(CONFIG), folder / "results"
+        write_records(plan, table := table_of(plan, "first"), results)
+        pack(plan_supplement(plan), [summarise(table, results)], results, results / "supplement.zip")
     return folder
 
 
 @pytest.fixture
 def unpacked(author, tmp_path, monkeypatch):
-    with zipfile.ZipFile(author / "results/supplement.zip") as archive:
-        archive.extractall(tmp_path)
+    shutil.unpack_archive(author / "results/supplement.zip", tmp_path)
     monkeypatch.chdir(tmp_path / "supplement")
     return tmp_path / "supplement"
 
@@ -80,7 +90,16 @@ def checksums(folder):
     return [f"{hashlib.sha256(content).hexdigest()}  results/tables/{name}" for name, content in files]
 
 
-def test_it_rebuilds_the_same_bytes_in_an_empty_folder(author, unpacked):
+def test_its_checksums_are_those_of_the_rebuilt_tables(unpacked):
+    supplement_tables(unpacked / "supplement.yaml", unpacked / "results")
+    assert (unpacked / "tables.sha256").read_text().splitlines() == checksums(unpacked)
+
+
+@pytest.mark.slow
+def test_it_rebuilds_the_same_bytes_in_an_empty_folder(tmp_path):
+    author, unpacked = write_paper(tmp_path / "author/paper"), tmp_path / "supplement"
+    snakemake(author, "all", "supplement", config=CONFIG)
+    shutil.unpack_archive(author / "results/supplement.zip", tmp_path)
     assert not (unpacked / "results/tables").exists()
     command = [sys.executable, "-m", "snakemake", "supplement_tables", "-c1", "-s", ROOT / "Snakefile"]
     subprocess.run(command, cwd=unpacked, check=True, timeout=300)
@@ -125,7 +144,7 @@ def test_a_co_author_can_restyle_and_is_told_of_a_damaged_record(unpacked):
     edit(config, "5% of α", "Ours")
     supplement_tables(config, results)
     assert rb"\caption{Ours" in tables(unpacked)["first.tex"]
-    edit(min(results.glob("runs/*/*")), '"best_step": ', '"best_step": 1')
+    edit(min(results.glob("runs/*/*")), '"test_correct": ', '"test_correct": 99')
     with pytest.raises(ComplabelError, match=r"\.jsonl is damaged"):
         supplement_tables(config, results)
     with pytest.raises(ComplabelError, match="unpack a supplement"):
