@@ -1,5 +1,6 @@
 """The committed runs."""
 
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -9,7 +10,7 @@ from complabel.experiments.records import read_record
 from complabel.reproduction.contents import READINGS
 from complabel.reproduction.evidence import BENCHMARKS
 from complabel.results.describe import table_of
-from complabel.results.reference import read_tables, save, table_files
+from complabel.results.reference import folders, read_tables, save, table_files
 from complabel.results.summary import summarise
 from reproduction.made_up import paper_plan, write_records
 from running import MIRROR, ROOT, needs_mirror, planned_jobs, snakemake
@@ -34,6 +35,19 @@ def test_todays_plan_makes_the_committed_tables_of_the_committed_records(name):
         summaries.append(summarise(replace(planned, cells=saved.cells), folder))
     for path, text in table_files(summaries).items():
         assert (folder / path).read_text(encoding="utf-8") == text, f"{path}: run save_reference"
+
+
+def test_the_first_releases_manifest_gives_the_same_numbers(tmp_path):
+    shutil.copy(ROOT / "tests/released/manifest-1eeaf34.json", tmp_path / "manifest.json")
+    folder = REFERENCE / "later_methods"
+    files = table_files([summarise(*read_tables(tmp_path), folder)])
+    assert files["trials.csv"] == (folder / "trials.csv").read_text(encoding="utf-8")
+
+
+def test_a_folder_of_leftover_figures_is_no_reference_run(tmp_path):
+    for path in ("alpha/figures", "studies/alpha/runs"):
+        (tmp_path / path).mkdir(parents=True)
+    assert folders(tmp_path) == [tmp_path / "studies/alpha"]
 
 
 def test_a_saved_run_replaces_the_old_one_and_stands_alone(tmp_path):

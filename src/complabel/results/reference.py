@@ -17,8 +17,9 @@ STUDIES = "studies"  # holds the runs that only the report shows, whose tables a
 
 
 def folders(root: Path) -> list[Path]:
+    """Find the reference runs. One that lacks its manifest or its records counts, so that it is reported."""
     paths = sorted([*root.glob("*"), *root.glob(f"{STUDIES}/*")])
-    found = [path for path in paths if path.is_dir() and path.name != STUDIES]
+    found = [path for path in paths if (path / MANIFEST).exists() or (path / "runs").exists()]
     if not found:
         raise ComplabelError(f"there are no reference runs in {root}")
     return found
