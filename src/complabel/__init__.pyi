@@ -4,7 +4,7 @@ from .classifier.model_file import load_model as load_model
 from .classifier.model_file import save_model as save_model
 from .classifier.table_fit import fit_table as fit_table
 from .errors import ComplabelError as ComplabelError
-from .estimate.any_model import evaluate_predictions as evaluate_predictions
+from .estimate.labelled_table import evaluate_predictions as evaluate_predictions
 from .labels.draws import draw_complementary_labels as draw_complementary_labels
 from .labels.draws import uniform_complementary_labels as uniform_complementary_labels
 from .labels.transitions import transition_matrix as transition_matrix

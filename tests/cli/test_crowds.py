@@ -106,7 +106,7 @@ def test_rows_with_both_labels_measure_the_noise(shell, blobs):
     assert "contradict their true class, which is the one used: 38; the first is row 2" in told
     assert interval_in(told)[0] < true_accuracy(shell, blobs(500, seed=1)) <= interval_in(told)[1]
     assert shell.json("evaluate my.model train.csv --not not --is is")["measured_noise_rate"] == 0.125
-    assert "fitted with --noise-rate 0.1" in shell("evaluate my.model train.csv --not not")
+    assert not shell.json("evaluate my.model train.csv --not not")["has_footing"]
 
 
 def test_a_few_rows_that_rule_out_everything_are_left_out(shell, blobs):

@@ -108,7 +108,7 @@ def test_biased_labels_get_a_warning_unless_the_matrix_is_given(shell, blobs):
     Path("t.csv").write_text("0,1,0\n0,0,1\n1,0,0\n")
     assert "cannot be trusted" not in shell(f"{fit} --transition t.csv")
     assert shell.json("evaluate my.model train.csv --is class")["accuracy"] > 0.95
-    assert "fitted with --transition" in shell("evaluate my.model train.csv --not not")
+    assert not shell.json("evaluate my.model train.csv --not not")["has_footing"]
 
 
 def test_rows_that_repeat_are_not_taken_for_training_rows(shell, blobs):

@@ -163,7 +163,7 @@ def test_a_field_past_the_limit(table, monkeypatch):
     monkeypatch.setattr(limits, "MAX_ROW_BYTES", 1000)
     csv.field_size_limit(1000)  # every reading raises it to the limit again
     with pytest.raises(ComplabelError, match=r"line 2: field larger than field limit \(1000\)"):
-        fields_in(table("x,not\n" + "1" * 5000 + ",a\n"))
+        fields_in(table("x,not\n" + "1" * 5000 + ",a,\n"))
 
 
 def test_json_values_may_change_their_type_late(table):

@@ -90,8 +90,6 @@ class SavedModel:
             predictions = np.array(positions)[self.scores(file.columns, rows, file.numbers).argmax(1)]
             estimate = judge(labels, rows, predictions, doubt or file.repeated_ids(items))
         notes = [*file.notes, *overlap.left_out(seen), *on_items, *repairs]
-        if estimate.basis == "labels" and not labels.stated:
-            notes += self._label_model_notes()
         return replace(estimate, notes=notes)
 
     def score_table(self, source: TableSource) -> tuple[pd.DataFrame, np.ndarray, list[str]]:
@@ -132,16 +130,6 @@ class SavedModel:
         contents = dict(zip(self.headings(table), (each.content for each in self.features), strict=True))
         columns = read_columns(table, contents, "correct or empty the field")
         return columns, encoding.repairs(self.features, columns, np.arange(len(table)), are_new=True)
-
-    def _label_model_notes(self) -> list[str]:
-        """Recall the label model of the fit. It is a fact about a table, so another does not inherit it."""
-        if noise_rate := self.about.get("noise_rate"):
-            given = f"{option('noise_rate')} {noise_rate:.3g}"
-        elif self.about.get("transition"):
-            given = option("transition")
-        else:
-            return []
-        return [f"The model was fitted with {given}. Give it here too if it holds for this table."]
 
 
 def marks_of(

@@ -1,13 +1,22 @@
-"""The commands `fit`, `predict`, `evaluate` and `simulate` (docs/own-labels.md)."""
+"""The commands `fit`, `predict`, `evaluate` and `simulate` (docs/own-labels.md).
+
+They write their results never over an input, never in part, and never as spreadsheet formulas.
+"""
 
 import csv
 import io
 import json
+import os
 import shlex
+import sys
 from argparse import Namespace
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
 from functools import cache
+from itertools import chain
+from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -15,15 +24,15 @@ import pandas as pd
 from complabel.classifier import model_file
 from complabel.classifier.predictor import probabilities
 from complabel.cli.options import keywords
-from complabel.cli.output import csv_output, output, write_csv
 from complabel.errors import ComplabelError
-from complabel.estimate.any_model import evaluate_predictions
-from complabel.estimate.labelled_table import DRAWN, LabelOptions
+from complabel.estimate.labelled_table import DRAWN, LabelOptions, evaluate_predictions
+from complabel.files import atomic_writer, write_rows
 from complabel.labels.draws import uniform_complementary_labels
 from complabel.seeds import stream
 from complabel.tables.classes import key
 from complabel.tables.giveaways import is_id_name
 from complabel.tables.labelling import FileLabels, read_labels
+from complabel.tables.progress import counted
 from complabel.tables.reading import naming
 from complabel.tables.table import Heading, find, fold, has, listing, rows_left_out, text_rows
 
@@ -136,3 +145,59 @@ def _comma_list(names: tuple[str, ...]) -> str:
     text = io.StringIO()
     csv.writer(text, lineterminator="").writerow(names)
     return text.getvalue()
+
+
+@dataclass(frozen=True)
+class Output:
+    """A file that is replaced whole, or a stream such as /dev/stdout, which is only added to."""
+
+    path: Path
+    is_stream: bool = False
+    descriptor: int | None = None  # if the stream is this process's standard output or error
+
+    def open(self) -> AbstractContextManager[BinaryIO]:
+        if self.descriptor:  # opened by its name, it would get a position of its own
+            return os.fdopen(os.dup(self.descriptor), "ab")
+        return self.path.open("ab") if self.is_stream else atomic_writer(self.path)
+
+    def say(self, *lines: str) -> None:
+        """Print a summary where it cannot get among the results."""
+        print(*lines, sep="\n", file=sys.stderr if self.descriptor == 1 else sys.stdout)
+
+
+def output(path: Path, *inputs: Path | None) -> Output:
+    """Check where the result will go, before any work is done. A link is followed."""
+    if path.is_dir():
+        raise ComplabelError(f"--out {path} is a folder; give the name of a file")
+    if path.is_file() and any(each and each.exists() and path.samefile(each) for each in inputs):
+        raise ComplabelError(f"--out {path} is also an input; choose another name")
+    if path.exists():
+        descriptor = next((each for each in (1, 2) if os.path.samestat(path.stat(), os.fstat(each))), None)
+        if descriptor or not path.is_file() or str(path).startswith(("/dev/fd/", "/proc/self/fd/")):
+            return Output(path, True, descriptor)
+    target = Path(os.path.realpath(path))
+    folder = next(parent for parent in target.parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise ComplabelError(f"cannot write {path}: {folder} is not a folder that you may write to")
+    return Output(target)
+
+
+def csv_output(path: Path, *inputs: Path) -> Output:
+    if path.suffix.lower() in (".xlsx", ".xls", ".parquet", ".gz", ".json", ".jsonl", ".arff"):
+        raise ComplabelError(f"--out {path}: the output is CSV, so give it a name that ends in .csv or .tsv")
+    return output(path, *inputs)
+
+
+def write_csv(
+    out: Output, header: Sequence[str], rows: Iterable[Sequence[str]], separator: str = ","
+) -> None:
+    with out.open() as file:
+        text = io.TextIOWrapper(file, encoding="utf-8", errors="replace", newline="")
+        try:
+            write_rows(
+                text,
+                chain([header], counted("Writing", "rows", rows)),
+                "\t" if out.path.suffix.lower() == ".tsv" else separator,
+            )
+        finally:
+            text.detach()  # or it would close the file before that is synced

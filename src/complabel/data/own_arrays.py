@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-from numpy.lib import format as npy
 
 from complabel.data.dataset import Dataset, number_name
 from complabel.data.download import check_size
@@ -226,12 +225,9 @@ def _unless_pickled(archive: Any, name: str) -> np.ndarray | None:
     """Read an array, or give None for one of objects, which is a fault only if it is needed."""
     try:
         return archive[name]
-    except ValueError:
-        with archive.zip.open(f"{name}.npy") as member:
-            is_first_version = npy.read_magic(member) == (1, 0)
-            read_header = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
-            if read_header(member)[2].hasobject:
-                return None
+    except ValueError as error:
+        if "allow_pickle" in str(error):
+            return None
         raise
 
 

@@ -1,27 +1,45 @@
-"""Text files: their bytes as UTF-8, and their lines as rows of fields.
+"""Text files: their bytes as UTF-8, their lines as rows of fields, and the header among those rows.
 
-The csv module splits the rows. pandas.read_csv tells neither a row's line nor whether it was short.
+pandas.read_csv is no help here: it tells neither a row's line nor whether the row was short.
 """
 
 import csv
 import gzip
 import io
+import re
 import zlib
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
+import pyarrow as pa
 from charset_normalizer import from_bytes
+from pyarrow import csv as arrow_csv
 
 from complabel import limits
 from complabel.errors import ComplabelError
-from complabel.tables.header import NUMERAL, SEPARATORS, Row, Views
+from complabel.tables.table import fold, listing, no_column
 
 # In order of preference, since the detector's own choice takes some UTF-8 for Windows-1252.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _GZIP = b"\x1f\x8b"
+_BLOCK_BYTES = 3_000_000  # fits the processor's cache
+TOP_ROWS = 50  # of which one is the header
+_SEPARATORS = ",;\t| "
+_NUMERAL = re.compile(r"[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?")
+
+Row = tuple[int, list[str]]  # the line number and the fields
+Views = Mapping[str, list[Row]]  # the top rows of each sheet, or of a text as each separator splits it
+
+
+class Header(NamedTuple):
+    view: str
+    line: int
+    names: list[str]
 
 
 def read_utf8(path: Path) -> bytes:
@@ -73,9 +91,30 @@ def split_rows(content: bytes, separator: str) -> Iterator[Row]:
         raise ComplabelError(f"line {line}: {error}; is a quotation mark left open?") from error
 
 
+def tidy_columns(content: bytes, header: Header) -> tuple[list[pa.ChunkedArray], np.ndarray] | None:
+    """The columns and the rows' numbers, if each line is one whole row. Arrow is far quicker at that."""
+    if header.view == " " or b' "' in content or content.count(b'"') % 2:  # Arrow would misread these
+        return None
+    names = list(map(str, range(len(header.names))))
+    try:
+        table = arrow_csv.read_csv(
+            pa.BufferReader(content),
+            arrow_csv.ReadOptions(
+                use_threads=False, block_size=_BLOCK_BYTES, skip_rows=header.line - 1, column_names=names
+            ),
+            arrow_csv.ParseOptions(delimiter=header.view, newlines_in_values=True),
+            arrow_csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, "string")),
+        )[1:]
+    except pa.ArrowInvalid:
+        return None
+    lines = islice(enumerate(lines_of(content), 1), header.line, None)
+    numbers = np.array([number for number, line in lines if line[0] not in "\r\n"], int)
+    return (table.columns, numbers) if len(numbers) == len(table) else None
+
+
 def text_views(content: bytes, count: int) -> Views:
     """The first `count` rows that are not empty, as each separator splits them."""
-    views: dict[str, list[Row]] = {separator: [] for separator in SEPARATORS}
+    views: dict[str, list[Row]] = {separator: [] for separator in _SEPARATORS}
     for separator, top in views.items():
         rows = ((line, list(map(str.strip, fields))) for line, fields in split_rows(content, separator))
         with suppress(ComplabelError):  # the separator is wrong, or else reading all rows will report it
@@ -85,10 +124,53 @@ def text_views(content: bytes, count: int) -> Views:
 
 def _swallows_rows(row: list[str], separator: str) -> bool:
     """Whether the lines of a row each look like a whole row, as those between two stray quotes do."""
-    numeric = [index for index, text in enumerate(row) if NUMERAL.fullmatch(text.strip())]
+    numeric = [index for index, text in enumerate(row) if _NUMERAL.fullmatch(text.strip())]
     lines = [line.split(separator) for line in separator.join(row).splitlines()]
     whole = [fields for fields in lines if len(fields) == len(row) > 1]
     if not numeric and separator in ", ":  # prose has such lines by chance
         return len(whole) > max(3, 0.9 * len(lines))
-    alike = sum(all(NUMERAL.fullmatch(fields[index].strip() or "0") for index in numeric) for fields in whole)
+    alike = sum(
+        all(_NUMERAL.fullmatch(fields[index].strip() or "0") for index in numeric) for fields in whole
+    )
     return alike > max(1, len(lines) / 2)
+
+
+def find_header(views: Views, column: str, alone: bool) -> Header:
+    """The likeliest row that names `column`. With `alone`, that may be the only column."""
+    rows = [
+        Header(view, line, fields)
+        for view, top in views.items()
+        for line, fields in top[:TOP_ROWS]
+        if (alone or sum(map(bool, fields)) > 1) and not _wrongly_split(view, fields)
+    ]
+    if not rows:
+        raise ComplabelError(f"expected a header with {column!r} and at least one more column, found none")
+    if not (named := [row for row in rows if fold(column) in map(fold, row.names)]):
+        raise no_column(column, max(rows, key=_likelihood).names)
+    header = max(named, key=_likelihood)
+    if _is_data(header.names, column, [fields for line, fields in views[header.view] if line > header.line]):
+        raise ComplabelError(
+            f"it seems to have no header: line {header.line} ({listing(header.names)}) looks like the "
+            "rows under it; add a first row that names the columns"
+        )
+    return header
+
+
+def _wrongly_split(separator: str, fields: list[str]) -> bool:
+    return separator == " " and not set("".join(fields)).isdisjoint(_SEPARATORS.strip(" "))
+
+
+def _likelihood(header: Header) -> tuple[bool, int]:
+    # Spaces come last, because they also split a title into words.
+    return header.view != " " and len(header.names) > 1, len(header.names)
+
+
+def _is_data(names: list[str], column: str, below: list[list[str]]) -> bool:
+    """Whether the header is mostly numbers, and the column's name is also one of its values."""
+    numerals = list(filter(_NUMERAL.fullmatch, names))
+    positions = {str(index) for index in range(2 * len(names))}
+    are_positions = column in numerals and len(positions.intersection(numerals)) == len(numerals)
+    if are_positions or 2 * len(numerals) < len(names):
+        return False
+    at = list(map(fold, names)).index(fold(column))
+    return any(fields[at : at + 1] == [names[at]] and fields != names for fields in below)

@@ -15,6 +15,7 @@ from complabel.tables import times, vocabulary
 from complabel.tables.classes import Classes
 from complabel.tables.columns import CATEGORIES, Content, FeatureColumn, Numbers, Prose, Times
 from complabel.tables.giveaways import is_id_name, is_in_doubt, looks_like_id
+from complabel.tables.items import distinct
 from complabel.tables.table import NEVER_A_NAME, fold, listing
 from complabel.tables.vocabulary import UNKNOWN, Vocabulary, Words
 
@@ -69,7 +70,7 @@ def why_unused(column: FeatureColumn, rows: np.ndarray, items: np.ndarray) -> st
         return (
             _IDS if isinstance(column.kind, Numbers) and looks_like_id(column.name, column.values) else None
         )
-    if not (filled := len(np.unique(items[values != 0]))):
+    if not (filled := len(distinct(items[values != 0]))):
         return "empty"
     if isinstance(column.kind, Prose):
         return None
@@ -242,7 +243,7 @@ def _median(values: np.ndarray) -> float:
 def _once_an_item(codes: np.ndarray, items: np.ndarray) -> np.ndarray:
     """The codes, without their repeats within an item."""
     size = int(codes.max()) + 1
-    return np.unique(items.astype(np.int64) * size + codes) % size
+    return distinct(items.astype(np.int64) * size + codes) % size
 
 
 def notes(features: list[Feature], classes: Classes) -> Iterator[str]:

@@ -1,8 +1,9 @@
-"""From label columns to the mask of the classes that each row rules out."""
+"""From label columns, of class names or of yes and no, to the mask of the classes that each row rules out."""
 
 import csv
+import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 
@@ -12,11 +13,16 @@ import pandas as pd
 from complabel import limits
 from complabel.errors import ComplabelError, option
 from complabel.tables import notation, paths
-from complabel.tables.answers import MOST_CONFLICTS, as_class_names, meanings_of, read_answers
 from complabel.tables.classes import Classes, infer, key, merging_notes
-from complabel.tables.table import MISSING, NEVER_A_NAME, Fields, Where, fields_of, find_all, listing
+from complabel.tables.table import MISSING, NEVER_A_NAME, Fields, Where, fields_of, find_all, fold, listing
 
 NO_LABEL = MISSING | {"-1"}  # unless it is one of the classes
+_USUAL = {
+    **dict.fromkeys(["yes", "y", "true", "t", "1", "1.0", "accept"], 1),
+    **dict.fromkeys(["no", "n", "false", "f", "0", "0.0", "reject"], -1),
+    **dict.fromkeys(["ignore", "skip", "skipped"], 0),
+}
+MOST_CONFLICTS = 0.1  # of the labelled rows; beyond that, a class is missing or the column is the wrong one
 
 Names = str | Sequence[str]
 
@@ -51,7 +57,7 @@ class LabelColumns:
         return [name for name in names if name is not None]
 
     def meanings(self) -> dict[str, int]:
-        return meanings_of(*map(names_in, (self.yes, self.no, self.skip)))
+        return _meanings_of(*map(names_in, (self.yes, self.no, self.skip)))
 
 
 def names_in(given: Names, whole: Collection[str] = ()) -> list[str]:
@@ -167,7 +173,7 @@ def read_labels(
     """Combine the label columns. Unless the classes are `stated`, every name in those columns is a class."""
     columns = label_fields(table, names.names, has_classes=stated is not None)
     denying = _several(names.ruled_out)
-    flags = as_class_names({name: columns[name] for name in denying}, stated, names.meanings())
+    flags = _as_class_names({name: columns[name] for name in denying}, stated, names.meanings())
     columns |= flags
     classes = stated or _infer(columns, names, evenly_drawn=bool(denying or names.asked) and not flags)
     parser = LabelParser(classes, [gap for gap in NO_LABEL if classes.find(gap) is None])
@@ -183,7 +189,7 @@ def read_labels(
     denied = parser.ruled_out([column(names.candidates)], are_candidates=True)
     denied |= parser.ruled_out([absent, *map(column, denying)])
     asked = parser.marks(column(names.asked), several=False)
-    answers, skipped = read_answers(column(names.answer), names.meanings())
+    answers, skipped = _read_answers(column(names.answer), names.meanings())
     refuse((answers != 0) & ~asked.any(axis=1), where, "has an answer, but no class was asked about")
     denied |= asked & (answers < 0)[:, None]
     affirmed, true = asked & (answers > 0)[:, None], parser.true_classes(column(names.true))
@@ -252,3 +258,73 @@ def _on_gaps(columns: dict[str, Fields], names: LabelColumns, classes: Classes) 
                 raise ComplabelError(f"{fields.place(field)}: {field!r} could be a class or a gap; {cure}")
             notes[field] = f"{field!r} is read as no label. If it is a class, {cure}."
     return list(notes.values())
+
+
+def _meanings_of(yes: Sequence[str], no: Sequence[str], skip: Sequence[str]) -> dict[str, int]:
+    """The usual words, and the user's own, which overrule them."""
+    own: dict[str, int] = {}
+    for meaning, words in ((1, yes), (-1, no), (0, skip)):
+        for word in words:
+            if own.setdefault(fold(word), meaning) != meaning:
+                raise ComplabelError(f"the answer {word!r} is given two meanings")
+    return _USUAL | own
+
+
+def usual_meaning(word: str) -> int:
+    """1 for a word such as yes or TRUE, -1 for its opposite, and 0 for any other."""
+    return _USUAL.get(fold(word), 0)
+
+
+def _read_answers(fields: Fields, meanings: dict[str, int]) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's 1 for yes, -1 for no or 0, and whether it has a word such as "skip"."""
+    said = list(map(_word, fields.spellings))
+    for field, word in zip(fields.spellings, said, strict=True):
+        if word not in MISSING and word not in meanings:
+            raise ComplabelError(
+                f"{fields.place(field)}: expected yes or no, found {field[:40]!r}; "
+                f"name other words with {option('yes')}, {option('no')} and {option('skip')}"
+            )
+    answers = np.array([meanings.get(word, 0) for word in said], np.int8)
+    return answers[fields.codes], np.array([meanings.get(word) == 0 for word in said])[fields.codes]
+
+
+def _as_class_names(
+    columns: Mapping[str, Fields], stated: Classes | None, meanings: dict[str, int]
+) -> dict[str, Fields]:
+    """If each column marks the rows that rule out the class in its name: columns with that name instead."""
+    meanings = {"x": 1} | meanings
+    said = {name: list(map(_word, each.spellings)) for name, each in columns.items()}
+    found = [meanings.get(word) for word in set().union(*said.values()) - MISSING]
+    if len(columns) < 2 or None in found or found.count(1) != 1:
+        return {}
+    signs = {name: np.array([meanings.get(word, 0) for word in each]) for name, each in said.items()}
+    marks = np.column_stack([signs[name][each.codes] for name, each in columns.items()])
+    has_yes, has_no = (marks > 0).any(1), (marks < 0).any(1)
+    # The columns could also be several people's labels, of two classes that are named like answers.
+    if has_no.any() and (has_yes & has_no).sum() <= MOST_CONFLICTS * (has_yes | has_no).sum():
+        return {}
+    names = list(columns)
+    if not stated or None in map(stated.find, names):
+        names = _without_affixes(names)
+    if stated and None in map(stated.find, names):
+        return {}
+    return {
+        column: Fields(["", name], (marked > 0).astype(np.int8), columns[column].where)
+        for column, name, marked in zip(columns, names, marks.T, strict=True)
+    }
+
+
+def _word(field: str) -> str:
+    """A list of one answer, as Argilla writes it, is that answer."""
+    listed = notation.entries(field)
+    return fold("".join(listed) if listed is not None and len(listed) < 2 else field)
+
+
+def _without_affixes(names: list[str]) -> list[str]:
+    """not_cat and not_cow give cat and cow: only whole words go."""
+    split = [re.split(r"([\W_]+)", name) for name in names]
+    for end in (0, -1):
+        while min(map(len, split)) > 1 and len({parts[end] for parts in split}) == 1:
+            for parts in split:
+                parts.pop(end)
+    return list(map("".join, split))

@@ -95,7 +95,7 @@ def mark_of(table: pd.DataFrame, headings: Sequence[Heading]) -> str:
         column = array_of(table, heading)[:end]
         marked = compute.or_(compute.match_substring(column, "."), compute.match_substring(column, ","))
         for row in np.flatnonzero(marked.to_numpy()).tolist():
-            field = column[row].as_py()
+            field = column[row].as_py().strip()
             point, comma = amount(field, "."), amount(field, ",")
             # Only in a file with semicolons is 1.234 likely to mean a thousand.
             if point != comma and (None in (point, comma) or ("," not in field and separator != ";")):

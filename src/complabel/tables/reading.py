@@ -19,8 +19,17 @@ from pyarrow import compute
 from complabel import limits
 from complabel.errors import ComplabelError
 from complabel.tables import paths
-from complabel.tables.delimited import lines_of, read_utf8, split_rows, text_views
-from complabel.tables.header import TOP_ROWS, Header, Views, find_header
+from complabel.tables.delimited import (
+    TOP_ROWS,
+    Header,
+    Views,
+    find_header,
+    lines_of,
+    read_utf8,
+    split_rows,
+    text_views,
+    tidy_columns,
+)
 from complabel.tables.progress import counted
 from complabel.tables.table import (
     BATCH_ROWS,
@@ -119,6 +128,8 @@ def _of_delimited(content: bytes, header: Header) -> pd.DataFrame:
     """All columns are text, since 01 may be a class and 1,5 a number."""
     separator, width = header.view, len(header.names)
     limits.check_fields(min(content.count(b"\n") - 1, len(content) // width), width)
+    if tidy := tidy_columns(content, header):
+        return _of_columns(header.names, *tidy, separator)
     rows = dropwhile(lambda row: row[0] <= header.line, split_rows(content, separator))
     rows_with_text = (row for row in rows if len(row[1]) > 1 or width == 1 or row[1][0].strip())
     columns, numbers, sizes = _collect(rows_with_text, partial(pa.array, type=pa.string()))
@@ -134,7 +145,7 @@ def _of_delimited(content: bytes, header: Header) -> pd.DataFrame:
     number, size = table.index[row], sizes[row]
     if size == 1 and width > 2:  # likely a footer
         raise ComplabelError(
-            f"row {number} has only {table.iloc[row, 0][:40]!r} where the header has {width} columns; "
+            f"row {number} has only {spelt(table.iloc[row, 0])[:40]!r} where the header has {width} columns; "
             "delete or complete it"
         )
     raise ComplabelError(
@@ -152,7 +163,9 @@ def _of_frame(frame: pd.DataFrame, first_row: int, ids: Collection[str] = ()) ->
         else:
             array = pa.chunked_array([_typed(series.astype(object).where(series.notna(), None).tolist())])
         columns.append(column := _plain(array))
-        are_digits = is_text(column) and compute.all(compute.match_substring_regex(column, r"^\d*$")).as_py()
+        are_digits = (
+            is_text(column) and compute.all(compute.match_substring_regex(column, r"^\s*\d*\s*$")).as_py()
+        )
         is_coded = are_digits and 2 * compute.count_distinct(column).as_py() <= len(column)
         is_category = is_coded or series.dtype == "category" or pa.types.is_dictionary(array.type)
         headings.append(
@@ -333,16 +346,16 @@ def _joined(parts: list[pa.Array]) -> pa.ChunkedArray:
         table = pa.concat_tables([pa.table([each], ["x"]) for each in parts], promote_options="permissive")
     except pa.ArrowException:
         return _joined([as_text(pa.chunked_array([each])).combine_chunks() for each in parts])
-    return _plain(table.combine_chunks()["x"])
+    return _plain(table["x"])
 
 
 def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Numbers and lists of them as they are, and all else as text without spaces around it."""
+    """Text, numbers and lists of them as they are, and all else as text."""
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
-    if is_number(column.type) or holds_lists(column.type):
-        return column
-    return compute.utf8_trim_whitespace(as_text(column))
+    return (
+        column if is_text(column) or is_number(column.type) or holds_lists(column.type) else as_text(column)
+    )
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """A table in memory, whatever its format was: a data frame that knows its place in the file.
 
 Its index holds the rows' numbers, and each column is labelled by a Heading. A column is an Arrow array of
-numbers, of lists of numbers, or of text without spaces around it, in which a gap is the empty text.
+text, of numbers or of lists of numbers.
 """
 
 import json
@@ -42,8 +42,8 @@ def make_table(
     headings: Sequence[Heading], columns: list[pa.ChunkedArray], numbers: np.ndarray, separator: str = ""
 ) -> pd.DataFrame:
     """Leave out empty rows, repeats of the header, and empty columns that have no name."""
-    is_empty = _rows_like(columns, [""] * len(columns))
-    is_header = _rows_like(columns, [heading.name for heading in headings])
+    is_empty = _rows_like(columns, [""] * len(columns), len(numbers))
+    is_header = _rows_like(columns, [heading.name for heading in headings], len(numbers))
     kept, arrays = ~is_empty & ~is_header, {}
     for heading in headings:
         column = columns.pop(0)  # or the table would be in memory twice
@@ -64,9 +64,9 @@ def make_table(
     return table
 
 
-def _rows_like(columns: list[pa.ChunkedArray], fields: list[str]) -> np.ndarray:
+def _rows_like(columns: list[pa.ChunkedArray], fields: list[str], count: int) -> np.ndarray:
     """Which rows have exactly these fields. Columns of text come first, as they need no spelling out."""
-    alike = np.ones(len(columns[0]) if columns else 0, bool)
+    alike = np.ones(count, bool)
     for column, text in sorted(zip(columns, fields, strict=True), key=lambda at: not is_text(at[0])):
         if not alike.any():
             break
@@ -180,9 +180,11 @@ def is_gap(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """A column's values as a CSV file would have them. A gap is empty."""
+    """A column's values as a CSV file would have them, without spaces around them. A gap is empty."""
+    if pa.types.is_null(column.type):
+        column = column.cast("string")
     if is_text(column):
-        return column.fill_null("") if column.null_count else column
+        return compute.utf8_trim_whitespace(column).fill_null("")
     if pa.types.is_float32(column.type):  # as a double, 0.1 would be spelt 0.10000000149
         return compute.if_else(is_gap(column), "", column.cast("string"))
     batches = (pa.array(list(map(spelt, batch.to_pylist())), pa.string()) for batch in slices(column))

@@ -7,7 +7,7 @@ import numpy as np
 from complabel.errors import ComplabelError
 from complabel.tables import notation
 from complabel.tables.classes import Classes
-from complabel.tables.header import TOP_ROWS, Row
+from complabel.tables.delimited import TOP_ROWS, Row
 from complabel.tables.reading import naming, top_rows
 from complabel.tables.table import listing
 

@@ -12,9 +12,9 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import csr_array
 
-from complabel.tables.answers import usual_meaning
 from complabel.tables.classes import bare
 from complabel.tables.columns import UNSPACED
+from complabel.tables.labelling import usual_meaning
 from complabel.tables.table import NEVER_A_NAME, fold
 
 UNKNOWN = -1
