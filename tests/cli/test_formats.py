@@ -69,6 +69,7 @@ def test_each_format_gives_the_same_fields(table, form):
         (TSV.replace("calm\t9.5", '"shy\t9.5').replace("calm\t60.5", '12"\t60.5'), "line 11: .* to line 62"),
         (TSV.replace("calm\t9.5", '"shy\t9.5').replace("calm\t10.5", '12"\t10.5'), "line 11: .* to line 12"),
         (TSV.replace("calm\t70.5", "70.5"), r"row 72, column 3 \(not\): the row ends after 2 of 3"),
+        ('x,not\n12",a\n1,"open\n', "line 3: a field runs to the end of the file"),
         ("1.5,2.5,not\n0.1,3,ox\n4,2,not\n", "seems to have no header"),
     ],
 )
@@ -130,6 +131,12 @@ def test_typed_files_keep_long_ids_and_leading_zeros(table):
     for source in (frame, frame.to_parquet(), lines):
         found = fields_in(source if source is frame else table(source))
         assert found[1:] == [[str(2**60 + 1), "01"], ["", "1"]]
+
+
+def test_a_sparse_column_and_one_that_is_also_the_index_are_features(table):
+    frame = pd.DataFrame({"x": [0.5, 0], "not": ["a", "b"]})
+    assert first_column(frame.astype({"x": "Sparse[float]"})).values.tolist() == [0.5, 0]
+    assert fields_in(table(frame.set_index("x", drop=False).to_parquet()))[0] == ["", "x", "not"]
 
 
 def as_parquet(**columns):

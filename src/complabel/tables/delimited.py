@@ -93,7 +93,7 @@ def split_rows(content: bytes, separator: str) -> Iterator[Row]:
 
 def tidy_columns(content: bytes, header: Header) -> tuple[list[pa.ChunkedArray], np.ndarray] | None:
     """The columns and the rows' numbers, if each line is one whole row. Arrow is far quicker at that."""
-    if header.view == " " or b' "' in content or content.count(b'"') % 2:  # Arrow would misread these
+    if header.view == " " or b' "' in content:  # Arrow does not skip the spaces before a field
         return None
     names = list(map(str, range(len(header.names))))
     try:
@@ -105,7 +105,9 @@ def tidy_columns(content: bytes, header: Header) -> tuple[list[pa.ChunkedArray],
             arrow_csv.ParseOptions(delimiter=header.view, newlines_in_values=True),
             arrow_csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, "string")),
         )[1:]
-    except pa.ArrowInvalid:
+        last_line = content[-2 * _BLOCK_BYTES :].rstrip(b"\r\n").splitlines()[-1]
+        next(split_rows(last_line, header.view))  # Arrow lets a quotation mark stay open at the end
+    except (pa.ArrowInvalid, ComplabelError):
         return None
     lines = islice(enumerate(lines_of(content), 1), header.line, None)
     numbers = np.array([number for number, line in lines if line[0] not in "\r\n"], int)

@@ -158,7 +158,8 @@ def _of_frame(frame: pd.DataFrame, first_row: int, ids: Collection[str] = ()) ->
     """Without the frame's index. Text that is all digits and repeats is categories, as postal codes are."""
     headings, columns = [], []
     for number, (name, series) in enumerate(frame.items(), 1):
-        if series.dtype.kind in "iuf" or isinstance(series.dtype, pd.ArrowDtype | pd.StringDtype):
+        are_numbers = series.dtype.kind in "iuf" and not isinstance(series.dtype, pd.SparseDtype)
+        if are_numbers or isinstance(series.dtype, pd.ArrowDtype | pd.StringDtype):
             array = pa.table({"x": series})["x"]
         else:
             array = pa.chunked_array([_typed(series.astype(object).where(series.notna(), None).tolist())])
@@ -190,7 +191,10 @@ def _of_parquet(path: Path) -> pd.DataFrame:
         if index.name is not None or not (
             isinstance(index, pd.RangeIndex) and index.equals(pd.RangeIndex(len(frame)))
         ):
-            levels = [name or f"{_UNNAMED_INDEX}{at}__" * (at > 0) for at, name in enumerate(index.names)]
+            unnamed = ["", *(f"{_UNNAMED_INDEX}{at}__" for at in range(1, index.nlevels))]
+            levels = [
+                name if name and name not in frame else unnamed[at] for at, name in enumerate(index.names)
+            ]
             frame, ids = frame.reset_index(names=levels, allow_duplicates=True), ids + levels
         return _of_frame(frame, first_row=1, ids=ids)
 
