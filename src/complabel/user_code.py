@@ -1,9 +1,10 @@
 """Running users' code: loading a `module:function`, and seeding the global generators for it."""
 
 import importlib
+import inspect
 import random
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,22 @@ def load(name: str, kind: str) -> Callable[..., Any]:
     if not callable(function):
         raise ComplabelError(f"the {kind} {name} must be a function, not {type(function).__name__}")
     return function
+
+
+def require_signature(
+    name: str, function: Callable[..., Any], given: list[str], keywords: Collection[str]
+) -> None:
+    """Refuse a user's function that cannot be called with these arguments, and then those keywords."""
+    signature, wanted = inspect.signature(function), ", ".join([*given, *keywords])
+    try:
+        signature.bind(*given, **dict.fromkeys(keywords))
+    except TypeError as error:
+        raise ComplabelError(f"{name} must take ({wanted}), not {signature}") from error
+
+
+def asks_for_context(function: Callable[..., Any]) -> list[str]:
+    """List the keyword `context`, if a function names it."""
+    return ["context"] if "context" in inspect.signature(function).parameters else []
 
 
 def generator_states(device: str = "cpu") -> list[Any]:

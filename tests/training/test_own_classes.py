@@ -115,7 +115,7 @@ def test_its_prediction_serves_validation_and_is_kept_with_the_best_step(engine)
 
 
 def test_a_predict_with_another_signature_is_refused():
-    with pytest.raises(ComplabelError, match=r"Helped.predict .* must take \(self, model, x\)"):
+    with pytest.raises(ComplabelError, match=r"Helped.predict must take \(self, model, x\)"):
         train(recipe_of("Helped"), [blob_problem(recipe_of("Plain"))])
 
 

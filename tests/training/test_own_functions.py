@@ -97,7 +97,7 @@ def test_a_function_that_takes_masks_gets_them_for_single_labels_too():
         ([":by_class"], r"one for each of the 100 rows; got the shape \[4\]"),
         ([":number"], "must return a tensor .* got float"),
         ([":detached"], "has no gradient"),
-        ([":hinge"], r"must take \(scores, labels\) or \(scores, labels, context\), not \(z\)"),
+        ([":hinge"], r"must take \(scores, labels\), not \(z\)"),
         ([":constant"], "must be a function, not int"),
         ([":absent"], "cannot load the method own_functions:absent"),
         (["pc", ":hinge"], r"l\(z\) \+ l\(-z\) = 1, and hinge is not one"),

@@ -1,6 +1,5 @@
 """The labels that a trial's training sees: drawn from the true classes, or as the data set gave them."""
 
-import inspect
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -95,24 +94,15 @@ def _own_draw(
     model: LabelModel, x: np.ndarray, true: np.ndarray, n_classes: int, rng: np.random.Generator
 ) -> np.ndarray:
     """Call the function on one trial's rows, and return its labels as masks of the ruled-out classes."""
-    from complabel.user_code import load, seeded  # it loads torch
+    from complabel.user_code import load, require_signature, seeded  # it loads torch
 
     function, options = load(model.draw, "label draw"), dict(model.draw_options)
-    try:
-        inspect.signature(function).bind(x, true, n_classes, rng, **options)
-    except TypeError as error:
-        wanted = ", ".join(["x", "classes", "n_classes", "rng", *options])
-        raise ComplabelError(
-            f"{model.draw} must take ({wanted}), not {inspect.signature(function)}"
-        ) from error
+    require_signature(model.draw, function, ["x", "classes", "n_classes", "rng"], options)
     with seeded(int(rng.integers(2**63))):
         labels = np.asarray(function(x, true.astype(np.int64), n_classes, rng, **options))
 
-    if (
-        labels.shape == true.shape
-        and labels.dtype.kind in "iu"
-        and 0 <= labels.min() <= labels.max() < n_classes
-    ):
+    is_one_a_row = labels.shape == true.shape and labels.dtype.kind in "iu"
+    if is_one_a_row and 0 <= labels.min() <= labels.max() < n_classes:
         labels = labels[:, None] == np.arange(n_classes)
     if labels.dtype != bool or labels.shape != (len(true), n_classes):
         raise ComplabelError(

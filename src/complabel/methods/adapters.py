@@ -25,7 +25,7 @@ from complabel.methods.interface import (
 from complabel.methods.registry import REGISTRY, MethodSpec, Option
 from complabel.paper import losses
 from complabel.paper.risks import require_symmetric
-from complabel.user_code import load
+from complabel.user_code import asks_for_context, load, require_signature
 
 Loss = Callable[..., Tensor]
 Risk = Callable[[Tensor, Tensor, Context], Tensor]  # scores [..., n, K], labels or masks, context -> [...]
@@ -88,21 +88,13 @@ class LoadedMethod:
 
     def _own_risk(self) -> Risk:
         """A user's function takes one batch, and asks for the context by naming it."""
-        name, function, signature = self.spec.name, self.definition, inspect.signature(self.definition)
-        takes_context = "context" in signature.parameters
-        try:
-            signature.bind(None, None, **({"context": None} if takes_context else {}), **self.keywords)
-        except TypeError as error:
-            options = f", then its options {', '.join(self.keywords)}" if self.keywords else ""
-            raise ComplabelError(
-                f"{name} must take (scores, labels) or (scores, labels, context){options}, not {signature}"
-            ) from error
+        name, function, asked = self.spec.name, self.definition, asks_for_context(self.definition)
+        require_signature(name, function, ["scores", "labels"], [*asked, *self.keywords])
 
         def risk(scores: Tensor, labels: Tensor, context: Context) -> Tensor:
             given = masks(labels, scores.shape[-1]) if self.spec.several_labels else labels
-            extra = {"context": context} if takes_context else {}
             # Copies, so that a function may write into its arguments.
-            value = function(scores.clone(), given.clone(), **extra, **self.keywords)
+            value = function(scores.clone(), given.clone(), **dict.fromkeys(asked, context), **self.keywords)
             return checked_loss(name, value, len(scores), scores.requires_grad)
 
         return risk
@@ -113,17 +105,8 @@ class LoadedMethod:
             raise ComplabelError(
                 f"{name} must extend complabel.Objective and define loss(self, model, batch)"
             )
-        try:
-            inspect.signature(self.definition).bind(None, **self.keywords)
-        except TypeError as error:
-            wanted = ", ".join(["self", "training", *self.keywords])
-            raise ComplabelError(f"{name} must have __init__({wanted}), but it has {error}") from error
-        try:
-            inspect.signature(self.definition.predict).bind("self", "model", "x")
-        except TypeError as error:
-            raise ComplabelError(
-                f"{name}.predict gives the scores, so it must take (self, model, x)"
-            ) from error
+        require_signature(name, self.definition, ["training"], self.keywords)
+        require_signature(f"{name}.predict", self.definition.predict, ["self", "model", "x"], [])
 
 
 class _FunctionObjective(Objective):

@@ -23,12 +23,13 @@ FUSED_HIDDEN_UNITS = 3
 WIDE = 128  # hidden units
 MANY_FEATURES = 512  # from which the fused engine skips zeros, if most entries are
 
-# The choices that the fused kernels follow. Any other field of a recipe must have its default.
+# The choices that each accelerator follows. Any other field of a recipe must have its default.
 FUSED_FIELDS = frozenset(
     {"model", "risk", "loss", "options", "takes_masks", "alpha", "class_factor", "loss_scale"}
     | {"weight_decays", "decay_biases", "learning_rate", "betas", "epsilon", "shared_start"}
     | {"steps", "epochs", "batch_size", "thin_ordinary", "validation", "validate_every", "ties"}
 )
+STACKED_FIELDS = FUSED_FIELDS | {"optimiser", "momentum", "schedule", "drop_every", "drop_factor", "dropout"}
 
 
 def able_engines(
@@ -39,7 +40,8 @@ def able_engines(
     `masks` says that a row can have several labels, and `has_state` that a user's method is a class.
     """
     method, lacks = recipe.method, _beyond_kernels(recipe, masks)
-    is_stackable = not (recipe.needs_plain_loop or has_state or method.is_objective)
+    needs_the_loop = has_state or method.is_objective or recipe.validation in ("none", "loss")
+    is_stackable = not (needs_the_loop or recipe.model.factory or _choice_beyond(recipe, STACKED_FIELDS))
     able: list[ChosenEngine] = ["torch", "plain"] if is_stackable else ["plain"]
     if is_stackable and device == "cpu" and not (lacks or method.decoder):
         able.insert(0, "hybrid")  # it takes only the slopes of the loss from torch
@@ -72,8 +74,12 @@ def _beyond_kernels(recipe: Recipe, masks: bool) -> str | None:
         return "several labels a row"
     if recipe.validation in ("oracle", "none") or recipe.validates_by_function:
         return f"validation: {recipe.validation}"
+    return _choice_beyond(recipe, FUSED_FIELDS)
+
+
+def _choice_beyond(recipe: Recipe, followed: frozenset[str]) -> str | None:
     for field in fields(recipe):
-        if field.name not in FUSED_FIELDS and getattr(recipe, field.name) != field.default:
+        if field.name not in followed and getattr(recipe, field.name) != field.default:
             return f"{field.name}: {getattr(recipe, field.name)}"
     return None
 

@@ -1,6 +1,5 @@
 """Models as torch modules, the paper's or a user's, and their scores as arrays."""
 
-import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -15,7 +14,7 @@ from complabel.training.feed import Inputs, SparseRows, stored
 from complabel.training.networks import Network, initial_network
 from complabel.training.problem import Dropout, Problem, Scorer
 from complabel.training.recipe import ARCHITECTURES, Recipe, Shape
-from complabel.user_code import load, seeded
+from complabel.user_code import load, require_signature, seeded
 
 
 class NetworkModule(nn.Module):
@@ -56,11 +55,7 @@ def starting_module(recipe: Recipe, problem: Problem, decay: float, shape: Shape
     if not (name := recipe.model.factory):
         return NetworkModule(problem.start(decay), problem.dropout(recipe.dropout))
     factory, options = load(name, "model") if ":" in name else NETWORKS[name], dict(recipe.model.options)
-    try:
-        inspect.signature(factory).bind(shape, problem.n_classes, **options)
-    except TypeError as error:
-        wanted = ", ".join(["shape" if recipe.model.images else "dim", "n_classes", *options])
-        raise ComplabelError(f"{name} must take ({wanted}), but it has {error}") from error
+    require_signature(name, factory, ["shape" if recipe.model.images else "dim", "n_classes"], options)
     if not isinstance(module := factory(shape, problem.n_classes, **options), nn.Module):
         raise ComplabelError(f"{name} must return a torch module, not {type(module).__name__}")
     return module

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 from annotated_types import Ge, Gt, Le, Lt
 
@@ -111,23 +111,6 @@ class Recipe:
         return self.optimiser == "adam" and self.schedule == "constant"
 
     @property
-    def needs_plain_loop(self) -> bool:
-        """Whether it asks for anything that the other engines lack, apart from a method with state."""
-        choices = (
-            self.augment,
-            self.strong_augment,
-            self.warmup,
-            self.nesterov,
-            self.clip_norm,
-            self.anneal_over,
-        )
-        return (
-            bool(self.model.factory or any(choices))
-            or self.precision != "float32"
-            or self.validation in ("none", "loss")
-        )
-
-    @property
     def needs_images(self) -> bool:
         return self.model.images or any(":" not in name for name in (*self.augment, *self.strong_augment))
 
@@ -172,6 +155,12 @@ class Recipe:
             epochs=None,
         )
 
+    def adam_at(self, step: Any) -> tuple[Any, float, float, Any]:
+        """Return the rate, both betas and epsilon at a step or an array of steps, with the bias corrected."""
+        beta1, beta2 = map(float, self.betas)
+        root = (1 - beta2**step) ** 0.5
+        return self.learning_rate * root / (1 - beta1**step), beta1, beta2, self.epsilon * root
+
     def steps_a_chunk(self, trials: int = 1) -> int:
         """Return how many steps' batches to draw at once, so that large batches take little memory."""
         return min(max(2**19 // (self.batch_size * trials), 1), 250)
@@ -185,9 +174,8 @@ class Recipe:
     def averaged_steps(self) -> list[int]:
         """The last validated steps, over which `validation: none` averages the test accuracy."""
         interval = int(self.validate_every)
-        return [*range(interval, self.steps, interval)[-self.average_last :], self.steps][
-            -self.average_last :
-        ]
+        last = [*range(interval, self.steps, interval)[-self.average_last :], self.steps]
+        return last[-self.average_last :]
 
     def loss_weights(self, n_classes: int) -> tuple[float, float]:
         """The weights of the mean ordinary loss and the mean complementary loss (Eq. 16)."""

@@ -1,6 +1,5 @@
 """The validation scores, which choose a run's step and a trial's candidate. Lower is better."""
 
-import inspect
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -17,7 +16,7 @@ from complabel.paper.risks import COMPLEMENTARY, ORDINARY
 from complabel.training.loss import loss_of_scores, of_kind, weighted_sum
 from complabel.training.problem import Problem, Tally
 from complabel.training.recipe import Recipe
-from complabel.user_code import load
+from complabel.user_code import asks_for_context, load, require_signature
 
 Score = Callable[[Tensor, Context], Tensor]  # of one run's outputs [n, K] on the held-out rows
 
@@ -110,14 +109,8 @@ def _is_predicted(scores: Tensor, labels: Tensor) -> Tensor:
 
 def _own_score(name: str, method: LoadedMethod, ruled_out: Tensor) -> Score:
     function = load(name, "validation score")
-    signature = inspect.signature(function)
-    asked = ["context"] if "context" in signature.parameters else []
-    try:
-        signature.bind(None, None, **dict.fromkeys(asked))
-    except TypeError as error:
-        raise ComplabelError(
-            f"{name} must take (scores, ruled_out) or (scores, ruled_out, context), not {signature}"
-        ) from error
+    asked = asks_for_context(function)
+    require_signature(name, function, ["scores", "ruled_out"], asked)
 
     def score(scores: Tensor, context: Context) -> Tensor:
         scores = method.decode(scores, context) if method.decode else scores.clone()

@@ -45,7 +45,8 @@ class FusedTrial:
         """The arguments that both training kernels end with."""
         self.rows = self.rows[: self.recipe.steps - self.done]
         self.rows[:, : self.batch.size] = next(self.drawn)[: len(self.rows)]
-        schedule = _adam_schedule(self.recipe, self.done, len(self.rows))
+        steps = self.done + 1 + np.arange(len(self.rows))
+        schedule = np.column_stack(np.broadcast_arrays(*self.recipe.adam_at(steps)))
         return self.packing.shape, self.x, self.rows, schedule, self.first, self.second, self.batch
 
     def end_chunk(self, shortcuts: bool = True, losses: Mapping[int, Sequence[float]] | None = None) -> None:
@@ -81,14 +82,6 @@ def chunk_length(recipe: Recipe, weight_bytes: int, trials: int = 1) -> int:
     by_weights = max(CHUNK_BYTES // (weight_bytes * trials) // PROBE_EVERY, 1) * PROBE_EVERY
     by_batches = max(CHUNK_BYTES // (32 * recipe.batch_size * trials), 1)  # a few copies of the row numbers
     return min(recipe.steps, LONGEST_CHUNK, by_weights, by_batches)
-
-
-def _adam_schedule(recipe: Recipe, done: int, length: int) -> np.ndarray:
-    """Rate, betas and epsilon for each step, with both bias corrections folded into the first and last."""
-    t, (beta1, beta2) = np.arange(done + 1, done + length + 1), recipe.betas
-    root = np.sqrt(1 - beta2**t)
-    columns = recipe.learning_rate * root / (1 - beta1**t), beta1, beta2, recipe.epsilon * root
-    return np.column_stack(np.broadcast_arrays(*columns))
 
 
 def _is_finite(layer: Layer, rows: slice | int) -> bool:

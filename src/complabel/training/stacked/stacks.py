@@ -15,14 +15,6 @@ from complabel.training.recipe import Recipe
 SMALLEST_WEIGHT, SMALLEST_MEAN = 1e-12, 1e-20  # below these lie subnormal products, which slow a CPU badly
 
 
-def adam_settings(recipe: Recipe, step: int) -> tuple[float, float, float, float]:
-    """The rate, both betas and epsilon, with the corrections of Adam's bias folded in."""
-    beta1, beta2 = map(float, recipe.betas)
-    root = (1 - beta2**step) ** 0.5
-    rate = recipe.learning_rate * root / (1 - beta1**step)
-    return rate, beta1, beta2, recipe.epsilon * root
-
-
 class TorchOptimiser:
     """For a stack with one decay."""
 
@@ -49,7 +41,7 @@ class Adam:
         self.variances = [torch.zeros_like(each) for each in parameters]
 
     def update(self, step: int, gradients: Sequence[Tensor]) -> None:
-        settings = adam_settings(self.recipe, step)
+        settings = self.recipe.adam_at(step)
         for index, gradient in enumerate(gradients):
             self._move(index, gradient, *settings)
 

@@ -13,7 +13,7 @@ from complabel.training.fused.simd import LANES
 from complabel.training.networks import Network, common_values
 from complabel.training.problem import Problem, Scorer
 from complabel.training.recipe import Recipe
-from complabel.training.stacked.stacks import Stack, adam_settings
+from complabel.training.stacked.stacks import Stack
 
 ROWS = 256  # scored at a time where no step follows, so that their hidden values stay in the cache
 
@@ -59,7 +59,7 @@ class WideStack(Stack):
         return x
 
     def descend(self, losses: Tensor, step: int) -> None:
-        (x, scores), adam, kept = self.batch, adam_settings(self.recipe, step), 1 / (1 - self.recipe.dropout)
+        (x, scores), adam, kept = self.batch, self.recipe.adam_at(step), 1 / (1 - self.recipe.dropout)
         slopes = np.ascontiguousarray(torch.autograd.grad(losses.sum(), scores, materialize_grads=True)[0])
         for run, model in self.models.items():
             hidden = self.hidden[run][: x.shape[1]]
