@@ -120,9 +120,12 @@ def test_a_cancelled_group_is_retried_with_more(tmp_path, launch, profile):
 SLOW = """
 import os, time, complabel
 
+PAUSE = 0 if os.path.exists("was-started") else 3
+os.makedirs("was-started", exist_ok=True)
+
 class Slow(complabel.Objective):
     def loss(self, model, batch):
-        time.sleep(0 if os.environ.get("SLURM_RESTART_COUNT") else 3)
+        time.sleep(PAUSE)
         return model(batch.x).softmax(1)[batch.ruled_out]
 """
 

@@ -2,7 +2,7 @@
 
 import json
 
-from complabel.pipeline import launch
+from complabel.pipeline import launch, placement
 from complabel.pipeline.displays import Displays
 from complabel.pipeline.wiring import Wiring, short_errors
 from complabel.keys import KEY_PATTERN
@@ -14,6 +14,7 @@ with short_errors():
 
 launch.hide_mirror(workflow, wiring.raw_config)
 launch.speed_up_short_jobs()
+placement.pass_on_slurm_conf()
 STAGE = launch.stage_command(workflow)
 ENVIRONMENT = str(ROOT / "envs/environment.yaml")
 FIRST = 10**7  # a priority above that of any training

@@ -36,6 +36,12 @@ def least_used(cards: int) -> int:
     return place % cards
 
 
+def pass_on_slurm_conf() -> None:
+    """The Slurm plugin hides SLURM_CONF from a job, where `scontrol` needs it. A copy gets through."""
+    if conf := os.environ.get("SLURM_CONF", os.environ.get("COMPLABEL_SLURM_CONF")):
+        os.environ["SLURM_CONF"] = os.environ["COMPLABEL_SLURM_CONF"] = conf
+
+
 def requeue_in_time(minutes: int, checkpoint: Path) -> None:
     """Shortly before a Slurm submission's time is up, have Slurm run it again, if it has saved progress.
 
