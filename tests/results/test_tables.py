@@ -176,8 +176,8 @@ def test_a_label_is_never_a_spreadsheet_formula(tmp_path, label):
 
 def test_printing_tables_loads_no_heavy_library():
     code = (
-        "import sys, complabel.pipeline.result_stages;"
-        "print(*{'numpy', 'scipy', 'pandas', 'torch'} & set(sys.modules))"
+        "import sys, complabel.pipeline.result_stages, complabel.results.writer;"
+        "print(*{'numpy', 'scipy', 'pandas', 'torch', 'complabel.config.schema'} & set(sys.modules))"
     )
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
     assert subprocess.check_output([sys.executable, "-c", code], env=environment, text=True).strip() == ""

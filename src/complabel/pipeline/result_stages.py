@@ -10,9 +10,7 @@ from typing import Any
 
 from complabel.errors import ComplabelError
 from complabel.files import write_text
-from complabel.results import latex, reference, writer
 from complabel.results.layout import Table
-from complabel.results.pdf import compile_pdf
 from complabel.results.summary import Summary, read_summary, summarise, write_summary
 
 Json = dict[str, Any]
@@ -22,12 +20,16 @@ def aggregate(results: Path, output: Path, table: Json) -> None:
     """Read a table's records from a results folder, and write its summary."""
     summary = summarise(Table.from_json(table), results)
     if summary.table.presentation.template:  # try it while Snakemake has not yet deleted the old table
+        from complabel.results import latex
+
         latex.render(summary)
     write_summary(output, summary)
 
 
 def table(summary: Path, folder: Path) -> None:
     """Write a table as LaTeX, Markdown and CSV, and list what each trial chose."""
+    from complabel.results import writer
+
     read = read_summary(summary)
     writer.write_texts(writer.table_texts(read), folder)
     sys.stderr.writelines(f"warning: {warning}\n" for warning in read.warnings)
@@ -35,6 +37,8 @@ def table(summary: Path, folder: Path) -> None:
 
 def table_part(summary: Path, output: Path) -> None:
     """Write a table's notes or its comparison with published numbers, as the output's name asks."""
+    from complabel.results import writer
+
     write_text(output, writer.RENDERERS[output.name.partition(".")[2]](read_summary(summary)))
 
 
@@ -45,6 +49,8 @@ def figure(summary: Path, output: Path) -> None:
 
 def collect(summaries: list[Path], folder: Path) -> None:
     """List the cells and the trials of several tables, and define each cell as a LaTeX macro."""
+    from complabel.results import writer
+
     writer.write_texts(writer.collected_texts(list(map(read_summary, summaries))), folder)
 
 
@@ -61,6 +67,8 @@ def export(results: Path, folder: Path, table: Json, keep: list[str], data: dict
 
 def pdf(tex: list[Path], output: Path) -> None:
     """Compile tables into one document."""
+    from complabel.results.pdf import compile_pdf
+
     compile_pdf(tex, output)
 
 
@@ -76,6 +84,7 @@ def supplement(
 def supplement_tables(config: Path, results: Path) -> None:
     """Write the tables and figures of an unpacked supplement from its records."""
     from complabel.config import faults, schema, typed_yaml
+    from complabel.results import writer
 
     if not config.is_file():
         raise ComplabelError(f"there is no {config} here; unpack a supplement, and run this in its folder")
@@ -88,11 +97,15 @@ def supplement_tables(config: Path, results: Path) -> None:
 
 def save_reference(summaries: list[Path], results: Path, folder: Path) -> None:
     """Copy the records of some tables into a reference run."""
+    from complabel.results import reference
+
     reference.save([read_summary(path).table for path in summaries], results, folder)
 
 
 def reference_tables(source: Path, destination: Path, config: Json) -> None:
     """Write the tables of all reference runs in the configured styles, once all could be rendered."""
+    from complabel.results import reference, writer
+
     folders = reference.folders(source)
     runs = [(summaries, reference.table_files(summaries)) for summaries in _restyled(folders, config)]
     for folder, (summaries, texts) in zip(folders, runs, strict=True):
@@ -105,6 +118,7 @@ def reference_tables(source: Path, destination: Path, config: Json) -> None:
 def _restyled(folders: list[Path], config: Json) -> list[list[Summary]]:
     """Summarise the tables that each folder's manifest lists, in the styles of a configuration."""
     from complabel.config.checks import check_config
+    from complabel.results import reference
     from complabel.results.describe import presented
 
     checked = check_config(config)
@@ -115,6 +129,8 @@ def _restyled(folders: list[Path], config: Json) -> list[list[Summary]]:
 
 
 def _draw_all(summaries: list[Summary], folder: Path) -> None:
+    from complabel.results import writer
+
     for summary in summaries:
         for stem in writer.figures_of(summary.table):
             _draw(summary, stem, folder)

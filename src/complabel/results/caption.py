@@ -9,10 +9,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from decimal import Decimal
+from typing import TYPE_CHECKING
 
-from complabel.config.schema import Config, Overrides, Range
 from complabel.errors import listed
-from complabel.experiments.choices import DECAY, Choices, choices_of
 from complabel.labels.model import LabelModel
 from complabel.methods.registry import spec_of
 from complabel.results.compare import friedman
@@ -20,6 +19,9 @@ from complabel.results.grid import Grid
 from complabel.results.layout import Table, Trained
 from complabel.sections import as_list
 from complabel.training.recipe import CONVOLUTIONAL, Architecture, Recipe
+
+if TYPE_CHECKING:  # it loads the configuration's schema, which a table's job can do without
+    from complabel.experiments.choices import Choices
 
 # What is said of one cell, by topic. An empty text says that it is as usual, None that it has no bearing.
 Statements = dict[str, str | None]
@@ -56,24 +58,24 @@ def published_caption(grid: Grid) -> list[str]:
     ]
 
 
-def with_sentences(config: Config, table: Table, trained: list[Trained]) -> Table:
-    """Add what the caption says about the training of `table.cells`."""
-    experiment, remarks = config.experiments[table.name], []
-    for cell, of_cell in zip(table.cells, trained, strict=True):
-        search = choices_of(config, table.name, table.reading, cell.row, experiment.methods[cell.column])
-        remarks.append(_remarks_on(of_cell, search, stands_alone=not experiment.departures))
+def with_sentences(
+    table: Table, trained: list[Trained], searches: list["Choices"], reading: Trained | None
+) -> Table:
+    """Add what the caption says about the training and the search of each of `table.cells`.
+
+    `reading` is what the table's reading states, or None for a table that states its own protocol.
+    """
+    remarks = [
+        _remarks_on(*cell, stands_alone=reading is None) for cell in zip(trained, searches, strict=True)
+    ]
     table = replace(
         table,
         remarks=[f"{text}." for text in _qualified(table, remarks).values()],
         disclosures=[f"{text}." for text in _qualified(table, list(map(_disclosures_on, trained))).values()],
     )
-    if not experiment.departures:
+    if reading is None:
         return replace(table, protocol=_protocol_sentences(table, trained))
-    # A departure is the reading's only if the reading states it.
-    reading = config.readings.get(table.reading, Overrides())
-    model = config.models[reading.model].model_dump() if reading.model else {}
-    stated = model | {"hidden": model.get("hidden") or 0} | reading.training.model_dump(exclude_none=True)
-    of_reading = set(clauses_of(stated).values()) - {""}
+    of_reading = set(clauses_of(reading).values()) - {""}
     departures = _qualified(table, list(map(_departures_in, trained)))
     return replace(
         table,
@@ -466,7 +468,7 @@ def _protocol_sentences(table: Table, trained: Sequence[Trained]) -> list[str]:
     return sentences
 
 
-def _remarks_on(cell: Trained, search: Choices, stands_alone: bool) -> Statements:
+def _remarks_on(cell: Trained, search: "Choices", stands_alone: bool) -> Statements:
     """Describe a cell's labels, split, search and code, in sentences that lack only their full stop.
 
     Unless the caption `stands_alone`, the paper's own search, a grid of weight decays, goes without saying.
@@ -493,11 +495,13 @@ def _remarks_on(cell: Trained, search: Choices, stands_alone: bool) -> Statement
     return {topic: sentence or "" for topic, sentence in remarks.items()}
 
 
-def _searched(search: Choices, stands_alone: bool) -> str:
+def _searched(search: "Choices", stands_alone: bool) -> str:
     varied = {
-        key: values for key, values in search.search.items() if isinstance(values, Range) or len(values) > 1
+        key: values
+        for key, values in search.search.items()
+        if not isinstance(values, list) or len(values) > 1
     }
-    if not varied or (list(varied) == [DECAY] and not (search.draws or stands_alone)):
+    if not varied or (list(varied) == ["weight_decay"] and not (search.draws or stands_alone)):
         return ""
     keys = listed([key.replace("_", " ") for key in varied])
     if search.draws:

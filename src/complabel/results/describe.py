@@ -19,10 +19,12 @@ from complabel.config.schema import (
     Experiment,
     LabelModelConfig,
     MethodConfig,
+    Overrides,
     Setting,
 )
 from complabel.config.specs import JobSpec
 from complabel.errors import ComplabelError
+from complabel.experiments.choices import choices_of
 from complabel.experiments.costs import rows_a_class
 from complabel.experiments.plan import Plan
 from complabel.experiments.resolve import Data
@@ -80,7 +82,15 @@ def table_of(plan: Plan, name: str, reading: str | None = None) -> Table:
     sweep = find_sweep(
         [[trained[table.index(row, each)] for each in table.methods] for row in table.settings]
     )
-    return presented(config, with_sentences(config, replace(table, sweep=sweep), trained))
+    searches = [choices_of(config, name, table.reading, c.row, experiment.methods[c.column]) for c in cells]
+    stated = _stated_by(config, table.reading) if experiment.departures else None
+    return presented(config, with_sentences(replace(table, sweep=sweep), trained, searches, stated))
+
+
+def _stated_by(config: Config, name: str) -> Trained:
+    reading = config.readings.get(name, Overrides())
+    model = config.models[reading.model].model_dump() if reading.model else {}
+    return model | {"hidden": model.get("hidden") or 0} | reading.training.model_dump(exclude_none=True)
 
 
 def _trained(jobs: list[JobSpec], data: Data) -> Trained:
