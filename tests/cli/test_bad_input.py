@@ -54,7 +54,7 @@ ANSWERS = "x,asked,answer\n1,a,yes\n2,b,no\n"
         ("x,not\n1,a\n", "--not not", "found 1 (a)"),
         ("x,not\n", "--not not", "no rows"),
         ("", "--not not", "expected a header"),
-        ("[{\n}]", "--not not", "no column is named 'not'"),
+        ("[\n{\n}]", "--not not", "no column is named 'not'"),
         ("PAR1 and no more", "--not not", "not a readable Parquet file"),
         ("PK\x03\x04 and no more", "--not not", "not a readable xlsx workbook"),
         (
