@@ -10,6 +10,7 @@ from benchmarks.shipped import shipped_config
 from complabel.config.specs import JobSpec
 from complabel.data import store
 from complabel.experiments.labelling import rows_and_labels
+from complabel.experiments.numerics import but_for_rounding
 from complabel.experiments.plan import Plan
 from complabel.experiments.runs import run_job
 from complabel.files import write_text
@@ -71,5 +72,6 @@ def assert_trained_as_planned(result, plan):
     assert result.table.columns == planned.columns
     for cell in planned.cells:
         for key, header in zip(cell.records.values(), result.headers[cell.row, cell.column], strict=True):
-            found = changes(JobSpec.from_json(header.spec).flat(), plan.jobs[key].spec.flat())
-            assert all(change.startswith(("code ", "engine ")) for change in found), found
+            specs = JobSpec.from_json(header.spec), plan.jobs[key].spec
+            found = changes(*(but_for_rounding(spec).flat() for spec in specs))
+            assert all(change.startswith("code ") for change in found), found

@@ -62,15 +62,16 @@ def workflow_root() -> Path:
 
 
 _FORMULA_SIGNS = ("=", "+", "-", "@")
-# A signed number, or an id such as -v0x. Neither can call a function or reach outside the sheet.
-_HARMLESS = re.compile(r"[+-](\d[\d.,'’\s]*|[.,]\d+)([eE][+-]?\d+)?|-[\w-]+")
+_NUMBER = re.compile(r"[+-](\d[\d.,'’\s]*|[.,]\d+)([eE][+-]?\d+)?")
+# An id such as -v0x can neither call a function nor reach outside the sheet, and a join needs it unchanged.
+NUMBER_OR_ID = re.compile(rf"{_NUMBER.pattern}|-[\w-]+")
 
 
-def guarded(field: str) -> str:
+def guarded(field: str, spared: re.Pattern[str] = _NUMBER) -> str:
     """With an apostrophe before what a spreadsheet would run as a formula."""
     field = field.replace("\r\n", "\n").replace("\r", "\n")  # the csv module would not quote a bare \r
     bare = field.strip()
-    return "'" + field if bare.startswith(_FORMULA_SIGNS) and not _HARMLESS.fullmatch(bare) else field
+    return "'" + field if bare.startswith(_FORMULA_SIGNS) and not spared.fullmatch(bare) else field
 
 
 def unguarded(field: str) -> str:
@@ -78,8 +79,11 @@ def unguarded(field: str) -> str:
     return field[1:] if field[:1] == "'" and field[1:].lstrip().startswith(_FORMULA_SIGNS) else field
 
 
-def write_rows(file: TextIO, rows: Iterable[Sequence[str]], separator: str = ",") -> None:
-    csv.writer(file, delimiter=separator, lineterminator="\n").writerows(map(guarded, row) for row in rows)
+def write_rows(
+    file: TextIO, rows: Iterable[Sequence[str]], separator: str = ",", spared: re.Pattern[str] = _NUMBER
+) -> None:
+    lines = ([guarded(field, spared) for field in row] for row in rows)
+    csv.writer(file, delimiter=separator, lineterminator="\n").writerows(lines)
 
 
 def csv_text(rows: Iterable[Sequence[str]]) -> str:

@@ -167,7 +167,7 @@ def test_text_stays_text(text, tex, md):
     assert markdown.escape(text) == md
 
 
-@pytest.mark.parametrize("label", ["=1+1", "+1+1", "-A1+1", "@SUM(A1)", '\t=A1,"b"'])
+@pytest.mark.parametrize("label", ["=1+1", "+1+1", "-A1", "@SUM(A1)", '\t=A1,"b"'])
 def test_a_label_is_never_a_spreadsheet_formula(tmp_path, label):
     result = summary(tmp_path, [[[1, 2]]], columns=[replace(COLUMNS[0], label=label)])
     for text in (files_of(result)["table3.csv"], files_of(result)["trials.csv"]):

@@ -26,7 +26,7 @@ from complabel.classifier.predictor import probabilities
 from complabel.cli.options import keywords
 from complabel.errors import ComplabelError
 from complabel.estimate.labelled_table import DRAWN, LabelOptions, evaluate_predictions
-from complabel.files import atomic_writer, write_rows
+from complabel.files import NUMBER_OR_ID, atomic_writer, write_rows
 from complabel.labels.draws import uniform_complementary_labels
 from complabel.seeds import stream
 from complabel.tables.classes import key
@@ -193,11 +193,8 @@ def write_csv(
 ) -> None:
     with out.open() as file:
         text = io.TextIOWrapper(file, encoding="utf-8", errors="replace", newline="")
+        separator = "\t" if out.path.suffix.lower() == ".tsv" else separator
         try:
-            write_rows(
-                text,
-                chain([header], counted("Writing", "rows", rows)),
-                "\t" if out.path.suffix.lower() == ".tsv" else separator,
-            )
+            write_rows(text, chain([header], counted("Writing", "rows", rows)), separator, NUMBER_OR_ID)
         finally:
             text.detach()  # or it would close the file before that is synced

@@ -38,6 +38,14 @@ _MODEL_KEYS: dict[str, tuple[list[str], list[str]]] = {  # those that a kind nee
 
 def check_config(raw: Mapping[str, Any]) -> Config:
     """Return the configuration, or list its faults: first those of keys and types, then those of names."""
+    config, faults = check_types(raw), Faults()
+    _NameChecks(config, faults).run()
+    faults.raise_any()
+    return config
+
+
+def check_types(raw: Mapping[str, Any]) -> Config:
+    """This is enough for a configuration that only styles stored records, whatever names it uses."""
     faults = Faults()
     try:
         config = Config.model_validate(raw)
@@ -47,8 +55,6 @@ def check_config(raw: Mapping[str, Any]) -> Config:
         for each in error.errors():
             if each["type"] != "missing" or each["loc"][:-1] not in misspelt:
                 faults.add(_explain(each))
-    else:
-        _NameChecks(config, faults).run()
     faults.raise_any()
     return config
 

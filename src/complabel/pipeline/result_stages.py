@@ -117,11 +117,11 @@ def reference_tables(source: Path, destination: Path, config: Json) -> None:
 
 def _restyled(folders: list[Path], config: Json) -> list[list[Summary]]:
     """Summarise the tables that each folder's manifest lists, in the styles of a configuration."""
-    from complabel.config.checks import check_config
+    from complabel.config.checks import check_types
     from complabel.results import reference
     from complabel.results.describe import presented
 
-    checked = check_config(config)
+    checked = check_types(config)
     return [
         [summarise(presented(checked, table), folder) for table in reference.read_tables(folder)]
         for folder in folders
