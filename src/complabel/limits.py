@@ -7,7 +7,7 @@ MAX_CLASSES = 2_000  # the label model is a K×K matrix, which is inverted
 MAX_HIDDEN = 100_000
 MAX_FIELDS = 250_000_000  # 1 GB as float32
 MAX_TEXT_BYTES = 4_000_000_000  # after unpacking
-MAX_ROW_BYTES = 40_000_000
+MAX_FIELD_BYTES = 40_000_000
 
 
 class Limits(Section):

@@ -167,7 +167,7 @@ def test_numbers_too_large_for_a_feature_are_text_in_a_typed_file_too(table):
 
 
 def test_a_field_past_the_limit(table, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_ROW_BYTES", 1000)
+    monkeypatch.setattr(limits, "MAX_FIELD_BYTES", 1000)
     csv.field_size_limit(1000)  # every reading raises it to the limit again
     with pytest.raises(ComplabelError, match=r"line 2: field larger than field limit \(1000\)"):
         fields_in(table("x,not\n" + "1" * 5000 + ",a,\n"))

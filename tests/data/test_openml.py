@@ -86,7 +86,8 @@ def test_target_and_ignored_columns(server, fetched, refusal):
     server.openml(7, ARFF, default_target_attribute="", row_id_attribute="a")
     assert "no default target; set `target`" in refusal(SOURCE)
     assert "named 'label'; the header seems to be: a, b, class" in refusal({**SOURCE, "target": "label"})
-    dataset = fetched({**SOURCE, "target": "B"})
+    assert "look like labels" in refusal({**SOURCE, "target": "B"})
+    dataset = fetched({**SOURCE, "target": "B", "measurements": ["class"]})
     assert (dataset.features.tolist(), dataset.class_names) == ([[10], [2], [10]], ("-4", "2", "6"))
 
 

@@ -11,6 +11,7 @@ from scipy import io, sparse
 
 from complabel.data import store
 from complabel.data.catalogue import Facts
+from complabel.errors import ComplabelError
 
 PLAIN = "width,height,label\n1.5,2,NA\n1234.25,-4,01\n5,0.001,Crème\n"
 SEMICOLONS = PLAIN.replace(",", ";").replace(".", ",")
@@ -116,9 +117,12 @@ def suspicious_table():
 
 def test_ids_and_labels_never_become_features_in_silence(csv):
     source = csv(suspicious_table().to_csv(index=False))
-    ids, labels = store.facts(source).notes
+    with pytest.raises(ComplabelError, match="give the class away: code, answer, crowd_label; list each"):
+        store.facts(source)
+    source |= {"measurements": ["Code", "answer", "crowd_label"]}
+    (ids,) = store.facts(source).notes
     assert "Left out as ids: ItemId." in ids and store.facts(source).dim == 6
-    assert "look like labels, but are used as features: code, answer, crowd_label." in labels
+    assert store.facts(source | {"measurements": [*source["measurements"], "ItemId"]}).dim == 7
     cleaned = source | {"ignore": ["itemid", "code", "answer", "crowd_label"]}
     assert (store.facts(cleaned).dim, store.facts(cleaned).notes) == (3, ())
     assert store.identity(cleaned) != store.identity(source)
@@ -135,8 +139,9 @@ def test_text_ids_are_left_out_as_in_fit(csv, fetched, name, rows_each):
 def test_an_arrays_columns_go_by_their_numbers(npz):
     table = suspicious_table()
     source = npz(X=np.c_[np.arange(400), table["size"], table["code"]], y=table["label"].to_numpy(str))
-    ids, labels = store.facts(source).notes
-    assert "Left out as ids: 0." in ids and "features: 2." in labels
+    with pytest.raises(ComplabelError, match="give the class away: 2;"):
+        store.facts(source)
+    assert "Left out as ids: 0." in store.facts(source | {"ignore": ["2"]}).notes[0]
     assert store.facts(source | {"ignore": ["0", "2"]}).notes == ()
 
 

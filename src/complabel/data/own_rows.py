@@ -13,7 +13,7 @@ from complabel.tables.classes import Classes, merged, merging_notes
 from complabel.tables.giveaways import SAMPLE, looks_like_id, looks_like_labels
 from complabel.tables.items import distinct, find_items
 from complabel.tables.labelling import NO_LABEL, LabelParser, refuse, usable_rows
-from complabel.tables.table import Fields, Where, listing
+from complabel.tables.table import Fields, Where, fold, listing
 
 _CURE = "; correct it, or list them all under `classes`"
 _FEW_ROWS = 10  # of a class
@@ -55,9 +55,9 @@ class OwnRows:
 
 
 def to_dataset(rows: OwnRows, source: Source) -> Dataset:
-    classes, ids = source.get("classes") or rows.numbered, _ids_in(rows)
+    classes, ids = source.get("classes") or rows.numbered, _ids_in(rows, source)
     if ids:
-        note = f"Left out as ids: {listing(ids)}. If one is a measurement, rename its column."
+        note = f"Left out as ids: {listing(ids)}. To keep one, list it under `measurements`."
         rows = replace(rows.without(ids), notes=[*rows.notes, note])
     if rows.given:
         dataset, order = _with_given_labels(rows, classes, are_candidates="candidates" in source)
@@ -66,15 +66,23 @@ def to_dataset(rows: OwnRows, source: Source) -> Dataset:
         dataset = _with_true_labels(rows, classes, merge=source["source"] != "openml")
         order = np.arange(len(rows.truth))
     if rows.items is not None:
+        _require_no_labels_among_features(rows, source)
         dataset = _with_items(dataset, Fields.of(rows.items, str).codes[order] - 1)
-    notes = (*rows.notes, *dataset.notes, *_on_features(rows), *_on_labels(dataset))
+    notes = (*rows.notes, *dataset.notes, *_on_labels(dataset))
     return replace(dataset, notes=notes, corrections=dataset.corrections + ("ids",) * bool(ids))
 
 
-def _ids_in(rows: OwnRows) -> list[str]:
+def _suspects(rows: OwnRows, chosen: slice | np.ndarray, source: Source) -> Iterator[tuple[str, np.ndarray]]:
+    """Give each feature with its values in the chosen rows, unless the user vouches for it."""
+    vouched = set(map(fold, source.get("measurements", ())))
+    columns = zip(rows.columns, rows.features[chosen].T, strict=True)
+    return ((name, values) for name, values in columns if fold(name) not in vouched)
+
+
+def _ids_in(rows: OwnRows, source: Source) -> list[str]:
     if rows.items is None or rows.features.dtype.kind != "f":
         return []
-    columns = zip(rows.columns, rows.features[: rows.n_train].T, strict=True)
+    columns = _suspects(rows, slice(rows.n_train), source)
     return [name for name, values in columns if looks_like_id(name, values)]
 
 
@@ -173,18 +181,17 @@ def _test_rows(rows: OwnRows, labels: np.ndarray) -> tuple[np.ndarray, tuple[str
     return is_test, ()
 
 
-def _on_features(rows: OwnRows) -> list[str]:
+def _require_no_labels_among_features(rows: OwnRows, source: Source) -> None:
     known = np.flatnonzero([name not in NO_LABEL for name in rows.truth])
     sample = known[:: max(1, len(known) // SAMPLE)]
     classes, true = np.unique([rows.truth[row] for row in sample], return_inverse=True)
     ruled_out = true[:, None] != np.arange(len(classes))
-    columns = zip(rows.columns, rows.features[sample].T, strict=True)
-    if not (found := [name for name, values in columns if looks_like_labels(name, values, ruled_out)]):
-        return []
-    return [
-        f"These columns look like labels, but are used as features: {listing(found)}. "
-        "To leave one out, list it under `ignore`."
-    ]
+    columns = _suspects(rows, sample, source)
+    if found := [name for name, values in columns if looks_like_labels(name, values, ruled_out)]:
+        raise ComplabelError(
+            f"these columns look like labels, which would give the class away: {listing(found)}; "
+            "list each under `ignore`, or under `measurements` if it is a feature"
+        )
 
 
 def _on_labels(dataset: Dataset) -> Iterator[str]:

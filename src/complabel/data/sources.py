@@ -8,10 +8,10 @@ from pydantic import BeforeValidator, StringConstraints
 from complabel.errors import KeyFault
 from complabel.sections import Count, Section, as_list
 
-_OF_FILES = ["complementary", "candidates", "classes", "ignore", "item"]
+_OF_FILES = ["complementary", "candidates", "classes", "ignore", "measurements", "item"]
 # The keys that each kind of source needs, and those that it may have.
 _KEYS = {
-    "openml": (["id"], ["target", "sha256", "ignore"]),
+    "openml": (["id"], ["target", "sha256", "ignore", "measurements"]),
     **dict.fromkeys(["csv", "parquet"], (["path", "target"], [*_OF_FILES, "test_path"])),
     **dict.fromkeys(["npz", "mat"], (["path"], [*_OF_FILES, "target", "features", "labels_path"])),
 }
@@ -35,6 +35,7 @@ class SourceConfig(Section):
     item: str | None = None
     classes: _Texts = None
     ignore: _Texts = None
+    measurements: _Texts = None
 
     def source_dict(self) -> dict[str, Any]:
         """What the store takes."""

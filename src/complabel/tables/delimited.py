@@ -76,7 +76,7 @@ def split_rows(content: bytes, separator: str) -> Iterator[Row]:
         ended = True
         yield from ()
 
-    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_ROW_BYTES))
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_FIELD_BYTES))
     reader = csv.reader(chain(lines_of(content), end()), delimiter=separator, skipinitialspace=True)
     try:
         for row in reader:
