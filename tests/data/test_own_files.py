@@ -238,3 +238,8 @@ def test_a_fault_in_an_npz_file_is_named(arrays, message, npz, refusal):
 
 def test_another_kind_of_file_is_not_taken_for_npz(csv, refusal):
     assert "not written by numpy.savez" in refusal({"source": "npz", "path": csv(PLAIN)["path"]})
+
+
+def test_a_coordinate_named_y_is_no_label(csv):
+    table = suspicious_table()[["size", "label"]].assign(y=np.arange(400) * 7 % 50)
+    assert store.facts(csv(table.to_csv(index=False))).dim == 2

@@ -38,10 +38,13 @@ def test_the_papers_jobs_ask_for_little(tmp_path):
     ],
 )
 def test_a_gpu_submission_asks_for_one_gpu_in_one_way(tmp_path, arguments, expected):
-    asked = submissions(tmp_path, "slurm-gpu", *arguments)
-    assert [{name: each[name] for name in ("gpu", "gres") if name in each} for each in asked] == [
-        expected
-    ] * 4
+    asked = submissions(tmp_path, "slurm-gpu", *arguments, config=running.tiny_config() | {"engine": "torch"})
+    gpus = [{name: each[name] for name in ("gpu", "gres") if name in each} for each in asked]
+    assert gpus == [expected] * 4
+
+
+def test_a_job_of_the_fused_engine_asks_for_no_gpu(tmp_path):
+    assert ["gpu" in each for each in submissions(tmp_path, "slurm-gpu")] == [False] * 4
 
 
 def test_the_gpu_profile_refuses_to_lose_its_device(tmp_path):

@@ -233,18 +233,18 @@ def accuracies(folder, config, **options):
 
 def test_a_flipped_factor_changes_the_table_until_it_is_undone(tmp_path):
     root, folder, config = clone(tmp_path / "clone"), tmp_path / "run", tiny_config()
-    tiny, recipe = config["experiments"]["tiny"], root / "src/complabel/training/recipe.py"
+    tiny, formulas = config["experiments"]["tiny"], root / "src/complabel/paper/constants.py"
     tiny.update(methods=["cl"], settings=tiny["settings"][:1], training={"learning_rate": 0.05})
     before, records = accuracies(folder, config, root=root), record_times(folder)
 
-    stamp = recipe.stat()
-    edit(recipe, "alpha) * factor", "alpha) *-factor")
-    os.utime(recipe, ns=(stamp.st_atime_ns, stamp.st_mtime_ns))  # with its size and its time as they were
+    stamp = formulas.stat()
+    edit(formulas, "alpha) * (n_classes", "alpha) *-(n_classes")
+    os.utime(formulas, ns=(stamp.st_atime_ns, stamp.st_mtime_ns))  # with its size and its time as they were
     assert accuracies(folder, config, root=root)["CL"] < before["CL"] - 20
-    assert b"edited training/recipe.py" in tables(folder)["tiny.md"]
+    assert b"edited paper/constants.py" in tables(folder)["tiny.md"]
     (new,) = record_times(folder).items() - records.items()
 
-    edit(recipe, "alpha) *-factor", "alpha) * factor")
+    edit(formulas, "alpha) *-(n_classes", "alpha) * (n_classes")
     assert accuracies(folder, config, root=root) == before
     assert record_times(folder).items() == {*records.items(), new}
 

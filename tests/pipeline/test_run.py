@@ -86,7 +86,6 @@ def test_names_and_paths_are_text_as_typed_in_files_and_on_the_command_line(tmp_
         "experiments:\n"
         "  007: {model: linear, methods: pl, trials: 2, settings: [\n"
         "    {dataset: no, train: 9, test: 9, classes: [no, 01, 1.10]}]}\n"
-        "  table: {model: linear, methods: pl, trials: 2, settings: table2}\n"  # the name of a rule
     )
     arguments = [*command(tmp_path, "--dry-run", "--config", "run=007"), "typed.yaml"]
     done = subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True)

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+import torch
 from scipy.sparse import csr_array
 
 from complabel.labels.draws import uniform_complementary_labels
@@ -85,7 +86,8 @@ def test_a_sparse_matrix_trains_as_its_dense_copy():
     }
     first, second = (train_plainly(RECIPE, each, 0.1) for each in (dense, replace(dense, **parts)))
     assert first.validations == second.validations
-    assert all(map(np.array_equal, first.model.as_network().parameters, second.model.as_network().parameters))
+    for ours, theirs in zip(first.model.parameters(), second.model.parameters(), strict=True):
+        torch.testing.assert_close(ours, theirs, atol=1e-5, rtol=0)
 
 
 @pytest.mark.parametrize("rows", ["dense", "centred"])

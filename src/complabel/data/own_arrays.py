@@ -82,10 +82,8 @@ def _dataset(arrays: _Arrays, source: Source, is_published: bool = False) -> Dat
         [source[key]] if source.get(key) else usual for key, usual in _USUAL_NAMES[source["source"]].items()
     )
     x, x_name = arrays.take(*x_names)
-    rows, shapes = (
-        _training_rows(arrays, source, _features(x, x_name), y_names, first, has_test),
-        {x.shape[1:]},
-    )
+    rows = _training_rows(arrays, source, _features(x, x_name), y_names, first, has_test)
+    shapes = {x.shape[1:]}
     if has_test:
         x, x_name = arrays.take("X_test")
         features, shapes = _features(x, x_name), shapes | {x.shape[1:]}

@@ -186,7 +186,10 @@ def _require_no_labels_among_features(rows: OwnRows, source: Source) -> None:
     sample = known[:: max(1, len(known) // SAMPLE)]
     classes, true = np.unique([rows.truth[row] for row in sample], return_inverse=True)
     ruled_out = true[:, None] != np.arange(len(classes))
-    columns = _suspects(rows, sample, source)
+    # Labels have a value for each class, and perhaps one for a gap. A coordinate named y has more.
+    columns = (
+        each for each in _suspects(rows, sample, source) if 1 < len(np.unique(each[1])) <= len(classes) + 1
+    )
     if found := [name for name, values in columns if looks_like_labels(name, values, ruled_out)]:
         raise ComplabelError(
             f"these columns look like labels, which would give the class away: {listing(found)}; "

@@ -36,12 +36,10 @@ class Details:
         from complabel.training.validation import Validation
         from complabel.user_code import seeded
 
-        method, given, held_out, train = (
-            LoadedMethod.of(recipe),
-            context_of(problem),
-            problem.validation,
-            problem.train,
-        )
+        method = LoadedMethod.of(recipe)
+        given = context_of(problem)
+        held_out = problem.validation
+        train = problem.train
         validation = Validation(recipe, method, [problem], "cpu")
 
         def training_loss(model: Scorer) -> float:

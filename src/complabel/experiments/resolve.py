@@ -80,10 +80,8 @@ def job_specs(
     setting, path = experiment.settings[row], f"experiments.{name}.settings[{row}]"
     choices = choices_of(config, name, reading, row, method_name)
     model = _model(config, name, choices)
-    seed, count = (
-        config.seed if experiment.seed is None else experiment.seed,
-        setting.trials or experiment.trials,
-    )
+    seed = config.seed if experiment.seed is None else experiment.seed
+    count = setting.trials or experiment.trials
 
     require_distinct(f"{path}.classes", "the class", setting.classes or ())
     classes = setting.classes or list(data.facts.train_counts if data.facts else ())

@@ -15,11 +15,9 @@ from complabel.results.layout import Place
 
 MEASURED = "PC/sigmoid"  # the method that the experiments under report.variance vary
 READING = "reconstructed"
-REDRAWN, ONE_SAMPLE, ONE_DRAW = (
-    "New rows and labels",
-    "One sample of rows",
-    "One sample and one draw of labels",
-)
+REDRAWN = "New rows and labels"
+ONE_SAMPLE = "One sample of rows"
+ONE_DRAW = "One sample and one draw of labels"
 
 
 @dataclass(frozen=True)

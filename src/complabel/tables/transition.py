@@ -23,7 +23,7 @@ def read_transition(path: Path, classes: Classes) -> np.ndarray:
         widths = {len(fields) for _, fields in rows[-size:]}
         if len(rows) == size and widths == {size}:
             return _numbers(rows, 0)
-        if len(rows) != size + 1 or widths not in ({size}, {size + 1}):
+        if len(rows) != size + 1 or widths not in ({size}, {size + 1}) or _are_chances(rows[0][1], classes):
             found = f"{len(rows)} line(s) with {' or '.join(map(str, sorted(widths)))} fields"
             raise ComplabelError(
                 f"expected a square transition matrix of {size} rows by {size} columns, "
@@ -42,6 +42,12 @@ def _body(rows: list[Row], size: int) -> list[Row]:
     rows = [row for row in rows if sum(map(bool, row[1])) >= size or _count_numbers([row])]
     used = sorted({index for _, fields in rows for index, field in enumerate(fields) if field})
     return [(line, [fields[index] for index in used if index < len(fields)]) for line, fields in rows]
+
+
+def _are_chances(fields: list[str], classes: Classes) -> bool:
+    """Whether a first line is one more row of the matrix, and so no header."""
+    is_chance = (value is not None and value <= 1 for value in _parse(fields))
+    return all(is_chance) and None in map(classes.find, fields)
 
 
 def _count_numbers(rows: list[Row]) -> int:

@@ -18,22 +18,25 @@ MOST_ROWS, MOST_VALUES = 2048, 2**18  # that are scored at once, unless a batch 
 
 
 class SparseRows:
-    """A SciPy matrix, of which only the rows that are asked for become a dense tensor."""
+    """A SciPy matrix, of which only the rows that are asked for become a tensor: `dense`, or sparse."""
 
-    def __init__(self, matrix: Any) -> None:
-        self.matrix = matrix
+    def __init__(self, matrix: Any, dense: bool) -> None:
+        self.matrix, self.dense = matrix, dense
 
     def __len__(self) -> int:
         return self.matrix.shape[0]
 
     def __getitem__(self, rows: Tensor | slice) -> Tensor:
-        return torch.from_numpy(
-            self.matrix[rows if isinstance(rows, slice) else rows.cpu().numpy()].toarray()
-        )
+        part = self.matrix[rows if isinstance(rows, slice) else rows.cpu().numpy()]
+        if self.dense:
+            return torch.from_numpy(part.toarray())
+        part = part.tocoo()
+        places, values = torch.from_numpy(np.stack(part.coords)), torch.from_numpy(part.data)
+        return torch.sparse_coo_tensor(places, values, part.shape, check_invariants=False)
 
 
-def stored(x: Any, device: str = "cpu") -> Tensor | SparseRows:
-    return torch.as_tensor(x, device=device) if isinstance(x, np.ndarray) else SparseRows(x)
+def stored(x: Any, device: str = "cpu", dense: bool = True) -> Tensor | SparseRows:
+    return torch.as_tensor(x, device=device) if isinstance(x, np.ndarray) else SparseRows(x, dense)
 
 
 class Inputs:
@@ -76,11 +79,11 @@ def _changed(x: Tensor, changes: Sequence[Change]) -> Tensor:
 
 
 class Feed:
-    def __init__(self, recipe: Recipe, problem: Problem, device: str) -> None:
+    def __init__(self, recipe: Recipe, problem: Problem, device: str, dense: bool = True) -> None:
         self.recipe, self.problem, self.inputs = recipe, problem, Inputs(recipe, problem, device)
         train = problem.train
         self.labels = torch.as_tensor(train.labels, device=device)
-        self.x, self.held_out = (stored(each, device) for each in (train.x, problem.validation.x))
+        self.x, self.held_out = (stored(each, device, dense) for each in (train.x, problem.validation.x))
         self.ruled_out = masks(self.labels, problem.n_classes, train.n_ordinary)
         weak, strong = (list(map(find_change, names)) for names in (recipe.augment, recipe.strong_augment))
         self.changes = {"plain": [], "weak": weak} | ({"strong": weak + strong} if strong else {})

@@ -57,10 +57,8 @@ def loss_of_objective(
     """Return the loss of a method that calls the model itself."""
 
     def term(is_true: bool, rows: slice) -> Tensor:
-        loss, part = (
-            objective.true_label_loss if is_true else objective.loss,
-            batch.part(rows) if n_true else batch,
-        )
+        loss = objective.true_label_loss if is_true else objective.loss
+        part = batch.part(rows) if n_true else batch
         return checked_loss(recipe.risk, loss(model, part), len(part.x), needs_gradient=True)
 
     return weighted_sum(recipe.loss_weights(batch.ruled_out.shape[1]), n_true, len(batch.x), term)

@@ -27,7 +27,10 @@ class NetworkModule(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         weights = list(self.weights)
-        first = nn.functional.linear(x, weights[0], weights[1])
+        if x.is_sparse:
+            first = torch.sparse.addmm(weights[1], x, weights[0].T.contiguous())
+        else:
+            first = nn.functional.linear(x, weights[0], weights[1])
         if not self.architecture.hidden:
             return first
         hidden = first.relu()

@@ -13,7 +13,7 @@ from torch import nn
 
 from complabel.methods.adapters import LoadedMethod
 from complabel.methods.interface import Objective, TrainingSet
-from complabel.training.feed import Feed
+from complabel.training.feed import Feed, stored
 from complabel.training.modules import ModuleScorer, context_of, starting_module
 from complabel.training.optimisers import make_optimiser
 from complabel.training.problem import Problem, Scorer
@@ -23,13 +23,15 @@ from complabel.user_code import seeded
 
 class Run:
     def __init__(self, recipe: Recipe, method: LoadedMethod, problem: Problem, decay: float, device: str):
-        self.feed = feed = Feed(recipe, problem, device)
+        # A method that calls the model itself may compute with the rows, so it gets dense ones.
+        self.feed = feed = Feed(recipe, problem, device, dense=method.is_objective or device != "cpu")
         self.model = starting_module(recipe, problem, decay, feed.inputs.shape).to(device).eval()
         context, name = context_of(problem, device), f"the module from {recipe.model.factory}"
         self._scorer = ModuleScorer(
             self.model, feed.inputs, problem.n_classes, context, name, None, method.decode
         )
-        self._scorer.outputs(feed.x[:2])  # which checks the model, and gives lazy layers their sizes
+        # This checks the model, and gives lazy layers their sizes.
+        self._scorer.outputs(stored(problem.train.x[:2], device))
         rows = feed.view if isinstance(feed.x, torch.Tensor) else problem.train.x
         self.training = TrainingSet(rows, feed.ruled_out, context, problem.streams("method"), self.model)
         self.objective = method.objective(self.training)

@@ -93,10 +93,8 @@ def _tile_tally(
     for j in range(0, TILE, LANES):
         sign = load(tile.targets, SIGN, j)
         cost = row_costs(form, n_classes, scores, j, load(tile.targets, LABEL, j), sign)
-        ordinary, complementary = (
-            ordinary + if_less(sign, 0, cost, 0),
-            complementary + if_less(0, sign, cost, 0),
-        )
+        ordinary = ordinary + if_less(sign, 0, cost, 0)
+        complementary = complementary + if_less(0, sign, cost, 0)
         if len(costs):
             store(costs, at, start + j, cost)
     tally = holdout.complementary_weight * int(total(complementary))

@@ -107,12 +107,10 @@ def _add_product(a: ndarray, b: ndarray, out: ndarray) -> None:
         for band in range(0, len(b), 2 * BAND):
             for first in range(0, len(out), TILE):
                 i0, i1, i2, i3 = _four_from(first, len(out))
-                s0, s1, s2, s3 = (
-                    _strip(out, i0, j),
-                    _strip(out, i1, j),
-                    _strip(out, i2, j),
-                    _strip(out, i3, j),
-                )
+                s0 = _strip(out, i0, j)
+                s1 = _strip(out, i1, j)
+                s2 = _strip(out, i2, j)
+                s3 = _strip(out, i3, j)
                 for k in range(np.uintp(band), np.uintp(min(band + 2 * BAND, len(b)))):
                     terms = _strip(b, k, j)
                     s0, s1 = _add(s0, a[i0, k], terms), _add(s1, a[i1, k], terms)

@@ -58,10 +58,8 @@ def _train(
     recipe: Recipe, problems: Sequence[Problem], stack: Stack, device: str, has_drawn: Callable[[], bool]
 ) -> list[list[Outcome | None]]:
     method = LoadedMethod.of(recipe)
-    loss, validation = (
-        StackLoss(recipe, method, problems, device),
-        Validation(recipe, method, problems, device),
-    )
+    loss = StackLoss(recipe, method, problems, device)
+    validation = Validation(recipe, method, problems, device)
     held_out = stack.laid_out(_on_device([each.validation.x for each in problems], device))
     runs = list(product(range(len(problems)), range(len(recipe.weight_decays))))
     best, means = _Best(recipe, stack, len(problems), device), MeanLosses(recipe, bool(problems[0].watch))
@@ -126,10 +124,8 @@ def _batches(recipe: Recipe, problems: Sequence[Problem], device: str) -> Iterat
     """Yield each step's rows [trial, batch, d], with their labels or masks."""
     x = _on_device([each.train.x for each in problems], device).flatten(0, 1)
     labels = _on_device([each.train.labels for each in problems], device).flatten(0, 1)
-    offsets, chunk = (
-        np.arange(len(problems))[:, None] * (len(x) // len(problems)),
-        recipe.steps_a_chunk(len(problems)),
-    )
+    offsets = np.arange(len(problems))[:, None] * (len(x) // len(problems))
+    chunk = recipe.steps_a_chunk(len(problems))
     for chunks in zip(*(problem.batches(chunk) for problem in problems), strict=True):
         rows = torch.as_tensor(np.stack(chunks, axis=1) + offsets, device=device)
         for of_step, named in zip(rows, labels[rows], strict=True):

@@ -62,7 +62,5 @@ class MeanLosses:
         if self.points:
             self._recent = self._recent + values
         if step in self.points:
-            self.curve[step], self._recent = (
-                self._recent / (step - max(self.curve, default=0)),
-                torch.zeros(()),
-            )
+            self.curve[step] = self._recent / (step - max(self.curve, default=0))
+            self._recent = torch.zeros(())
