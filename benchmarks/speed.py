@@ -45,8 +45,8 @@ CELLS = {
         },
         *("steps", 100, 10_000),
     ),
-    "real_labels, PRODEN": (
-        {"methods": ["proden"], "settings": [{"dataset": "lost", "test_share": 0.1}], "search": {"draws": 1}},
+    "real_labels, LWS": (
+        {"methods": ["lws"], "settings": [{"dataset": "lost", "test_share": 0.1}], "search": {"draws": 1}},
         *("steps", 100, 8000),
     ),
     "convolutional, OP": ({"methods": ["op"], "training": {"average_last": 1}}, "epochs", 1, 3),
@@ -105,7 +105,7 @@ def time_cells(versions: list[Version], base: dict) -> None:
             if length == lengths[0]:
                 for version in versions:
                     version.workflow(config, "data")
-            report(f"{name}, {length:,} {unit}", versions, partial(Version.workflow, config=config))
+            report(f"{name}, {unit}: {length:,}", versions, partial(Version.workflow, config=config))
 
 
 def time_own_labels(versions: list[Version], base: dict) -> None:
