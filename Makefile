@@ -16,7 +16,7 @@ help:
 	@echo "make test-cluster            the cluster profiles, on a throw-away Slurm (needs root)"
 	@echo "make test-slow               the tests that take minutes (needs root for those on Slurm)"
 	@echo "make lint                    ruff, mypy, snakemake --lint and snakefmt"
-	@echo "make bench [MIRROR=FOLDER]   time each command beside the last release, about 20 minutes"
+	@echo "make bench [MIRROR=FOLDER]   time each command beside the last release, about 25 minutes"
 	@echo "make verify [MIRROR=FOLDER]  check the committed results"
 
 environment:

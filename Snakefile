@@ -100,7 +100,7 @@ rule train:
         earlier=wiring.earlier_runs,  # of this job, if they were trained for another list of decays
         kernels=wiring.kernels,
     output:
-        # The record, or the curves and weights that an experiment keeps beside it.
+        # The record. Curves and weights are written beside it, or are the output if they are wanted later.
         r"results/runs/{dataset}/{method}-{key}.{kind,jsonl|details\.npz}",
     log:
         "results/logs/train/{dataset}/{method}-{key}.{kind}.log",

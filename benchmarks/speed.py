@@ -67,12 +67,12 @@ class Version(NamedTuple):
             sys.exit(f"{' '.join(command)} failed:\n{done.stderr[-2000:]}")
         return time.perf_counter() - started
 
-    def workflow(self, config: dict, *flags: str, keeps_data: bool = True) -> float:
+    def workflow(self, config: dict, *flags: str, keeps_data: bool = True, cores: object = "all") -> float:
         """Time a run of the workflow that starts with no records."""
         for part in ("runs", "labels", *(() if keeps_data else ["data"])):
             shutil.rmtree(self.folder / "results" / part, ignore_errors=True)
         (self.folder / "bench.json").write_text(json.dumps(config))
-        return self.run("complabel", "reproduce", *flags, "--cores", "all", "--configfile", "bench.json")
+        return self.run("complabel", "reproduce", *flags, "--cores", cores, "--configfile", "bench.json")
 
 
 def report(name: str, versions: list[Version], call: Callable[[Version], float], turns: int = 1) -> None:
@@ -151,10 +151,7 @@ def time_engines(versions: list[Version], base: dict) -> None:
             "experiments": {"cell": experiment},
         }
         versions[0].workflow(config)
-        return sum(
-            pd.read_json(path, lines=True)["seconds"].sum()
-            for path in versions[0].folder.glob("results/runs/*/*")
-        )
+        return training_seconds(versions[0])
 
     plain = {method: seconds("plain", method) for method in {*ENGINES.values()}}
     for engine, method in ENGINES.items():
@@ -162,10 +159,37 @@ def time_engines(versions: list[Version], base: dict) -> None:
         print(f"The {engine} engine trains {method} {ratio:.0f} times as fast as the plain loop.")
 
 
+def time_short_runs(versions: list[Version], base: dict) -> None:
+    """Time 48 LeNet runs on one core, and say how much of that is not training."""
+    experiment = {
+        "model": "lenet",
+        "methods": ["fwd", "scl-nl", "op", "proden"],
+        "training": {"steps": 60, "validate_every": 20},
+        "keep": ["predictions"],
+        "trials": 4,
+        "settings": [{"dataset": "mnist", "train": 500, "test": 100}],
+    }
+    config, seconds = base | {"run": ["short"], "experiments": {"short": experiment}}, {}
+
+    def run(version: Version) -> float:
+        version.workflow(config, "data")
+        return seconds.setdefault(version, version.workflow(config, cores=1))
+
+    report("48 LeNet runs of 60 steps, on one core", versions, run)
+    outside = 1 - training_seconds(versions[0]) / seconds[versions[0]]
+    print(f"Those runs now spend {outside:.0%} of their time outside training.")
+
+
+def training_seconds(version: Version) -> float:
+    records = version.folder.glob("results/runs/*/*.jsonl")
+    return sum(pd.read_json(path, lines=True)["seconds"].sum() for path in records)
+
+
 PARTS = {
     "workflow": time_workflow,
     "whole-run": time_whole_run,
     "cells": time_cells,
+    "short-runs": time_short_runs,
     "own-labels": time_own_labels,
     "engines": time_engines,
 }

@@ -7,7 +7,7 @@ from statistics import mean
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks.shipped import shipped_config
+from complabel.config.loading import shipped_config
 from complabel.data import store
 from complabel.errors import ComplabelError
 from complabel.experiments.labelling import rows_and_labels

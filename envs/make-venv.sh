@@ -22,6 +22,13 @@ if ! reason=$("$python" envs/check_python.py 2>&1); then
     exit 1
 fi
 
+install() { # pip's words are shown only if it fails
+    "$venv/bin/python" -m pip install --disable-pip-version-check "$@" >"$venv/pip.log" 2>&1 && return
+    tail -n 30 "$venv/pip.log" >&2
+    echo "error: the installation failed; $venv/pip.log has all that pip said" >&2
+    exit 1
+}
+
 # pip takes a package whose installation was cut short for a whole one, so start afresh then.
 if [ -e "$venv/.unfinished" ] || { [ -e "$venv/.finished" ] && [ ! -x "$venv/bin/python" ]; }; then
     rm -rf "$venv/bin" "$venv/lib" "$venv/lib64"
@@ -32,11 +39,12 @@ touch "$venv/.unfinished"
 echo "Installing the pinned packages into $venv. This takes a few minutes, once."
 [ -x "$venv/bin/python" ] || "$python" -m venv "$venv"
 # Most of torch's and SciPy's modules are never imported, so Python compiles them as they are needed.
-"$venv/bin/python" -m pip install --disable-pip-version-check --quiet --no-compile --requirement envs/requirements.txt
+install --no-compile --requirement envs/requirements.txt
 # Every job imports these, and where PYTHONDONTWRITEBYTECODE is set, it would compile them each time.
 for package in numpy numba llvmlite; do
     "$venv/bin/python" -m compileall -qq -x /tests/ "$venv"/lib/python*/site-packages/$package
 done
-"$venv/bin/python" -m pip install --disable-pip-version-check --quiet --no-deps --no-build-isolation --editable .
+PYTHONDONTWRITEBYTECODE= "$venv/bin/python" -c "import torch" # and only the part of torch that they load
+install --no-deps --no-build-isolation --editable .
 echo "$wanted" >"$venv/.finished"
 rm "$venv/.unfinished"

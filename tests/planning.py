@@ -5,8 +5,8 @@ import tempfile
 from pathlib import Path
 
 import yaml
-from benchmarks.shipped import shipped_config
 
+from complabel.config.loading import shipped_config
 from complabel.config.specs import JobSpec
 from complabel.data import store
 from complabel.experiments.labelling import rows_and_labels
@@ -47,10 +47,10 @@ def trained(plan, name, results, dataset=None):
     dataset = dataset or dataset_of(jobs[0].data)
     for job in (job for job in jobs if not (results / job.record).exists()):
         split, labels = rows_and_labels(job.spec, dataset)
-        if job.details:
-            run_job(job.spec, split, labels, results / job.details)
-        earlier = [job.details] if job.details else [other.record for other in plan.with_other_decays(job)]
-        run_job(job.spec, split, labels, results / job.record, [results / path for path in earlier])
+        earlier = [] if job.keep else [other.record for other in plan.with_other_decays(job)]
+        run_job(
+            job.spec, split, labels, results / job.record, [results / path for path in earlier], keep=job.keep
+        )
     return summarise(table_of(plan, name), results)
 
 

@@ -49,6 +49,10 @@ def test_the_example_with_state_searches_its_option(tmp_path, monkeypatch):
     assert plain.final_loss == pytest.approx(proden.final_loss, rel=0.01)
     assert all(run.final_loss != plain.final_loss for run in others)
 
+    (tmp_path / "soft.yaml").write_text(example("docs/methods.md", "yaml", 1), encoding="utf-8")
+    exec(example("docs/developing.md", "python"), names := {})
+    assert names["result"].accuracy > 70 and len(names["result"].curves) == 5
+
 
 def test_the_example_of_an_own_draw_runs_through_the_workflow_beside_a_ceiling(tmp_path):
     (tmp_path / "confusing.py").write_text(example("docs/methods.md", "python", 2), encoding="utf-8")

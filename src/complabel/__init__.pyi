@@ -5,6 +5,7 @@ from .classifier.model_file import save_model as save_model
 from .classifier.table_fit import fit_table as fit_table
 from .errors import ComplabelError as ComplabelError
 from .estimate.labelled_table import evaluate_predictions as evaluate_predictions
+from .experiments.kept_networks import load_network as load_network
 from .labels.draws import draw_complementary_labels as draw_complementary_labels
 from .labels.draws import uniform_complementary_labels as uniform_complementary_labels
 from .labels.transitions import transition_matrix as transition_matrix
@@ -23,4 +24,6 @@ from .paper.losses import squared_hinge_loss as squared_hinge_loss
 from .paper.losses import zero_one_loss as zero_one_loss
 from .paper.risks import combined_risk as combined_risk
 from .paper.risks import unbiased_risk as unbiased_risk
+from .pipeline.trial import train_trial as train_trial
+from .results.runs_frame import load_runs as load_runs
 from .training.modules import make_model as make_model

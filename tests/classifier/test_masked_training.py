@@ -82,7 +82,7 @@ def test_the_holdout_is_capped():
 def test_the_kept_step_is_a_validated_one_with_its_loss():
     recipe, seen = replace(SCL_NL, steps=25, validate_every=10), []
     problem = posed(recipe)
-    outcome = train_one(recipe, problem, 0.0, progress=seen.append)
+    outcome = train_one(recipe, problem, 0.0, progress=lambda run: seen.append(run.step))
     held_out = torch.tensor(outcome.best(problem.validation.x)), torch.tensor(problem.validation.labels)
     assert seen == list(range(1, 26))
     assert outcome.best_step == 25  # the loss is still falling, and the last step always counts

@@ -56,7 +56,7 @@ def test_the_demo_prints_its_tables_but_not_after_a_failure(tmp_path):
     done = complabel(tmp_path, *arguments)
     assert done.returncode == 0, done.stderr
     table = (tmp_path / "results/tables/demo3.md").read_text(encoding="utf-8")
-    assert done.stdout.endswith(table)
+    assert done.stdout.count(table) == complabel(tmp_path, *arguments).stdout.count(table) == 1
 
     failed = complabel(tmp_path, *arguments, "--config", "sead=1")
     assert failed.returncode == 1

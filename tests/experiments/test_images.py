@@ -1,5 +1,6 @@
 """Experiments on images and with modules: their jobs, their options, their captions and their records."""
 
+import re
 from dataclasses import asdict, replace
 
 import numpy as np
@@ -7,10 +8,9 @@ import pytest
 
 from complabel.arrays import read_arrays
 from complabel.errors import ComplabelError
-from complabel.experiments import costs
-from complabel.experiments.details import runs_in
+from complabel.experiments import costs, live
 from complabel.experiments.labelling import rows_and_labels
-from complabel.experiments.plan import Job, Plan
+from complabel.experiments.plan import Plan
 from complabel.experiments.records import details_path, read_record
 from complabel.experiments.runs import run_job, train_job, trial_problem
 from complabel.results.describe import table_of
@@ -137,7 +137,8 @@ def test_options_of_models_and_methods_can_be_searched():
 @pytest.mark.parametrize(
     ("experiment", "jobs"),
     [
-        ("model: flat", 4),
+        ("model: flat", 1),
+        ("model: flat, training: {steps: 1250}", 4),
         ("model: linear, methods: [proden]", 1),
         ("model: linear, methods: [proden], training: {steps: 62500}", 4),
     ],
@@ -150,10 +151,8 @@ def test_a_long_run_is_a_job_of_its_own(experiment, jobs):
 @pytest.mark.parametrize(("method", "is_kept"), [("scl-nl", True), ("own", True), ("headed", False)])
 def test_a_released_record_stays_in_use_unless_its_parameters_went_untrained(method, is_kept, tmp_path):
     plan = planned(f"model: flat, methods: [{method}]")
-    first, _ = plan.jobs_of("mine")
-    released = Job(
-        replace(first.spec, engine="torch", split=replace(first.spec.split, trials=(0, 1))), first.data
-    )
+    (job,) = plan.jobs_of("mine")
+    released = replace(job, spec=replace(job.spec, engine="torch"), name=job.name and "own")
     leave_record(tmp_path, released)
     assert (keys(Plan(plan.config, tmp_path), "mine") == [released.key]) is is_kept
 
@@ -194,6 +193,8 @@ def test_without_validation_all_rows_train_and_the_last_models_are_averaged(meth
     curve = read_arrays(tmp_path / details_path(job.record))["0/0.0001/curves"]
     assert curve[:, 0].tolist() == [2, 4, 6] and curve[1, 3] != curve[2, 3]
     assert [last.cells[0].mean, two.cells[0].mean] == pytest.approx([curve[2, 3], curve[1:, 3].mean()])
+    (run,) = read_record(tmp_path / job.record).runs
+    assert run.balanced_accuracy == pytest.approx(curve[1:, 3].mean())  # the classes are equally large
     assert len(trial_problem(job.spec, *rows_and_labels(job.spec, dataset_of(job.data)), 0).train.x) == 60
     with pytest.raises(ComplabelError, match="average_last is 4, but validate_every gives only 3 models"):
         summary(4)
@@ -206,7 +207,7 @@ def test_divergence_names_the_method_and_the_step_and_leaves_the_curves(tmp_path
     ):
         trained(plan, "mine", tmp_path)
     curves = export(asdict(table_of(plan, "mine")), tmp_path, ["curves"], {}, tmp_path)
-    assert [points[:, 0].tolist() for points in curves[0, 0]] == [[2, 4]] * 2
+    assert [[point["step"] for point in points] for points in curves[0, 0]] == [[2, 4]] * 2
 
 
 def test_the_step_is_also_found_for_the_fused_engine(tmp_path):
@@ -226,7 +227,7 @@ def test_a_job_of_several_runs_resumes_after_each_of_its_checkpoints(tmp_path, m
     )
     (job,) = planned(f"model: d-500-K, methods: [cpe-t], {training}").jobs_of("mine")
     rows, save, kills = rows_and_labels(job.spec, dataset_of(job.data)), checkpoints.Checkpoint._save, 0
-    run_job(job.spec, *rows, tmp_path / "whole.npz")
+    run_job(job.spec, *rows, tmp_path / "whole.jsonl", keep=job.keep, live=tmp_path / "whole")
 
     def save_and_die(*arguments):
         save(*arguments)
@@ -234,15 +235,22 @@ def test_a_job_of_several_runs_resumes_after_each_of_its_checkpoints(tmp_path, m
 
     monkeypatch.setattr(checkpoints, "SECONDS", 0)
     monkeypatch.setattr(checkpoints.Checkpoint, "_save", save_and_die)
-    while not (tmp_path / "broken.npz").exists() and kills < 9:
+    while not (broken := tmp_path / "broken.jsonl").exists() and kills < 9:
         try:
-            run_job(job.spec, *rows, tmp_path / "broken.npz", checkpoint=tmp_path / "a.checkpoint")
+            run_job(job.spec, *rows, broken, (), tmp_path / "a.checkpoint", job.keep, tmp_path / "broken")
         except Killed:
             kills += 1
-    whole, broken = (read_arrays(tmp_path / f"{name}.npz") for name in ("whole", "broken"))
     assert kills == 6 and not list(tmp_path.glob("*.checkpoint"))
-    assert timeless(runs_in(tmp_path / "whole.npz")) == timeless(runs_in(tmp_path / "broken.npz"))
-    np.testing.assert_equal(broken | {"record": 0}, whole | {"record": 0})
+    whole, broken = (
+        [
+            timeless(read_record(tmp_path / f"{name}.jsonl").runs),
+            read_arrays(tmp_path / f"{name}.details.npz"),
+            [path.read_text() for path in sorted((tmp_path / name).glob("*.csv"))],
+        ]
+        for name in ("whole", "broken")
+    )
+    assert len(whole[2]) == 2
+    np.testing.assert_equal(broken, whole)
 
 
 def test_a_checkpoint_of_other_runs_is_not_resumed(tmp_path, monkeypatch):
@@ -260,6 +268,7 @@ def timeless(runs):
 
 def test_a_checkpoint_that_cannot_be_read_or_written_costs_no_result(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(checkpoints, "SECONDS", 0)
+    monkeypatch.setattr(live, "PRINT_SECONDS", 0)
     plan = planned(
         "model: linear, methods: [own], training: {steps: 3}", "methods: {own: {options: {delay: 9}}}"
     )
@@ -268,5 +277,7 @@ def test_a_checkpoint_that_cannot_be_read_or_written_costs_no_result(tmp_path, m
     run_job(job.spec, *rows_and_labels(job.spec, dataset_of(job.data)), tmp_path / "a.jsonl", (), checkpoint)
     assert [run.status for run in read_record(tmp_path / "a.jsonl").runs] == ["ok", "ok"]
     shown, warned = capsys.readouterr()
-    assert "deep:Own on digits, trial 1: step 3 of 3, loss 0." in shown
+    assert re.search(
+        r"deep:Own on digits, trial 1: step 3 of 3, loss 0.*, validation .*, 0:00:00 left", shown
+    )
     assert [line.split(" ")[1] for line in warned.splitlines()] == ["resume", "save"]

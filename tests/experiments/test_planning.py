@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 import pytest
-from benchmarks.shipped import shipped_config
 
+from complabel.config.loading import shipped_config
 from complabel.errors import ComplabelError
 from complabel.experiments.plan import Plan
+from complabel.files import write_text
 from complabel.pipeline import result_stages
 from complabel.results import latex, writer
 from complabel.results.describe import table_of
@@ -278,3 +279,41 @@ def test_no_reference_table_is_written_unless_all_can_be(tmp_path):
     with pytest.raises(ComplabelError, match=r"own\.j2, line 1"):
         result_stages.reference_tables(tmp_path / "source", tmp_path / "out", stated)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_variant_inherits_all_but_its_names_and_what_it_states():
+    base = {
+        "risk": "lws",
+        "label": "Base",
+        "training": {"epochs": 9, "batch_size": 7},
+        "search": {"beta": [1, 2], "first": {"beta": 2}},
+    }
+    methods = {
+        "base": base,
+        "fixed": {"varies": "base", "options": {"beta": 0}, "training": {"steps": 3}},
+        "further": {"varies": "fixed", "training": {"batch_size": 8}},
+        "whole": {"varies": "base", "risk": "lws"},
+    }
+    settings = [{"dataset": "digits", "train": 20, "test": 5}]
+    experiment = {"model": "linear", "methods": list(methods), "trials": 1, "settings": settings}
+    plan = Plan(shipped_config({"methods": methods, "experiments": {"mine": experiment}}))
+    recipes = [job.spec.recipe for job in plan.jobs_of("mine")]
+    assert [(dict(each.options)["beta"], each.epochs or each.steps, each.batch_size) for each in recipes] == [
+        *((1, 9, 7), (2, 9, 7)),
+        *((0, 3, 7), (0, 3, 8), (2, 5000, 100)),
+    ]
+
+
+def test_short_runs_of_any_model_share_a_job_and_finished_single_ones_stay_in_use(tmp_path):
+    def jobs(steps):
+        settings = [{"dataset": "usps", "train": 20, "test": 5}]
+        experiment = {"model": "lenet", "methods": ["op"], "trials": 2, "settings": settings}
+        config = shipped_config({"training": {"steps": steps}, "experiments": {"mine": experiment}})
+        return Plan(config, tmp_path).jobs_of("mine")
+
+    (shared,) = jobs(60)
+    assert len(jobs(1000)) == 6
+    singles = [replace(shared, spec=spec).record for spec in shared.spec.single_runs()]
+    for record in singles:
+        write_text(tmp_path / record, "")
+    assert [job.record for job in jobs(60)] == singles

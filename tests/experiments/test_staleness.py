@@ -74,7 +74,7 @@ for job in json.load(sys.stdin):
     def run():
         stages.prepare(data, rows, classes, **job["rows"])
         stages.draw_labels(classes, [rows], labels, **job["labels"], reads={})
-        stages.train(rows, labels, [classes], [], Path("run.jsonl"), job["spec"], {}, None, None)
+        stages.train(rows, labels, [classes], [], Path("run.jsonl"), job["spec"], ["weights"], {}, None, None)
     run()  # first without the trace, because importing calls every module
     sys.setprofile(note)
     run()
@@ -83,7 +83,12 @@ for job in json.load(sys.stdin):
     print(json.dumps([sorted(called), loaded]))
 """
 # What a job may run, or only load, although its key does not follow it.
-RUN_WITHOUT_EFFECT = {"data/catalogue.py", "experiments/staleness.py", "keys.py"}  # these only check
+RUN_WITHOUT_EFFECT = {
+    "experiments/live.py",
+    "data/catalogue.py",
+    "experiments/staleness.py",
+    "keys.py",
+}  # these check or show
 LOADED_WITHOUT_EFFECT = {
     *("errors.py", "limits.py", "sections.py", "old_pickles.py"),
     *("data/sources.py", "data/download.py"),

@@ -38,7 +38,7 @@ def test_models_have_their_size_and_agree_with_their_array_form(name, size):
 def test_per_class_networks_share_nothing():
     model = cl.make_model("d-3-1", 7, 4, 0)
     model(torch.randn(50, 7, generator=torch.Generator().manual_seed(0)))[:, 1].sum().backward()
-    assert model.weights[0].grad.abs().sum(1).nonzero().flatten().tolist() == [3, 4, 5]
+    assert model.features.weight.grad.abs().sum(1).nonzero().flatten().tolist() == [3, 4, 5]
 
 
 def test_initial_weights_have_variance_one_over_fan_in():

@@ -11,6 +11,7 @@ import torch
 import yaml
 from scipy.stats import binomtest
 
+import complabel
 from complabel.data import builtin
 from complabel.data.catalogue import BUILTIN
 from complabel.experiments.records import read_record
@@ -27,6 +28,7 @@ KILLED = """
 
 import os, pathlib, random, signal
 import numpy as np
+import complabel
 from complabel.training import checkpoints
 
 
@@ -73,6 +75,10 @@ def test_the_example_learns_and_what_it_keeps_gives_the_tables_number(config, tm
     assert 100 * np.mean(teacher.eval()(x).argmax(1).numpy() == kept["test_classes"]) == pytest.approx(
         accuracy
     )
+    network, images = complabel.load_network(*tmp_path.glob("kept/*/*.npz")), np.load("pictures.npz")["X"]
+    assert np.array_equal(network.predict(images[kept["test_rows"]]), kept["classes"][teacher(x).argmax(1)])
+    with pytest.raises(complabel.ComplabelError, match="shape"):
+        network.predict(images.reshape(-1, 4, 16))
 
 
 def test_a_killed_run_resumes_to_the_record_of_an_unbroken_one(config, tmp_path):
@@ -85,8 +91,8 @@ def test_a_killed_run_resumes_to_the_record_of_an_unbroken_one(config, tmp_path)
     trained(plan_of(config), "pictures", tmp_path / "unbroken")
     (tmp_path / "kill").touch()
     # A retry is the same command again, without a second start of Snakemake.
-    output = snakemake(tmp_path, "--retries", 1, config=config).stdout
-    assert "step 4 of 17, loss" in output and "resuming after step 4" in output and "runtime=77" in output
+    output = snakemake(tmp_path, "--retries", 1, "--printshellcmds", config=config).stdout
+    assert "resuming after step 4" in output and "runtime=77" in output
     records = [read_record(*tmp_path.glob(f"{name}/runs/*/*")) for name in ("unbroken", "results")]
     unbroken, resumed = (asdict(record.runs[0]) | {"seconds": 0} for record in records)
     assert resumed == unbroken and unbroken["status"] == "ok"

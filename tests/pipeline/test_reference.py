@@ -41,7 +41,8 @@ def test_the_first_releases_manifest_gives_the_same_numbers(tmp_path):
     shutil.copy(ROOT / "tests/released/manifest-1eeaf34.json", tmp_path / "manifest.json")
     folder = REFERENCE / "later_methods"
     files = table_files([summarise(*read_tables(tmp_path), folder)])
-    assert files["trials.csv"] == (folder / "trials.csv").read_text(encoding="utf-8")
+    lines = (folder / "trials.csv").read_text(encoding="utf-8").splitlines()
+    assert files["trials.csv"].splitlines() == [line.rpartition(",")[0] for line in lines]  # without records
 
 
 def test_a_folder_of_leftover_figures_is_no_reference_run(tmp_path):

@@ -150,4 +150,4 @@ def test_a_users_file_model_and_text_go_through_untouched(tmp_path):
     (tmp_path / "mine.py").write_text(
         "from torch.nn import Linear\n\ndef build(d, k):\n    return Linear(d, k, False)\n"
     )
-    assert jobs_to_train(tmp_path, config) == 2
+    assert jobs_to_train(tmp_path, config) == 1

@@ -10,9 +10,9 @@ from importlib import metadata
 import numpy as np
 import pytest
 import yaml
-from benchmarks.shipped import shipped_config
 
 from complabel.config.checks import check_config
+from complabel.config.loading import shipped_config
 from complabel.errors import ComplabelError
 from complabel.experiments.plan import Plan
 from complabel.pipeline.result_stages import supplement_tables

@@ -93,7 +93,8 @@ def planned():
                     spec = plan.jobs[key].spec
                     job = plan.jobs[key]
                     stacked = versioned(replace(spec, engine="torch"), job.data.facts)
-                    for each in [spec, stacked] if spec.engine in ("fused", "hybrid") else [spec]:
+                    ways = [spec, stacked] if spec.engine in ("fused", "hybrid") else [spec]
+                    for each in spec.single_runs() if spec.recipe.model.factory else ways:  # as first stored
                         jobs[replace(job, spec=each).record] = each, job.data.source
     return jobs
 

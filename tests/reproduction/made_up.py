@@ -6,8 +6,8 @@ from dataclasses import asdict
 from functools import cache
 
 import numpy as np
-from benchmarks.shipped import shipped_config
 
+from complabel.config.loading import shipped_config
 from complabel.experiments.plan import Plan
 from complabel.experiments.records import FORMAT, Header, Run
 from complabel.reproduction.contents import PAPER, PUBLISHED, READINGS, read_published

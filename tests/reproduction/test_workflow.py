@@ -4,8 +4,8 @@ import shutil
 from html.parser import HTMLParser
 
 import pytest
-from benchmarks.shipped import shipped_config
 
+from complabel.config.loading import shipped_config
 from complabel.errors import ComplabelError
 from complabel.experiments.plan import Plan
 from complabel.keys import key_of, package_digest

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 import pytest
-from benchmarks.shipped import shipped_config
 
+from complabel.config.loading import shipped_config
 from complabel.errors import ComplabelError
 from complabel.experiments.records import write_record
 from complabel.results import latex, markdown

@@ -9,8 +9,8 @@ from xml.etree import ElementTree
 
 import pytest
 import yaml
-from benchmarks.shipped import shipped_config
 
+from complabel.config.loading import shipped_config
 from complabel.pipeline.result_stages import reference_tables
 from running import ROOT
 

@@ -13,7 +13,7 @@ from complabel.training import augmentation
 from complabel.training.convolutional import NETWORKS
 from complabel.training.feed import Feed, Inputs
 from complabel.training.loop import train_plainly
-from complabel.training.optimisers import make_optimiser
+from complabel.training.optimisers import FunctionalAdam, make_optimiser
 from complabel.training.problem import Pixels, make_problem
 from complabel.training.recipe import Architecture, Recipe, image_shape
 
@@ -132,7 +132,7 @@ def test_the_loop_reads_nothing_back_before_it_validates(risk, loss, monkeypatch
     changes = {"augment": ("crop", "flip"), "strong_augment": ("cutout",)}
     recipe = replace(LENET, risk=risk, loss=loss, steps=2, validate_every=2, clip_norm=1, **changes)
     updates = []
-    monkeypatch.setattr(torch.optim.Adam, "step", lambda self: updates.append(1))
+    monkeypatch.setattr(FunctionalAdam, "step", lambda self: updates.append(1))
     with pytest.raises(RuntimeError, match="meta"):
         train_plainly(recipe, image_problem(recipe), 0.0, "meta")
     assert len(updates) == 2
@@ -151,7 +151,7 @@ def test_mixed_precision_changes_only_the_rounding(risk):
 def test_clipping_bounds_an_update():
     recipe = replace(LENET, model=Architecture(), steps=1, optimiser="sgd", learning_rate=2, clip_norm=0.01)
     problem = image_problem(recipe)
-    trained = train_plainly(recipe, problem, 0.0).model.weights
+    trained = train_plainly(recipe, problem, 0.0).model.parameters()
     moves = [
         after.detach().numpy() - before
         for after, before in zip(trained, problem.start(0.0).parameters, strict=True)

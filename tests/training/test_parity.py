@@ -31,7 +31,7 @@ def assert_parity(recipe, **shape):
         for engine, outcome in ((engine, each[candidate]) for engine, each in outcomes.items()):
             assert outcome.best_step == 1 + np.argmin(history), engine
             assert outcome.validation == pytest.approx(min(history), abs=1e-4), engine
-            for actual, expected in zip(outcome.last.parameters, last.weights, strict=True):
+            for actual, expected in zip(outcome.last.parameters, last.parameters(), strict=True):
                 np.testing.assert_allclose(actual, expected.detach(), atol=2e-4, err_msg=engine)
             for actual, expected in zip(outcome.best.parameters, best.values(), strict=True):
                 np.testing.assert_allclose(actual, expected, atol=2e-4, err_msg=engine)

@@ -49,7 +49,7 @@ def assert_follows_the_plain_loop(recipe, problem):
     assert outcome.best_step == plain.best_step
     assert outcome.validation == pytest.approx(plain.validations[plain.best_step])
     for ours, theirs in ((outcome.best, plain.best.module), (outcome.last, plain.model)):
-        for found, wanted in zip(ours.parameters, theirs.weights, strict=True):
+        for found, wanted in zip(ours.parameters, theirs.parameters(), strict=True):
             np.testing.assert_allclose(found, wanted.detach(), atol=2e-5)  # a step moves a weight by 1e-3
 
 

@@ -1,7 +1,6 @@
 """Training the network: its weight decay and step are chosen on held-out items, and then it gets all rows."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import count
@@ -116,6 +115,7 @@ def train_on(
 ) -> dict[float, Outcome]:
     """A network for each weight decay with which training did not diverge."""
     from complabel.training.loop import train_one  # it loads torch, which predicting does without
+    from complabel.training.modules import torch_threads
 
     takes_masks = recipe.method.several_labels or task.ruled_out.sum(1).max() > 1
     labels = task.ruled_out if takes_masks else task.ruled_out.argmax(1)
@@ -134,7 +134,8 @@ def train_on(
     )
     recipe = recipe if len(held_out) else replace(recipe, validation="none")
     finite, done = {}, count(1)
-    with _torch_threads(recipe.batch_size * task.x.shape[1] * recipe.model.first_units(n_classes)):
+    multiplications = recipe.batch_size * task.x.shape[1] * recipe.model.first_units(n_classes)
+    with torch_threads(thread_limit(multiplications)):
         for decay in recipe.weight_decays:
             end = train_one(recipe, problem, decay, task.device, progress=lambda _: report(next(done)))
             if isinstance(end, Outcome):
@@ -155,16 +156,3 @@ def thread_limit(multiplications: float) -> int | None:
     operations many times slower than on one thread, and even on an idle machine they gain little.
     """
     return 1 if multiplications < _LONG else None
-
-
-@contextmanager
-def _torch_threads(multiplications: float) -> Iterator[None]:
-    """As threadpoolctl's limits, which torch would overrule with a count of its own."""
-    import torch
-
-    callers = torch.get_num_threads()
-    torch.set_num_threads(thread_limit(multiplications) or callers)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(callers)

@@ -107,10 +107,9 @@ def _reproduce(arguments: list[str], demo: bool) -> int:
         if end.code:
             raise
     if demo and not asked.dryrun:
-        sys.stdout.flush()
-        for path in (tables / f"{name}.md" for name in _DEMO_TABLES):
-            if path.exists():  # a target may have asked for fewer
-                sys.stdout.buffer.write(b"\n" + path.read_bytes())
+        from complabel.pipeline.launch import show_tables
+
+        show_tables(list(_DEMO_TABLES), tables)  # Snakemake calls no hook if there was nothing to do
     return 0
 
 

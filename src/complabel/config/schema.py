@@ -287,17 +287,18 @@ class Experiment(Overrides):
     layout: Literal["methods-across", "methods-down"] = "methods-across"
     headings: dict[Name, str] = {}
     label_model: LabelModelConfig | None = None
+    metric: Literal["accuracy", "balanced-accuracy", "macro-f1", "seconds"] = "accuracy"
     figure: FigureKey = None
     keep: Annotated[
-        list[Literal["curves", "predictions", "weights", "splits"]], BeforeValidator(as_list)
+        list[Literal["curves", "predictions", "weights", "splits", "tensorboard"]], BeforeValidator(as_list)
     ] = []
     latex: LatexStyle = LatexStyle()
     published: str | None = None
 
     @property
-    def keeps_details(self) -> bool:
-        """Whether it keeps something that only training can give."""
-        return bool({*self.keep} - {"splits"})
+    def details(self) -> frozenset[str]:
+        """What it keeps that only training can give."""
+        return frozenset(self.keep) - {"splits"}
 
 
 class Statistics(Section):
@@ -349,7 +350,7 @@ class Config(Section):
     @model_validator(mode="before")
     @classmethod
     def _with_short_forms(cls, raw: Any) -> Any:
-        """A built-in method needs no entry, and `settings: NAME` borrows the rows of another experiment."""
+        """A built-in method needs no entry, a variant inherits, and `settings: NAME` borrows other rows."""
         if not all(isinstance(raw.get(key), Mapping) for key in ("methods", "experiments")):
             return raw
         methods, experiments = dict(raw["methods"]), dict(raw["experiments"])
@@ -362,9 +363,35 @@ class Config(Section):
                 )
                 if isinstance(lender, Mapping):
                     experiments[name] = {**entry, "settings": lender.get("settings")}
+        bases = [entry.get("varies") for entry in methods.values() if isinstance(entry, Mapping)]
+        methods |= {each: {} for each in bases if each in registry.names() and each not in methods}
         for name in set(registry.names()) & methods.keys():
             if isinstance(methods[name], Mapping) and "risk" not in methods[name]:
                 spec, loss = registry.find(name)
                 built_in = {"risk": spec.name, "loss": loss or None, "label": name.upper()}
                 methods[name] = built_in | dict(methods[name])
+        methods = {name: _inherited(name, methods) for name in methods}
         return {**raw, "methods": methods, "experiments": experiments}
+
+
+def _inherited(name: str, methods: dict[str, Any]) -> Any:
+    """Fill in a variant that has no risk of its own from the method that it varies, apart from its names."""
+    entry, others = methods[name], {key: each for key, each in methods.items() if key != name}
+    if not isinstance(entry, Mapping) or "risk" in entry or str(entry.get("varies")) not in others:
+        return entry
+    if not isinstance(base := _inherited(entry["varies"], others), Mapping):
+        return entry
+    sections = (entry.get(key) for key in ("options", "training", "search"))
+    stated = {key for section in sections if isinstance(section, Mapping) for key in section}
+    stated |= {"steps", "epochs"} if stated & {"steps", "epochs"} else set()
+    return _laid_over(base, entry, stated - {"first"} | {"label", "heading", "subheading"})
+
+
+def _laid_over(base: Mapping[str, Any], entry: Mapping[str, Any], dropped: set[str]) -> dict[str, Any]:
+    """Merge two entries, without the base's `dropped` keys. So a stated value wins over a searched one."""
+    merged = {key: each for key, each in base.items() if key not in dropped} | dict(entry)
+    for key, inner in base.items():
+        if isinstance(inner, Mapping) and key not in dropped and isinstance(entry.get(key, {}), Mapping):
+            # An option must stay declared, even if the variant searches it.
+            merged[key] = _laid_over(inner, entry.get(key, {}), set() if key == "options" else dropped)
+    return merged

@@ -11,7 +11,8 @@ from complabel.data.catalogue import Facts
 from complabel.training.recipe import CONVOLUTIONAL, Recipe, channels_first
 
 _UNKNOWN_DIM, _UNKNOWN_CLASSES, _UNKNOWN_UNITS, _UNKNOWN_ROWS = 1000, 10, 500, 5000
-_LONG = 10**6  # rows that a run's batches add up to. This decides jobs' keys, so it must not change
+# The rows that the batches of a long run add up to, by its model's factory.
+_LONG, _LONG_FOR_LARGE_MODULES = {None: 10**6, "lenet": 10**5}, 20_000
 
 
 class Cost(NamedTuple):
@@ -22,7 +23,7 @@ class Cost(NamedTuple):
 def is_long(spec: JobSpec, facts: Facts | None) -> bool:
     """Whether each run of the plain loop is worth a job, which takes some seconds to start."""
     recipe = _sizes(spec, facts)[0]
-    return bool(recipe.model.factory) or recipe.steps * recipe.batch_size >= _LONG
+    return recipe.steps * recipe.batch_size >= _LONG.get(recipe.model.factory, _LONG_FOR_LARGE_MODULES)
 
 
 def _sizes(spec: JobSpec, facts: Facts | None) -> tuple[Recipe, int, float]:
@@ -61,7 +62,7 @@ def estimate(spec: JobSpec, facts: Facts | None) -> Cost:
 
 
 def _of_images(spec: JobSpec, recipe: Recipe, held_out: float, data_mb: float) -> Cost:
-    """Estimate one run. A user's network counts as a ResNet-18, and strong views as two more."""
+    """A user's network counts as a ResNet-18, and strong views as two more."""
     network = CONVOLUTIONAL.get(recipe.model.factory or "", CONVOLUTIONAL["resnet18"])
     options = dict(recipe.model.options if recipe.model.factory in CONVOLUTIONAL else ())
     width = int(options.get("width", 64)) / 64
@@ -70,7 +71,8 @@ def _of_images(spec: JobSpec, recipe: Recipe, held_out: float, data_mb: float) -
     passes = recipe.steps * (4 * images + held_out / int(recipe.validate_every))
     seconds = passes * pixels * network.products * width**2 / (20e9 if spec.device == "cpu" else 1e12)
     batch_mb = 4 * images * pixels * network.activations * width / 2**20 if spec.device == "cpu" else 2000
-    return Cost(seconds + 30 + recipe.steps * 0.01, int(1500 + 5 * data_mb + batch_mb))
+    runs = len(spec.split.trials) * len(recipe.weight_decays)
+    return Cost(runs * (seconds + recipe.steps * 0.01) + 30, int(1500 + 5 * data_mb + batch_mb))
 
 
 def rows_a_class(split: SplitSpec, facts: Facts | None) -> tuple[int, int]:

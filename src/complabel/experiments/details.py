@@ -1,20 +1,16 @@
 """What a job keeps beside its record on request: each run's curves, test predictions and best weights."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from complabel.arrays import read_arrays, write_arrays
-from complabel.experiments.records import Record, Run, read_record, record_text
-from complabel.training.networks import Network
-from complabel.training.problem import Problem, Scorer
+from complabel.experiments.kept_networks import Origin, kept
+from complabel.methods.registry import CURVE_COLUMNS
+from complabel.training.problem import Outcome, Point, Problem, Scorer
 from complabel.training.recipe import Recipe
-
-CURVE_COLUMNS = ["step", "training_loss", "validation", "test_accuracy"]
-_RECORD = "record"
 
 
 class Details:
@@ -32,14 +28,12 @@ class Details:
         from complabel.methods.adapters import LoadedMethod
         from complabel.methods.interface import converted
         from complabel.training.loss import loss_of_scores
-        from complabel.training.modules import Decoded, ModuleScorer, context_of
+        from complabel.training.modules import Decoded, context_of
         from complabel.training.validation import Validation
         from complabel.user_code import seeded
 
-        method = LoadedMethod.of(recipe)
-        given = context_of(problem)
-        held_out = problem.validation
-        train = problem.train
+        method, given = LoadedMethod.of(recipe), context_of(problem)
+        held_out, train = problem.validation, problem.train
         validation = Validation(recipe, method, [problem], "cpu")
 
         def training_loss(model: Scorer) -> float:
@@ -47,56 +41,38 @@ class Details:
             rows = torch.as_tensor(model(train.x)), torch.as_tensor(train.labels), train.n_ordinary
             return float(loss_of_scores(recipe, method, *rows, lambda risk, *of_kind: risk(*of_kind, given)))
 
-        def watch(decay: float, step: int, model: Scorer, loss: float | None) -> None:
+        def validated(model: Scorer) -> float:
+            """For the accelerators, which hand out no score."""
+            outputs, context = (model.model, model.context) if isinstance(model, Decoded) else (model, given)
+            with seeded(0):  # a user's score may draw, which must not move the run's own draws
+                scores = torch.as_tensor(outputs(held_out.x))
+                return validation.of_run(scores, converted(context, "cpu", torch.float32))
+
+        def watch(decay: float, step: int, model: Scorer, point: Point) -> None:
             with np.errstate(over="ignore", invalid="ignore"):
-                loss = training_loss(model) if loss is None else loss
+                loss = point["training_loss"] if point else training_loss(model)
+                is_scored = "validation" in point or not recipe.selects
+                score = point.get("validation", 0.0) if is_scored else validated(model)
                 accuracy = 100 * np.mean(model(x).argmax(1) == classes)
-                outputs, context = model, given
-                if isinstance(model, Decoded):
-                    outputs, context = model.model, model.context
-                elif isinstance(model, ModuleScorer):
-                    outputs, context = replace(model, decode=None), model.context
-                with seeded(0):  # a user's score may draw, which must not move the run's own draws
-                    scores = torch.as_tensor(outputs(held_out.x))
-                    score = validation.of_run(scores, converted(context, "cpu", torch.float32))
-            curve = self.arrays[f"{run_name(trial, decay)}/curves"]
-            # An engine may start a run again.
-            curve[:] = [*(point for point in curve if point[0] < step), [step, loss, score, accuracy]]
+            lines = {f"logged/{name}": [step, point[name]] for name in point if name not in CURVE_COLUMNS}
+            for name, line in {"curves": [step, loss, score, accuracy], **lines}.items():
+                curve = self.arrays[f"{run_name(trial, decay)}/{name}"]
+                curve[:] = [*(each for each in curve if each[0] < step), line]  # an engine may start again
 
         return replace(problem, watch=watch)
 
-    def keep(self, trial: int, decay: float, model: Scorer, x: np.ndarray) -> None:
-        run = run_name(trial, decay)
-        self.arrays[f"{run}/predictions"] = model(x).argmax(1).astype(np.int32)
-        self.arrays |= {f"{run}/weights/{name}": array for name, array in _weights(model).items()}
-
-    def save(self, path: Path, record: Record) -> None:
-        """Write them with the record of the same training, which so need not be trained again."""
-        write_arrays(path, {**self.arrays, _RECORD: record_text(record).encode()})
+    def keep(self, run: str, outcome: Outcome, predicted: np.ndarray, origin: Origin) -> None:
+        arrays = {"predictions": predicted.astype(np.int32)}
+        self.arrays |= {f"{run}/{name}": each for name, each in (arrays | kept(outcome.best, origin)).items()}
 
 
-def runs_in(details: Path) -> list[Run]:
-    """Read the runs that a file of details holds. Those of earlier releases hold none."""
-    stored = read_arrays(details, _RECORD)
-    return read_record(details, text=stored[_RECORD].item().decode()).runs if stored else []
-
-
-def _weights(model: Any) -> dict[str, np.ndarray]:
-    """Name all the arrays that a model's predictions come from."""
-    from complabel.training.modules import NetworkModule
-    from complabel.training.run import state_of
-
-    decoder = {"transition": model.context.transition.cpu().numpy()} if getattr(model, "decode", None) else {}
-    model = getattr(model, "model", model)  # without that decoder
-    names = ["first_weights", "first_biases", "second_weights", "second_biases"]
-    if isinstance(model, Network):
-        return dict(zip(names, model.parameters, strict=False)) | decoder
-    tensors = model.module.state_dict()
-    if isinstance(model.module, NetworkModule):
-        tensors = dict(zip(names, model.module.weights, strict=False))
-    if model.predict:  # the network alone would give other numbers, so it must not pass for the whole
-        tensors = state_of({"model": tensors, "method": model.predict.__self__})
-    return {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()} | decoder
+def curve_in(arrays: Mapping[str, Any]) -> list[Point]:
+    """Join one run's arrays into points, with what its method logged."""
+    points = {line[0]: dict(zip(CURVE_COLUMNS, line, strict=True)) for line in arrays["curves"]}
+    for name in (name for name in arrays if name.startswith("logged/")):
+        for step, value in arrays[name]:
+            points[step][name.removeprefix("logged/")] = value
+    return list(points.values())
 
 
 def run_name(trial: int, decay: float) -> str:

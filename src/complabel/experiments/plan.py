@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
 from typing import Any
 
-from complabel.config.faults import Faults, faults_under
+from complabel.config.faults import ConfigError, Faults, faults_under
 from complabel.config.schema import TOP_LEVEL, Config, Resources, Setting
 from complabel.config.specs import JobSpec
 from complabel.data.catalogue import Facts
@@ -27,8 +28,9 @@ class Job:
 
     spec: JobSpec
     data: Data
-    keeps_details: bool = False
+    keep: frozenset[str] = frozenset()  # what experiments want of it beside its record
     requests: Resources = field(default_factory=Resources)
+    name: str = ""  # of a method with a user's code, as the configuration or a finished record has it
 
     @property
     def key(self) -> str:
@@ -37,7 +39,7 @@ class Job:
     @property
     def method(self) -> str:
         recipe = self.spec.recipe
-        return "-".join("own" if ":" in word else word for word in (recipe.risk, recipe.loss) if word)
+        return self.name or "-".join(filter(None, [recipe.risk, recipe.loss]))
 
     @property
     def record(self) -> str:
@@ -47,7 +49,7 @@ class Job:
     @property
     def details(self) -> str | None:
         """The path of the file beside the record, if an experiment keeps curves, predictions or weights."""
-        return details_path(self.record) if self.keeps_details else None
+        return details_path(self.record) if self.keep else None
 
     @cached_property
     def rows_spec(self) -> dict[str, Any]:
@@ -78,7 +80,7 @@ class Plan:
         self.jobs: dict[str, Job] = {}
         self._data: dict[str, Data] = {}
         self._cells: dict[tuple[str, str], list[Cell]] = {}
-        self._finished: dict[tuple[str, str], dict[str, list[JobSpec]]] = {}
+        self._finished: dict[tuple[str, str], dict[str, list[tuple[str, JobSpec]]]] = {}
         self._by_file: dict[str, Job] = {}
 
     def reading_of(self, name: str, reading: str | None = None) -> str:
@@ -138,6 +140,10 @@ class Plan:
 
     def _plan_cells(self, name: str, reading: str) -> list[Cell]:
         experiment, faults = self.config.experiments[name], Faults()
+        if "tensorboard" in experiment.keep and not find_spec("tensorboardX"):
+            raise ConfigError(
+                f"experiments.{name}.keep", "tensorboard needs an extra: pip install tensorboardX"
+            )
         cells = []
         for row, column in product(range(len(experiment.settings)), range(len(experiment.methods))):
             with faults.collecting():
@@ -156,7 +162,8 @@ class Plan:
         model = self.config.models.get(choices_of(*cell).model or "")
         requests = model.resources if model else Resources()
         for spec, values in job_specs(*cell, data):
-            for job in self._jobs_for(Job(spec, data, experiment.keeps_details, requests)):
+            own = experiment.methods[column] if ":" in spec.recipe.risk + spec.recipe.loss else ""
+            for job in self._jobs_for(Job(spec, data, experiment.details, requests, own)):
                 if job.record not in jobs:  # a value that cannot act gives the job of another
                     jobs[job.record], searched[job.record] = job, values
         is_search = any(searched.values()) or len({job.spec.recipe for job in jobs.values()}) > 1
@@ -165,42 +172,49 @@ class Plan:
 
     def _jobs_for(self, whole: Job) -> list[Job]:
         """Return the jobs that give these runs: finished ones where there are any, and long runs singly."""
-        is_split = whole.spec.engine == "plain" and is_long(whole.spec, whole.data.facts)
-        parts = [replace(whole, spec=each) for each in whole.spec.single_runs()] if is_split else [whole]
-        # A cluster job plans again, and must know its key even if it was forced beside an older record.
-        parts = [self._finished_for(self._register(part)) or part for part in parts]
-        if not all(map(self._is_finished, parts)) and (finished := self._finished_for(whole)):
-            return [finished]
-        return parts
+        ways = [[whole]]
+        if whole.spec.engine == "plain":
+            singly = [replace(whole, spec=each) for each in whole.spec.single_runs()]
+            ways.insert(0 if is_long(whole.spec, whole.data.facts) else 1, singly)
+        parts = next((way for way in ways if all(map(self._finished_for, way))), ways[0])
+        jobs = [self._register(self._finished_for(part) or part) for part in parts]
+        for part in ways[0]:  # a cluster job plans again, and may have been forced beside an older record
+            self._register(part)
+        return jobs
 
     def _finished_for(self, job: Job) -> Job | None:
         if self._is_finished(job):
-            return self._register(job)
+            return job
         decays = job.spec.recipe.weight_decays
-        equals = (each for each in self._finished_like(job) if each.spec.recipe.weight_decays == decays)
-        return next(map(self._register, equals), None)
+        return next(
+            (each for each in self._finished_like(job) if each.spec.recipe.weight_decays == decays), None
+        )
 
     def _finished_like(self, job: Job) -> list[Job]:
-        """List the finished jobs that differ from this one only in their decays and their rounding."""
+        """List the finished jobs that differ from this one only in their names, decays and rounding."""
         if self.results is None:
             return []
-        if (kind := (job.data.name, job.method)) not in self._finished:
+        if (kind := (job.data.name, "*" if job.name else job.method)) not in self._finished:
             self._finished[kind] = {}
-            records = sorted((self.results / job.record).parent.glob(f"{job.method}-*.jsonl"))
-            for spec in filter(None, map(spec_in, records)):
-                self._finished[kind].setdefault(_likeness(spec), []).append(spec)
+            for path in sorted((self.results / job.record).parent.glob(f"{kind[1]}-*.jsonl")):
+                if spec := spec_in(path):
+                    name = path.stem.rpartition("-")[0] if job.name else ""
+                    self._finished[kind].setdefault(_likeness(spec), []).append((name, spec))
         devices = dict.fromkeys([job.spec.device, self.config.device])
         alike = (_likeness(replace(job.spec, device=device)) for device in devices)
         found = (each for likeness in alike for each in self._finished[kind].get(likeness, []))
-        usable = (each for each in found if self.config.engine in ("auto", each.engine))
-        others = (replace(job, spec=each) for each in usable if not numerics.was_mistrained(each))
-        return list(filter(self._is_finished, others))
+        usable = (each for each in found if self.config.engine in ("auto", each[1].engine))
+        others = (replace(job, name=name, spec=spec) for name, spec in usable)
+        return [each for each in others if self._is_finished(each) and not numerics.was_mistrained(each.spec)]
 
     def _register(self, job: Job) -> Job:
-        if job.keeps_details or job.key not in self.jobs:
+        """Return the one job of this key, which keeps all that any experiment wants."""
+        if job.key not in self.jobs:
             self.jobs[job.key] = job
             self._by_file |= dict.fromkeys([job.names["rows_key"], job.names["labels_key"]], job)
-        return job
+        if not job.keep <= (known := self.jobs[job.key]).keep:
+            self.jobs[job.key] = replace(known, keep=known.keep | job.keep)
+        return self.jobs[job.key]
 
     def _is_finished(self, job: Job) -> bool:
         """Details count too: they come from training again, which must give the record's own numbers."""

@@ -51,10 +51,13 @@ class Run:
     last_test_correct: int | None
     test_count: int
     seconds: float  # this run's share of the processor time spent in the engine
-    # For messages. Older records lack these, so they play no part in comparing runs.
+    # Older records lack the rest, which so plays no part in comparing runs.
     predicted_classes: int | None = field(default=None, compare=False)  # in the test rows, at the best step
     final_loss: float | None = field(default=None, compare=False)  # the mean of the last tenth of the batches
     diverged_at: int | None = field(default=None, compare=False)  # the step, where it is known
+    # Of the best step, in per cent.
+    balanced_accuracy: float | None = field(default=None, compare=False)
+    macro_f1: float | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)

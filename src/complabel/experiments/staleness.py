@@ -27,7 +27,7 @@ RELEASED = Path(__file__).with_name("released_code.json")
 # Each entry is the start of a path.
 NO_EFFECT = (
     # These decide what a spec says, and the spec is in the key.
-    *(f"config/{name}.py" for name in ("checks", "faults", "latex_style", "schema", "typed_yaml")),
+    *(f"config/{name}.py" for name in ("checks", "faults", "latex_style", "loading", "schema", "typed_yaml")),
     *(
         f"experiments/{name}.py"
         for name in ("choices", "costs", "numerics", "plan", "resolve", "stated_labels")
@@ -40,9 +40,9 @@ NO_EFFECT = (
         "limits.py",
         "sections.py",
     ),
-    *(f"pipeline/{name}.py" for name in ("wiring", "displays", "launch", "receipts")),
+    *(f"pipeline/{name}.py" for name in ("wiring", "displays", "launch", "receipts", "trial")),
     # These show results.
-    *("results/", "reproduction/", "cli/", "pipeline/result_stages.py"),
+    *("results/", "reproduction/", "cli/", "pipeline/result_stages.py", "experiments/live.py"),
     # These move bytes, or word messages.
     *("data/download.py", "errors.py", "old_pickles.py"),
 )

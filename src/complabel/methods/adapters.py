@@ -74,6 +74,7 @@ class LoadedMethod:
         if not self.is_objective:
             return _FunctionObjective(training, self)
         objective = self.definition(training, **self.keywords)
+        vars(objective)["_logbook"] = training._logbook  # a user's __init__ need not call ours
         return _PairsObjective(objective, self.spec.name) if self.copies_rows else objective
 
     def scel(self, scores: Tensor, ruled_out: Tensor, context: Context) -> Tensor:
@@ -136,6 +137,11 @@ class _PairsObjective(Objective):
     @property
     def predict(self) -> Callable[[Forward, Tensor], Tensor]:
         return self.objective.predict
+
+
+def unwrapped(objective: Objective) -> Objective:
+    """Return the instance of the method's own class."""
+    return objective.objective if isinstance(objective, _PairsObjective) else objective
 
 
 def checked_loss(name: str, value: object, n_rows: int, needs_gradient: bool) -> Tensor:

@@ -9,7 +9,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from complabel.errors import ComplabelError
 from complabel.labels.transitions import LOG_OF_ZERO, transition_matrix
+from complabel.methods.registry import CURVE_COLUMNS
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,28 @@ class Batch:
         return replace(self, **cut)
 
 
+class Logbook:
+    """Adds up what a method logs, on its device, so that a step need not wait for that."""
+
+    TAKEN = ("table", "dataset", "classes", "method", "trial", *CURVE_COLUMNS)
+
+    def __init__(self) -> None:
+        self._sums: dict[str, tuple[Tensor | float, int]] = {}
+
+    def add(self, name: str, value: Any) -> None:
+        if name in self.TAKEN:
+            raise ComplabelError(
+                f"the curves have a column {name} already; log this value under another name"
+            )
+        total, count = self._sums.get(name, (0.0, 0))
+        mean = value.detach().float().mean() if isinstance(value, Tensor) else float(np.mean(value))
+        self._sums[name] = total + mean, count + 1
+
+    def take_means(self) -> dict[str, float]:
+        sums, self._sums = self._sums, {}
+        return {name: float(total) / count for name, (total, count) in sums.items()}
+
+
 class TrainingSet:
     """All that a method may know before its first batch. It holds no true class of a complementary row."""
 
@@ -95,6 +119,7 @@ class TrainingSet:
         self.ruled_out, self.context = ruled_out, context  # on the training device
         self.rng = rng  # this trial's own, for the method's draws
         self.model = model  # untrained, and on that device
+        self._logbook = Logbook()
 
     @property
     def has_inputs(self) -> bool:
@@ -118,6 +143,8 @@ class Objective:
     The modules and parameters among its attributes are trained with the model, unless they are frozen.
     """
 
+    _logbook: Logbook | None = None
+
     def __init__(self, training: TrainingSet) -> None:
         self.training = training
 
@@ -135,6 +162,12 @@ class Objective:
     def predict(self, model: Forward, x: Tensor) -> Tensor:
         """Scores [n, K] for validation and testing, of which the highest is the prediction."""
         return model(x)
+
+    def log(self, /, **values: Any) -> None:
+        """Note numbers or tensors for the curves, whose points have their means since the point before."""
+        for name, value in values.items():
+            if self._logbook:
+                self._logbook.add(name, value)
 
     def _learnt_context(self, given: Context) -> Context:
         """Return the context that validation and predictions use at this step. This serves CPE-T alone."""

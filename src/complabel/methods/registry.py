@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from complabel.errors import ComplabelError
 
 Option = bool | int | float | str
+CURVE_COLUMNS = ("step", "training_loss", "validation", "test_accuracy")  # and then what a method logs
 
 
 @dataclass(frozen=True)

@@ -86,7 +86,7 @@ class Displays:
 
     def curves(self, wildcards: Wildcards) -> list[str]:
         """List the export of any curves, so that they are there even if divergence stops the table."""
-        keeps_curves = "curves" in self.config.experiments[wildcards.experiment].keep
+        keeps_curves = {"curves", "tensorboard"} & self.config.experiments[wildcards.experiment].details
         return [ancient(f"results/details/{wildcards.experiment}/index.json")] if keeps_curves else []
 
     def table_layout(self, wildcards: Wildcards) -> str:
@@ -103,7 +103,7 @@ class Displays:
     def kept(self, wildcards: Wildcards) -> list[str]:
         """List what an export reads beside the records."""
         name = wildcards.experiment
-        data = self.data_of(name) if "splits" in self.config.experiments[name].keep else []
+        data = self.data_of(name) if {*self.config.experiments[name].keep} - {"curves", "tensorboard"} else []
         return [*self._details(name), *map(ancient, data)]
 
     def export_layout(self, wildcards: Wildcards) -> str:
@@ -142,6 +142,10 @@ class Displays:
         """List the published numbers, and the manifests that name the committed records."""
         patterns = ("config/published/*.csv", "results/reference/**/*.json")
         return sorted(str(path) for pattern in patterns for path in self.root.glob(pattern))
+
+    def built(self) -> list[str]:
+        """Name the experiments whose tables this run was asked for."""
+        return [name for name in self.collected if "collect" in self._displays]
 
     def close(self, started: int, has_failed: bool) -> list[Path]:
         """Write the receipts of a run, and list the files in results/ that show another configuration."""
@@ -190,9 +194,14 @@ class Displays:
             return table_of(self.wiring.plan, name)
 
     def _details(self, name: str) -> list[str]:
-        if not self.config.experiments[name].keeps_details:
+        """List the details of finished jobs. Any other job writes its details together with its record."""
+        if not self.config.experiments[name].details or self.wiring.trains_afresh:
             return []
-        return [f"results/{job.details}" for job in self.wiring.plan.jobs_of(name)]
+        return [
+            f"results/{job.details}"
+            for job in self.wiring.plan.jobs_of(name)
+            if (RESULTS / job.record).exists()
+        ]
 
     def _is_trained(self, name: str) -> bool:
         return all(Path(file).exists() for file in (*_records(self._table(name)), *self._details(name)))

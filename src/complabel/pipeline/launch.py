@@ -10,12 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from snakemake.common.configfile import load_configfile
+from snakemake.logging import logger
 from snakemake.settings.types import DeploymentMethod
-from snakemake.utils import update_config
 
-from complabel.config import typed_yaml
-from complabel.config.faults import faults_under
+from complabel.config import loading, typed_yaml
 from complabel.config.schema import Config
 from complabel.errors import ComplabelError, listed
 from complabel.experiments.records import UNFINISHED, unfinished_files
@@ -24,22 +22,20 @@ from complabel.files import PARTIAL_SUFFIX
 from complabel.keys import PACKAGE
 from complabel.pipeline.displays import Displays
 from complabel.pipeline.own_code import compile_by_content
+from complabel.pipeline.stage import PRINTED
 from complabel.pipeline.wiring import RESULTS, Wiring
 
 _LOCK = Path(".snakemake/alive")
+_SHORT = 60  # lines
+_shown: set[str] = set()
 
 
 def config_as_typed(workflow: Any) -> dict[str, Any]:
-    """Read the configuration again, as Snakemake's YAML turns a class `01` into 1 and `no` into False."""
-    settings, merged = workflow.config_settings, {}  # type: Any, dict[str, Any]
+    """Read the configuration again, with names and paths as they were typed."""
+    settings = workflow.config_settings
     is_replaced = settings.replace_workflow_config and settings.overwrite_config
     shipped = [path for path in workflow.configfiles if path not in settings.configfiles and not is_replaced]
-    for path in map(Path, [*shipped, *settings.configfiles]):
-        text = path.read_text(encoding="utf-8")
-        is_plain_yaml = path.suffix != ".json" and "__use_yte__" not in text
-        with faults_under(str(path)):
-            update_config(merged, typed_yaml.load(text, Config) if is_plain_yaml else load_configfile(path))
-    update_config(merged, settings.config)
+    merged = loading.merged([*map(Path, [*shipped, *settings.configfiles]), settings.config])
     # Snakemake leaves the lists and mappings of --config as text, but not its single values.
     for key, text in dict(entry.split("=", 1) for entry in settings.config_args).items():
         if isinstance(merged[key], int | float) and typed_yaml.is_text(Config, key):
@@ -109,9 +105,21 @@ def end(displays: Displays, has_failed: bool = False) -> None:
     started = _LOCK.stat().st_mtime_ns
     outdated = displays.close(started, has_failed)
     if not has_failed:
+        show_tables(displays.built())
         _repeat_warnings(started)
         _set_aside(outdated)
         _remove_leftovers()
+
+
+def show_tables(names: list[str], folder: Path = RESULTS / "tables") -> None:
+    """Print the tables that this process has not shown yet if they are short, and name their files."""
+    files = [folder / f"{name}.tex" for name in names if name not in _shown]
+    _shown.update(names)
+    if files := [file for file in files if file.exists()]:
+        text = b"".join(b"\n" + file.with_suffix(".md").read_bytes() for file in files)
+        sys.stdout.flush()
+        sys.stdout.buffer.write(text if text.count(b"\n") <= _SHORT else b"")
+        print(f"\nTables: {listed(map(os.path.relpath, files))}, each also as .md and .csv", flush=True)
 
 
 def _claim_folder() -> None:
@@ -128,7 +136,9 @@ def _repeat_warnings(started: int) -> None:
     """Print what this run's jobs wrote to their logs, each line once, without their timings."""
     logs = sorted(log for log in Path("results/logs").rglob("*.log") if log.stat().st_mtime_ns >= started)
     lines = (line for log in logs for line in log.read_text("utf-8", "replace").splitlines()[:-1])
-    sys.stderr.writelines(f"{line}\n" for line in dict.fromkeys(lines))
+    for line in dict.fromkeys(lines):
+        if not line.startswith(PRINTED):
+            logger.warning(line)
 
 
 def _set_aside(outdated: list[Path]) -> None:

@@ -58,10 +58,11 @@ def export(results: Path, folder: Path, table: Json, keep: list[str], data: dict
     """Write what an experiment keeps, and draw its curves. `data` names each data set's file."""
     from complabel.data import store
     from complabel.results.export import export as write_kept
-    from complabel.results.figures import learning_figure, write_figure
 
     loaders = {name: partial(store.read, Path(path)) for name, path in data.items()}
     if curves := write_kept(table, results, keep, loaders, folder):
+        from complabel.results.figures import learning_figure, write_figure
+
         write_figure(partial(learning_figure, Table.from_json(table), curves), folder, "curves")
 
 

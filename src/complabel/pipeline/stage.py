@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 _TRAINING_STAGES = ("download", "prepare", "draw_labels", "compile_kernels", "train")
+PRINTED = "> "  # opens a line of a log that was shown already, and so is no warning
 
 
 def run(name: str, words: list[str]) -> int:

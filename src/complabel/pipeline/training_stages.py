@@ -3,8 +3,10 @@
 import gc
 import os
 import shutil
+import sys
+from contextlib import closing, redirect_stdout
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO, cast
 
 from complabel.arrays import read_arrays, write_arrays
 from complabel.config.specs import Edit, JobSpec, SplitSpec, label_model_from_json
@@ -15,6 +17,7 @@ from complabel.experiments.splits import Split, split_rows, true_classes
 from complabel.files import atomic_writer
 from complabel.pipeline import placement
 from complabel.pipeline.own_code import hold_to_key
+from complabel.pipeline.stage import PRINTED
 from complabel.training import engines
 
 Json = dict[str, Any]
@@ -71,11 +74,12 @@ def train(
     earlier: list[Path],
     output: Path,
     spec: Json,
+    keep: list[str],
     reads: Json,
     card: int | None,
     minutes: int | None,
 ) -> None:
-    """Train one job, and write its record or its details. Runs that an earlier file has are taken from it.
+    """Train one job, and write its record with what it is to keep. Runs of an earlier record are taken over.
 
     `minutes` is the time limit of a job on a cluster.
     """
@@ -94,9 +98,31 @@ def train(
     gc.freeze()  # the libraries' objects would make every collection slow
     truth = read_arrays(classes[0], "true_classes") if classes else {}
     trained_on = labelling.TrialLabels(**read_arrays(labels), **truth)
-    run_job(job, Split(**read_arrays(rows)), trained_on, output, earlier, checkpoint)
+    live = Path("results/live", output.parent.name, output.name.partition(".")[0])
+    with closing(_AlsoInLog(sys.stdout)) as printed, redirect_stdout(cast(TextIO, printed)):
+        run_job(job, Split(**read_arrays(rows)), trained_on, output, earlier, checkpoint, keep, live)
     if minutes:  # when one job of a group fails, Snakemake deletes the others' outputs to try them all again
         _copy(output, spare)
+
+
+class _AlsoInLog:
+    """Shows each printed line, in place of any progress bar, and writes it to the job's log too."""
+
+    def __init__(self, shown: TextIO) -> None:
+        self.shown, self.rest = shown, ""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.shown, name)
+
+    def write(self, text: str) -> int:
+        *lines, self.rest = (self.rest + text).split("\n")
+        for line in lines:
+            print("\r\033[K" * self.shown.isatty() + line, file=self.shown, flush=True)
+            print(PRINTED + line, file=sys.stderr)
+        return len(text)
+
+    def close(self) -> None:
+        self.write("\n" if self.rest else "")
 
 
 def _copy(source: Path, target: Path) -> None:

@@ -4,7 +4,8 @@ import json
 import math
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -48,10 +49,14 @@ class Wiring:
     @cached_property
     def plan(self) -> Plan:
         with short_errors():
-            plan = Plan(self.config, None if self._trains_afresh else RESULTS)
+            plan = Plan(self.config, None if self.trains_afresh else RESULTS)
             check_tables(plan)
         if self.workflow.is_main_process:
             sys.stderr.writelines(f"note: {note}\n" for note in plan.notes())
+        else:  # a cluster job is not told its experiment, so it keeps what any of them wants
+            for name in (name for name, each in self.config.experiments.items() if each.details):
+                with suppress(ComplabelError):
+                    plan.cells(name)
         return plan
 
     def keyed(self, pattern: str) -> Callable[[Wildcards], list[str]]:
@@ -76,12 +81,10 @@ class Wiring:
         return self._for_training(wildcards, [ancient(compiled)] if is_compiled else [])
 
     def earlier_runs(self, wildcards: Wildcards) -> list[str]:
-        """List the files that hold runs of this job already: its details, or records with other decays."""
+        """List the records with other decays that hold runs of this job already."""
         job = self._job(wildcards)
-        if wildcards.kind != "jsonl":
+        if wildcards.kind != "jsonl" or job.keep:
             return []
-        if job.details:
-            return self._for_training(wildcards, self._dated([f"results/{job.details}"]))
         # A cluster job cannot tell whether it was forced, which for users' code can change the numbers.
         may_be_forced = job.spec.recipe.user_code and not self.workflow.is_main_process
         if (RESULTS / job.record).exists() or may_be_forced:
@@ -109,7 +112,9 @@ class Wiring:
             "card": int(card) if card else None,
             "minutes": None if self.workflow.is_main_process else resources.runtime,
         }
-        return json.dumps({"spec": self._job(wildcards).spec.to_json(), "reads": self.config.reads, **place})
+        job = self._job(wildcards)
+        settings = {"spec": job.spec.to_json(), "keep": sorted(job.keep), "reads": self.config.reads}
+        return json.dumps(settings | place)
 
     def memory_mb(self, wildcards: Wildcards, attempt: int) -> int:
         stated = self._job(wildcards).requests.mem_mb
@@ -141,7 +146,7 @@ class Wiring:
     # What Snakemake was asked for
 
     @cached_property
-    def _trains_afresh(self) -> bool:
+    def trains_afresh(self) -> bool:
         """Whether `train`, or a rule before it, is forced."""
         asked = self.workflow.dag_settings
         rules = "download", "prepare", "draw_labels", "train"
@@ -149,7 +154,7 @@ class Wiring:
 
     def _dated(self, files: Iterable[str]) -> list[str]:
         """Mark keyed files as ancient, since their times mean nothing, unless forcing has to pass through."""
-        return list(files if self._trains_afresh else map(ancient, files))
+        return list(files if self.trains_afresh else map(ancient, files))
 
     def _for_training(self, wildcards: Wildcards, files: list[str]) -> list[str]:
         """Leave out the missing inputs of a finished job.
@@ -160,7 +165,7 @@ class Wiring:
         asked, job = self.workflow.dag_settings, self._job(wildcards)
         output = (RESULTS / job.record).with_suffix(f".{wildcards.kind}")
         forced = [*asked.forcerun, *(asked.targets if asked.forcetargets else ())]
-        is_forced = self._trains_afresh or any(Path(each).resolve() == output.resolve() for each in forced)
+        is_forced = self.trains_afresh or any(Path(each).resolve() == output.resolve() for each in forced)
         if is_forced and not self.workflow.touch:
             self.forced.add(output)
         if is_forced or not output.exists() or not self.workflow.is_main_process:
@@ -185,6 +190,12 @@ class Wiring:
         key = wildcards.get("key") or wildcards.get("labels_key") or wildcards.rows_key
         with short_errors():
             job = self.plan.find(wildcards.dataset, key)
+            if job.name:  # a cluster job may first meet the same runs under another method's name
+                return (
+                    replace(job, name=wildcards.method)
+                    if wildcards.get("method", job.name) != job.name
+                    else job
+                )
             if wildcards.get("method", job.method) != job.method:
                 raise ComplabelError(f"the record with the key {key} is results/{job.record}")
         return job

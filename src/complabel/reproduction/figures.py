@@ -76,7 +76,9 @@ def steps_figure(names: list[str], columns: Mapping[tuple[str, str], Mapping[int
     return figure
 
 
-def trials_figure(rows: list[str], series: Sequence[tuple[str, Sequence[Sequence[float]]]]) -> Figure:
+def trials_figure(
+    rows: list[str], series: Sequence[tuple[str, Sequence[Sequence[float]]]], axis: str = ACCURACY
+) -> Figure:
     """Draw a mark for every trial. Each series has a name and, for each row, its trials."""
     figure = Figure((WIDTH, 1 + 0.4 * -(-len(series) // 3) + len(rows) * max(0.36, 0.11 * len(series))))
     axes, entries = figure.subplots(), []
@@ -87,7 +89,7 @@ def trials_figure(rows: list[str], series: Sequence[tuple[str, Sequence[Sequence
         entries.append(
             (axes.plot(*points.T, linestyle="", markersize=4, alpha=0.65, **look(index))[0], label(name))
         )
-    axes.set_xlabel(ACCURACY)
+    axes.set_xlabel(axis)
     legend(figure, entries, 3)
     return figure
 
@@ -103,7 +105,7 @@ def effects_figure(rows: list[str], effects: Sequence[tuple[str, Sequence[Interv
     for index, (name, style) in enumerate(series):
         bars = [(of_rows[index].value, of_rows[index].radius) for _, of_rows in effects]
         entries.append((draw_bars(axes, bars, offset_in_row(index, len(series)), style), label(name)))
-    axes.set_xlabel("Change in test accuracy (points)")
+    axes.set_xlabel("Change from the method that it varies")
     legend(figure, entries, 2)
     return figure
 

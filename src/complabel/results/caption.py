@@ -68,10 +68,14 @@ def with_sentences(
     remarks = [
         _remarks_on(*cell, stands_alone=reading is None) for cell in zip(trained, searches, strict=True)
     ]
+    disclosures = list(map(_disclosures_on, trained))
+    if table.metric == "seconds":  # engines differ by more than methods do
+        for said, cell in zip(disclosures, trained, strict=True):
+            said["engine"] = f"The time is that of the {cell.get('engine', 'fastest')} engine"
     table = replace(
         table,
         remarks=[f"{text}." for text in _qualified(table, remarks).values()],
-        disclosures=[f"{text}." for text in _qualified(table, list(map(_disclosures_on, trained))).values()],
+        disclosures=[f"{text}." for text in _qualified(table, disclosures).values()],
     )
     if reading is None:
         return replace(table, protocol=_protocol_sentences(table, trained))
@@ -92,13 +96,13 @@ def _measure(grid: Grid) -> str:
     table, style = grid.table, grid.style
     counts = list(map(table.trials_of, table.settings))
     if max(counts) == 1:
-        return "Test accuracy in per cent, from 1 trial."
+        return f"{table.measure.sentence}, from 1 trial."
     usual = table.trials if table.trials in counts and table.trials > 1 else max(counts)
     others = [f"{count} for {table.setting_name(row)}" for row, count in enumerate(counts) if count != usual]
     exceptions = f" ({'; '.join(others)})" if others else ""
     name = {"std": "standard deviation", "se": "standard error"}.get(style.spread)
     spread = "" if name is None else f" ± {name}" if style.cell == "plus-minus" else f" ({name})"
-    return f"Test accuracy in per cent: mean{spread} of {usual} trials{exceptions}."
+    return f"{table.measure.sentence}: mean{spread} of {usual} trials{exceptions}."
 
 
 def _test(table: Table) -> str:
@@ -108,13 +112,14 @@ def _test(table: Table) -> str:
 
 def _emphasis(grid: Grid) -> Iterator[str]:
     table, fewest = grid.table, grid.table.fewest_trials
+    best = f"{table.measure.best} {table.measure.noun}"
     counts = list(map(table.trials_of, table.settings))
     if grid.style.emphasis == "none" or len(table.contenders) < table.fewest_methods:
         return
     if grid.style.emphasis == "best":
         yield "Bold marks the best mean, and underlining the second best."
     elif max(counts) == 1:
-        yield "Bold marks the highest accuracy; one trial allows no t-test."
+        yield f"Bold marks the {best}; one trial allows no t-test."
     elif max(counts) < fewest:
         yield f"Bold marks the best mean; fewer than {fewest} trials are too few for a t-test."
     else:
@@ -122,7 +127,7 @@ def _emphasis(grid: Grid) -> Iterator[str]:
         if min(counts) < fewest and fewest > 2:
             yield f"With fewer than {fewest} trials, only the best mean is bold."
         elif min(counts) < fewest:
-            yield "With one trial, only the highest accuracy is bold."
+            yield f"With one trial, only the {best} is bold."
 
 
 def _ceilings(table: Table) -> Iterator[str]:
@@ -160,7 +165,7 @@ def _overall(grid: Grid) -> Iterator[str]:
     if "rank" in style.summary:
         yield "A setting's best mean has rank 1, and equal means share their ranks."
     if style.against:
-        judge = _test(table) if any(map(table.is_tested, table.settings)) else "its accuracy"
+        judge = _test(table) if any(map(table.is_tested, table.settings)) else f"its {table.measure.noun}"
         yield (
             f"“Win/tie/loss” counts the settings in which {judge} puts a method above "
             f"{table.method_name(grid.rival)}, does not separate the two, or puts it below."

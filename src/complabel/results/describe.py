@@ -73,6 +73,8 @@ def table_of(plan: Plan, name: str, reading: str | None = None) -> Table:
         test="paired" if config.statistics.test != "welch" and len(draws) == len(rows) else "welch",
         fewest_trials=TRIALS_FOR_A_TEST if config.statistics.test == "auto" else 2,
         fewest_methods=2,
+        metric=experiment.metric,
+        names_records=True,
         level=config.statistics.level,
         rows=rows,
         columns=[_column(experiment, key, config.methods[key]) for key in experiment.methods],

@@ -13,17 +13,18 @@ from complabel.arrays import read_arrays, write_arrays
 from complabel.config.specs import JobSpec
 from complabel.data.dataset import Dataset
 from complabel.errors import ComplabelError
-from complabel.experiments.details import CURVE_COLUMNS, run_name
+from complabel.experiments.details import curve_in, run_name
 from complabel.experiments.labelling import rows_and_labels
+from complabel.experiments.live import curve_lines, write_events
 from complabel.experiments.records import Cell, details_path, spec_in
 from complabel.experiments.runs import trial_problem
 from complabel.experiments.splits import sample_rows
 from complabel.files import csv_text, write_text
-from complabel.results.layout import Place, Table
+from complabel.results.layout import Curves, Place, Table
 from complabel.results.summary import choose, read_cell
 
 INDEX = "index.json"
-Curves = dict[tuple[int, int], list[np.ndarray]]  # by row and column, each trial's points
+_KIND_OF = {"network": "weights"}  # the arrays that come with another kind
 
 
 def export(
@@ -33,20 +34,25 @@ def export(
     datasets: Mapping[str, Callable[[], Dataset]],
     folder: Path,
 ) -> Curves:
-    """Write the files that docs/experiments.md describes, their index last, and return the curves to draw."""
+    """Write the files that docs/developing.md describes, their index last, and return the curves to draw."""
     table = Table.from_json(table_json)
     index = []
     curves: Curves = {}
     for row in table.settings:
-        dataset = datasets[table.rows[row].dataset]() if "splits" in keep else None
+        dataset = datasets[table.rows[row].dataset]() if {*keep} - {"curves", "tensorboard"} else None
         for cell in (cell for cell in table.cells if cell.row == row):
-            for trial, arrays in enumerate(_selected(table, cell, results, keep, dataset)):
-                if "curves" in arrays:
-                    curves.setdefault((row, cell.column), []).append(arrays.pop("curves"))
-                if arrays:
-                    name = f"{_folder_of(table, row)}/{table.columns[cell.column].method}-{trial}.npz"
-                    write_arrays(folder / name, arrays)
-                    index.append({**table.place(row, cell.column)._asdict(), "trial": trial, "file": name})
+            for trial, (record, stored) in enumerate(_selected(table, cell, results, keep)):
+                name = f"{_folder_of(table, row)}/{table.columns[cell.column].method}-{trial}"
+                if "curves" in stored and "curves" in keep:
+                    curves.setdefault((row, cell.column), []).append(curve_in(stored))
+                if "curves" in stored and "tensorboard" in keep:
+                    write_events(folder / "tensorboard" / name, curve_in(stored))
+                if dataset:
+                    arrays = _split(_spec_of(record), trial, dataset, is_whole="splits" in keep)
+                    arrays |= {key: array for key, array in stored.items() if _is_kept(key, keep)}
+                    write_arrays(folder / f"{name}.npz", arrays)
+                    place = table.place(row, cell.column)._asdict()
+                    index.append({**place, "trial": trial, "file": f"{name}.npz"})
     if curves:
         _write_curves(table, curves, folder)
     write_text(folder / INDEX, json.dumps(index, indent=1, ensure_ascii=False) + "\n")
@@ -54,22 +60,22 @@ def export(
 
 
 def _selected(
-    table: Table, cell: Cell, results: Path, keep: list[str], dataset: Dataset | None
-) -> Iterator[dict[str, Any]]:
-    """For each trial, the arrays of its selected run or, if all diverged, the first one's curves."""
+    table: Table, cell: Cell, results: Path, keep: list[str]
+) -> Iterator[tuple[Path, dict[str, Any]]]:
+    """For each trial, the record and the arrays of its selected run or, if all diverged, of the first."""
     for trial, runs in enumerate(read_cell(table, cell, results)[1]):
-        (record, decay), arrays = next(iter(runs)), {}
+        record, decay = next(iter(runs))
         if any(run.status == "ok" for run in runs.values()):
             choice = choose(runs, table.name)
             record, decay = choice.record, choice.weight_decay
-        if {*keep} - {"splits"}:
-            prefix = run_name(trial, decay) + "/"
-            stored = read_arrays(results / details_path(record), prefix)
-            of_run = {name.removeprefix(prefix): array for name, array in stored.items()}
-            arrays = {name: array for name, array in of_run.items() if name.partition("/")[0] in keep}
-        if dataset:
-            arrays |= _split(_spec_of(results / record), trial, dataset)
-        yield arrays
+        prefix = run_name(trial, decay) + "/"
+        stored = read_arrays(results / details_path(record), prefix) if {*keep} - {"splits"} else {}
+        yield results / record, {name.removeprefix(prefix): array for name, array in stored.items()}
+
+
+def _is_kept(name: str, keep: list[str]) -> bool:
+    kind = name.partition("/")[0]
+    return kind != "curves" and _KIND_OF.get(kind, kind) in keep
 
 
 def _spec_of(record: Path) -> JobSpec:
@@ -79,21 +85,25 @@ def _spec_of(record: Path) -> JobSpec:
     return spec
 
 
-def _split(spec: JobSpec, trial: int, dataset: Dataset) -> dict[str, Any]:
-    """The rows and labels that a trial's training saw, drawn again from its seeds."""
+def _split(spec: JobSpec, trial: int, dataset: Dataset, is_whole: bool) -> dict[str, Any]:
+    """The classes of a trial or, if `is_whole`, all that its training saw, drawn again from its seeds."""
     spec = replace(spec, split=replace(spec.split, trials=(trial,)))
-    (rows,), (test_rows,), _ = sample_rows(spec.split, dataset)
+    (rows,), (test_rows,), class_of = sample_rows(spec.split, dataset)
+    arrays = {
+        "classes": np.array(spec.split.classes or dataset.class_names),
+        "test_classes": class_of[test_rows],
+    }
+    if not is_whole:
+        return arrays
     split, labels = rows_and_labels(spec, dataset)
     problem = trial_problem(spec, split, labels, 0)
     shape = (-1, *(spec.split.shape or split.pool.shape[1:]))
-    arrays = {
-        "classes": np.array(spec.split.classes or dataset.class_names),
+    arrays |= {
         "centre": split.centre[0],
         "scale": split.scale[0],
         "transition": labels.transitions[0],
         "test_rows": test_rows,
         "test_x": split.for_training(spec.split, 0, split.test_rows).reshape(shape),
-        "test_classes": split.test_classes[0],
     }
     for name, part in (("train", problem.train), ("validation", problem.validation)):
         is_true = np.arange(len(part.labels)) < part.n_ordinary
@@ -110,10 +120,9 @@ def _folder_of(table: Table, row: int) -> str:
 
 
 def _write_curves(table: Table, curves: Curves, folder: Path) -> None:
-    lines = (
-        [*table.place(*cell), str(trial), f"{step:.0f}", *(f"{value:.6g}" for value in values)]
-        for cell, trials in curves.items()
-        for trial, points in enumerate(trials)
-        for step, *values in points
-    )
-    write_text(folder / "curves.csv", csv_text([[*Place._fields, "trial", *CURVE_COLUMNS], *lines]))
+    places, points = [[*Place._fields, "trial"]], []
+    for cell, trials in curves.items():
+        for trial, curve in enumerate(trials):
+            places += [[*table.place(*cell), str(trial)]] * len(curve)
+            points += curve
+    write_text(folder / "curves.csv", csv_text(map(list.__add__, places, curve_lines(points))))

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,7 +18,7 @@ from matplotlib.ticker import NullLocator
 from complabel.files import atomic_writer
 from complabel.results.compare import average, friedman, mean_ranks
 from complabel.results.grid import Grid
-from complabel.results.layout import Sweep, Table
+from complabel.results.layout import METRICS, Curves, Sweep, Table
 from complabel.results.summary import CellSummary, Summary
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Markers repeat the distinction.
@@ -41,7 +42,7 @@ _SETTINGS: dict[Any, Any] = {
 WIDTH, COLUMN_WIDTH = 7.5, 3.25  # inches
 _PIXELS_ACROSS, _MOST_PIXELS = 1200, 20_000
 KINDS = ("png", "pdf")
-ACCURACY = "Test accuracy (%)"
+ACCURACY = METRICS["accuracy"].axis
 
 Drawing = Callable[[], Figure]  # called by `write_figure`, once the style is set
 
@@ -120,6 +121,7 @@ def _glyphs() -> frozenset[int]:
 # A table's own figures. Those for one column of a manuscript can be read in grey.
 
 _LOG_FROM = 20  # the ratio of the largest value to the smallest
+_LOG_STEP = 2.9  # or, beside a zero, of each value to the one before
 _MOST_TICKS = 8
 
 
@@ -158,7 +160,7 @@ def methods_figure(summary: Summary) -> Figure:
             entries[name] = draw_bars(
                 axes, bars, offset_in_row(place, len(panel)), look(settings.index(name))
             )
-        axes.set(title=label(title), xlabel=label(labels.get("x", ACCURACY), 45))
+        axes.set(title=label(title), xlabel=label(labels.get("x", table.measure.axis), 45))
         axes.set_ylabel(label(labels.get("y", "")))
         axes.tick_params(labelbottom=True)
         axes.grid(axis="x", color="#dddddd", linewidth=0.6)
@@ -187,8 +189,11 @@ def sweep_figure(summary: Summary, sweep: Sweep) -> Figure:
             lines[name] = _draw_curve(axes, points, looks[name])
         _mark_values(axes, sorted({x for points in curves.values() for x, _, _ in points if x is not None}))
         bottom, top = axes.get_ylim()
-        axes.set(title=label(title), ylim=(max(bottom, 0), min(top, 100.5)))
-        axes.set_ylabel(label(labels.get("y", ACCURACY)))
+        axes.set(
+            title=label(title),
+            ylim=(max(bottom, 0), top if summary.table.metric == "seconds" else min(top, 100.5)),
+        )
+        axes.set_ylabel(label(labels.get("y", summary.table.measure.axis)))
     grid[-1].set_xlabel(label(labels.get("x", sweep.axis), 45))
     legend(figure, [(lines[name], label(name)) for name in looks if name in lines], columns, handlelength=3)
     return figure
@@ -245,7 +250,9 @@ def _mark_values(axes: Axes, values: list[float]) -> None:
     """Put a tick at each value, unless they would crowd."""
     if values[0] > 0 and values[-1] >= _LOG_FROM * values[0]:
         axes.set_xscale("log")
-        axes.xaxis.set_minor_locator(NullLocator())
+    elif values[0] == 0 and len(values) > 2 and all(b >= _LOG_STEP * a for a, b in pairwise(values)):
+        axes.set_xscale("symlog", linthresh=values[1])  # zero stands about one step before the smallest
+    axes.xaxis.set_minor_locator(NullLocator())
     places = axes.xaxis.get_transform().transform(values)
     if min(places[1:] - places[:-1]) * (_MOST_TICKS + 1) >= places[-1] - places[0]:
         axes.set_xticks(values, [f"{value:g}" for value in values])
@@ -295,25 +302,36 @@ def cliques(ranks: Sequence[float], critical_difference: float) -> list[tuple[fl
     return spans
 
 
-_QUANTITIES = ("Training loss", "Validation score (lower is better)", ACCURACY)
+_QUANTITIES = {
+    "training_loss": "Training loss",
+    "validation": "Validation score (lower is better)",
+    "test_accuracy": ACCURACY,
+}
 
 
-def learning_figure(table: Table, curves: Mapping[tuple[int, int], Sequence[np.ndarray]]) -> Figure:
-    """Draw three panels a setting. By row and column, `curves` has each trial's steps and quantities."""
-    settings: dict[str, dict[str, Sequence[np.ndarray]]] = {}
+def learning_figure(table: Table, curves: Curves) -> Figure:
+    """Draw three panels a setting, and below them one for each value that a method logged."""
+    settings: dict[str, dict[str, list[list[Mapping[str, float]]]]] = {}
     for (row, column), trials in curves.items():
         setting = f"{table.rows[row].title} {table.rows[row].classes}"
         settings.setdefault(setting, {})[table.columns[column].label] = trials
-    figure, entries = Figure((1.3 * WIDTH, 0.6 + 2.6 * len(settings))), {}
-    for panels, (setting, methods) in zip(
-        figure.subplots(len(settings), 3, squeeze=False), settings.items(), strict=True
-    ):
-        for column, (axes, quantity) in enumerate(zip(panels, _QUANTITIES, strict=True), 1):
+    points = (point for trials in curves.values() for curve in trials for point in curve)
+    names = list(dict.fromkeys(name for point in points for name in point if name != "step"))
+    lines = len(settings) * -(-len(names) // 3)
+    figure, entries = Figure((1.3 * WIDTH, 0.6 + 2.6 * lines)), {}
+    grid = figure.subplots(lines, 3, squeeze=False).reshape(len(settings), -1)
+    for panels, (setting, methods) in zip(grid, settings.items(), strict=True):
+        for axes, name in zip(panels, names, strict=False):
             for index, (method, trials) in enumerate(methods.items()):
                 style = line_look(index) | {"marker": "", "alpha": 0.8}
-                for points in trials:
-                    (entries[method],) = axes.plot(points[:, 0], points[:, column], **style)
-            axes.set(xlabel="Step", ylabel=quantity)
+                for curve in trials:
+                    drawn = np.reshape(
+                        [(each["step"], each[name]) for each in curve if name in each], (-1, 2)
+                    )
+                    (entries[method],) = axes.plot(*drawn.T, **style)
+            axes.set(xlabel="Step", ylabel=_QUANTITIES.get(name) or label(name))
         panels[1].set_title(label(setting))
+        for axes in panels[len(names) :]:
+            axes.remove()
     legend(figure, [(line, label(method)) for method, line in entries.items()], 4)
     return figure

@@ -109,7 +109,7 @@ class Grid:
             and column in contenders
             and len(contenders) >= self.table.fewest_methods
         ):
-            better = {mean for each in contenders if (mean := self.cell(row, each).mean) > cell.mean}
+            better = {mean for mean in self.summary.means[row] if mean > self.table.measure.sign * cell.mean}
             return {0: "bold", 1: "underline"}.get(len(better), "")
         return "bold" if cell.bold and self.style.emphasis == "t-test" else ""
 
@@ -170,6 +170,7 @@ class Grid:
                 {
                     **self.table.place(cell.row, cell.column)._asdict(),
                     "reading": self.table.reading,
+                    "metric": self.table.metric,
                     "mean": f"{cell.mean:.6f}",
                     "std": "" if cell.std is None else f"{cell.std:.6f}",
                     "trials": str(len(cell.accuracies)),

@@ -1,11 +1,37 @@
 """What a table shows and which records hold its numbers."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from complabel.experiments.records import Cell
 
 Trained = dict[str, Any]  # what a cell was trained with, as JobSpec.flat names it
+Curves = dict[tuple[int, int], list[list[Mapping[str, float]]]]  # by row and column, each trial's points
+
+
+class Metric(NamedTuple):
+    """What a table's cells measure."""
+
+    noun: str
+    sentence: str  # opens the caption
+    axis: str
+    best: str = "highest"
+
+    @property
+    def sign(self) -> int:
+        """The factor that makes higher better."""
+        return 1 if self.best == "highest" else -1
+
+
+METRICS = {
+    "accuracy": Metric("accuracy", "Test accuracy in per cent", "Test accuracy (%)"),
+    "balanced-accuracy": Metric(
+        "balanced accuracy", "Balanced test accuracy in per cent", "Balanced accuracy (%)"
+    ),
+    "macro-f1": Metric("macro-F1", "Macro-F1 on the test rows in per cent", "Macro-F1 (%)"),
+    "seconds": Metric("time", "Processor seconds to train the selected run", "Training time (s)", "shortest"),
+}
 
 
 class Place(NamedTuple):
@@ -90,6 +116,12 @@ class Table:
     disclosures: list[str] = field(default_factory=list)  # sentences that follow even a user's own caption
     fewest_trials: int = 2  # from which a setting's methods are compared by the t-test
     fewest_methods: int = 1  # from which any is bold
+    metric: str = "accuracy"
+    names_records: bool = False  # in trials.csv, whose bytes an older supplement has a checksum of
+
+    @property
+    def measure(self) -> Metric:
+        return METRICS[self.metric]
 
     @property
     def settings(self) -> range:

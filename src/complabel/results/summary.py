@@ -41,7 +41,7 @@ class RowFacts:
 class CellSummary:
     row: int
     column: int
-    accuracies: list[float]  # per cent, by trial
+    accuracies: list[float]  # by trial: per cent, or the table's other metric
     weight_decays: list[float]  # the selected one, by trial
     best_steps: list[int]
     mean: float  # rounded once from a fraction, so ties are equal floats
@@ -75,10 +75,11 @@ class Summary:
 
     @property
     def means(self) -> list[list[float]]:
-        """The contenders' means, by setting."""
-        table = self.table
+        """The contenders' means by setting, with the sign that makes higher better."""
+        table, sign = self.table, self.table.measure.sign
         return [
-            [self.cells[table.index(row, each)].mean for each in table.contenders] for row in table.settings
+            [sign * self.cells[table.index(row, each)].mean for each in table.contenders]
+            for row in table.settings
         ]
 
     def wins_ties_losses(self, column: int, rival: int) -> tuple[int, int, int]:
@@ -87,7 +88,7 @@ class Summary:
         for own, other in zip(self.column(column), self.column(rival), strict=True):
             is_tie = table.is_tested(own.row) and p_value(own.exact, other.exact, table.test) >= table.level
             outcomes.append(0 if is_tie else (own.mean > other.mean) - (own.mean < other.mean))
-        return outcomes.count(1), outcomes.count(0), outcomes.count(-1)
+        return outcomes.count(table.measure.sign), outcomes.count(0), outcomes.count(-table.measure.sign)
 
 
 class _Selected(NamedTuple):
@@ -97,10 +98,7 @@ class _Selected(NamedTuple):
     headers: dict[str, Header]  # by record
     choices: list[Choice]  # by trial
     runs: list[Run]
-
-    @property
-    def accuracies(self) -> list[Fraction]:
-        return [Fraction(100 * (run.test_correct or 0), run.test_count) for run in self.runs]
+    values: list[Fraction]  # of the table's metric
 
 
 def summarise(table: Table, results: Path) -> Summary:
@@ -128,7 +126,7 @@ def choices(summary: Summary) -> tuple[list[str], list[list[str]]]:
             chosen = trial, cell.weight_decays[trial], *values, cell.best_steps[trial]
             scores = f"{cell.validations[trial]:.6g}", f"{cell.accuracies[trial]:.6f}"
             lines.append([*table.place(cell.row, cell.column), *map(str, chosen), *scores])
-    return [*Place._fields, "trial", "weight_decay", *keys, "step", "validation", "accuracy"], lines
+    return [*Place._fields, "trial", "weight_decay", *keys, "step", "validation", table.metric], lines
 
 
 def write_summary(path: Path, summary: Summary) -> None:
@@ -153,7 +151,7 @@ def read_cell(table: Table, cell: Cell, results: Path) -> tuple[dict[str, Header
     headers, count = {}, table.trials_of(cell.row)
     runs: dict[int, Runs] = defaultdict(dict)
     # In the order of their searched values, which so settle ties. A record's name depends on much else.
-    for name in sorted(cell.records, key=lambda name: _order_of(cell.searched.get(name, {}))):
+    for name in sorted(cell.records, key=lambda name: order_of(cell.searched.get(name, {}))):
         record = read_record(results / name, cell.records[name])
         headers[name] = record.header
         for run in record.runs:
@@ -179,7 +177,7 @@ def choose(runs: Runs, source: str) -> Choice:
     )
 
 
-def _order_of(values: dict[str, Any]) -> list[tuple[bool, Any]]:
+def order_of(values: dict[str, Any]) -> list[tuple[bool, Any]]:
     """Rank searched values key by key, in the alphabet's order. Numbers come before text."""
     return [(isinstance(value, str), value) for _, value in sorted(values.items())]
 
@@ -190,13 +188,24 @@ def _files(records: Iterable[str], results: Path) -> str:
 
 def _select(table: Table, cell: Cell, results: Path) -> _Selected:
     headers, trials = read_cell(table, cell, results)
-    selected, place = _Selected(cell, headers, [], []), table.place(cell.row, cell.column)
+    selected, place = _Selected(cell, headers, [], [], []), table.place(cell.row, cell.column)
     for trial, runs in enumerate(trials):
         files = _files({name for name, _ in runs}, results)
         choice = choose(runs, f"{place.method} on {place.dataset} {place.classes} in trial {trial} ({files})")
         selected.choices.append(choice)
-        selected.runs.append(runs[choice.record, choice.weight_decay])
+        selected.runs.append(run := runs[choice.record, choice.weight_decay])
+        selected.values.append(_value(table.metric, run, results / choice.record))
     return selected
+
+
+def _value(metric: str, run: Run, record: Path) -> Fraction:
+    if metric == "accuracy":
+        return Fraction(100 * (run.test_correct or 0), run.test_count)
+    if (value := getattr(run, metric.replace("-", "_"))) is None:
+        raise ComplabelError(
+            f"the record {record} is from before {metric} was noted. Add --forcerun train once."
+        )
+    return Fraction(str(value))
 
 
 def _row_facts(headers: dict[Path, Header]) -> RowFacts:
@@ -224,12 +233,13 @@ def _judge(table: Table, contenders: list[_Selected], results: Path) -> dict[int
                     f"{_files(first.headers, results)} and {_files(other.headers, results)}. Delete both to "
                     "train them again, or set statistics.test to welch."
                 )
-    found = verdicts([each.accuracies for each in contenders], table.test, table.level, table.fewest_trials)
+    merits = [[table.measure.sign * value for value in each.values] for each in contenders]
+    found = verdicts(merits, table.test, table.level, table.fewest_trials)
     return dict(zip(table.contenders, found, strict=True))
 
 
 def _summarise_cell(selected: _Selected, verdict: Verdict) -> CellSummary:
-    accuracies, chosen = selected.accuracies, selected.choices
+    accuracies, chosen = selected.values, selected.choices
     return CellSummary(
         row=selected.cell.row,
         column=selected.cell.column,
@@ -275,7 +285,8 @@ def _signs(table: Table, selected: _Selected) -> Iterator[str]:
     first = headers[0]
     chance, rows = 1 / first.n_classes, first.test_rows or first.test_per_class * first.n_classes
     # In the paper's tables, which state no protocol, an accuracy at chance is a finding.
-    if table.protocol and mean(selected.accuracies) / 100 <= chance + 2 * sqrt(chance * (1 - chance) / rows):
+    accuracy = mean((run.test_correct or 0) / run.test_count for run in selected.runs)
+    if table.protocol and accuracy <= chance + 2 * sqrt(chance * (1 - chance) / rows):
         yield "its accuracy is no better than chance"
 
 
@@ -283,7 +294,7 @@ def _edges(selected: list[_Selected]) -> Iterator[str]:
     """Name each end of a grid that most trials chose. Random draws differ by trial, so they never count."""
     grid: dict[str, set[Any]] = defaultdict(set)
     picks = []
-    for cell, headers, chosen, _ in selected:
+    for cell, headers, chosen, *_ in selected:
         picks += [cell.searched.get(each.record, {}) | {"weight_decay": each.weight_decay} for each in chosen]
         for name, header in headers.items():
             grid["weight_decay"].update(header.weight_decays)

@@ -83,14 +83,18 @@ def collected_texts(summaries: Sequence[Summary]) -> dict[str, str]:
     """The texts of the files that gather several tables: their cells, their trials and their macros."""
     cells = [each for summary in summaries for each in Grid(summary).listed()]
     trials = (
-        line | {"trial": str(trial), "accuracy": f"{accuracy:.6f}"}
+        line | {"trial": str(trial), "record": record} | dict.fromkeys(["accuracy", "value"], f"{value:.6f}")
         for cell, line in cells
-        for trial, accuracy in enumerate(cell.accuracies)
+        for trial, (value, record) in enumerate(zip(cell.accuracies, cell.records, strict=True))
     )
-    reading = ["reading"] if len({summary.table.reading for summary in summaries}) > 1 else []
+    tables = [summary.table for summary in summaries]
+    reading = ["reading"] if len({table.reading for table in tables}) > 1 else []
+    metric = ["metric"] if any(table.metric != "accuracy" for table in tables) else []
+    record = ["record"] if any(table.names_records for table in tables) else []
+    of_trials = [*Place._fields, "trial", "value" if metric else "accuracy", *reading, *metric, *record]
     return {
-        "cells.csv": csv_of([*_CELL_COLUMNS, *reading], (line for _, line in cells)),
-        "trials.csv": csv_of([*Place._fields, "trial", "accuracy", *reading], trials),
+        "cells.csv": csv_of([*_CELL_COLUMNS, *reading, *metric], (line for _, line in cells)),
+        "trials.csv": csv_of(of_trials, trials),
         "cells.tex": latex.render_macros(summaries),
     }
 

@@ -53,14 +53,9 @@ class Checkpoint:
         return run
 
     def save_if_due(self, run: Run) -> None:
-        """Every `SECONDS`, show the step and the loss, and save."""
-        if time.monotonic() < self._last + SECONDS:
-            return
-        loss = run.losses[: run.step][-100:].mean()
-        print(f"{self.title}: step {run.step:,} of {len(run.losses):,}, loss {loss:.4g}", flush=True)
-        if self._can_save:
+        if self._can_save and time.monotonic() >= self._last + SECONDS:
             self._save(run)
-        self._last = time.monotonic()
+            self._last = time.monotonic()
 
     def _save(self, run: Run) -> None:
         state = {"key": self._key, "run": run, "notes": self.notes, "seconds": self.seconds()}

@@ -30,12 +30,12 @@ def train_plainly(
     decay: float,
     device: str = "cpu",
     checkpoint: Checkpoint | None = None,
-    progress: Callable[[int], None] | None = None,
+    progress: Callable[[Run], None] | None = None,
 ) -> Run:
     """Train one run: a trial's rows, with one weight decay. It stops early only if it diverges."""
     recipe = recipe.in_steps(problem.epoch_rows)
     method = LoadedMethod.of(recipe)
-    validation, watched = Validation(recipe, method, [problem], device), recipe.curve_steps()
+    validation, curve_steps = Validation(recipe, method, [problem], device), recipe.curve_steps()
     n_true = recipe.batch_size if problem.train.n_ordinary else 0  # a batch starts with its true labels
     run = Run(recipe, method, problem, decay, device)
     run = checkpoint.resume(run) if checkpoint else run
@@ -59,12 +59,14 @@ def train_plainly(
                 if not loss.isfinite() and run.has_diverged():
                     break
                 keep_if_best(recipe, run, validation)
-            if problem.watch and run.step in watched:
-                run.show(partial(problem.watch, decay))
+            if run.step in curve_steps:
+                run.add_point()
+                if problem.watch:
+                    run.show(partial(problem.watch, decay))
+        if progress:
+            progress(run)
         if checkpoint:
             checkpoint.save_if_due(run)
-        if progress:
-            progress(run.step)
     return run
 
 
@@ -97,7 +99,7 @@ def train_one(
     decay: float,
     device: str = "cpu",
     checkpoint: Checkpoint | None = None,
-    progress: Callable[[int], None] | None = None,
+    progress: Callable[[Run], None] | None = None,
 ) -> Outcome | Diverged:
     """Run the loop with the run's own seed, and report as the accelerators do."""
     require_device(device)
@@ -113,4 +115,5 @@ def train_one(
     run.warn_of_late_parameters(recipe.risk)
     with torch.no_grad():
         final_loss = float(losses[run.step * 9 // 10 :].mean())
-        return Outcome(run.best_step, run.validations[run.best_step], run.best, run.scorer(), final_loss)
+        score = run.validations[run.best_step]
+        return Outcome(run.best_step, score, run.best, run.scorer(), final_loss, run.objective)

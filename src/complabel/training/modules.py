@@ -1,6 +1,7 @@
 """Models as torch modules, the paper's or a user's, and their scores as arrays."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,31 +18,58 @@ from complabel.training.recipe import ARCHITECTURES, Recipe, Shape
 from complabel.user_code import load, require_signature, seeded
 
 
+class _Layer(nn.Linear):
+    """A linear layer that starts from given weights, and also takes sparse rows."""
+
+    def __init__(self, weight: np.ndarray, bias: np.ndarray) -> None:
+        super().__init__(weight.shape[1], len(bias), device="meta")  # which draws no random numbers
+        self.weight, self.bias = nn.Parameter(torch.tensor(weight)), nn.Parameter(torch.tensor(bias))
+
+    def forward(self, x: Tensor) -> Tensor:
+        if x.is_sparse:
+            return torch.sparse.addmm(self.bias, x, self.weight.T.contiguous())
+        return nn.functional.linear(x, self.weight, self.bias)
+
+
+class _Hidden(_Layer):
+    """ReLU units, which are dropped only in training mode, with gradients on."""
+
+    def __init__(self, weight: np.ndarray, bias: np.ndarray, dropout: Dropout | None) -> None:
+        super().__init__(weight, bias)
+        self.dropout = dropout
+
+    def forward(self, x: Tensor) -> Tensor:
+        hidden = super().forward(x).relu()
+        if self.dropout and self.training and torch.is_grad_enabled():
+            return hidden * torch.as_tensor(self.dropout(*hidden.shape), device=x.device)
+        return hidden
+
+
+class _PerClass(_Layer):
+    """Each class reads only its own hidden units."""
+
+    def __init__(self, weight: np.ndarray, bias: np.ndarray) -> None:
+        super().__init__(weight, bias)
+        self.in_features = weight.size
+
+    def forward(self, x: Tensor) -> Tensor:
+        return (x.unflatten(-1, self.weight.shape) * self.weight).sum(-1) + self.bias
+
+
 class NetworkModule(nn.Module):
-    """A trainable copy of a `Network`. It drops hidden units only in training mode, with gradients on."""
+    """A trainable copy of a `Network`, with the same two parts as the convolutional ones."""
 
     def __init__(self, network: Network, dropout: Dropout | None = None) -> None:
         super().__init__()
-        self.architecture, self.dropout = network.architecture, dropout
-        self.weights = nn.ParameterList(torch.tensor(array) for array in network.parameters)
+        self.architecture, arrays = network.architecture, network.parameters
+        self.features = _Hidden(arrays[0], arrays[1], dropout) if self.architecture.hidden else nn.Identity()
+        self.head = (_PerClass if self.architecture.per_class else _Layer)(*arrays[-2:])
 
     def forward(self, x: Tensor) -> Tensor:
-        weights = list(self.weights)
-        if x.is_sparse:
-            first = torch.sparse.addmm(weights[1], x, weights[0].T.contiguous())
-        else:
-            first = nn.functional.linear(x, weights[0], weights[1])
-        if not self.architecture.hidden:
-            return first
-        hidden = first.relu()
-        if self.dropout and self.training and torch.is_grad_enabled():
-            hidden = hidden * torch.as_tensor(self.dropout(*hidden.shape), device=x.device)
-        if self.architecture.per_class:
-            return (hidden.unflatten(-1, weights[2].shape) * weights[2]).sum(-1) + weights[3]
-        return nn.functional.linear(hidden, weights[2], weights[3])
+        return self.head(self.features(x))
 
     def as_network(self) -> Network:
-        return Network(self.architecture, tuple(each.detach().cpu().numpy() for each in self.weights))
+        return Network(self.architecture, tuple(each.detach().cpu().numpy() for each in self.parameters()))
 
 
 def make_model(
@@ -69,6 +97,17 @@ def require_device(device: str) -> None:
         torch.empty(0, device=device)
     except (RuntimeError, AssertionError) as error:
         raise ComplabelError(f"torch cannot use the device {device}: {error}") from error
+
+
+@contextmanager
+def torch_threads(count: int | None) -> Iterator[None]:
+    """As threadpoolctl's limits, which torch would overrule with a count of its own."""
+    callers = torch.get_num_threads()
+    torch.set_num_threads(count or callers)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(callers)
 
 
 def context_of(problem: Problem, device: str = "cpu") -> Context:

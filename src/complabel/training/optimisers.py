@@ -21,7 +21,7 @@ def make_optimiser(
     # One kernel in place of ten for each tensor, where all of them are ours.
     is_ours = not (recipe.user_code or recipe.model.factory)
     fused = True if is_ours and parameter.device.type in ("cpu", "cuda") else None
-    if is_ours and recipe.has_plain_adam and not recipe.warmup:
+    if recipe.has_plain_adam and not recipe.warmup:
         return FunctionalAdam(recipe, by_decay, fused), None
 
     groups = [{"params": parameters, "weight_decay": decay} for decay, parameters in by_decay.items()]
@@ -49,13 +49,14 @@ class FunctionalAdam:
         self.recipe, self.by_decay, self.done = recipe, by_decay, 0
         self.settings: dict[str, Any] = {"beta1": recipe.betas[0], "beta2": recipe.betas[1], "fused": fused}
         self.settings |= {"eps": recipe.epsilon, "amsgrad": False, "maximize": False}
+        parameters = [each for group in by_decay.values() for each in group]
+        self.settings["has_complex"] = any(each.is_complex() for each in parameters)
         self.state = {
             each: {
                 "mean": torch.zeros_like(each),
                 "square": torch.zeros_like(each),
-                "step": each.new_zeros(()),
+                "step": torch.zeros((), device=each.device if fused else "cpu"),
             }
-            for parameters in by_decay.values()
             for each in parameters
         }
 

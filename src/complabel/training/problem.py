@@ -19,9 +19,10 @@ from complabel.training.recipe import Recipe, Shape
 Scorer = Callable[[np.ndarray], np.ndarray]  # rows [n, d] -> scores [n, K]
 Streams = Callable[[str], np.random.Generator]  # a purpose -> its generator, started afresh
 Dropout = Callable[[int, int], np.ndarray]  # rows and units -> a factor for each hidden value
-# Shown a run at each of the recipe's `curve_steps`: its decay, the step, the model and, if the engine has
-# it, the mean loss of the batches since the last call.
-Watcher = Callable[[float, int, Scorer, float | None], None]
+Point = Mapping[str, float]  # of a learning curve, by column
+# Shown a run at each of the recipe's `curve_steps`: its decay, the step, the model, and what the engine has
+# of that point, such as the mean "training_loss" of the batches since the last call.
+Watcher = Callable[[float, int, Scorer, Point], None]
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,7 @@ class Outcome:
     best: Scorer
     last: Scorer
     final_loss: float | None = None  # the mean over the last tenth of the batches, if the engine has it
+    method: object = None  # the plain loop's `Objective`, as it was at the end
 
 
 class Diverged(NamedTuple):

@@ -16,7 +16,7 @@ from complabel.methods.interface import Objective, TrainingSet
 from complabel.training.feed import Feed, stored
 from complabel.training.modules import ModuleScorer, context_of, starting_module
 from complabel.training.optimisers import make_optimiser
-from complabel.training.problem import Problem, Scorer
+from complabel.training.problem import Point, Problem, Scorer
 from complabel.training.recipe import Recipe
 from complabel.user_code import seeded
 
@@ -53,7 +53,7 @@ class Run:
         self.step, self.losses = 0, torch.zeros(recipe.steps, device=device)
         self.validations: dict[int, float] = {}  # by step
         self.best_step, self.best = 0, self._scorer
-        self._shown = 0
+        self.curve: list[Point] = []
 
     def scorer(self) -> ModuleScorer:
         """Return the model as it predicts now. It changes as the training goes on."""
@@ -66,11 +66,17 @@ class Run:
                 ready[id(each)] = each.detach().clone()
         self.best_step, self.best = self.step, copy.deepcopy(self.scorer(), ready)
 
-    def show(self, watch: Callable[[int, Scorer, float], None]) -> None:
-        """Call `watch` with the step, the model, and the mean loss since the last call."""
+    def add_point(self) -> None:
+        """Extend the curve. This waits for the device, as the validation before it has."""
+        since = int(self.curve[-1]["step"]) if self.curve else 0
+        point = {"step": self.step, "training_loss": float(self.losses[since : self.step].mean())}
+        point |= {"validation": self.validations[self.step]} if self.step in self.validations else {}
+        self.curve.append(point | self.training._logbook.take_means())
+
+    def show(self, watch: Callable[[int, Scorer, Point], None]) -> None:
+        """Call `watch` with the step, the model and the curve's last point."""
         with seeded(0, self.feed.inputs.device):  # looking must not move the run's own draws
-            watch(self.step, self.scorer(), float(self.losses[self._shown : self.step].mean()))
-        self._shown = self.step
+            watch(self.step, self.scorer(), self.curve[-1])
 
     def has_diverged(self) -> bool:
         """Whether a weight, or a running mean of the optimiser's, is no longer finite."""
@@ -113,7 +119,11 @@ def state_of(parts: dict[str, object]) -> dict[str, torch.Tensor]:
     return state
 
 
-def _attributes(objective: Objective) -> Iterator[object]:
+def modules_of(objective: object) -> list[nn.Module]:
+    return [each for each in _attributes(objective) if isinstance(each, nn.Module)]
+
+
+def _attributes(objective: object) -> Iterator[object]:
     return (each for _, each in _named_attributes(objective, "", {}))
 
 

@@ -59,8 +59,8 @@ class FusedTrial:
         if watch := self.problem.watch:
             for step in sorted(self.recipe.curve_steps().intersection(range(done + 1, done + length + 1))):
                 for candidate, decay in enumerate(self.recipe.weight_decays):
-                    loss = losses[step][candidate] if losses else None
-                    watch(decay, step, self._network(step, candidate), loss)
+                    point = {"training_loss": losses[step][candidate]} if losses else {}
+                    watch(decay, step, self._network(step, candidate), point)
         for layer in (self.first, self.second):
             layer.history[0] = layer.history[length]
         self.first, self.done = self.packing.settled(self.first), done + length

@@ -78,12 +78,8 @@ def _train(
             require_no_draws(has_drawn, step, recipe)
             for run in runs if step in means.curve else ():
                 if watch := problems[run[0]].watch:
-                    watch(
-                        recipe.weight_decays[run[1]],
-                        step,
-                        scorer(stack.state, *run),
-                        float(means.curve[step][run]),
-                    )
+                    point = {"training_loss": float(means.curve[step][run])}
+                    watch(recipe.weight_decays[run[1]], step, scorer(stack.state, *run), point)
 
     is_finite = torch.stack([each.flatten(2).isfinite().all(-1) for each in stack.checked]).all(0)
     outcomes: list[list[Outcome | None]] = [[] for _ in problems]
