@@ -120,7 +120,8 @@ def test_an_installed_package_gives_the_local_tables(source, tmp_path, local_tab
     shutil.rmtree(source)
 
     folder = tmp_path / "dossier vidé"
-    assert "complabel/bundled/Snakefile" in reproduce(program, folder)
+    shown = reproduce(program, folder)
+    assert "complabel/bundled/profiles/default" in shown and "jobs to run" in shown  # by our logger
     assert running.tables(folder) == local_tables
     assert "bundled/profiles/slurm" in reproduce(program, folder, "--profile", "slurm", "--dry-run")
     (bundled,) = tmp_path.glob("env/lib/*/site-packages/complabel/bundled")
