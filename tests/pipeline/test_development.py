@@ -276,3 +276,10 @@ def test_a_cluster_job_keeps_what_an_experiment_outside_its_run_wants(here):
     )
     plan = Wiring(workflow, with_shipped(CONFIG | {"run": ["seconds"]})).plan
     assert {job.keep for job in plan.jobs_of("seconds")} == {frozenset(KEEP) - {"splits"}}
+
+
+def test_a_table_with_curves_follows_its_configuration_in_one_run(trained, tmp_path):
+    folder = shutil.copytree(trained, tmp_path / "copy")
+    renamed = {"mine": CONFIG["experiments"]["mine"] | {"title": "Another title."}}
+    snakemake(folder, config=CONFIG | {"experiments": renamed})
+    assert "Another title." in (folder / "results/tables/mine.tex").read_text()

@@ -87,7 +87,7 @@ class Displays:
     def curves(self, wildcards: Wildcards) -> list[str]:
         """List the export of any curves, so that they are there even if divergence stops the table."""
         keeps_curves = {"curves", "tensorboard"} & self.config.experiments[wildcards.experiment].details
-        return [ancient(f"results/details/{wildcards.experiment}/index.json")] if keeps_curves else []
+        return [f"results/details/{wildcards.experiment}/index.json"] if keeps_curves else []
 
     def table_layout(self, wildcards: Wildcards) -> str:
         return self._layout(self._table_display(wildcards.experiment))
