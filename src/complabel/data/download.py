@@ -73,6 +73,7 @@ def get(url: str, limits: Limits) -> bytes:
         retry=tenacity.retry_if_exception(_may_pass),
         stop=tenacity.stop_after_attempt(TRIES),
         wait=_pause,
+        before_sleep=_announce,
         reraise=True,
     )
     def transfer(body: CappedBuffer) -> None:
@@ -129,6 +130,10 @@ def _may_pass(error: BaseException) -> bool:
 
 def _pause(state: Any) -> float:
     return max(PAUSE * state.attempt_number, state.outcome.exception().pause)
+
+
+def _announce(state: Any) -> None:
+    print(f"{state.outcome.exception()}; trying again in {state.upcoming_sleep:g} s", flush=True)
 
 
 def _progress(url: str, total: int | None) -> tqdm:
