@@ -8,16 +8,15 @@ from statistics import mean
 from threadpoolctl import threadpool_limits
 
 from complabel.config.loading import shipped_config
-from complabel.data import store
 from complabel.errors import ComplabelError
 from complabel.experiments.labelling import rows_and_labels
 from complabel.experiments.plan import Plan
 from complabel.experiments.records import Record, Run, read_record
 from complabel.experiments.runs import train_job
+from complabel.reproduction.contents import READINGS
 from complabel.results.reference import read_tables
 
 REFERENCE = Path(__file__).parents[1] / "results/reference"
-READINGS = ("printed", "matched", "reconstructed")
 CELLS = [("table1", 0, "ova-ramp"), ("table2", 3, "pl"), ("table3", 14, "ol-cl")]  # with the setting's place
 ROUNDING = 0.5  # points; between two processors, the means of the 176 cells moved by at most 0.23
 
@@ -29,10 +28,8 @@ def verify(reading: str, mirror: str | None) -> bool:
         methods = config.experiments[name].methods
         place = row * len(methods) + methods.index(method)
         job, ((record, key),) = Plan(config).jobs_of(name)[place], committed[name][place].records.items()
-        if not (data := Path("results", job.data.file)).exists():  # where the workflow keeps it
-            store.fetch(job.data.source, data, mirror)
         with threadpool_limits(1):
-            runs = train_job(job.spec, *rows_and_labels(job.spec, store.read(data)))
+            runs = train_job(job.spec, *rows_and_labels(job.spec, job.data.load(mirror)))
         agrees, account = compare(read_record(folder / record, key), runs)
         print(f"{'ok' if agrees else 'DIFFERS'}: {reading} {name}, {method} on {job.data.name}: {account}")
         verdicts.append(agrees)

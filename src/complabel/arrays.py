@@ -26,6 +26,12 @@ def read_arrays(path: Path, prefix: str = "") -> dict[str, np.ndarray]:
         raise ComplabelError(f"{path} is damaged ({error}); delete it, and run the workflow again") from error
 
 
+def under(folder: str, arrays: Mapping[str, Any]) -> dict[str, Any]:
+    """Take the arrays that are named `folder`/..., by the rest of their names."""
+    prefix = f"{folder}/"
+    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
+
+
 BLOCK = 4096
 
 

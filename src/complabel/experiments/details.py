@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from complabel.arrays import under
 from complabel.experiments.kept_networks import Origin, kept
 from complabel.methods.registry import CURVE_COLUMNS
 from complabel.training.problem import Outcome, Point, Problem, Scorer
@@ -27,7 +28,7 @@ class Details:
 
         from complabel.methods.adapters import LoadedMethod
         from complabel.methods.interface import converted
-        from complabel.training.loss import loss_of_scores
+        from complabel.training.loss import loss_of_scores, with_context
         from complabel.training.modules import Decoded, context_of
         from complabel.training.validation import Validation
         from complabel.user_code import seeded
@@ -39,7 +40,7 @@ class Details:
         def training_loss(model: Scorer) -> float:
             """On all training rows, for the fused engine, which computes only slopes."""
             rows = torch.as_tensor(model(train.x)), torch.as_tensor(train.labels), train.n_ordinary
-            return float(loss_of_scores(recipe, method, *rows, lambda risk, *of_kind: risk(*of_kind, given)))
+            return float(loss_of_scores(recipe, method, *rows, with_context(given)))
 
         def validated(model: Scorer) -> float:
             """For the accelerators, which hand out no score."""
@@ -69,9 +70,9 @@ class Details:
 def curve_in(arrays: Mapping[str, Any]) -> list[Point]:
     """Join one run's arrays into points, with what its method logged."""
     points = {line[0]: dict(zip(CURVE_COLUMNS, line, strict=True)) for line in arrays["curves"]}
-    for name in (name for name in arrays if name.startswith("logged/")):
-        for step, value in arrays[name]:
-            points[step][name.removeprefix("logged/")] = value
+    for name, line in under("logged", arrays).items():
+        for step, value in line:
+            points[step][name] = value
     return list(points.values())
 
 

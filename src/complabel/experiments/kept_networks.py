@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from complabel.arrays import read_arrays
+from complabel.arrays import read_arrays, under
 from complabel.config.specs import JobSpec, SplitSpec
 from complabel.errors import ComplabelError
 from complabel.experiments.splits import Split
@@ -115,8 +115,8 @@ def load_network(path: str | PathLike[str], trust_packages: bool = False) -> Kep
     if about["format"] > FORMAT:
         raise ComplabelError(f"{path} has format {about['format']}, and needs a newer complabel")
     spec, n_classes = JobSpec.from_json(about["spec"]), len(arrays["classes"])
-    predicts = any(name.startswith("weights/model/") for name in arrays)
-    for name in (spec.recipe.model.factory or "", spec.recipe.risk * predicts):
+    predicts = bool(under("weights/model", arrays))
+    for name in (spec.recipe.model.factory or "", spec.recipe.risk if predicts else ""):
         if ":" in name and is_library(user_files([name])[0]) and not trust_packages:
             raise ComplabelError(f"{path} would call {name}; if you trust it, pass trust_packages=True")
 
@@ -124,8 +124,8 @@ def load_network(path: str | PathLike[str], trust_packages: bool = False) -> Kep
     x, streams = np.zeros((n_classes, moments.shape[1]), np.float32), partial(stream, "kept network")
     posed = spec.recipe, x, rows, rows < 0, n_classes, streams, rows, rows[:0]
     problem = problem_from_rows(*posed, pixels=pixels if pixels.shape else None)
-    scorer = _untrained(spec, problem, arrays, about["rows"] * predicts)
-    _restore(scorer, {name[8:]: each for name, each in arrays.items() if name.startswith("weights/")})
+    scorer = _untrained(spec, problem, arrays, about["rows"] if predicts else 0)
+    _restore(scorer, under("weights", arrays))
     expected = arrays["network/probe"]
     if not np.allclose(scorer(_probe(problem)), expected, 0, 0.01 * np.abs(expected).max()):
         raise ComplabelError(

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from complabel.config.faults import ConfigError, faults_under, require_distinct
 from complabel.config.schema import (
@@ -22,9 +23,13 @@ from complabel.experiments.choices import DECAY, Choices, choices_of
 from complabel.experiments.costs import rows_a_class
 from complabel.experiments.stated_labels import assumed_matrix, label_model_of, priors_of, score_for
 from complabel.keys import defines_class, key_of, user_code_digest
+from complabel.limits import Limits
 from complabel.methods.registry import spec_of
 from complabel.training.engines import able_engines
 from complabel.training.recipe import CONVOLUTIONAL, Architecture, Recipe, Shape, channels_first
+
+if TYPE_CHECKING:  # it loads NumPy, which planning does without
+    from complabel.data.dataset import Dataset
 
 _REQUIRED = {"validation_fraction", "initialiser", "standardise"}  # a recipe has defaults for the other keys
 _IDLE_BUT_KEYED = {"sgd": {"betas", "epsilon"}}  # released keys hold these, though they do nothing
@@ -47,6 +52,12 @@ class Data:
     def file(self) -> str:
         """Its path in a results folder."""
         return f"data/{self.name}-{self.key}.npz"
+
+    def load(self, mirror: str | None, limits: Limits | None = None) -> "Dataset":
+        """Outside the workflow: read it where the rule `download` keeps it, after fetching it if need be."""
+        if not (path := Path("results", self.file)).exists():
+            store.fetch(self.source, path, mirror, limits)
+        return store.read(path)
 
 
 def describe_data(config: Config, name: str) -> Data:

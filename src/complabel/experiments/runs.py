@@ -64,8 +64,7 @@ def trial_problem(spec: JobSpec, split: Split, labels: TrialLabels, position: in
     streams = partial(stream, *spec.split.stream_names(spec.split.trials[position]))
     x, pixels = split.for_training(spec.split, position, split.train_rows), None
     if spec.split.shape:
-        moments = np.stack([split.centre[position], split.scale[position]])
-        pixels = Pixels(spec.split.shape, moments, float(x.min()), float(x.max()))
+        pixels = Pixels(spec.split.shape, split.moments(position), float(x.min()), float(x.max()))
     posed = spec.recipe, x, named, is_ordinary, labels.n_classes, streams
     sides = None
     if split.items.size and spec.recipe.selects:
@@ -124,9 +123,8 @@ class Trial:
         self, outcomes: dict[float, Outcome | None], problem: Problem, seconds: float, details: Details | None
     ) -> list[Run]:
         (x, classes), digest = self.test_rows(), _trial_digest(self.split, self.labels, self.position)
-        moments = np.stack([self.split.centre[self.position], self.split.scale[self.position]])
         steps = self.spec.recipe.in_steps(problem.epoch_rows).steps
-        runs, origin = [], Origin(self.spec, problem, moments)
+        runs, origin = [], Origin(self.spec, problem, self.split.moments(self.position))
         for decay, outcome in outcomes.items():
             run = Run(
                 self.number, decay, digest, "diverged", None, None, None, None, len(x), round(seconds, 4)

@@ -39,6 +39,10 @@ class Split:
         x /= scale
         return x
 
+    def moments(self, position: int) -> np.ndarray:
+        """Return each feature's centre and scale, as [2, d]."""
+        return np.stack([self.centre[position], self.scale[position]])
+
     def for_training(self, spec: SplitSpec, position: int, rows: np.ndarray) -> np.ndarray:
         """Return the standardised rows or, of images, the raw ones, which are standardised by the batch."""
         return self.pool.take(rows[position], axis=0) if spec.shape else self.features(spec, position, rows)

@@ -15,7 +15,7 @@ from complabel.pipeline.receipts import Display
 from complabel.pipeline.wiring import RESULTS, Wildcards, Wiring, short_errors
 from complabel.reproduction.contents import PAPER, Contents, choose_contents
 from complabel.results.describe import table_of
-from complabel.results.layout import Table
+from complabel.results.layout import Table, needs_data
 from complabel.results.supplement import Supplement, plan_supplement
 from complabel.results.writer import files_of, possible_files
 
@@ -103,7 +103,7 @@ class Displays:
     def kept(self, wildcards: Wildcards) -> list[str]:
         """List what an export reads beside the records."""
         name = wildcards.experiment
-        data = self.data_of(name) if {*self.config.experiments[name].keep} - {"curves", "tensorboard"} else []
+        data = self.data_of(name) if needs_data(self.config.experiments[name].keep) else []
         return [*self._details(name), *map(ancient, data)]
 
     def export_layout(self, wildcards: Wildcards) -> str:

@@ -10,12 +10,11 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 from torch import nn
 
-from complabel.config.checks import check_config
+from complabel.arrays import under
 from complabel.config.faults import require
-from complabel.config.loading import merged, with_shipped
+from complabel.config.loading import shipped_config
 from complabel.config.schema import Config, SearchConfig, Training
 from complabel.config.specs import JobSpec
-from complabel.data import store
 from complabel.errors import ComplabelError
 from complabel.experiments.details import Details, curve_in, run_name
 from complabel.experiments.kept_networks import Origin
@@ -58,9 +57,7 @@ def train_trial(
     """
     config = _config(configfile, experiment, method, overrides)
     data, jobs = _jobs(config, experiment, method, setting, trial)
-    if not (path := Path("results", data.file)).exists():  # where the rule `download` keeps it
-        store.fetch(data.source, path, config.mirror, config.limits)
-    dataset, kept = store.read(path), [_Outcomes() for _ in jobs]
+    dataset, kept = data.load(config.mirror, config.limits), [_Outcomes() for _ in jobs]
     runs: Runs = {}
     with threadpool_limits(1), torch_threads(1):  # as in a job, since the threads decide a sum's rounding
         for index, (spec, _) in enumerate(jobs):
@@ -71,7 +68,7 @@ def train_trial(
     run, details = runs[choice.record, choice.weight_decay], kept[int(choice.record)]
     name, searched = run_name(trial, choice.weight_decay), jobs[int(choice.record)][1]
     best, objective = details.outcomes[name].best, details.outcomes[name].method
-    curve = curve_in({key.removeprefix(f"{name}/"): each for key, each in details.arrays.items()})
+    curve = curve_in(under(name, details.arrays))
     return TrainedTrial(
         100 * (run.test_correct or 0) / run.test_count,
         searched | {"weight_decay": choice.weight_decay, "step": choice.best_step},
@@ -96,8 +93,8 @@ def _config(file: str | PathLike[str] | None, experiment: str, method: str, give
     """Lay the overrides over the method, which is the configuration's last layer."""
     if file is not None and not Path(file).is_file():
         raise ComplabelError(f"there is no configuration file {file}")
-    raw = with_shipped(*([] if file is None else [Path(file)]))
-    experiments = check_config(raw).experiments
+    files = [] if file is None else [Path(file)]
+    experiments = shipped_config(*files).experiments
     require("experiments", "experiment", experiment, experiments)
     require(f"experiments.{experiment}.methods", "method", method, experiments[experiment].methods)
 
@@ -110,7 +107,7 @@ def _config(file: str | PathLike[str] | None, experiment: str, method: str, give
     if "steps" in given:  # within one layer, epochs would win
         own["training"]["epochs"] = own["search"]["epochs"] = None
     changes = {"engine": "plain", "experiments": {experiment: of_experiment}, "methods": {method: own}}
-    return check_config(merged([raw, top, changes]))
+    return shipped_config(*files, top, changes)
 
 
 def _jobs(

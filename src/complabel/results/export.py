@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from complabel.arrays import read_arrays, write_arrays
+from complabel.arrays import read_arrays, under, write_arrays
 from complabel.config.specs import JobSpec
 from complabel.data.dataset import Dataset
 from complabel.errors import ComplabelError
@@ -20,7 +20,7 @@ from complabel.experiments.records import Cell, details_path, spec_in
 from complabel.experiments.runs import trial_problem
 from complabel.experiments.splits import sample_rows
 from complabel.files import csv_text, write_text
-from complabel.results.layout import Curves, Place, Table
+from complabel.results.layout import Curves, Place, Table, needs_data
 from complabel.results.summary import choose, read_cell
 
 INDEX = "index.json"
@@ -39,7 +39,7 @@ def export(
     index = []
     curves: Curves = {}
     for row in table.settings:
-        dataset = datasets[table.rows[row].dataset]() if {*keep} - {"curves", "tensorboard"} else None
+        dataset = datasets[table.rows[row].dataset]() if needs_data(keep) else None
         for cell in (cell for cell in table.cells if cell.row == row):
             for trial, (record, stored) in enumerate(_selected(table, cell, results, keep)):
                 name = f"{_folder_of(table, row)}/{table.columns[cell.column].method}-{trial}"
@@ -68,9 +68,9 @@ def _selected(
         if any(run.status == "ok" for run in runs.values()):
             choice = choose(runs, table.name)
             record, decay = choice.record, choice.weight_decay
-        prefix = run_name(trial, decay) + "/"
-        stored = read_arrays(results / details_path(record), prefix) if {*keep} - {"splits"} else {}
-        yield results / record, {name.removeprefix(prefix): array for name, array in stored.items()}
+        run = run_name(trial, decay)
+        stored = read_arrays(results / details_path(record), f"{run}/") if {*keep} - {"splits"} else {}
+        yield results / record, under(run, stored)
 
 
 def _is_kept(name: str, keep: list[str]) -> bool:

@@ -1,6 +1,6 @@
 """What a table shows and which records hold its numbers."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -8,6 +8,11 @@ from complabel.experiments.records import Cell
 
 Trained = dict[str, Any]  # what a cell was trained with, as JobSpec.flat names it
 Curves = dict[tuple[int, int], list[list[Mapping[str, float]]]]  # by row and column, each trial's points
+
+
+def needs_data(keep: Iterable[str]) -> bool:
+    """Whether the export of these things reads the data set, for its classes or its rows."""
+    return bool({*keep} - {"curves", "tensorboard"})
 
 
 class Metric(NamedTuple):

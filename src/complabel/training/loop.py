@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from complabel.methods.adapters import LoadedMethod
 from complabel.methods.interface import Batch
 from complabel.training.checkpoints import Checkpoint
-from complabel.training.loss import loss_of_objective, loss_of_scores
+from complabel.training.loss import loss_of_objective, loss_of_scores, with_context
 from complabel.training.modules import require_device
 from complabel.training.problem import Diverged, Outcome, Problem
 from complabel.training.recipe import Recipe
@@ -77,9 +77,7 @@ def batch_loss(recipe: Recipe, method: LoadedMethod, run: Run, batch: Batch, n_t
         if method.is_objective:
             return loss_of_objective(recipe, run.objective, run.model, batch, n_true)
         scores, context = run.model(batch.x).float(), run.training.context
-    return loss_of_scores(
-        recipe, method, scores, batch.labels, n_true, lambda risk, *rows: risk(*rows, context)
-    )
+    return loss_of_scores(recipe, method, scores, batch.labels, n_true, with_context(context))
 
 
 def keep_if_best(recipe: Recipe, run: Run, validation: Validation) -> None:

@@ -10,12 +10,17 @@ import torch
 from torch import Tensor
 
 from complabel.methods.adapters import LoadedMethod, Risk, checked_loss
-from complabel.methods.interface import Batch, Forward, Objective
+from complabel.methods.interface import Batch, Context, Forward, Objective
 from complabel.paper.constants import term_weights
 from complabel.paper.risks import Form, combined_risk, unbiased_risk
 from complabel.training.recipe import Recipe
 
 Apply = Callable[[Risk, Tensor, Tensor], Tensor]  # calls a risk on some scores and labels, with their context
+
+
+def with_context(context: Context) -> Apply:
+    """For one run, whose risks all get the same context."""
+    return lambda risk, scores, labels: risk(scores, labels, context)
 
 
 def weighted_sum(

@@ -13,7 +13,7 @@ from complabel.methods.registry import REGISTRY
 from complabel.methods.surrogates import cross_entropy
 from complabel.paper import losses
 from complabel.paper.risks import COMPLEMENTARY, ORDINARY
-from complabel.training.loss import loss_of_scores, of_kind, weighted_sum
+from complabel.training.loss import loss_of_scores, of_kind, weighted_sum, with_context
 from complabel.training.problem import Problem, Tally
 from complabel.training.recipe import Recipe
 from complabel.user_code import asks_for_context, load, require_signature
@@ -85,9 +85,7 @@ class Validation:
             return weighted_sum((recipe.alpha, 1 - recipe.alpha), self.n_true, len(scores), term)
 
         def training_loss(scores: Tensor, context: Context) -> Tensor:
-            return loss_of_scores(
-                recipe, stateless, scores, labels, self.n_true, lambda risk, *rows: risk(*rows, context)
-            )
+            return loss_of_scores(recipe, stateless, scores, labels, self.n_true, with_context(context))
 
         # A method with state has none for the held-out rows, so the labels' likelihood stands in.
         stateless = LoadedMethod(REGISTRY["scl-nl"]) if method.is_objective else method
